@@ -1,0 +1,142 @@
+"""Builds plain values from the events of libyaml's parser, by Kubernetes' rules and within limits."""
+
+import base64
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import yaml
+
+from extensions.errors import InputError
+from extensions.manifests.scalars import Scalar, resolve
+
+MAX_DEPTH = 128
+MAX_VALUES = 2_000_000
+MAX_ALIAS_BYTES = 16 * 1024 * 1024
+
+_VALUE_OVERHEAD = 64  # roughly what a copied value costs in memory, so that empty ones count too
+_TAG = "tag:yaml.org,2002:"
+_TAGGED_TYPES: dict[str, tuple[type, ...]] = {
+    f"{_TAG}null": (type(None),),
+    f"{_TAG}bool": (bool,),
+    f"{_TAG}int": (int,),
+    f"{_TAG}float": (int, float),
+}
+
+
+class Builder:
+    """Reads one stream. Its messages give a line and never a value, which might be a credential."""
+
+    def __init__(self, text: str, source: str) -> None:
+        self._events: Iterator[Any] = yaml.parse(text, Loader=yaml.CSafeLoader)
+        self._source = source
+        self._anchors: dict[str, Any] = {}
+        self._values = 0
+        self._alias_bytes = 0
+
+    def documents(self) -> Iterator[Any]:
+        for event in self._events:
+            if isinstance(event, yaml.DocumentStartEvent):
+                self._anchors.clear()
+                yield self._value(next(self._events), 0)
+
+    def _value(self, event: Any, depth: int) -> Any:
+        self._check_depth(event, depth)
+        self._values += 1
+        if self._values > MAX_VALUES:
+            raise self._refusal(event, f"the file holds more than {MAX_VALUES:,} values")
+        value: Any
+        if isinstance(event, yaml.ScalarEvent):
+            value = self._scalar(event)
+        elif isinstance(event, yaml.MappingStartEvent):
+            value = self._mapping(depth + 1)
+        elif isinstance(event, yaml.SequenceStartEvent):
+            value = self._sequence(depth + 1)
+        else:
+            return self._alias(event, depth)
+        if event.anchor:
+            self._anchors[event.anchor] = value
+        return value
+
+    def _sequence(self, depth: int) -> list[Any]:
+        items = []
+        while not isinstance(event := next(self._events), yaml.SequenceEndEvent):
+            items.append(self._value(event, depth))
+        return items
+
+    def _mapping(self, depth: int) -> dict[str, Any]:
+        mapping: dict[str, Any] = {}
+        while not isinstance(event := next(self._events), yaml.MappingEndEvent):
+            key = self._value(event, depth)
+            value = self._value(next(self._events), depth)
+            if key == "<<" and _is_merge(event):
+                self._merge(event, value, mapping)
+            else:
+                mapping[self._key(event, key)] = value
+        return mapping
+
+    def _merge(self, event: Any, value: Any, mapping: dict[str, Any]) -> None:
+        # Unlike in the YAML specification, a merge overrides the keys written before it.
+        for merged in reversed(value) if isinstance(value, list) else [value]:
+            if not isinstance(merged, dict):
+                raise self._refusal(event, "'<<' merges only a mapping or a list of mappings")
+            mapping.update(merged)
+
+    def _key(self, event: Any, key: Any) -> str:
+        if isinstance(key, bool):
+            return str(key).lower()
+        if isinstance(key, str | int | float):
+            return str(key)
+        raise self._refusal(event, "a key must be text, a number or a boolean (is this an unfilled template?)")
+
+    def _scalar(self, event: Any) -> Scalar:
+        if event.tag:
+            value = self._tagged(event)
+        elif event.style:
+            return str(event.value)
+        else:
+            value = resolve(event.value)
+        if isinstance(value, float) and not math.isfinite(value):
+            raise self._refusal(event, "Kubernetes accepts only finite numbers; quote the value if it is text")
+        return value
+
+    def _tagged(self, event: Any) -> Scalar:
+        if event.tag == f"{_TAG}binary":
+            try:
+                return base64.b64decode("".join(event.value.split()), validate=True).decode(errors="replace")
+            except ValueError:
+                raise self._refusal(event, "a !!binary value must be base64") from None
+        if event.tag not in _TAGGED_TYPES:
+            return str(event.value)
+        value = resolve(event.value)
+        if type(value) not in _TAGGED_TYPES[event.tag]:
+            raise self._refusal(event, f"the value is not a valid !!{event.tag.removeprefix(_TAG)}")
+        return value
+
+    def _alias(self, event: Any, depth: int) -> Any:
+        if event.anchor not in self._anchors:
+            raise self._refusal(event, "an alias names no earlier anchor; quote a value that starts with '*'")
+        return self._copy(event, self._anchors[event.anchor], depth)
+
+    def _copy(self, event: Any, value: Any, depth: int) -> Any:
+        """An alias is a copy, so that changing one object never changes another."""
+        self._check_depth(event, depth)
+        self._alias_bytes += _VALUE_OVERHEAD + (len(value) if isinstance(value, str) else 0)
+        if self._alias_bytes > MAX_ALIAS_BYTES:
+            raise self._refusal(event, f"aliases expand to more than {MAX_ALIAS_BYTES // 2**20} MiB")
+        if isinstance(value, dict):
+            return {self._copy(event, key, depth): self._copy(event, item, depth + 1) for key, item in value.items()}
+        if isinstance(value, list):
+            return [self._copy(event, item, depth + 1) for item in value]
+        return value
+
+    def _check_depth(self, event: Any, depth: int) -> None:
+        if depth > MAX_DEPTH:
+            raise self._refusal(event, f"values are nested more than {MAX_DEPTH} levels deep")
+
+    def _refusal(self, event: Any, cause: str) -> InputError:
+        return InputError(f"{self._source}, line {event.start_mark.line + 1}: {cause}.")
+
+
+def _is_merge(event: Any) -> bool:
+    return isinstance(event, yaml.ScalarEvent) and (event.implicit[0] or event.tag == f"{_TAG}merge")
