@@ -1,0 +1,84 @@
+"""Options and output that the offline commands share. Nothing here may import Django."""
+
+import json
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+from extensions.bundles.config import check_config
+from extensions.bundles.files import read_path
+from extensions.bundles.load import load_bundle
+from extensions.bundles.render import Rendered, RenderOptions, render
+from extensions.errors import InputError
+from extensions.manifests.identity import Manifest
+from extensions.manifests.yaml import read_documents, write_documents
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+# Click checks nothing about these paths: a file that cannot be read is a refused input, not a usage error.
+_PATH = click.Path(path_type=Path, readable=False)
+
+_BUNDLE_OPTIONS = (
+    click.argument("bundle", type=_PATH),
+    click.option("--namespace", required=True, metavar="NS", help="The namespace to install into."),
+    click.option("--name", metavar="NAME", help="The extension's name. The default is the bundle's package."),
+    click.option(
+        "--watch-namespace",
+        "watch_namespaces",
+        multiple=True,
+        metavar="NS",
+        help="A namespace for the operator to watch. The default is all where it supports that, or else its own.",
+    ),
+    click.option("--config", type=_PATH, metavar="FILE", help="YAML or JSON with a deploymentConfig."),
+    click.option("-o", "--output", type=click.Choice(["yaml", "json"]), default="yaml", show_default=True),
+)
+
+
+def bundle_options(command: Command) -> Command:
+    """Adds the parameters `bundle`, `namespace`, `name`, `watch_namespaces`, `config` and `output`."""
+    for option in reversed(_BUNDLE_OPTIONS):
+        command = option(command)
+    return command
+
+
+def render_bundle(
+    bundle: Path, namespace: str, name: str | None, watch_namespaces: Iterable[str], config: Path | None
+) -> tuple[RenderOptions, Rendered]:
+    """Renders the folder or archive at `bundle`, and prints its warnings to standard error."""
+    loaded = load_bundle(read_path(bundle))
+    options = RenderOptions(
+        name=loaded.package if name is None else name,
+        namespace=namespace,
+        watch_namespaces=tuple(watch_namespaces),
+        config=_read_config(config) if config else {},
+    )
+    rendered = render(loaded, options)
+    for warning in rendered.warnings:
+        click.echo(f"Warning: {warning}", err=True)
+    return options, rendered
+
+
+def print_objects(objects: Iterable[Manifest], output: str) -> None:
+    """Prints a YAML stream or a JSON `List`, as UTF-8 whatever the locale, since kubectl reads it."""
+    if output == "json":
+        text = json.dumps({"apiVersion": "v1", "kind": "List", "items": list(objects)}, indent=2) + "\n"
+    else:
+        text = write_documents(objects)
+    click.echo(text.encode(), nl=False)
+
+
+def _read_config(path: Path) -> dict[str, Any]:
+    try:
+        documents = read_documents(path.read_bytes(), str(path))
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}.") from error
+    if len(documents) > 1:
+        raise InputError(f"{path}: holds {len(documents)} documents, and a config is one.")
+    config: dict[str, Any] = documents[0] if documents else {}
+    try:
+        check_config(config)
+    except InputError as error:
+        raise InputError(*(f"{path}: {problem}" for problem in error.problems)) from error
+    return config

@@ -1,0 +1,21 @@
+"""`leastwise render`."""
+
+from pathlib import Path
+
+import click
+
+from controlplane.cli.offline import bundle_options, print_objects, render_bundle
+
+
+@click.command()
+@bundle_options
+def render(
+    bundle: Path, namespace: str, name: str | None, watch_namespaces: tuple[str, ...], config: Path | None, output: str
+) -> None:
+    """Print the objects that installing BUNDLE creates.
+
+    BUNDLE is a folder, or a tar, tar.gz or zip archive. The objects come in the order in which they are applied.
+    No server or cluster is needed.
+    """
+    _, rendered = render_bundle(bundle, namespace, name, watch_namespaces, config)
+    print_objects(rendered.objects, output)

@@ -1,0 +1,112 @@
+"""Checks an extension's `config`."""
+
+from collections.abc import Iterator, Mapping
+from difflib import get_close_matches
+from typing import TYPE_CHECKING, Any
+
+from extensions.errors import InputError
+
+if TYPE_CHECKING:
+    from jsonschema import ValidationError
+
+Schema = dict[str, Any]
+
+
+def _fields(*required: str, **properties: Schema) -> Schema:
+    return {"type": "object", "properties": properties, "required": list(required), "additionalProperties": False}
+
+
+def _list_of(item: Schema) -> Schema:
+    return {"type": "array", "items": item}
+
+
+def _map_of(value: Schema) -> Schema:
+    return {"type": "object", "additionalProperties": value}
+
+
+_TEXT: Schema = {"type": "string"}
+_NAME: Schema = {"type": "string", "minLength": 1}
+_FLAG: Schema = {"type": "boolean"}
+_MAPPING: Schema = {"type": "object"}
+_QUANTITIES = _map_of({"type": ["string", "number"]})
+_REFERENCE = _fields("name", name=_NAME, optional=_FLAG)
+_KEY_REFERENCE = _fields("name", "key", name=_NAME, key=_NAME, optional=_FLAG)
+_VALUE_SOURCE = _fields(
+    configMapKeyRef=_KEY_REFERENCE,
+    secretKeyRef=_KEY_REFERENCE,
+    fieldRef=_MAPPING,
+    fileKeyRef=_MAPPING,
+    resourceFieldRef=_MAPPING,
+)
+_MOUNT = _fields(
+    "name",
+    "mountPath",
+    name=_NAME,
+    mountPath=_NAME,
+    mountPropagation=_TEXT,
+    readOnly=_FLAG,
+    recursiveReadOnly=_TEXT,
+    subPath=_TEXT,
+    subPathExpr=_TEXT,
+)
+_TOLERATION = _fields(key=_TEXT, operator=_TEXT, value=_TEXT, effect=_TEXT, tolerationSeconds={"type": "integer"})
+# Each kind of volume source is a mapping. They are many and Kubernetes adds more, so the API server judges them.
+_VOLUME = _fields("name", name=_NAME) | {"additionalProperties": _MAPPING}
+
+SCHEMA = _fields(
+    deploymentConfig=_fields(
+        affinity=_fields(nodeAffinity=_MAPPING, podAffinity=_MAPPING, podAntiAffinity=_MAPPING),
+        annotations=_map_of(_TEXT),
+        env=_list_of(_fields("name", name=_NAME, value=_TEXT, valueFrom=_VALUE_SOURCE)),
+        envFrom=_list_of(_fields(prefix=_TEXT, configMapRef=_REFERENCE, secretRef=_REFERENCE)),
+        nodeSelector=_map_of(_TEXT),
+        resources=_fields(limits=_QUANTITIES, requests=_QUANTITIES, claims=_list_of(_MAPPING)),
+        tolerations=_list_of(_TOLERATION),
+        volumeMounts=_list_of(_MOUNT),
+        volumes=_list_of(_VOLUME),
+    )
+)
+
+_TYPE_NAMES = {
+    "array": "a list",
+    "boolean": "true or false",
+    "integer": "a whole number",
+    "number": "a number",
+    "object": "a mapping",
+    "string": "text in quotes",
+}
+
+
+def check_config(config: object) -> None:
+    """Refuses a config that does not fit the schema. Problems give a path and never a value."""
+    if config == {}:
+        return
+    from jsonschema import Draft202012Validator  # slow to import, and most installs have no config
+
+    instance: Any = dict(config) if isinstance(config, Mapping) else config
+    errors = Draft202012Validator(SCHEMA).iter_errors(instance)
+    if problems := sorted({problem for error in errors for problem in _explain(error)}):
+        raise InputError(*problems)
+
+
+def _explain(error: "ValidationError") -> Iterator[str]:
+    """jsonschema's own messages quote the value, which may be a credential."""
+    path = "config" + "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in error.absolute_path)
+    schema: Any = error.schema
+    instance: Any = error.instance
+    if error.validator == "additionalProperties":
+        known = list(schema["properties"])
+        yield from (f"{path}: unknown key {key!r}. {_suggestion(key, known)}" for key in instance if key not in known)
+    elif error.validator == "required":
+        yield from (f"{path}.{key} is missing." for key in schema["required"] if key not in instance)
+    elif error.validator == "type":
+        types = schema["type"] if isinstance(schema["type"], list) else [schema["type"]]
+        yield f"{path} must be {' or '.join(_TYPE_NAMES[name] for name in types)}."
+    else:
+        yield f"{path} may not be empty."
+
+
+def _suggestion(key: str, known: list[str]) -> str:
+    if nearest := get_close_matches(key, known, n=1, cutoff=0.7):
+        return f"Did you mean {nearest[0]!r}?"
+    return f"The known keys are: {', '.join(known)}."
