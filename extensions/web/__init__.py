@@ -1,0 +1,1 @@
+"""The dashboard. It reads through `visible_to` and writes through `extensions.actions`."""

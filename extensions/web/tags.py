@@ -1,0 +1,5 @@
+"""The `leastwise` template library."""
+
+from django import template
+
+register = template.Library()
