@@ -1,0 +1,1 @@
+"""Runs Leastwise on one machine: embedded servers, a sandbox cluster, and their supervision."""

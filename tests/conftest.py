@@ -1,0 +1,11 @@
+from hypothesis import settings
+
+pytest_plugins = [
+    "tests.support.servers",
+    "tests.support.cluster",
+    "tests.support.product",
+    "tests.support.browser",
+]
+
+settings.register_profile("repeatable", derandomize=True, database=None, deadline=None)
+settings.load_profile("repeatable")

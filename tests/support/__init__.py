@@ -1,0 +1,13 @@
+"""What tests share. The fixtures are in this package's modules, which tests/conftest.py loads."""
+
+import time
+
+
+def until(probe, what, seconds=30):
+    """Call `probe` until it returns something true, and return that."""
+    deadline = time.monotonic() + seconds
+    while not (result := probe()):
+        if time.monotonic() > deadline:
+            raise AssertionError(f"Not within {seconds} s: {what}")
+        time.sleep(0.05)
+    return result
