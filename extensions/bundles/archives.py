@@ -12,9 +12,11 @@ from extensions.bundles.limits import MAX_ARCHIVE_BYTES, MAX_FILES, MIB, Collect
 from extensions.errors import InputError
 
 _GZIP_MAGIC = b"\x1f\x8b"
-_ZIP_MAGIC = (b"PK\x03\x04", b"PK\x05\x06")
+_ZIP_END = b"PK\x05\x06"
+_ZIP_MAGIC = (b"PK\x03\x04", _ZIP_END)
 _ZIP_DIRECTORY_ENTRY = b"PK\x01\x02"
 _ZIP_ENCRYPTED = 0x1
+_ZIP64_COUNT = 0xFFFF  # the number is kept in another record
 # The standard library reports a damaged archive in all of these ways.
 _DAMAGE = (
     tarfile.TarError,
@@ -73,9 +75,13 @@ def _read_zip(data: bytes, collector: Collector) -> None:
     if data.count(_ZIP_DIRECTORY_ENTRY) > MAX_FILES:  # zipfile would load the whole directory before we could count
         raise collector.too_many()
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        # zipfile lets a damaged entry swallow the later ones, so their number is checked against the end record.
+        (listed,) = struct.unpack_from("<10xH", data, data.rindex(_ZIP_END))
+        if listed not in (len(archive.infolist()), _ZIP64_COUNT):
+            raise zipfile.BadZipFile("entries are missing")
         for entry in archive.infolist():
             path = collector.admit(entry.filename, entry.file_size)
-            if path is None or entry.filename.endswith(("/", "\\")):
+            if path is None or (entry.filename.endswith(("/", "\\")) and not entry.file_size):
                 continue
             _check_zip_entry(entry, collector)
             with archive.open(entry) as content:

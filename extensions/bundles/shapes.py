@@ -47,9 +47,8 @@ def conform(document: Any, shape: Shape, place: str) -> Any:
 def _conform(value: Any, shape: Shape, path: str, problems: list[str]) -> Any:
     if value is None and shape is str:
         return ""  # in a list or a map, as in `apiGroups: [~]`
-    expected = shape if isinstance(shape, type) else list if isinstance(shape, list) else dict
-    if type(value) is not expected:
-        problems.append(_mismatch(value, expected, path))
+    if mismatch := _mismatch(value, shape):
+        problems.append(f"{path or 'the document'} {mismatch}")
         return value
     if isinstance(shape, list):
         return [_conform(item, shape[0], f"{path}[{index}]", problems) for index, item in enumerate(value)]
@@ -73,6 +72,9 @@ def _conform_fields(value: dict[str, Any], fields: dict[str, Shape], path: str, 
     return conformed
 
 
-def _mismatch(value: Any, expected: type, path: str) -> str:
+def _mismatch(value: Any, shape: Shape) -> str | None:
+    expected = dict if isinstance(shape, dict | MapOf) else list if isinstance(shape, list) else shape
+    if type(value) is expected:
+        return None
     advice = " Put it in quotes." if expected is str and isinstance(value, int | float) else ""
-    return f"{path or 'the document'} must be {_TYPE_NAMES[expected]}, not {_TYPE_NAMES[type(value)]}.{advice}"
+    return f"must be {_TYPE_NAMES[expected]}, not {_TYPE_NAMES[type(value)]}.{advice}"

@@ -1,0 +1,131 @@
+import gzip
+import io
+import os
+import stat
+import tarfile
+import zipfile
+from functools import partial
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from extensions.bundles import archives, limits
+from extensions.bundles.files import digest_of, pack, read_archive, read_path
+from extensions.errors import InputError
+from tests.support.bundles import as_tar, as_zip, bundle_files, write_folder
+
+FILES = bundle_files()
+as_plain_tar = partial(as_tar, mode="w")
+each_format = pytest.mark.parametrize("archive", [as_tar, as_plain_tar, as_zip], ids=["tar.gz", "tar", "zip"])
+
+
+def refusal(data):
+    with pytest.raises(InputError, match=r"^upload: ") as caught:
+        read_archive(data, "upload")
+    return str(caught.value)
+
+
+@each_format
+@pytest.mark.parametrize("prefix", ["", "./", "widgets/", "./widgets/", "widgets\\"])
+def test_an_archive_reads_the_same_with_or_without_a_wrapping_folder(archive, prefix):
+    wrapped = {prefix + path: content for path, content in FILES.items()}
+    assert read_archive(archive(wrapped | {"__MACOSX/x": b"", ".DS_Store": b""}), "upload") == FILES
+
+
+def test_a_folder_and_its_archive_have_one_digest(tmp_path):
+    folder = write_folder(FILES | {".git/HEAD": b""}, tmp_path / "widgets")
+    (tmp_path / "widgets.zip").write_bytes(as_zip(FILES))
+    assert digest_of(read_path(folder)) == digest_of(read_path(tmp_path / "widgets.zip")) == digest_of(FILES)
+
+
+def test_the_digest_covers_paths_and_contents():
+    assert len({digest_of(files) for files in ({"a": b"b"}, {"a": b"c"}, {"b": b"b"}, {"ab": b""})}) == 4
+
+
+@pytest.mark.parametrize("files", [FILES, {"only/one/folder": b"x", "only/ü" + "n" * 200: b""}])
+def test_packing_is_repeatable_and_reads_back_the_same(files):
+    assert pack(files) == pack(dict(reversed(files.items())))
+    assert read_archive(pack(files), "stored") == files
+
+
+@each_format
+@pytest.mark.parametrize("path", ["../x", "a/../../x", "/x", "..\\x", "C:\\x"])
+def test_a_path_cannot_escape(archive, path):
+    assert "points outside the bundle" in refusal(archive({path: b""}))
+
+
+@pytest.mark.parametrize("kind", [tarfile.SYMTYPE, tarfile.LNKTYPE, tarfile.FIFOTYPE])
+def test_a_link_in_a_tar_is_refused(kind):
+    member = tarfile.TarInfo("link")
+    member.type, member.linkname = kind, "target"
+    assert "'link' is a link or a special file" in refusal(member.tobuf() + bytes(1024))
+
+
+def test_a_link_in_a_zip_is_refused():
+    link = zipfile.ZipInfo("link")
+    link.external_attr = stat.S_IFLNK << 16
+    assert "'link' is a link" in refusal(as_zip({link: b"target"}))
+
+
+@pytest.mark.parametrize("make", [os.mkfifo, lambda path: path.symlink_to("csv.yaml")], ids=["pipe", "link"])
+def test_a_link_or_a_pipe_in_a_folder_is_refused(tmp_path, make):
+    make(write_folder(FILES, tmp_path) / "manifests/odd")
+    with pytest.raises(InputError, match="'manifests/odd' is a link or a special file"):
+        read_path(tmp_path)
+
+
+@each_format
+def test_two_entries_for_one_path_are_refused(archive):
+    assert "'a' appears twice" in refusal(archive({"a": b"1", "./a": b"2"}))
+
+
+@each_format
+def test_too_many_files_are_refused(archive, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_FILES", 2)
+    assert "more than 2 files" in refusal(archive(FILES))
+
+
+@each_format
+def test_too_much_content_is_refused(archive, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_UNPACKED_BYTES", limits.MIB)
+    assert "unpacks to more than 1 MiB" in refusal(archive({"a": bytes(limits.MIB), "b": b"x"}))
+
+
+def test_an_archive_is_bounded_before_and_after_decompression(monkeypatch):
+    monkeypatch.setattr(archives, "MAX_ARCHIVE_BYTES", limits.MIB)
+    assert "larger than 1 MiB" in refusal(bytes(2 * limits.MIB))
+    assert "unpacks to more than" in refusal(gzip.compress(bytes(2 * limits.MIB)))
+
+
+def test_a_compression_method_that_cannot_be_bounded_is_refused():
+    assert "other than deflate" in refusal(as_zip(FILES, zipfile.ZIP_BZIP2))
+
+
+def test_a_tar_that_ends_between_two_files_is_not_taken_for_a_whole_one():
+    data = as_plain_tar(FILES)
+    with tarfile.open(fileobj=io.BytesIO(data)) as archive:
+        assert "cut short" in refusal(data[: archive.getmembers()[-1].offset])
+
+
+def test_a_zip_whose_directory_hides_files_is_not_taken_for_a_whole_one():
+    data = bytearray(as_zip(FILES))
+    data[data.index(b"PK\x01\x02") + 32] = 255  # the length of the first entry's comment
+    assert "damaged" in refusal(bytes(data))
+
+
+@pytest.mark.parametrize("data", [b"", b"kind: Secret", as_tar(FILES)[:-9], as_zip(FILES)[:-9]], ids=range(4))
+def test_what_is_not_a_whole_archive_is_refused(data):
+    assert "not a tar, tar.gz or zip archive" in refusal(data)
+
+
+@each_format
+@given(position=st.integers(0, 2000), byte=st.integers(0, 255))
+def test_damage_anywhere_gives_every_file_or_an_input_error(archive, position, byte):
+    data = bytearray(archive(FILES))
+    data[position % len(data)] = byte
+    try:
+        files = read_archive(bytes(data), "upload")
+    except InputError:
+        return
+    assert len(files) == len(FILES)
