@@ -1,0 +1,56 @@
+"""Bearer tokens."""
+
+from datetime import timedelta
+
+from django.contrib.auth.models import User
+from django.utils import timezone
+from drf_spectacular.extensions import OpenApiAuthenticationExtension
+from knox.crypto import hash_token
+from rest_framework.authentication import BaseAuthentication, get_authorization_header
+from rest_framework.exceptions import AuthenticationFailed, PermissionDenied
+from rest_framework.permissions import SAFE_METHODS
+from rest_framework.request import Request
+
+from extensions.models import Token
+
+LAST_USE_PRECISION = timedelta(minutes=1)
+
+
+class BearerAuthentication(BaseAuthentication):
+    """Knox makes and hashes the tokens. Its own authentication class would delete expired ones without an event."""
+
+    def authenticate(self, request: Request) -> tuple[User, Token] | None:
+        scheme, _, secret = get_authorization_header(request).decode("latin-1").partition(" ")
+        if scheme.lower() != "bearer":
+            return None
+        token = _valid_token(secret.strip())
+        _note_use(token)
+        if token.read_only and request.method not in SAFE_METHODS:
+            raise PermissionDenied("This token is read-only.")
+        return token.key.user, token
+
+    def authenticate_header(self, request: Request) -> str:
+        return "Bearer"
+
+
+class BearerScheme(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-call]
+    target_class = BearerAuthentication
+    name = "bearer"
+
+    def get_security_definition(self, auto_schema: object) -> dict[str, str]:
+        return {"type": "http", "scheme": "bearer"}
+
+
+def _valid_token(secret: str) -> Token:
+    token = Token.objects.select_related("key__user").filter(key__digest=hash_token(secret)).first()
+    if not token or not token.key.user.is_active:
+        raise AuthenticationFailed("The token is wrong, or has been revoked.")
+    if token.key.expiry and token.key.expiry <= timezone.now():
+        raise AuthenticationFailed(f"The token expired on {token.key.expiry:%Y-%m-%d}. Create a new one.")
+    return token
+
+
+def _note_use(token: Token) -> None:
+    now = timezone.now()
+    if not token.last_used_at or now - token.last_used_at > LAST_USE_PRECISION:
+        Token.objects.filter(pk=token.pk).update(last_used_at=now)

@@ -1,0 +1,56 @@
+"""Uploaded bundles."""
+
+from typing import Any
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.mixins import ListModelMixin, RetrieveModelMixin
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from extensions.actions.bundles import delete_bundle, upload_bundle
+from extensions.api.inputs import ByName, Input, TeamField
+from extensions.api.parsers import UploadParser
+from extensions.api.views import View
+from extensions.models import Bundle
+
+
+class BundleSerializer(serializers.ModelSerializer[Bundle]):
+    teams = ByName(many=True, read_only=True)
+
+    class Meta:
+        model = Bundle
+        fields = (
+            "digest",
+            "format",
+            "package",
+            "version",
+            "display_name",
+            "description",
+            "install_modes",
+            "warnings",
+            "teams",
+            "created_at",
+        )
+
+
+class Upload(Input):
+    file = serializers.FileField(help_text="A tar, tar.gz or zip archive.")
+    team = TeamField(required=False, allow_null=True)
+
+
+class Bundles(ListModelMixin, RetrieveModelMixin, View[Bundle]):
+    queryset = Bundle.objects.prefetch_related("teams")
+    serializer_class = BundleSerializer
+    parser_classes = (UploadParser,)
+    identified_by = ("digest",)
+
+    @extend_schema(request=Upload, responses={200: BundleSerializer, 201: BundleSerializer})
+    def create(self, request: Request) -> Response:
+        values = Upload.read(request.data)
+        bundle, created = upload_bundle(self.user, filename=values["file"].name, **values)
+        return self.show(bundle, 201 if created else 200)
+
+    def destroy(self, request: Request, **route: Any) -> Response:
+        delete_bundle(self.user, self.get_object())
+        return Response(status=204)

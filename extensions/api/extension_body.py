@@ -1,0 +1,59 @@
+"""An extension as REST shows it: its declaration, and keys that only Leastwise writes."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from drf_spectacular.extensions import OpenApiSerializerExtension
+from rest_framework import serializers
+
+from extensions.actions.declarations import SCHEMA
+from extensions.api.inputs import ByName
+from extensions.models import Extension
+
+WITH_MICROSECONDS = "%Y-%m-%dT%H:%M:%S.%fZ"  # two passes within a second must differ
+
+
+class StatusSerializer(serializers.ModelSerializer[Extension]):
+    next_step = serializers.CharField()
+    installed_version = serializers.CharField(allow_null=True)
+    reconciled_at = serializers.DateTimeField(format=WITH_MICROSECONDS, allow_null=True)
+
+    class Meta:
+        model = Extension
+        fields = (
+            "state",
+            "reason",
+            "message",
+            "next_step",
+            "installed_version",
+            "observed_generation",
+            "reconciled_at",
+            "conditions",
+        )
+
+
+class ExtensionSerializer(serializers.Serializer[Extension]):
+    name = serializers.CharField(read_only=True)
+    cluster = ByName(read_only=True)
+    generation = serializers.IntegerField(read_only=True)
+    status = StatusSerializer(source="*", read_only=True)
+
+    def to_representation(self, instance: Extension) -> dict[str, Any]:
+        shown = super().to_representation(instance)
+        status = shown.pop("status")
+        return shown | instance.declaration() | {"status": status}
+
+
+class ExtensionSchema(OpenApiSerializerExtension):  # type: ignore[no-untyped-call]
+    target_class = ExtensionSerializer
+
+    def map_serializer(self, auto_schema: Any, direction: str) -> dict[str, Any]:
+        read_only = auto_schema._map_serializer(self.target, direction, bypass_extensions=True)["properties"]
+        required = {"required": []} if self.target.partial else {}
+        return SCHEMA | required | {"properties": read_only | SCHEMA["properties"]}
+
+
+def declared(body: Mapping[str, Any]) -> dict[str, Any]:
+    """A body without its read-only keys, so that what GET gave can be sent back."""
+    read_only = ExtensionSerializer().fields
+    return {key: value for key, value in body.items() if key not in read_only}

@@ -1,0 +1,111 @@
+"""Extensions."""
+
+from typing import Any
+
+import django_filters as filters
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from rest_framework import serializers
+from rest_framework.mixins import ListModelMixin
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from extensions.actions.errors import ConflictError, StaleError
+from extensions.actions.extensions import declare_extension, patch_extension, remove_extension, request_pass
+from extensions.api.extension_body import ExtensionSerializer, declared
+from extensions.api.manifests import manifest_list
+from extensions.api.views import View
+from extensions.models import Extension, UninstallPolicy
+from extensions.planning.grants import grant_for
+
+IF_MATCH = OpenApiParameter("If-Match", location="header", description="Act only if this is still the ETag.")
+POLICY = OpenApiParameter("policy", enum=UninstallPolicy.values, description="Replaces the declared `uninstall`.")
+RBAC_ONLY = OpenApiParameter("rbac_only", bool, description="Leave out the namespaces and the service account.")
+
+
+class ExtensionFilter(filters.FilterSet):  # type: ignore[misc]
+    cluster = filters.CharFilter("cluster__name")
+    package = filters.CharFilter("bundle__package")
+
+    class Meta:
+        model = Extension
+        fields = ("namespace", "state", "reason")
+
+
+class GrantQuery(serializers.Serializer[Any]):
+    rbac_only = serializers.BooleanField(default=False)
+
+
+class Extensions(ListModelMixin, View[Extension]):
+    queryset = Extension.objects.select_related("cluster", "service_account", "bundle", "installed_revision")
+    serializer_class = ExtensionSerializer
+    filterset_class = ExtensionFilter
+    query_parameters = {"destroy": ("policy",), "grant": ("rbac_only",)}
+
+    def retrieve(self, request: Request, **route: Any) -> Response:
+        return self.show(self.get_object())
+
+    @extend_schema(parameters=[IF_MATCH], responses={200: ExtensionSerializer, 201: ExtensionSerializer})
+    def update(self, request: Request, name: str, **route: Any) -> Response:
+        """Create or replace. The same declaration again changes nothing."""
+        expected = self._expected_generation(self.get_queryset().filter(name=name).first())
+        body = declared(request.data)
+        extension, created = declare_extension(self.user, self.cluster, name, body, if_generation=expected)
+        return self.show(extension, 201 if created else 200)
+
+    @extend_schema(parameters=[IF_MATCH])
+    def partial_update(self, request: Request, **route: Any) -> Response:
+        """Apply a JSON merge patch."""
+        extension = self.get_object()
+        expected = self._expected_generation(extension)
+        return self.show(patch_extension(self.user, extension, declared(request.data), if_generation=expected))
+
+    @extend_schema(parameters=[IF_MATCH, POLICY], responses={202: ExtensionSerializer})
+    def destroy(self, request: Request, **route: Any) -> Response:
+        """Begin to uninstall. The extension is a 404 once that is done."""
+        extension, policy = self.get_object(), request.query_params.get("policy")
+        expected = self._expected_generation(extension)
+        return self.show(remove_extension(self.user, extension, policy=policy, if_generation=expected), 202)
+
+    @extend_schema(request=None, responses={202: ExtensionSerializer})
+    def reconcile(self, request: Request, **route: Any) -> Response:
+        """Ask for a pass now."""
+        extension = self.get_object()
+        request_pass(self.user, extension)
+        return self.show(extension, 202)
+
+    @extend_schema(parameters=[RBAC_ONLY])
+    def grant(self, request: Request, **route: Any) -> Response:
+        """What a cluster administrator applies, so that the installer can do its work."""
+        extension, query = self.get_object(), GrantQuery(data=request.query_params)
+        query.is_valid(raise_exception=True)
+        if not (grant := grant_for(extension, **query.validated_data)):
+            raise _not_yet(extension, "grant")
+        return manifest_list(grant)
+
+    def manifests(self, request: Request, **route: Any) -> Response:
+        """The objects of the newest revision that may be applied."""
+        extension = self.get_object()
+        if not extension.target_revision:
+            raise _not_yet(extension, "manifests")
+        return manifest_list(extension.target_revision.manifests)
+
+    def show(self, row: Extension, status: int = 200) -> Response:
+        response = super().show(row, status)
+        response["ETag"] = f'"{row.generation}"'
+        return response
+
+    def _expected_generation(self, current: Extension | None) -> int | None:
+        """The generation that If-Match names. The action compares it again, under its lock."""
+        if (header := self.request.headers.get("If-Match")) is None:
+            return None
+        if not current:
+            raise StaleError("If-Match was sent, but there is no such extension.")
+        # A proxy that compresses an answer marks its ETag as weak.
+        tags = {tag.strip().removeprefix("W/").strip('"') for tag in header.split(",")}
+        if tags.isdisjoint({"*", str(current.generation)}):
+            raise StaleError(f"{current} has changed since you read it: its generation is now {current.generation}.")
+        return current.generation
+
+
+def _not_yet(extension: Extension, what: str) -> ConflictError:
+    return ConflictError(f"{extension} has no {what} yet. {extension.message or extension.next_step}")

@@ -1,0 +1,40 @@
+"""What the serializers of requests share."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from django.contrib.auth.models import Group
+from rest_framework import serializers
+from rest_framework.exceptions import ValidationError
+
+
+def refuse_unknown(given: Iterable[str], known: Iterable[str], what: str) -> None:
+    """A misspelt name that was ignored would do something other than what the person meant."""
+    known = sorted(known)
+    hint = f"Known here: {', '.join(known)}." if known else "None is known here."
+    if unknown := [name for name in given if name not in known]:
+        raise ValidationError(dict.fromkeys(unknown, f"Unknown {what}. {hint}"))
+
+
+class Input(serializers.Serializer[Any]):
+    """Checks types alone. The rules are those of the action that the values go to."""
+
+    @classmethod
+    def read(cls, data: Mapping[str, Any], **context: Any) -> dict[str, Any]:
+        serializer = cls(data=data, context=context)
+        refuse_unknown(data, serializer.fields, "field")
+        serializer.is_valid(raise_exception=True)
+        return dict(serializer.validated_data)
+
+
+class ByName(serializers.SlugRelatedField[Any]):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(slug_field="name", **options)
+
+    def to_internal_value(self, data: Any) -> Any:
+        return super().to_internal_value(serializers.CharField().run_validation(data))
+
+
+class TeamField(ByName):
+    queryset = Group.objects.all()
+    default_error_messages = {"does_not_exist": "No team is named {value}."}

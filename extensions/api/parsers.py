@@ -1,0 +1,72 @@
+"""Request bodies. What gets past these is bounded, and Postgres can store it."""
+
+import json
+from collections.abc import Mapping
+from typing import IO, Any
+
+from rest_framework import parsers
+from rest_framework.exceptions import ParseError, ValidationError
+
+from extensions.api.errors import TooLarge
+from extensions.bundles.limits import MAX_ARCHIVE_BYTES, MIB
+from extensions.models.fields import UNSTORABLE
+
+MAX_JSON_BYTES = 2 * MIB
+MAX_DEPTH = 64
+MAX_NUMBER = 2**63 - 1
+
+
+class ObjectParser(parsers.BaseParser):
+    media_type = "application/json"
+
+    def parse(
+        self, stream: IO[Any], media_type: str | None = None, parser_context: Mapping[str, Any] | None = None
+    ) -> dict[str, Any]:
+        body = _read_json(stream)
+        if not isinstance(body, dict):
+            raise ParseError("The body must be a JSON object.")
+        if problems := {field: problem for field, value in body.items() if (problem := _problem([field, value]))}:
+            raise ValidationError(problems)
+        return body
+
+
+class MergePatchParser(ObjectParser):
+    media_type = "application/merge-patch+json"
+
+
+class UploadParser(parsers.MultiPartParser):
+    def parse(
+        self, stream: IO[Any], media_type: str | None = None, parser_context: Mapping[str, Any] | None = None
+    ) -> Any:
+        # Django would first spool a file of any size to disk.
+        if parser_context and int(parser_context["request"].META["CONTENT_LENGTH"]) > MAX_ARCHIVE_BYTES + MIB:
+            raise TooLarge(f"The upload is larger than {MAX_ARCHIVE_BYTES // MIB} MiB.")
+        return super().parse(stream, media_type, parser_context)
+
+
+def _read_json(stream: IO[bytes]) -> Any:
+    if len(data := stream.read(MAX_JSON_BYTES + 1)) > MAX_JSON_BYTES:
+        raise TooLarge(f"The body is larger than {MAX_JSON_BYTES // MIB} MiB.")
+    try:
+        return json.loads(data)
+    except json.JSONDecodeError as error:
+        raise ParseError(f"The body is not JSON, at line {error.lineno}, column {error.colno}: {error.msg}.") from None
+    except UnicodeDecodeError as error:
+        raise ParseError(f"The body is not UTF-8, at byte {error.start}.") from None
+    except ValueError:
+        raise ParseError("The body holds a number that does not fit 64 bits.") from None
+    except RecursionError:
+        raise ParseError(f"The body is nested more than {MAX_DEPTH} levels deep.") from None
+
+
+def _problem(value: Any, depth: int = 0) -> str | None:
+    if depth > MAX_DEPTH:
+        return f"Is nested more than {MAX_DEPTH} levels deep."
+    if isinstance(value, str) and UNSTORABLE.search(value):
+        return "Holds a NUL or a broken character."
+    if isinstance(value, int | float) and not abs(value) <= MAX_NUMBER:  # so written, it refuses NaN too
+        return "Holds a number that does not fit 64 bits."
+    if isinstance(value, dict | list):
+        items = [*value, *value.values()] if isinstance(value, dict) else value
+        return next(filter(None, (_problem(item, depth + 1) for item in items)), None)
+    return None

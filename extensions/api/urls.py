@@ -1,0 +1,56 @@
+"""The routes under /api/v1/."""
+
+from typing import Any
+
+from django.urls import path, re_path
+
+from extensions.api.accounts import ServiceAccounts
+from extensions.api.bundles import Bundles
+from extensions.api.clusters import Clusters
+from extensions.api.extensions import Extensions
+from extensions.api.history import Audits, Events
+from extensions.api.manifests import AS_MANIFESTS
+from extensions.api.namespaces import Namespaces
+from extensions.api.parts import Objects, Revisions
+from extensions.api.tokens import Tokens
+from extensions.api.views import UnknownRoute
+
+CLUSTER = "clusters/<cluster>/"
+ACCOUNT = f"{CLUSTER}service-accounts/<namespace>/<name>/"
+EXTENSION = f"{CLUSTER}extensions/<name>/"
+REVISION = f"{EXTENSION}revisions/<int:number>/"
+
+LIST: dict[str, Any] = {"get": "list"}
+LIST_AND_CREATE = LIST | {"post": "create"}
+READ: dict[str, Any] = {"get": "retrieve"}
+READ_AND_DELETE = READ | {"delete": "destroy"}
+EDIT = READ_AND_DELETE | {"patch": "partial_update"}
+
+app_name = "api"
+urlpatterns = [
+    path("cluster-identity/", Clusters.as_view({"get": "identity"}, **AS_MANIFESTS)),
+    path("clusters/", Clusters.as_view(LIST_AND_CREATE)),
+    path("clusters/<name>/", Clusters.as_view(EDIT)),
+    path(f"{CLUSTER}namespaces/", Namespaces.as_view(LIST_AND_CREATE)),
+    path(f"{CLUSTER}namespaces/<name>/", Namespaces.as_view(READ_AND_DELETE)),
+    path(f"{CLUSTER}service-accounts/", ServiceAccounts.as_view(LIST_AND_CREATE)),
+    path(ACCOUNT, ServiceAccounts.as_view(EDIT)),
+    path(f"{ACCOUNT}accept/", ServiceAccounts.as_view({"post": "accept"})),
+    path("bundles/", Bundles.as_view(LIST_AND_CREATE)),
+    path("bundles/<digest>/", Bundles.as_view(READ_AND_DELETE)),
+    path("extensions/", Extensions.as_view(LIST)),
+    path(f"{CLUSTER}extensions/", Extensions.as_view(LIST)),
+    path(EXTENSION, Extensions.as_view(EDIT | {"put": "update"})),
+    path(f"{EXTENSION}grant/", Extensions.as_view({"get": "grant"}, **AS_MANIFESTS)),
+    path(f"{EXTENSION}manifests/", Extensions.as_view({"get": "manifests"}, **AS_MANIFESTS)),
+    path(f"{EXTENSION}reconcile/", Extensions.as_view({"post": "reconcile"})),
+    path(f"{EXTENSION}objects/", Objects.as_view(LIST)),
+    path(f"{EXTENSION}revisions/", Revisions.as_view(LIST)),
+    path(REVISION, Revisions.as_view(READ)),
+    path(f"{REVISION}manifests/", Revisions.as_view({"get": "manifests"}, **AS_MANIFESTS)),
+    path("events/", Events.as_view(LIST)),
+    path("audits/", Audits.as_view(LIST)),
+    path("tokens/", Tokens.as_view(LIST_AND_CREATE)),
+    path("tokens/<int:id>/", Tokens.as_view(READ_AND_DELETE)),
+    re_path("", UnknownRoute.as_view()),
+]

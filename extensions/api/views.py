@@ -1,0 +1,86 @@
+"""What all views share."""
+
+from functools import cached_property
+from typing import Any, NoReturn, TypeVar, cast
+
+from django.contrib.auth.models import User
+from django.db.models import Model, QuerySet
+from django.utils.cache import add_never_cache_headers
+from drf_spectacular.openapi import AutoSchema
+from drf_spectacular.utils import extend_schema
+from rest_framework.exceptions import NotFound
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+from rest_framework.viewsets import GenericViewSet
+
+from extensions.api.errors import ErrorSerializer
+from extensions.api.inputs import refuse_unknown
+from extensions.api.parsers import MergePatchParser, ObjectParser
+from extensions.models import Cluster
+
+Row = TypeVar("Row", bound=Model)
+
+
+def found(rows: QuerySet[Row], **lookup: Any) -> Row:
+    if not (row := rows.filter(**lookup).first()):
+        name = "/".join(map(str, lookup.values()))
+        raise NotFound(f"There is no {rows.model._meta.verbose_name} {name} that you may see.")
+    return row
+
+
+class SchemaWithErrors(AutoSchema):
+    def _get_response_bodies(self, direction: Any = "response") -> Any:
+        error = self._get_response_for_code(ErrorSerializer, "4XX", ["application/json"])  # type: ignore[no-untyped-call]
+        return super()._get_response_bodies(direction) | {"4XX": error}
+
+
+class View(GenericViewSet[Row]):
+    """Shows the rows of `queryset` that the person may see. Any other is a 404."""
+
+    identified_by: tuple[str, ...] = ("name",)  # fields of the row, and parameters of its route
+    query_parameters: dict[str, tuple[str, ...]] = {}  # by action, besides a list's filters and paging
+    filterset_class: Any = None
+    parser_classes = (ObjectParser, MergePatchParser)
+    metadata_class = None
+    schema = SchemaWithErrors()
+
+    @property
+    def user(self) -> User:
+        return cast(User, self.request.user)
+
+    @cached_property
+    def cluster(self) -> Cluster:
+        return found(Cluster.objects.visible_to(self.user), name=self.kwargs["cluster"])
+
+    def get_queryset(self) -> QuerySet[Row]:
+        rows: QuerySet[Row] = cast(Any, super().get_queryset()).visible_to(self.user)
+        return rows.filter(cluster=self.cluster) if "cluster" in self.kwargs else rows
+
+    def get_object(self) -> Row:
+        return found(self.get_queryset(), **{field: self.kwargs[field] for field in self.identified_by})
+
+    def show(self, row: Row, status: int = 200) -> Response:
+        return Response(self.get_serializer(row).data, status)
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        super().initial(request, *args, **kwargs)
+        if "\0" in request.path:
+            raise NotFound("No name holds a NUL.")
+        known = ["format", *self.query_parameters.get(self.action, ())]
+        if self.action == "list":
+            known += ["cursor", "limit", *(self.filterset_class.base_filters if self.filterset_class else ())]
+        refuse_unknown(request.query_params, known, "query parameter")
+
+    def finalize_response(self, request: Request, response: Response, *args: Any, **kwargs: Any) -> Response:
+        add_never_cache_headers(response)
+        return super().finalize_response(request, response, *args, **kwargs)
+
+
+@extend_schema(exclude=True)
+class UnknownRoute(APIView):
+    """Also takes a route without its last slash, since a redirect would turn a write into a GET."""
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> NoReturn:
+        hint = "" if request.path.endswith("/") else " Every route ends with a slash."
+        raise NotFound(f"There is no route {request.path}.{hint}")
