@@ -80,16 +80,15 @@ def _read_zip(data: bytes, collector: Collector) -> None:
         if listed not in (len(archive.infolist()), _ZIP64_COUNT):
             raise zipfile.BadZipFile("entries are missing")
         for entry in archive.infolist():
-            path = collector.admit(entry.filename, entry.file_size)
-            if path is None or (entry.filename.endswith(("/", "\\")) and not entry.file_size):
-                continue
+            path = collector.admit(entry.orig_filename, entry.file_size)
             _check_zip_entry(entry, collector)
-            with archive.open(entry) as content:
-                collector.add(path, content.read(entry.file_size))
+            with archive.open(entry) as content:  # even one that is skipped, since opening verifies its name
+                if path and not entry.filename.endswith(("/", "\\")):
+                    collector.add(path, content.read(entry.file_size))
 
 
 def _check_zip_entry(entry: zipfile.ZipInfo, collector: Collector) -> None:
-    if stat.S_IFMT(entry.external_attr >> 16) not in (0, stat.S_IFREG):
+    if stat.S_IFMT(entry.external_attr >> 16) not in (0, stat.S_IFREG, stat.S_IFDIR):
         raise collector.not_a_file(entry.filename)
     if entry.flag_bits & _ZIP_ENCRYPTED:
         raise collector.refusal(entry.filename, "is encrypted")

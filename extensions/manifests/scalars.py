@@ -20,6 +20,7 @@ _WORDS = {
 }
 _NUMBER_STARTS = frozenset("+-.0123456789")
 _PREFIXED_INTEGER = re.compile(r"[-+]?0([xX][0-9a-fA-F]+|[oO][0-7]+|[bB][01]+)")
+_SIGN_AFTER_PREFIX = re.compile(r"0b[-+][01]+")
 _OCTAL = re.compile(r"[-+]?0[0-7]*")
 _DECIMAL = re.compile(r"[-+]?[1-9][0-9]{0,19}")
 _FLOAT = re.compile(r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?")
@@ -36,7 +37,7 @@ def resolve(text: str) -> Scalar:
     digits = text.replace("_", "")
     integer = _integer(digits)
     if integer is not None and integer in _INT64_OR_UINT64:
-        return integer
+        return integer if integer in _INT64 else float(integer)
     if _FLOAT.fullmatch(digits) and math.isfinite(number := float(digits)):
         return simplest(number)
     return text
@@ -52,4 +53,6 @@ def _integer(digits: str) -> int | None:
         return int(digits, 8)
     if _DECIMAL.fullmatch(digits) or _PREFIXED_INTEGER.fullmatch(digits):
         return int(digits, 0)
+    if _SIGN_AFTER_PREFIX.fullmatch(digits):
+        return int(digits[2:], 2)
     return None

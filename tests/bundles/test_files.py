@@ -30,7 +30,7 @@ def refusal(data):
 @pytest.mark.parametrize("prefix", ["", "./", "widgets/", "./widgets/", "widgets\\"])
 def test_an_archive_reads_the_same_with_or_without_a_wrapping_folder(archive, prefix):
     wrapped = {prefix + path: content for path, content in FILES.items()}
-    assert read_archive(archive(wrapped | {"__MACOSX/x": b"", ".DS_Store": b""}), "upload") == FILES
+    assert read_archive(archive(wrapped | {"__MACOSX/": b"", "__MACOSX/x": b"", ".DS_Store": b""}), "upload") == FILES
 
 
 def test_a_folder_and_its_archive_have_one_digest(tmp_path):
