@@ -1,0 +1,68 @@
+"""The folder in which one installation keeps its secrets, databases and logs."""
+
+import contextlib
+import fcntl
+import json
+import secrets
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+
+from cryptography.fernet import Fernet
+
+from controlplane.local.errors import StartError
+from controlplane.local.folders import ENV_FILE, write_private
+
+USERNAME = "admin"
+
+
+@dataclass(frozen=True, repr=False)
+class Secrets:
+    secret_key: str = field(default_factory=secrets.token_hex)
+    encryption_key: str = field(default_factory=lambda: Fernet.generate_key().decode())
+    postgres_password: str = field(default_factory=secrets.token_hex)
+    redis_password: str = field(default_factory=secrets.token_hex)
+    admin_password: str | None = field(default_factory=lambda: secrets.token_hex(10))  # None once a person changes it
+    admin_token: str = ""
+
+
+class DataDir:
+    def __init__(self, path: Path) -> None:
+        self.path = path.resolve()
+        self.access_file = self.path / "access.json"
+        self.env_file = self.path / ENV_FILE
+        self._secrets_file = self.path / "secrets.json"
+
+    @contextlib.contextmanager
+    def claimed(self) -> Iterator[None]:
+        """Keep other runs out. The kernel drops the lock when this process ends, so a killed run leaves none."""
+        self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with (self.path / ".lock").open("w") as lock:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise StartError(
+                    f"{self.path} is in use by another `leastwise up`. Stop that one, or choose another --data-dir."
+                ) from None
+            self.access_file.unlink(missing_ok=True)  # whoever waits for it must not find the last run's
+            yield
+
+    def secrets(self) -> Secrets:
+        if not self._secrets_file.exists():
+            self._save(Secrets())
+        try:
+            return Secrets(**json.loads(self._secrets_file.read_text()))
+        except (ValueError, TypeError) as error:
+            raise StartError(f"{self._secrets_file} is damaged: {error}. Restore it from a backup.") from error
+
+    def remember_login(self, password: str | None, token: str) -> None:
+        self._save(replace(self.secrets(), admin_password=password, admin_token=token))
+
+    def write_settings(self, settings: Mapping[str, str]) -> None:
+        write_private(self.env_file, "".join(f"{name}='{value}'\n" for name, value in settings.items()))
+
+    def write_access(self, access: Mapping[str, str | None]) -> None:
+        write_private(self.access_file, json.dumps(access, indent=2) + "\n")
+
+    def _save(self, values: Secrets) -> None:
+        write_private(self._secrets_file, json.dumps(asdict(values), indent=2) + "\n")

@@ -1,0 +1,113 @@
+"""Everything that `leastwise up` runs, in the order that it starts."""
+
+import os
+import shlex
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import redis
+import urllib3
+
+from controlplane.local.client import RestClient
+from controlplane.local.datadir import USERNAME, DataDir
+from controlplane.local.errors import StartError
+from controlplane.local.ports import LOOPBACK
+from controlplane.local.sandbox.cluster import Sandbox
+from controlplane.local.sandbox.examples import load_examples
+from controlplane.local.stores import Postgres, Redis
+from controlplane.local.supervisor import Service, Supervisor, python
+
+WEB = "controlplane.wsgi --worker-class gthread --threads 8 --no-control-socket --graceful-timeout 2"
+WORKER = "-A controlplane.celery worker --pool prefork --concurrency 4"
+LONE_WORKER = "--without-gossip --without-mingle --without-heartbeat"
+
+
+@dataclass(frozen=True)
+class Stack:
+    data: DataDir
+    port: int
+    supervisor: Supervisor
+    report: Callable[[str], None]
+
+    @property
+    def url(self) -> str:
+        return f"http://{LOOPBACK}:{self.port}"
+
+    def start(self, *, with_sandbox: bool) -> dict[str, str | None]:
+        """Return how to get in, once all is serving."""
+        settings = self._own_settings()
+        sandbox = Sandbox(self.data.path / "sandbox") if with_sandbox else None
+        if sandbox:
+            self.report("Starting the sandbox cluster")
+            sandbox.start(self.supervisor)  # first, so that it comes up while the database does
+            kubectl = [str(sandbox.kubectl), "--kubeconfig", str(sandbox.admin_kubeconfig)]
+            settings["LEASTWISE_SANDBOX_KUBECTL"] = shlex.join(kubectl)
+        settings |= {"DATABASE_URL": self._database(), "REDIS_URL": self._broker()}
+        self.data.write_settings(settings)
+        self._start_application({**os.environ, **settings, "DJANGO_SETTINGS_MODULE": "controlplane.settings"})
+
+        login = self.data.secrets()
+        access = {"url": self.url, "username": USERNAME, "password": login.admin_password, "token": login.admin_token}
+        if sandbox:
+            sandbox.finish_starting(self.supervisor)
+            load_examples(sandbox, RestClient(self.url, login.admin_token), self.supervisor, self.report)
+            access["kubeconfig"] = str(sandbox.admin_kubeconfig)
+        self.supervisor.require_running()
+        self.data.write_access(access)
+        return access
+
+    def _own_settings(self) -> dict[str, str]:
+        secrets = self.data.secrets()
+        defaults = {
+            "LEASTWISE_URL": self.url,
+            "LEASTWISE_SECRET_KEY": secrets.secret_key,
+            "LEASTWISE_ENCRYPTION_KEYS": secrets.encryption_key,
+        }
+        return {name: os.environ.get(name) or default for name, default in defaults.items()}
+
+    def _database(self) -> str:
+        if url := os.environ.get("DATABASE_URL"):
+            return url
+        self.report("Starting PostgreSQL")
+        server = Postgres(self.data.path / "postgres", self.data.secrets().postgres_password)
+        server.start(self.supervisor)
+        return server.url
+
+    def _broker(self) -> str:
+        if url := os.environ.get("REDIS_URL"):
+            _require_redis(url)
+            return url
+        self.report("Starting Redis")
+        server = Redis(self.data.path / "redis", self.data.secrets().redis_password)
+        server.start(self.supervisor)
+        return server.url
+
+    def _start_application(self, env: dict[str, str]) -> None:
+        folder = self.data.path
+        self.report("Migrating the database")
+        self.supervisor.run(Service("migrate", python("controlplane.local.database", folder), folder, env))
+
+        self.report("Starting the web server, the workers and the watcher")
+        web = python("gunicorn", *WEB.split(), "--bind", f"{LOOPBACK}:{self.port}")
+        self.supervisor.start(Service("web", web, folder, env, is_ready=self._is_serving))
+        self.supervisor.start(Service("worker", python("celery", *WORKER.split(), *LONE_WORKER.split()), folder, env))
+        self.supervisor.start(Service("watcher", python("django", "watch"), folder, env))
+        self.supervisor.wait_until_ready("web")
+
+    def _is_serving(self) -> bool:
+        try:
+            reply = urllib3.request(
+                "GET", f"{self.url}/healthz", headers={"Connection": "close"}, timeout=5, retries=False
+            )
+        except urllib3.exceptions.HTTPError:
+            return False
+        return reply.status == 200
+
+
+def _require_redis(url: str) -> None:
+    """The workers would wait for it silently, and for ever."""
+    try:
+        with redis.Redis.from_url(url, socket_timeout=5, socket_connect_timeout=5) as client:
+            client.ping()
+    except (redis.RedisError, ValueError) as error:
+        raise StartError(f"Cannot use the Redis that REDIS_URL names: {error}") from error

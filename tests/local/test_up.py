@@ -1,0 +1,98 @@
+import json
+import socket
+import stat
+import subprocess
+import sys
+from urllib.parse import urlsplit
+
+import pytest
+
+from controlplane.local.ports import LOOPBACK, free_port
+from controlplane.paths import PACKAGE
+from tests.support import until
+from tests.support.product import running, up_command, user_environment
+
+EXTENSIONS = "clusters/sandbox/extensions/"
+
+
+def refusal(data_dir, *options, **settings):
+    env = user_environment() | settings
+    done = subprocess.run(up_command(data_dir, *options), env=env, capture_output=True, text=True, check=False)
+    assert done.returncode == 1
+    assert "Traceback" not in done.stderr
+    return done.stderr
+
+
+def states(product):
+    return {item["name"]: item["status"]["state"] for item in product.api("GET", EXTENSIONS)[1]["results"]}
+
+
+def is_listening(url):
+    with socket.socket() as probe:
+        return probe.connect_ex((LOOPBACK, urlsplit(url).port)) == 0
+
+
+def test_the_sandbox_starts_with_its_examples_and_survives_being_killed(tmp_path):
+    with running(tmp_path / "data", "--sandbox") as first:
+        assert states(first) == {"greeter": "Ready", "snapshots": "NeedsPermissions"}
+        assert first.api("DELETE", f"{EXTENSIONS}snapshots/")[0] < 300
+        until(lambda: "snapshots" not in states(first), "the example to go")
+        first.process.kill()
+
+    with running(tmp_path / "data", "--sandbox") as second:
+        assert not is_listening(first.url)
+        assert (second.password, second.token) == (first.password, first.token)
+        assert list(states(second)) == ["greeter"]
+        assert second.kube.server == first.kube.server
+        assert second.kube.get("apps/v1", "Deployment", "greeter-operator", "greeter")
+
+    assert second.process.returncode == 0
+    assert not is_listening(second.url)
+    assert not is_listening(second.kube.server)
+
+
+@pytest.mark.parametrize("name", ["access.json", "secrets.json", "settings.env", "sandbox/admin.kubeconfig"])
+def test_only_the_owner_can_read_credentials(product, name):
+    assert stat.S_IMODE((product.data_dir / name).stat().st_mode) == 0o600
+
+
+def test_a_data_folder_in_use_is_refused_and_left_alone(product):
+    assert "in use by another `leastwise up`" in refusal(product.data_dir)
+    assert json.loads((product.data_dir / "access.json").read_text())["url"] == product.url
+
+
+def test_manage_py_reaches_the_running_database(product):
+    env = user_environment() | {"LEASTWISE_ENV_FILE": str(product.data_dir / "settings.env")}
+    code = "print(User.objects.get(username='admin').is_superuser)"
+
+    output = subprocess.check_output([sys.executable, PACKAGE.parent / "manage.py", "shell", "-c", code], env=env)
+
+    assert output.endswith(b"True\n")
+
+
+def test_a_port_in_use_is_refused(tmp_path):
+    with socket.create_server((LOOPBACK, 0)) as taken:
+        port = taken.getsockname()[1]
+
+        assert f"Cannot listen on port {port}: Address already in use" in refusal(tmp_path, "--port", str(port))
+
+
+def test_damaged_secrets_are_reported_and_not_replaced(tmp_path):
+    (tmp_path / "secrets.json").write_text("{")
+
+    assert "secrets.json is damaged" in refusal(tmp_path)
+    assert (tmp_path / "secrets.json").read_text() == "{"
+
+
+def test_an_unreachable_database_is_named_without_its_password(tmp_path):
+    message = refusal(tmp_path, DATABASE_URL=f"postgres://someone:hidden@{LOOPBACK}:{free_port()}/none")
+
+    assert "Cannot use the database that DATABASE_URL names" in message
+    assert "hidden" not in message
+
+
+def test_an_unreachable_redis_is_named_without_its_password(tmp_path):
+    message = refusal(tmp_path, DATABASE_URL="postgres://unused", REDIS_URL=f"redis://:hidden@{LOOPBACK}:{free_port()}")
+
+    assert "Cannot use the Redis that REDIS_URL names" in message
+    assert "hidden" not in message
