@@ -1,0 +1,29 @@
+"""Who may change what. Who may see what is `visible_to` on each queryset."""
+
+from django.contrib.auth.models import User
+from django.core.exceptions import PermissionDenied
+
+from extensions.models import Cluster, ServiceAccount
+
+
+def administers(user: User, cluster: Cluster) -> bool:
+    return user.is_superuser or cluster.administrators.filter(user=user).exists()
+
+
+def may_use(user: User, account: ServiceAccount) -> bool:
+    return ServiceAccount.objects.usable_by(user).filter(pk=account.pk).exists()
+
+
+def require_overall_administrator(user: User) -> None:
+    if not user.is_superuser:
+        raise PermissionDenied("Only an overall administrator may do this.")
+
+
+def require_administrator(user: User, cluster: Cluster) -> None:
+    if not administers(user, cluster):
+        raise PermissionDenied(f"Only an administrator of the cluster {cluster} may do this.")
+
+
+def require_use(user: User, account: ServiceAccount) -> None:
+    if not may_use(user, account):
+        raise PermissionDenied(f"None of your teams may use the service account {account}.")

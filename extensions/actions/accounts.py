@@ -1,0 +1,78 @@
+"""Registering installer accounts."""
+
+from collections.abc import Iterable
+from typing import TypedDict, Unpack
+
+from django.contrib.auth.models import Group, User
+from django.core.exceptions import ValidationError
+from django.db import transaction
+
+from extensions.actions.access import require_administrator
+from extensions.actions.errors import ConflictError
+from extensions.actions.records import delete_unless_used, save_checked
+from extensions.events.changes import record_created, record_updated
+from extensions.events.recording import record
+from extensions.models import Cluster, ServiceAccount, TargetNamespace
+from extensions.wake import wake
+
+
+class AccountSettings(TypedDict, total=False):
+    teams: Iterable[Group]
+    namespaces: Iterable[TargetNamespace]
+
+
+@transaction.atomic
+def register_account(
+    user: User, cluster: Cluster, *, namespace: str, name: str, **settings: Unpack[AccountSettings]
+) -> ServiceAccount:
+    require_administrator(user, cluster)
+    account = ServiceAccount(cluster=cluster, namespace=namespace, name=name)
+    if account.account.username == cluster.identity:
+        raise ValidationError({"name": "This is Leastwise's own identity, which must hold no installer's rights."})
+    _save(account, settings)
+    record_created(account, user.username)
+    return account
+
+
+@transaction.atomic
+def update_account(user: User, account: ServiceAccount, **settings: Unpack[AccountSettings]) -> ServiceAccount:
+    """Change the settings that are given. The others stay."""
+    require_administrator(user, account.cluster)
+    account = ServiceAccount.objects.select_for_update(no_key=True).get(pk=account.pk)
+    before = account.declaration()
+    _save(account, settings)
+    if record_updated(account, user.username, before):
+        wake(account.extensions.all())
+    return account
+
+
+@transaction.atomic
+def accept_replacement(user: User, account: ServiceAccount) -> ServiceAccount:
+    """Trust the account that now has this name on the cluster."""
+    require_administrator(user, account.cluster)
+    account = ServiceAccount.objects.select_for_update(no_key=True).get(pk=account.pk)
+    if not account.replacement_uid:
+        raise ConflictError(f"No replacement of {account} has been seen on the cluster.")
+    changes = {"uid": {"from": account.uid, "to": account.replacement_uid}}
+    account.uid, account.replacement_uid = account.replacement_uid, ""
+    account.save()
+    record(account.subject, "Accepted", f"The new {account} was accepted.", actor=user.username, changes=changes)
+    wake(account.extensions.all())
+    return account
+
+
+@transaction.atomic
+def delete_account(user: User, account: ServiceAccount) -> None:
+    """Forget the registration. The account itself stays on the cluster."""
+    require_administrator(user, account.cluster)
+    delete_unless_used(user, account, account.extensions.all())
+
+
+def _save(account: ServiceAccount, settings: AccountSettings) -> None:
+    save_checked(account)
+    if "teams" in settings:
+        account.teams.set(settings["teams"])
+    if "namespaces" in settings:
+        account.namespaces.set(settings["namespaces"])
+        if foreign := account.namespaces.exclude(cluster=account.cluster).first():
+            raise ValidationError({"namespaces": f"{foreign} is registered on another cluster."})

@@ -1,0 +1,68 @@
+"""Uploading bundles."""
+
+from typing import IO
+
+from django.contrib.auth.models import Group, User
+from django.core.exceptions import PermissionDenied, ValidationError
+from django.db import transaction
+
+from extensions.actions.errors import ConflictError, blaming
+from extensions.actions.records import delete_unless_used
+from extensions.bundles.files import MAX_ARCHIVE_BYTES, digest_of, pack, read_archive
+from extensions.bundles.load import load_bundle
+from extensions.events.changes import record_created, record_updated
+from extensions.models import Bundle, BundleArchive, Cluster, ServiceAccount
+
+
+def upload_bundle(user: User, *, file: IO[bytes], filename: str, team: Group | None = None) -> tuple[Bundle, bool]:
+    """Store a bundle for a team, and say whether it is new. The same content is stored once."""
+    team = _owning_team(user, team)
+    with blaming("file"):
+        files = read_archive(file.read(MAX_ARCHIVE_BYTES + 1), filename)
+        loaded = load_bundle(files)
+    described = ("format", "package", "version", "display_name", "description", "install_modes", "warnings")
+    with transaction.atomic():
+        bundle, created = Bundle.objects.get_or_create(
+            digest=digest_of(files), defaults={field: getattr(loaded, field) for field in described}
+        )
+        before = bundle.declaration()
+        if team:
+            bundle.teams.add(team)
+        if created:
+            BundleArchive.objects.create(bundle=bundle, data=pack(files))
+            record_created(bundle, user.username)
+        else:
+            record_updated(bundle, user.username, before)
+    bundle.refresh_from_db()
+    return bundle, created
+
+
+def uploading_teams(user: User) -> list[Group]:
+    """The teams that this person may upload for: those of theirs that can install something."""
+    if user.is_superuser:
+        return list(Group.objects.order_by("name"))
+    installing = Group.objects.filter(service_accounts__in=ServiceAccount.objects.all())
+    administering = Group.objects.filter(administered_clusters__in=Cluster.objects.all())
+    return list(user.groups.filter(pk__in=installing.union(administering).values("pk")).order_by("name"))
+
+
+@transaction.atomic
+def delete_bundle(user: User, bundle: Bundle) -> None:
+    owners = set(bundle.teams.all())
+    if not user.is_superuser and not (owners and owners <= set(uploading_teams(user))):
+        raise PermissionDenied("Only an overall administrator may delete a bundle that is not your teams' alone.")
+    visible = bundle.extensions.visible_to(user)
+    if not visible and bundle.extensions.exists():
+        raise ConflictError(f"{bundle} is still used by another team's extension.")
+    delete_unless_used(user, bundle, visible)
+
+
+def _owning_team(user: User, team: Group | None) -> Group | None:
+    if user.is_superuser:
+        return team
+    teams = uploading_teams(user)
+    if not teams or (team and team not in teams):
+        raise PermissionDenied("You may upload bundles only for a team of yours that has a service account.")
+    if not team and len(teams) > 1:
+        raise ValidationError({"team": "Say which of your teams the bundle belongs to."})
+    return team or teams[0]

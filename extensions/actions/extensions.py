@@ -1,0 +1,145 @@
+"""Declaring, changing and removing extensions."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.core.exceptions import PermissionDenied, ValidationError
+from django.db import transaction
+from django.http import Http404
+from django.utils import timezone
+
+from extensions.actions.access import require_use
+from extensions.actions.declarations import checked
+from extensions.actions.errors import ConflictError, StaleError, blaming
+from extensions.actions.records import save_checked
+from extensions.events.changes import record_created, record_updated
+from extensions.events.recording import record
+from extensions.manifests.merging import merge_patch
+from extensions.models import Bundle, Cluster, Extension, Reason, ServiceAccount, State, UninstallPolicy
+from extensions.rbac.subjects import Account
+from extensions.wake import wake_one
+
+PLAIN_FIELDS = ("namespace", "watch_namespaces", "config", "uninstall")
+CHANGEABLE_WHILE_UNINSTALLING = {"service_account", "uninstall"}
+
+
+@transaction.atomic
+def declare_extension(
+    user: User, cluster: Cluster, name: str, declaration: Any, *, if_generation: int | None = None
+) -> tuple[Extension, bool]:
+    """Create or replace an extension, and say whether it is new. `if_generation=0` only creates."""
+    if not ServiceAccount.objects.usable_by(user).filter(cluster=cluster).exists() and not user.is_superuser:
+        raise PermissionDenied(f"None of your teams may use a service account on {cluster}.")
+    complete = checked(declaration)
+    # Two creations of one name would otherwise both find nothing to lock.
+    Cluster.objects.select_for_update(no_key=True).get(pk=cluster.pk)
+    existing = cluster.extensions.filter(name=name).first()
+    if existing and if_generation == 0:
+        raise ValidationError({"name": f"The cluster {cluster} has an extension of this name already."})
+    if existing:
+        if not Extension.objects.visible_to(user).filter(pk=existing.pk).exists():
+            raise Http404("No such extension.")
+        return _replace(user, locked(user, existing, if_generation), complete), False
+    if if_generation:
+        raise StaleError(f"The extension {name} no longer exists.")
+
+    extension = Extension(cluster=cluster, name=name, changed_by=user.username, reason_since=timezone.now())
+    _assign(user, extension, complete)
+    save_checked(extension)
+    record_created(extension, user.username)
+    wake_one(extension.pk)
+    return extension, True
+
+
+@transaction.atomic
+def patch_extension(user: User, extension: Extension, patch: Any, *, if_generation: int | None = None) -> Extension:
+    """Apply a JSON merge patch to the declaration."""
+    extension = locked(user, extension, if_generation)
+    return _replace(user, extension, checked(merge_patch(extension.declaration(), patch)))
+
+
+@transaction.atomic
+def remove_extension(
+    user: User, extension: Extension, *, policy: str | None = None, if_generation: int | None = None
+) -> Extension:
+    """Begin to uninstall. Asking again with the orphan policy gives up on an uninstall that is blocked."""
+    extension = locked(user, extension, if_generation)
+    if policy not in (None, *UninstallPolicy.values):
+        raise ValidationError({"policy": f"Must be one of {', '.join(UninstallPolicy.values)}."})
+    if extension.deleted_at and policy in (None, extension.uninstall):
+        return extension
+    extension.uninstall = policy or extension.uninstall
+    extension.deleted_at = extension.deleted_at or timezone.now()
+    extension.state, extension.reason, extension.message = State.UNINSTALLING, Reason.REMOVING, ""
+    message = f"Uninstall was requested, with the policy {extension.uninstall}."
+    record(extension.subject, "UninstallRequested", message, actor=user.username)
+    return _next_generation(user, extension)
+
+
+@transaction.atomic
+def request_pass(user: User, extension: Extension) -> None:
+    require_use(user, extension.service_account)
+    wake_one(extension.pk)
+
+
+def locked(user: User, extension: Extension, if_generation: int | None = None) -> Extension:
+    """The row as it is now, held until the transaction ends, for a person who may change it."""
+    current = Extension.objects.select_for_update(no_key=True).filter(pk=extension.pk).first()
+    if not current:
+        raise Http404("No such extension.")
+    require_use(user, current.service_account)
+    if if_generation not in (None, current.generation):
+        raise StaleError(f"{current} has changed since you read it: its generation is now {current.generation}.")
+    return current
+
+
+def _replace(user: User, extension: Extension, declaration: Mapping[str, Any]) -> Extension:
+    before = extension.declaration()
+    if declaration["namespace"] != extension.namespace:
+        raise ValidationError({"namespace": "The install namespace cannot change. Uninstall, and install anew."})
+    _assign(user, extension, declaration)
+    changed = {field for field, value in extension.declaration().items() if before[field] != value}
+    if extension.deleted_at and (not changed or changed - CHANGEABLE_WHILE_UNINSTALLING):
+        raise ConflictError(f"{extension} is being uninstalled. Only its account and uninstall policy can change.")
+    return _next_generation(user, extension) if record_updated(extension, user.username, before) else extension
+
+
+def _next_generation(user: User, extension: Extension) -> Extension:
+    extension.generation += 1
+    extension.changed_by = user.username
+    extension.save()
+    wake_one(extension.pk)
+    return extension
+
+
+def _assign(user: User, extension: Extension, declaration: Mapping[str, Any]) -> None:
+    for field in PLAIN_FIELDS:
+        setattr(extension, field, declaration[field])
+    extension.service_account = _account(user, extension, declaration["service_account"])
+    extension.bundle = _bundle(user, declaration["source"]["bundle"])
+
+    targets = extension.service_account.target_namespaces()
+    problems = {
+        field: f"Not a target namespace of {extension.service_account}: {', '.join(outside)}. Have it registered."
+        for field, names in (("namespace", [extension.namespace]), ("watch_namespaces", extension.watch_namespaces))
+        if (outside := [name for name in names if name not in targets])
+    }
+    if problems:
+        raise ValidationError(problems)
+
+
+def _account(user: User, extension: Extension, reference: str) -> ServiceAccount:
+    with blaming("service_account"):
+        wanted = Account.parse(reference, extension.namespace)
+    visible = ServiceAccount.objects.visible_to(user).filter(cluster=extension.cluster)
+    if not (account := visible.filter(namespace=wanted.namespace, name=wanted.name).first()):
+        raise ValidationError({"service_account": f"{wanted} is not registered on {extension.cluster} for your use."})
+    require_use(user, account)
+    return account
+
+
+def _bundle(user: User, digest: str) -> Bundle:
+    if not (bundle := Bundle.objects.visible_to(user).filter(digest=digest).first()):
+        raise ValidationError({"source": "No bundle of yours has this digest. Upload it first."})
+    return bundle

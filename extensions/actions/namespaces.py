@@ -1,0 +1,32 @@
+"""Registering target namespaces."""
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import Q
+
+from extensions.actions.access import require_administrator
+from extensions.actions.records import delete_unless_used, save_checked
+from extensions.events.changes import record_created
+from extensions.models import Cluster, Reason, TargetNamespace
+from extensions.wake import wake
+
+
+@transaction.atomic
+def register_namespace(user: User, cluster: Cluster, *, name: str) -> TargetNamespace:
+    require_administrator(user, cluster)
+    namespace = TargetNamespace(cluster=cluster, name=name)
+    save_checked(namespace)
+    record_created(namespace, user.username)
+    wake(cluster.extensions.filter(reason=Reason.OUT_OF_BOUNDS))
+    return namespace
+
+
+@transaction.atomic
+def delete_namespace(user: User, namespace: TargetNamespace) -> None:
+    """Forget the registration. The namespace itself stays on the cluster."""
+    require_administrator(user, namespace.cluster)
+    name = namespace.name
+    in_use = Q(namespace=name) | Q(watch_namespaces__contains=[name]) | Q(inventory__namespace=name)
+    extensions = namespace.cluster.extensions.filter(in_use).distinct()
+    # An account that lost its last namespace would be free to use all of them.
+    delete_unless_used(user, namespace, [*extensions, *namespace.service_accounts.all()])

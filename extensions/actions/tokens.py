@@ -1,0 +1,34 @@
+"""API tokens."""
+
+from datetime import timedelta
+
+from django.contrib.auth.models import User
+from django.core.exceptions import PermissionDenied
+from django.db import transaction
+from knox.models import AuthToken
+
+from extensions.actions.records import save_checked
+from extensions.events.changes import record_created, record_deleted
+from extensions.models import Token
+
+DEFAULT_LIFETIME = timedelta(days=90)
+
+
+@transaction.atomic
+def create_token(
+    user: User, *, name: str, lifetime: timedelta = DEFAULT_LIFETIME, read_only: bool = False
+) -> tuple[Token, str]:
+    """A token for this person, and its secret, which cannot be read again."""
+    key, secret = AuthToken.objects.create(user, expiry=lifetime)
+    token = Token(key=key, name=name, read_only=read_only)
+    save_checked(token)
+    record_created(token, user.username)
+    return token, secret
+
+
+@transaction.atomic
+def revoke_token(user: User, token: Token) -> None:
+    if token.key.user != user and not user.is_superuser:
+        raise PermissionDenied("Only its owner or an overall administrator may revoke a token.")
+    record_deleted(token, user.username)
+    token.key.delete()

@@ -1,0 +1,1 @@
+"""The Kubernetes API server, as an installer and as the control plane see it."""

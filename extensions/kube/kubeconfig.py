@@ -1,0 +1,115 @@
+"""Reads a kubeconfig as data. The usual loaders would run its programs and open its files on our server."""
+
+import base64
+import re
+import ssl
+from typing import Any
+
+from urllib3.exceptions import LocationParseError
+from urllib3.util import parse_url
+
+from extensions import net
+from extensions.errors import InputError
+from extensions.kube.endpoint import Endpoint
+from extensions.manifests.yaml import read_documents
+
+MAX_KUBECONFIG_BYTES = 1024 * 1024
+OWN_IDENTITY = (
+    "Give Leastwise an identity of its own: apply the manifest that the dashboard's Add cluster page shows "
+    "(also at /api/v1/cluster-identity/), and register the kubeconfig that its command prints."
+)
+RUNS_A_PROGRAM = f"runs a program, which Leastwise never does. {OWN_IDENTITY}"
+NAMES_A_FILE = (
+    f"names a local file, which Leastwise never reads. Embed it with `kubectl config view --minify --flatten`. "
+    f"{OWN_IDENTITY}"
+)
+REFUSED_KEYS = {
+    "exec": RUNS_A_PROGRAM,
+    "auth-provider": RUNS_A_PROGRAM,
+    "certificate-authority": NAMES_A_FILE,
+    "client-certificate": NAMES_A_FILE,
+    "client-key": NAMES_A_FILE,
+    "tokenFile": NAMES_A_FILE,
+    "as": "impersonates someone, but Leastwise chooses whom to impersonate on each call. Remove it.",
+    "insecure-skip-tls-verify": "would send the credential to whoever answers. Use certificate-authority-data.",
+    "proxy-url": "is not supported: Leastwise connects to the API server directly.",
+}
+
+
+def read_kubeconfig(content: str | bytes) -> Endpoint:
+    """The endpoint of the current context, or of the only one."""
+    if len(content) > MAX_KUBECONFIG_BYTES:
+        raise InputError("kubeconfig: larger than 1 MiB. Cut it down with `kubectl config view --minify --flatten`.")
+    documents = read_documents(content, "kubeconfig")
+    if len(documents) != 1 or not isinstance(config := documents[0], dict):
+        raise InputError("kubeconfig: expected one document with clusters, users and contexts.")
+
+    context = _entry(config, "context", config.get("current-context"))
+    cluster, user = _entry(config, "cluster", context.get("cluster")), _entry(config, "user", context.get("user"))
+    if refused := [key for key in REFUSED_KEYS if user.get(key) or cluster.get(key)]:
+        raise InputError(f"kubeconfig: `{refused[0]}` {REFUSED_KEYS[refused[0]]}")
+
+    endpoint = Endpoint(
+        server=_server(_text(cluster, "server")),
+        authority=_pem(cluster, "certificate-authority-data"),
+        tls_server_name=_text(cluster, "tls-server-name"),
+        token=_text(user, "token"),
+        client_certificate=_pem(user, "client-certificate-data"),
+        client_key=_pem(user, "client-key-data"),
+    )
+    _check_credential(endpoint)
+    return endpoint
+
+
+def _entry(config: dict[str, Any], section: str, name: object) -> dict[str, Any]:
+    listed = config.get(f"{section}s")
+    entries = [entry for entry in listed if isinstance(entry, dict)] if isinstance(listed, list) else []
+    matches = [entry for entry in entries if not name or entry.get("name") == name]
+    if not matches:
+        raise InputError(f"kubeconfig: `{section}s` has no entry" + (f" named {name!r}." if name else "."))
+    if len(matches) > 1:
+        raise InputError(f"kubeconfig: several {section}s fit. Keep one, with `kubectl config view --minify`.")
+    if not isinstance(body := matches[0].get(section), dict):
+        raise InputError(f"kubeconfig: an entry of `{section}s` has no `{section}` mapping.")
+    return body
+
+
+def _text(section: dict[str, Any], key: str) -> str:
+    value = section.get(key) or ""
+    if not isinstance(value, str):
+        raise InputError(f"kubeconfig: `{key}` must be text.")
+    if value in ("REDACTED", "DATA+OMITTED"):
+        raise InputError(f"kubeconfig: kubectl has hidden `{key}`. Print it with `kubectl config view --flatten`.")
+    return value.strip()
+
+
+def _pem(section: dict[str, Any], key: str) -> str:
+    try:
+        return base64.b64decode("".join(_text(section, key).split()), validate=True).decode("ascii")
+    except ValueError:
+        raise InputError(f"kubeconfig: `{key}` is not base64 of a PEM file.") from None
+
+
+def _server(address: str) -> str:
+    try:
+        url = parse_url(address)
+    except LocationParseError:
+        url = None
+    if not url or url.scheme != "https" or not url.host or url.auth or url.query:
+        raise InputError("kubeconfig: `server` must be an https:// address with no user name or query.")
+    return url.url.rstrip("/")
+
+
+def _check_credential(endpoint: Endpoint) -> None:
+    if not endpoint.token and not (endpoint.client_certificate and endpoint.client_key):
+        raise InputError(f"kubeconfig: the user has no token, and no client certificate with its key. {OWN_IDENTITY}")
+    if not re.fullmatch(r"[!-~]*", endpoint.token):
+        raise InputError("kubeconfig: `token` holds a space, a line break or a character outside ASCII.")
+    try:
+        net.tls_context(endpoint.authority)
+    except (ssl.SSLError, ValueError):
+        raise InputError("kubeconfig: `certificate-authority-data` holds no certificate.") from None
+    try:
+        net.tls_context(endpoint.authority, endpoint.client_certificate, endpoint.client_key)
+    except ssl.SSLError:
+        raise InputError("kubeconfig: the client certificate and key are unreadable, or are not a pair.") from None

@@ -1,0 +1,105 @@
+"""HTTP to an API server. Only the two clients use it, and each decides whose name a call goes under."""
+
+import json
+import re
+from collections.abc import Mapping
+from functools import lru_cache
+from http import HTTPStatus
+from typing import Any
+from urllib.parse import urlencode
+
+import urllib3
+from urllib3.exceptions import HTTPError
+
+from extensions import net
+from extensions.kube import errors
+from extensions.kube.endpoint import Endpoint
+
+JSON = "application/json"
+LONGEST_MESSAGE = 2000
+# JSON allows these bare in a string. YAML refuses them, or takes them for line breaks.
+UNPRINTABLE = re.compile("[\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff\ufffe\uffff]")
+# Admission answers 403 too, and only the words tell the two apart.
+LACKS_PERMISSION = re.compile(r"cannot \w+ (resource|path)|attempting to grant RBAC permissions")
+# Server-side apply answers 500 to an object that does not fit its schema.
+MISFIT_MESSAGES = ("failed to create typed patch object", "failed to create manager for existing fields")
+
+
+class Transport:
+    def __init__(self, endpoint: Endpoint, headers: Mapping[str, str]) -> None:
+        self._endpoint = endpoint
+        bearer = {"Authorization": f"Bearer {endpoint.token}"} if endpoint.token else {}
+        self._headers = {**headers, **bearer}
+
+    def call(
+        self,
+        method: str,
+        path: str,
+        *,
+        query: Mapping[str, str] | None = None,
+        body: Any = None,
+        content_type: str = JSON,
+        accept: str = JSON,
+    ) -> dict[str, Any]:
+        # Not ASCII-escaped: apply reads the body as YAML, which refuses JSON's surrogate pairs.
+        payload = None if body is None else _yaml_safe(json.dumps(body, ensure_ascii=False, separators=(",", ":")))
+        response = self.open(method, path, query, {"Accept": accept, "Content-Type": content_type}, body=payload)
+        if (answer := _parse(response.data)) is None:
+            raise errors.UnreachableError(f"{self._endpoint.server} does not answer as a Kubernetes API server does.")
+        return answer
+
+    def open(
+        self, method: str, path: str, query: Mapping[str, str] | None, headers: Mapping[str, str], **options: Any
+    ) -> urllib3.BaseHTTPResponse:
+        server = self._endpoint.server
+        url = f"{server}{path}?{urlencode(query)}" if query else server + path
+        try:
+            response = _connections(self._endpoint).request(
+                method, url, headers={**headers, **self._headers}, redirect=False, **options
+            )
+            if response.status >= HTTPStatus.MULTIPLE_CHOICES:
+                raise failure(response.status, _parse(response.data) or {}, server)
+        except HTTPError as error:
+            raise errors.UnreachableError(f"Cannot reach {server}: {net.explain(error)}.") from None
+        return response
+
+
+def failure(code: int, status: Mapping[str, Any], server: str) -> errors.KubeError:
+    """The error for an HTTP code and the Status object that came with it."""
+    message = str(status.get("message") or f"{server} answered with HTTP {code}.")[:LONGEST_MESSAGE]
+    if code == HTTPStatus.UNAUTHORIZED:
+        return errors.UnauthorizedError(f"{server} does not accept the credential: it is wrong, expired or revoked.")
+    if code == HTTPStatus.FORBIDDEN and "cannot impersonate resource" in message:
+        return errors.ImpersonationDeniedError(message)
+    if code == HTTPStatus.FORBIDDEN and LACKS_PERMISSION.search(message):
+        return errors.ForbiddenError(message)
+    if code == HTTPStatus.NOT_FOUND:
+        return errors.NotFoundError(message)
+    passing = code in (HTTPStatus.CONFLICT, HTTPStatus.GONE, HTTPStatus.TOO_MANY_REQUESTS)
+    if passing or (code >= HTTPStatus.INTERNAL_SERVER_ERROR and not message.startswith(MISFIT_MESSAGES)):
+        return errors.BusyError(message)
+    causes = (status.get("details") or {}).get("causes") or ()
+    return errors.RejectedError(message, tuple(cause["field"] for cause in causes if cause.get("field")))
+
+
+@lru_cache(maxsize=256)
+def _connections(endpoint: Endpoint) -> urllib3.PoolManager:
+    """Accounts share connections safely, because impersonation is a header of each request."""
+    context = net.tls_context(endpoint.authority, endpoint.client_certificate, endpoint.client_key)
+    return net.pool_manager(ssl_context=context, server_hostname=endpoint.tls_server_name or None)
+
+
+def _parse(data: bytes) -> dict[str, Any] | None:
+    try:
+        parsed = json.loads(data)
+    except ValueError:
+        return None
+    return parsed if isinstance(parsed, dict) else None
+
+
+def _yaml_safe(text: str) -> bytes:
+    return (text if text.isascii() and "\x7f" not in text else UNPRINTABLE.sub(_escape, text)).encode()
+
+
+def _escape(match: re.Match[str]) -> str:
+    return f"\\u{ord(match[0]):04x}"

@@ -1,0 +1,182 @@
+"""Clusters, and the namespaces and installer accounts that are registered on them."""
+
+from pathlib import Path
+from typing import Any, Self
+
+from cryptography.fernet import InvalidToken
+from django.conf import settings
+from django.contrib.auth.models import Group, User
+from django.db import models
+from django.db.models import Q
+
+from extensions.kube.endpoint import Endpoint, in_cluster_endpoint
+from extensions.kube.errors import UnauthorizedError
+from extensions.models.base import Record, Subject, reads_everything, validate_label, validate_subdomain
+from extensions.models.fields import ForeignTextField, seal, unseal
+from extensions.rbac.subjects import Account
+
+
+class ClusterQuerySet(models.QuerySet["Cluster"]):
+    def administered_by(self, user: User) -> Self:
+        if user.is_superuser:
+            return self
+        return self.filter(pk__in=Cluster.objects.filter(administrators__user=user))
+
+    def visible_to(self, user: User) -> Self:
+        if reads_everything(user):
+            return self
+        with_accounts = ServiceAccount.objects.visible_to(user).values("cluster")
+        return self.filter(Q(pk__in=Cluster.objects.administered_by(user)) | Q(pk__in=with_accounts))
+
+
+class Cluster(Record):
+    name = models.CharField(max_length=63, unique=True, validators=[validate_label])
+    administrators = models.ManyToManyField(Group, blank=True, related_name="administered_clusters")
+
+    in_cluster = models.BooleanField(default=False)
+    server = models.TextField()
+    authority = models.TextField(blank=True)
+    tls_server_name = models.TextField(blank=True)
+    sealed_credential = models.TextField(blank=True, editable=False)
+    identity = ForeignTextField(help_text="Who the API server takes Leastwise to be.")
+    kubernetes_version = ForeignTextField()
+
+    objects = ClusterQuerySet.as_manager()
+
+    class Meta:
+        ordering = ("name",)
+        permissions = (("read_everything", "Can read everything, as an auditor"),)
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def subject(self) -> Subject:
+        return Subject("Cluster", self.name, cluster=self.name)
+
+    def declaration(self) -> dict[str, Any]:
+        return {
+            "server": self.server,
+            "identity": self.identity,
+            "in_cluster": self.in_cluster,
+            "administrators": sorted(team.name for team in self.administrators.all()),
+        }
+
+    def endpoint(self) -> Endpoint:
+        if self.in_cluster:
+            return in_cluster_endpoint(Path(settings.LEASTWISE_SERVICE_ACCOUNT_DIR))
+        try:
+            credential = unseal(self.sealed_credential)
+        except InvalidToken:
+            raise UnauthorizedError("No key in LEASTWISE_ENCRYPTION_KEYS opens the stored credential.") from None
+        return Endpoint(self.server, self.authority, self.tls_server_name, **credential)
+
+    def set_endpoint(self, endpoint: Endpoint) -> None:
+        self.server, self.authority = endpoint.server, endpoint.authority
+        self.tls_server_name = endpoint.tls_server_name
+        credential = {key: getattr(endpoint, key) for key in ("token", "client_certificate", "client_key")}
+        self.sealed_credential = "" if self.in_cluster else seal(credential)
+
+
+class TargetNamespaceQuerySet(models.QuerySet["TargetNamespace"]):
+    def visible_to(self, user: User) -> Self:
+        if reads_everything(user):
+            return self
+        accounts = ServiceAccount.objects.visible_to(user)
+        return self.filter(
+            Q(cluster__in=Cluster.objects.administered_by(user))
+            | Q(cluster__in=accounts.filter(namespaces=None).values("cluster"))
+            | Q(pk__in=accounts.values("namespaces"))
+        )
+
+
+class TargetNamespace(Record):
+    """A namespace that extensions may be installed in, or watch. It need not exist yet."""
+
+    cluster = models.ForeignKey(Cluster, models.PROTECT, related_name="namespaces")
+    name = models.CharField(max_length=63, validators=[validate_label])
+
+    objects = TargetNamespaceQuerySet.as_manager()
+
+    class Meta:
+        ordering = ("name",)
+        constraints = (
+            models.UniqueConstraint(
+                fields=("cluster", "name"),
+                name="one_namespace_per_name",
+                violation_error_message="This namespace is registered already.",
+            ),
+        )
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def subject(self) -> Subject:
+        return Subject("TargetNamespace", self.name, cluster=self.cluster.name)
+
+    def declaration(self) -> dict[str, Any]:
+        return {"name": self.name}
+
+
+class ServiceAccountQuerySet(models.QuerySet["ServiceAccount"]):
+    def usable_by(self, user: User) -> Self:
+        of_teams = ServiceAccount.objects.filter(teams__user=user)
+        return self.filter(Q(cluster__in=Cluster.objects.administered_by(user)) | Q(pk__in=of_teams))
+
+    def visible_to(self, user: User) -> Self:
+        return self if reads_everything(user) else self.usable_by(user)
+
+
+class ServiceAccount(Record):
+    """An installer: the account that Leastwise impersonates. It need not exist yet."""
+
+    cluster = models.ForeignKey(Cluster, models.PROTECT, related_name="service_accounts")
+    namespace = models.CharField(max_length=63, validators=[validate_label])
+    name = models.CharField(max_length=253, validators=[validate_subdomain])
+    teams = models.ManyToManyField(
+        Group, blank=True, related_name="service_accounts", help_text="Who may use it, besides administrators."
+    )
+    namespaces = models.ManyToManyField(
+        TargetNamespace,
+        blank=True,
+        related_name="service_accounts",
+        help_text="Where it may install. With none chosen, in every registered namespace.",
+    )
+
+    # Bindings outlive an account and apply to the next one of that name, so the name alone proves nothing.
+    uid = models.TextField(blank=True, editable=False)
+    replacement_uid = models.TextField(blank=True, editable=False)
+
+    objects = ServiceAccountQuerySet.as_manager()
+
+    class Meta:
+        ordering = ("namespace", "name")
+        constraints = (
+            models.UniqueConstraint(
+                fields=("cluster", "namespace", "name"),
+                name="one_account_per_name",
+                violation_error_message="This service account is registered already.",
+            ),
+        )
+
+    def __str__(self) -> str:
+        return str(self.account)
+
+    @property
+    def account(self) -> Account:
+        return Account(self.namespace, self.name)
+
+    @property
+    def subject(self) -> Subject:
+        return Subject("ServiceAccount", str(self), cluster=self.cluster.name, account=self)
+
+    def declaration(self) -> dict[str, Any]:
+        return {
+            "teams": sorted(team.name for team in self.teams.all()),
+            "namespaces": sorted(namespace.name for namespace in self.namespaces.all()),
+        }
+
+    def target_namespaces(self) -> set[str]:
+        chosen = {namespace.name for namespace in self.namespaces.all()}
+        return chosen or set(self.cluster.namespaces.values_list("name", flat=True))

@@ -1,0 +1,102 @@
+"""An extension: what people declared, where it stands, and when it is next looked at."""
+
+from typing import Any, Self
+
+from django.contrib.auth.models import User
+from django.db import models
+from django.db.models.functions import Now
+
+from extensions.models.base import Record, Subject, validate_label
+from extensions.models.bundles import Bundle
+from extensions.models.clusters import Cluster, ServiceAccount
+from extensions.models.fields import ForeignJSONField, ForeignTextField
+from extensions.models.status import NEXT_STEPS, Reason, State
+
+
+class UninstallPolicy(models.TextChoices):
+    KEEP_DATA = "keep-data", "Remove the operator; keep its CRDs and data"
+    ORPHAN = "orphan", "Leave everything on the cluster"
+
+
+class ExtensionQuerySet(models.QuerySet["Extension"]):
+    def visible_to(self, user: User) -> Self:
+        return self.filter(service_account__in=ServiceAccount.objects.visible_to(user))
+
+
+class Extension(Record):
+    cluster = models.ForeignKey(Cluster, models.PROTECT, related_name="extensions")
+    name = models.CharField(max_length=63, validators=[validate_label])
+
+    # Declared by people. Each change raises `generation`.
+    namespace = models.CharField(max_length=63)
+    service_account = models.ForeignKey(ServiceAccount, models.PROTECT, related_name="extensions")
+    bundle = models.ForeignKey(Bundle, models.PROTECT, related_name="extensions")
+    watch_namespaces = models.JSONField(default=list, blank=True)
+    config = models.JSONField(default=dict, blank=True)
+    uninstall = models.TextField(choices=UninstallPolicy, default=UninstallPolicy.KEEP_DATA)
+    generation = models.PositiveIntegerField(default=1)
+    changed_by = models.TextField(blank=True)
+    deleted_at = models.DateTimeField(null=True, blank=True)
+
+    # Written by passes, under the lease.
+    state = models.TextField(choices=State, default=State.PENDING)
+    reason = models.TextField(choices=Reason, default=Reason.QUEUED)
+    message = ForeignTextField(blank=True)
+    conditions = ForeignJSONField(default=list, blank=True)
+    reason_since = models.DateTimeField(db_default=Now())
+    reconciled_at = models.DateTimeField(null=True, blank=True)
+    observed_generation = models.PositiveIntegerField(default=0)
+    planned_generation = models.PositiveIntegerField(default=0)
+    target_revision = models.ForeignKey(
+        "Revision",
+        models.SET_NULL,
+        null=True,
+        blank=True,
+        related_name="+",
+        help_text="The newest that may be applied.",
+    )
+    applied_revision = models.ForeignKey(
+        "Revision", models.SET_NULL, null=True, blank=True, related_name="+", help_text="The last that was begun."
+    )
+    installed_revision = models.ForeignKey(
+        "Revision", models.SET_NULL, null=True, blank=True, related_name="+", help_text="The last that was ready."
+    )
+    applied_at = models.DateTimeField(null=True, blank=True)
+
+    # The queue. A running pass has a lease and no due time, unless something woke it again meanwhile.
+    due_at = models.DateTimeField(null=True, blank=True, db_index=True)
+    sent_at = models.DateTimeField(null=True, blank=True)
+    lease = models.UUIDField(null=True, blank=True)
+    leased_until = models.DateTimeField(null=True, blank=True, db_index=True)
+
+    objects = ExtensionQuerySet.as_manager()
+
+    class Meta:
+        ordering = ("name",)
+        constraints = (models.UniqueConstraint(fields=("cluster", "name"), name="one_extension_per_name"),)
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def subject(self) -> Subject:
+        return Subject("Extension", self.name, self.cluster.name, self.name, self.service_account)
+
+    @property
+    def installed_version(self) -> str | None:
+        return self.installed_revision.version if self.installed_revision else None
+
+    @property
+    def next_step(self) -> str:
+        return NEXT_STEPS[Reason(self.reason)]
+
+    def declaration(self) -> dict[str, Any]:
+        account = self.service_account
+        return {
+            "namespace": self.namespace,
+            "service_account": account.name if account.namespace == self.namespace else str(account),
+            "source": {"bundle": self.bundle.digest},
+            "watch_namespaces": self.watch_namespaces,
+            "config": self.config,
+            "uninstall": self.uninstall,
+        }

@@ -1,0 +1,50 @@
+"""Columns for credentials, and for text that comes from outside."""
+
+import json
+import re
+from typing import Any
+
+from cryptography.fernet import Fernet, MultiFernet
+from django.conf import settings
+from django.core.exceptions import ImproperlyConfigured
+from django.db import models
+
+UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+
+
+def cipher() -> MultiFernet:
+    """The first key encrypts, and any of them decrypts."""
+    try:
+        return MultiFernet([Fernet(key) for key in settings.LEASTWISE_ENCRYPTION_KEYS])
+    except ValueError:
+        raise ImproperlyConfigured("LEASTWISE_ENCRYPTION_KEYS must be a comma-separated list of Fernet keys.") from None
+
+
+def seal(values: dict[str, str]) -> str:
+    return cipher().encrypt(json.dumps(values).encode()).decode()
+
+
+def unseal(sealed: str) -> dict[str, str]:
+    values: dict[str, str] = json.loads(cipher().decrypt(sealed))
+    return values
+
+
+def storable(value: Any) -> Any:
+    """Postgres refuses NUL and lone surrogates, which a bundle or a cluster's message may hold."""
+    if isinstance(value, str):
+        return UNSTORABLE.sub("\ufffd", value)
+    if isinstance(value, list | tuple):
+        return [storable(item) for item in value]
+    if isinstance(value, dict):
+        return {storable(key): storable(item) for key, item in value.items()}
+    return value
+
+
+class ForeignTextField(models.TextField[str, str]):
+    def get_prep_value(self, value: Any) -> Any:
+        return storable(super().get_prep_value(value))
+
+
+class ForeignJSONField(models.JSONField):
+    def get_prep_value(self, value: Any) -> Any:
+        return storable(super().get_prep_value(value))

@@ -1,0 +1,54 @@
+"""The objects that extensions own. Each is entered before it is applied, so a crash leaves no orphan."""
+
+from django.db import models
+
+from extensions.kube.locator import Locator
+from extensions.manifests.identity import ObjectKey
+from extensions.models.clusters import Cluster
+from extensions.models.extensions import Extension
+from extensions.models.fields import ForeignTextField
+
+
+class Health(models.TextChoices):
+    PENDING = "Pending"
+    PROGRESSING = "Progressing"
+    HEALTHY = "Healthy"
+    FAILING = "Failing"
+
+
+class InventoryItem(models.Model):
+    extension = models.ForeignKey(Extension, models.CASCADE, related_name="inventory")
+    cluster = models.ForeignKey(Cluster, models.CASCADE, related_name="+")
+    group = models.TextField(blank=True)
+    kind = models.TextField()
+    namespace = models.TextField(blank=True)
+    name = models.TextField()
+    api_version = models.TextField()
+    plural = models.TextField()
+
+    # What was applied, and how the object looked afterwards. Empty until the first apply.
+    applied_digest = models.TextField(blank=True)
+    uid = models.TextField(blank=True)
+    resource_version = models.TextField(blank=True)
+    fields_digest = models.TextField(blank=True)
+    health = models.TextField(choices=Health, default=Health.PENDING)
+    health_message = ForeignTextField(blank=True)
+
+    class Meta:
+        ordering = ("kind", "namespace", "name")
+        constraints = (
+            models.UniqueConstraint(
+                fields=("cluster", "group", "kind", "namespace", "name"), name="one_owner_per_object"
+            ),
+        )
+
+    def __str__(self) -> str:
+        return str(self.key)
+
+    @property
+    def key(self) -> ObjectKey:
+        return ObjectKey(self.group, self.kind, self.namespace, self.name)
+
+    @property
+    def locator(self) -> Locator:
+        return Locator(self.api_version, self.plural, self.namespace, self.name)

@@ -1,0 +1,68 @@
+"""The closed lists of states and reasons, and the next step for each reason."""
+
+from django.db import models
+
+
+class State(models.TextChoices):
+    PENDING = "Pending", "Pending"
+    NEEDS_APPROVAL = "NeedsApproval", "Needs approval"
+    NEEDS_PERMISSIONS = "NeedsPermissions", "Needs permissions"
+    INSTALLING = "Installing", "Installing"
+    READY = "Ready", "Ready"
+    DEGRADED = "Degraded", "Degraded"
+    BLOCKED = "Blocked", "Blocked"
+    PAUSED = "Paused", "Paused"
+    UNINSTALLING = "Uninstalling", "Uninstalling"
+
+
+class Reason(models.TextChoices):
+    QUEUED = "Queued"
+    INVALID_BUNDLE = "InvalidBundle"
+    OUT_OF_BOUNDS = "OutOfBounds"
+    KIND_NOT_SERVED = "KindNotServed"
+    CLUSTER_UNREACHABLE = "ClusterUnreachable"
+    CREDENTIAL_REJECTED = "CredentialRejected"
+    IMPERSONATION_DENIED = "ImpersonationDenied"
+    PERMISSIONS_MISSING = "PermissionsMissing"
+    NAMESPACE_MISSING = "NamespaceMissing"
+    ACCOUNT_MISSING = "AccountMissing"
+    ACCOUNT_DELETED = "AccountDeleted"
+    ACCOUNT_REPLACED = "AccountReplaced"
+    OWNERSHIP_CONFLICT = "OwnershipConflict"
+    APPLY_REJECTED = "ApplyRejected"
+    ROLLING_OUT = "RollingOut"
+    ROLLOUT_STUCK = "RolloutStuck"
+    HEALTHY = "Healthy"
+    UNHEALTHY = "Unhealthy"
+    REMOVING = "Removing"
+    UNINSTALL_BLOCKED = "UninstallBlocked"
+    INTERNAL_ERROR = "InternalError"
+
+
+APPLY_THE_GRANT = "Have a cluster administrator apply the grant. Leastwise carries on by itself."
+NEXT_STEPS = {
+    Reason.QUEUED: "Wait for a worker to take it up.",
+    Reason.INVALID_BUNDLE: "Correct the bundle or the extension's settings.",
+    Reason.OUT_OF_BOUNDS: "Have an administrator widen what the account may do, or change the extension.",
+    Reason.KIND_NOT_SERVED: "Install what provides these kinds on the cluster.",
+    Reason.CLUSTER_UNREACHABLE: "Check the API server and the network to it. Leastwise keeps trying.",
+    Reason.CREDENTIAL_REJECTED: "Have an administrator replace the cluster's kubeconfig.",
+    Reason.IMPERSONATION_DENIED: APPLY_THE_GRANT,
+    Reason.PERMISSIONS_MISSING: APPLY_THE_GRANT,
+    Reason.NAMESPACE_MISSING: APPLY_THE_GRANT,
+    Reason.ACCOUNT_MISSING: APPLY_THE_GRANT,
+    Reason.ACCOUNT_DELETED: "Apply the grant again and accept the new account, or switch to another account.",
+    Reason.ACCOUNT_REPLACED: "Have an administrator accept the new account, or switch to another account.",
+    Reason.OWNERSHIP_CONFLICT: "Remove the objects, or the extension that owns them.",
+    Reason.APPLY_REJECTED: "Correct the bundle or the settings, or the cluster policy that refuses the object.",
+    Reason.ROLLING_OUT: "Wait for the rollout.",
+    Reason.ROLLOUT_STUCK: "Mend what holds the pods back. Leastwise carries on by itself.",
+    Reason.HEALTHY: "",
+    Reason.UNHEALTHY: "Look at the objects that are named, and at their pods.",
+    Reason.REMOVING: "Wait for the objects to go. If a finalizer holds one, look at the controller that set it.",
+    Reason.UNINSTALL_BLOCKED: (
+        "Apply the grant again and accept the new account, switch to another account, "
+        "or uninstall with the orphan policy to leave the objects behind."
+    ),
+    Reason.INTERNAL_ERROR: "Look at the worker's log, and report the fault. Leastwise keeps trying.",
+}

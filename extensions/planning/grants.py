@@ -1,0 +1,68 @@
+"""A registered extension's grant, and the command that applies it."""
+
+import shlex
+from collections.abc import Iterable
+
+from django.conf import settings
+
+from extensions.manifests.identity import Manifest, ObjectKey
+from extensions.manifests.yaml import write_documents
+from extensions.models import Extension, InventoryItem, Revision
+from extensions.planning.bounds import transgressions
+from extensions.rbac.grant import field_manager, grant_manifests
+from extensions.rbac.needs import Installation, Need, identifying, namespaces_of, needs_of, pruning
+
+SANDBOX_CLUSTER = "sandbox"
+
+
+def installation_of(extension: Extension) -> Installation:
+    account = extension.service_account.account
+    return Installation(extension.name, extension.namespace, account, control_plane=extension.cluster.identity)
+
+
+def revision_needs(extension: Extension, revision: Revision, inventory: Iterable[InventoryItem]) -> set[Need]:
+    """What it takes to apply a revision, and to prune what it no longer holds."""
+    kept = {ObjectKey.of(manifest) for manifest in revision.manifests}
+    leftovers = [item for item in inventory if item.key not in kept]
+    return needs_of(revision.manifests, revision.kinds, installation_of(extension)) | removal_needs(
+        extension, leftovers
+    )
+
+
+def removal_needs(extension: Extension, items: list[InventoryItem]) -> set[Need]:
+    return {
+        *identifying(extension.service_account.account, namespaces_of(item.key for item in items)),
+        *(need for item in items for need in pruning(item.key, item.plural)),
+    }
+
+
+def grant_for(extension: Extension, *, rbac_only: bool = False) -> list[Manifest]:
+    """Empty until a revision may be applied. During an upgrade it covers the installed revision too."""
+    inventory = list(extension.inventory.all())
+    in_play = {extension.target_revision, extension.applied_revision, extension.installed_revision}
+    revisions = [revision for revision in in_play if revision and not transgressions(extension, revision.manifests)]
+    if not revisions and not inventory:
+        return []
+    needs = {need for revision in revisions for need in revision_needs(extension, revision, inventory)}
+    return grant_manifests(
+        needs or removal_needs(extension, inventory), installation_of(extension), rbac_only=rbac_only
+    )
+
+
+def is_sandbox(cluster_name: str) -> bool:
+    return bool(settings.LEASTWISE_SANDBOX_KUBECTL) and cluster_name == SANDBOX_CLUSTER
+
+
+def apply_command(extension: Extension, file: str = "-") -> str:
+    """The command that applies the grant from a file."""
+    kubectl = settings.LEASTWISE_SANDBOX_KUBECTL if is_sandbox(extension.cluster.name) else "kubectl"
+    options = ["--server-side", "--force-conflicts", f"--field-manager={field_manager(extension.name)}", "-f", file]
+    return f"{kubectl} apply {shlex.join(options)}"
+
+
+def paste_command(extension: Extension, grant: list[Manifest]) -> str:
+    """One command that carries the grant itself. The quoted delimiter keeps the shell from reading into it."""
+    document, delimiter = write_documents(grant).rstrip("\n"), "GRANT"
+    while delimiter in document:
+        delimiter += "_END"
+    return f"{apply_command(extension)} <<'{delimiter}'\n{document}\n{delimiter}\n"

@@ -1,0 +1,1 @@
+"""Permissions: what rules allow, what an installer needs, and the grant that gives it."""

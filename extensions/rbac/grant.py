@@ -1,0 +1,42 @@
+"""The grant: the one document that a cluster administrator applies for an extension."""
+
+from collections.abc import Iterable
+
+from extensions.manifests.identity import Manifest
+from extensions.manifests.phases import in_apply_order
+from extensions.rbac.needs import Installation, Need, impersonating
+from extensions.rbac.objects import account_object, namespace_object, role_and_binding
+from extensions.rbac.rules import Permission, PermissionSet, rules_by_namespace
+
+RESERVED_PREFIX = "leastwise:"
+
+
+def grant_manifests(needs: Iterable[Need], installation: Installation, *, rbac_only: bool = False) -> list[Manifest]:
+    """`rbac_only` leaves out the namespaces and the account, so that deleting the result only revokes."""
+    account = installation.account
+    permissions = {need.permission for need in needs}
+    manifests = _roles(installation, "installer", PermissionSet(permissions).narrowest(), account.username)
+    if installation.control_plane:
+        manifests += _roles(
+            installation, "impersonate", [impersonating(account).permission], installation.control_plane
+        )
+    if not rbac_only:
+        namespaces = {permission.namespace for permission in permissions} - {""}
+        manifests += [*map(namespace_object, sorted(namespaces)), account_object(account)]
+    return in_apply_order(manifests)
+
+
+def field_manager(extension: str) -> str:
+    """One per extension, so that no grant strips what another set on a shared namespace or account."""
+    return f"leastwise-grant-{extension}"
+
+
+def _roles(
+    installation: Installation, purpose: str, permissions: Iterable[Permission], username: str
+) -> list[Manifest]:
+    name = f"{RESERVED_PREFIX}{installation.extension}:{purpose}"
+    return [
+        manifest
+        for namespace, rules in rules_by_namespace(permissions).items()
+        for manifest in role_and_binding(name, namespace, rules, username)
+    ]

@@ -1,0 +1,114 @@
+"""The permissions that an installer needs for a set of objects, each with what it is for."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import NamedTuple
+
+from extensions.manifests.identity import Manifest, ObjectKey
+from extensions.manifests.kinds import Kinds
+from extensions.manifests.retention import holds_user_data, is_crd, is_namespace
+from extensions.rbac.objects import bound_role, is_binding, is_role
+from extensions.rbac.rules import Permission, permissions_of
+from extensions.rbac.subjects import RBAC_GROUP, Account
+
+
+class Purpose(StrEnum):
+    IMPERSONATE = "impersonate"  # the control plane's right; all others are the installer's
+    IDENTIFY = "identify"
+    MANAGE = "manage"
+    DELEGATE = "delegate"
+    BIND = "bind"
+    PRUNE = "prune"
+    CHECK_UPGRADES = "check-upgrades"
+    REPORT = "report"
+
+    @property
+    def optional(self) -> bool:
+        """Lacking an optional right degrades, and never blocks."""
+        return self in (Purpose.CHECK_UPGRADES, Purpose.REPORT)
+
+
+class Need(NamedTuple):
+    permission: Permission
+    purpose: Purpose
+    role: ObjectKey | None = None  # the role that a delegated permission is for
+
+
+@dataclass(frozen=True)
+class Installation:
+    """What a grant depends on, besides the objects."""
+
+    extension: str
+    namespace: str
+    account: Account
+    control_plane: str = ""
+
+
+def needs_of(objects: Sequence[Manifest], kinds: Kinds, installation: Installation) -> set[Need]:
+    shipped = {ObjectKey.of(manifest) for manifest in objects}
+    needs = {
+        *identifying(installation.account, namespaces_of(shipped) | {installation.namespace}),
+        *_reporting(installation.namespace),
+    }
+    for manifest in objects:
+        key = ObjectKey.of(manifest)
+        needs.update(_managing(key, kinds.resource(manifest).plural))
+        if is_role(key):
+            needs.update(_delegating(manifest, key))
+        elif is_binding(key) and (role := bound_role(manifest)) not in shipped:
+            needs.add(Need(Permission(key.namespace, "bind", RBAC_GROUP, _plural(role), role.name), Purpose.BIND))
+        elif is_crd(key):
+            spec = manifest["spec"]
+            needs.add(Need(Permission("", "list", spec["group"], spec["names"]["plural"]), Purpose.CHECK_UPGRADES))
+    return needs
+
+
+def namespaces_of(keys: Iterable[ObjectKey]) -> set[str]:
+    """The namespaces that these objects are, or are in."""
+    return {key.name if is_namespace(key) else key.namespace for key in keys} - {""}
+
+
+def impersonating(account: Account) -> Need:
+    return Need(Permission(account.namespace, "impersonate", "", "serviceaccounts", account.name), Purpose.IMPERSONATE)
+
+
+def identifying(account: Account, namespaces: Iterable[str]) -> Iterator[Need]:
+    yield Need(Permission(account.namespace, "get", "", "serviceaccounts", account.name), Purpose.IDENTIFY)
+    # Cluster-wide, since a Role would vanish with its namespace and turn "gone" into "forbidden".
+    for namespace in namespaces:
+        yield Need(Permission("", "get", "", "namespaces", namespace), Purpose.IDENTIFY)
+
+
+def overriding(role: ObjectKey) -> list[Permission]:
+    """The rights that let an account write and bind a role without holding its rules."""
+    return [Permission(role.namespace, verb, RBAC_GROUP, _plural(role), role.name) for verb in ("escalate", "bind")]
+
+
+def pruning(key: ObjectKey, plural: str) -> Iterator[Need]:
+    if not holds_user_data(key):
+        for verb in ("get", "delete"):
+            yield Need(Permission(key.namespace, verb, key.group, plural, key.name), Purpose.PRUNE)
+
+
+def _managing(key: ObjectKey, plural: str) -> Iterator[Need]:
+    for verb in ("create", "get", "patch") if holds_user_data(key) else ("create", "get", "patch", "delete"):
+        yield Need(Permission(key.namespace, verb, key.group, plural, key.name), Purpose.MANAGE)
+
+
+def _delegating(role: Manifest, key: ObjectKey) -> Iterator[Need]:
+    """The API server lets an account write or bind a role only if it holds the role's rules."""
+    for permission in permissions_of(role.get("rules"), key.namespace):
+        yield Need(permission, Purpose.DELEGATE, key)
+    if role.get("aggregationRule"):  # its rules are whatever gets aggregated, so they cannot be held in advance
+        yield from (Need(permission, Purpose.BIND) for permission in overriding(key))
+
+
+def _reporting(namespace: str) -> Iterator[Need]:
+    yield Need(Permission(namespace, "list", "", "pods"), Purpose.REPORT)
+    for verb in ("create", "patch"):
+        yield Need(Permission(namespace, verb, "events.k8s.io", "events"), Purpose.REPORT)
+
+
+def _plural(role: ObjectKey) -> str:
+    return f"{role.kind.lower()}s"

@@ -1,0 +1,115 @@
+"""RBAC rules as single permissions, compared as the API server compares them."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import product
+from typing import Any, NamedTuple
+
+Rule = dict[str, Any]
+
+
+class Permission(NamedTuple):
+    """One verb on one resource, or on one non-resource URL. An empty namespace means cluster-wide."""
+
+    namespace: str
+    verb: str
+    group: str = ""
+    resource: str = ""
+    name: str | None = None  # None is every name; "" is a name like any other to RBAC
+    url: str = ""
+
+    def __str__(self) -> str:
+        target = self.url or ".".join(filter(None, (self.resource, self.group)))
+        named = "" if self.name is None else f" named {self.name}"
+        return f"{self.verb} {target}{named} " + (f"in {self.namespace}" if self.namespace else "cluster-wide")
+
+
+def permissions_of(rules: Iterable[Mapping[str, Any]] | None, namespace: str = "") -> Iterator[Permission]:
+    for rule in rules or ():
+        verbs = rule.get("verbs") or ()
+        for verb, url in product(verbs, rule.get("nonResourceURLs") or ()):
+            yield Permission(namespace, verb, url=url)
+        targets = product(rule.get("apiGroups") or (), rule.get("resources") or (), rule.get("resourceNames") or [None])
+        for (group, resource, name), verb in product(targets, verbs):
+            yield Permission(namespace, verb, group, resource, name)
+
+
+class PermissionSet:
+    """Permissions that someone holds."""
+
+    def __init__(self, permissions: Iterable[Permission] = ()) -> None:
+        self._held = frozenset(permissions)
+        self._url_prefixes = [held for held in self._held if held.url.endswith("*")]
+
+    def __iter__(self) -> Iterator[Permission]:
+        return iter(self._held)
+
+    def covers(self, wanted: Permission) -> bool:
+        return any(self._covering(wanted))
+
+    def narrowest(self) -> set[Permission]:
+        """The same rights, without permissions that another one already gives."""
+        return {held for held in self._held if all(wider == held for wider in self._covering(held))}
+
+    def _covering(self, wanted: Permission) -> Iterator[Permission]:
+        namespaces, verbs = {wanted.namespace, ""}, {wanted.verb, "*"}
+        if wanted.url:
+            urls = {wanted.url} | {p.url for p in self._url_prefixes if wanted.url.startswith(p.url.rstrip("*"))}
+            candidates = (
+                Permission(namespace, verb, url=url) for namespace, verb, url in product(namespaces, verbs, urls)
+            )
+        else:
+            _, slash, subresource = wanted.resource.partition("/")
+            resources = {wanted.resource, "*", f"*{slash}{subresource}"}
+            wider = product(namespaces, verbs, {wanted.group, "*"}, resources, {wanted.name, None})
+            candidates = (Permission(*fields) for fields in wider)
+        return (candidate for candidate in candidates if candidate in self._held)
+
+
+def rules_by_namespace(permissions: Iterable[Permission]) -> dict[str, list[Rule]]:
+    """Few rules, in a stable order, that allow exactly these permissions."""
+    grouped: defaultdict[str, list[Permission]] = defaultdict(list)
+    for permission in permissions:
+        grouped[permission.namespace].append(permission)
+    return {
+        namespace: [*_resource_rules(grouped[namespace]), *_url_rules(grouped[namespace])]
+        for namespace in sorted(grouped)
+    }
+
+
+def scoped_rules(permissions: Iterable[Permission]) -> list[Rule]:
+    """Rules that each carry their `namespace`: the form in which permissions are stored and shown."""
+    return [{"namespace": scope} | rule for scope, rules in rules_by_namespace(permissions).items() for rule in rules]
+
+
+def permissions_of_scoped(rules: Iterable[Rule]) -> set[Permission]:
+    return {permission for rule in rules for permission in permissions_of([rule], rule["namespace"])}
+
+
+def _resource_rules(permissions: list[Permission]) -> Iterator[Rule]:
+    verbs = _gather(((p.group, p.resource, p.name), p.verb) for p in permissions if not p.url)
+    names = _gather(
+        ((group, resource, allowed, name is None), name or "") for (group, resource, name), allowed in verbs.items()
+    )
+    resources = _gather(
+        ((group, () if unnamed else named, allowed), resource)
+        for (group, resource, allowed, unnamed), named in names.items()
+    )
+    for (group, named, allowed), listed in sorted(
+        resources.items(), key=lambda entry: (entry[0][0], entry[1], entry[0])
+    ):
+        limit = {"resourceNames": list(named)} if named else {}
+        yield {"apiGroups": [group], "resources": list(listed), **limit, "verbs": list(allowed)}
+
+
+def _url_rules(permissions: list[Permission]) -> Iterator[Rule]:
+    verbs = _gather((p.url, p.verb) for p in permissions if p.url)
+    for allowed, urls in sorted(_gather((allowed, url) for url, allowed in verbs.items()).items()):
+        yield {"nonResourceURLs": list(urls), "verbs": list(allowed)}
+
+
+def _gather(pairs: Iterable[tuple[Any, str]]) -> dict[Any, tuple[str, ...]]:
+    gathered = defaultdict(set)
+    for key, value in pairs:
+        gathered[key].add(value)
+    return {key: tuple(sorted(values)) for key, values in gathered.items()}

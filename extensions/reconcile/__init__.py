@@ -1,0 +1,1 @@
+"""One pass over one extension: bring the cluster to what was declared, and say where it stands."""

@@ -1,0 +1,88 @@
+"""Server-side apply, phase by phase, of just those objects that need it."""
+
+from datetime import timedelta
+from itertools import groupby
+from typing import Any
+
+from django.utils import timezone
+
+from extensions.kube.errors import BusyError, ForbiddenError, KubeError, NotFoundError, RejectedError
+from extensions.kube.installer import FIELD_MANAGER
+from extensions.manifests.digests import digest
+from extensions.manifests.identity import Manifest, ObjectKey
+from extensions.manifests.phases import Phase, phase_of
+from extensions.models import InventoryItem, Reason
+from extensions.planning.halts import Halt
+from extensions.reconcile.context import Desired, Pass
+from extensions.reconcile.health import judge
+from extensions.reconcile.observe import require_health
+
+# Webhooks wait for their pods, lest they block the cluster. But some operators need them in order to start.
+WAIT_FOR_WORKLOADS = timedelta(seconds=15)
+FAILURES: dict[type[KubeError], Reason] = {
+    RejectedError: Reason.APPLY_REJECTED,
+    ForbiddenError: Reason.PERMISSIONS_MISSING,
+    BusyError: Reason.ROLLOUT_STUCK,
+    NotFoundError: Reason.ROLLOUT_STUCK,
+}
+
+
+def apply(run: Pass, desired: Desired) -> None:
+    extension, inventory = run.extension, run.inventory()
+    if extension.applied_revision != desired.revision:
+        run.lease.update(extension, applied_revision=desired.revision, applied_at=timezone.now())
+    outdated = [key for key, manifest in desired.objects.items() if not _is_current(run, inventory[key], manifest)]
+    for phase, keys in groupby(outdated, _phase):
+        _await_earlier_phases(run, desired, phase)
+        for key in keys:
+            _apply_one(run, inventory[key], desired.objects[key])
+
+
+def _is_current(run: Pass, item: InventoryItem, manifest: Manifest) -> bool:
+    live = run.live(item.locator)
+    if not live or item.applied_digest != digest(manifest):
+        return False
+    return (item.uid, item.fields_digest) == (live["uid"], _fields_digest(live))
+
+
+def _fields_digest(metadata: dict[str, Any]) -> str:
+    """Whoever edits or removes a field takes it out of our entry in `managedFields`, so metadata reveals it."""
+    entries = metadata.get("managedFields") or ()
+    return digest(
+        [entry for entry in entries if (entry.get("manager"), entry["operation"]) == (FIELD_MANAGER, "Apply")]
+    )
+
+
+def _await_earlier_phases(run: Pass, desired: Desired, phase: Phase) -> None:
+    awaited = [Phase.CRDS] if phase >= Phase.WORKLOADS else []
+    begun = run.extension.applied_at
+    if phase >= Phase.ADMISSION and begun and timezone.now() - begun < WAIT_FOR_WORKLOADS:
+        awaited.append(Phase.WORKLOADS)
+    if awaited:
+        require_health(run, desired, (key for key in desired.objects if _phase(key) in awaited))
+
+
+def _apply_one(run: Pass, item: InventoryItem, manifest: Manifest) -> None:
+    run.lease.check()
+    try:
+        live = run.installer.apply(item.locator, manifest)
+    except tuple(FAILURES) as error:
+        raise Halt(FAILURES[type(error)], f"{item}: {_explain(item.key, error)}") from None
+    metadata = live["metadata"]
+    run.remember(item.locator, metadata)
+    item.applied_digest, item.fields_digest = digest(manifest), _fields_digest(metadata)
+    item.uid, item.resource_version = metadata["uid"], metadata["resourceVersion"]
+    item.health, item.health_message = judge(item.key, live)
+    with run.lease.holding():
+        item.save()
+
+
+def _explain(key: ObjectKey, error: KubeError) -> str:
+    if (key.group, key.kind) != ("", "Secret") or isinstance(error, ForbiddenError):
+        return str(error)
+    where = f" at {', '.join(error.fields)}" if error.fields else ""
+    return f"the API server refused it{where}. Its answer is withheld, since it may quote the Secret's values."
+
+
+def _phase(key: ObjectKey) -> Phase:
+    return phase_of(key.group, key.kind)

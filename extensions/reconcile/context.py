@@ -1,0 +1,60 @@
+"""What the steps of a pass work with."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from extensions.kube.control_plane import ControlPlaneClient
+from extensions.kube.discovery import Discovery
+from extensions.kube.installer import InstallerClient
+from extensions.kube.locator import Locator
+from extensions.manifests.identity import Manifest, ObjectKey
+from extensions.models import Extension, InventoryItem, Revision
+from extensions.planning.holdings import Holdings
+from extensions.reconcile.lease import Lease
+
+
+class Pass:
+    """An extension under a lease, and its cluster. What is read is remembered for this pass alone."""
+
+    def __init__(self, extension: Extension, lease: Lease) -> None:
+        self.extension = extension
+        self.lease = lease
+        self._metadata: dict[Locator, dict[str, Any] | None] = {}
+
+    @cached_property
+    def installer(self) -> InstallerClient:
+        return InstallerClient(self.extension.cluster.endpoint(), self.extension.service_account.account)
+
+    @cached_property
+    def holdings(self) -> Holdings:
+        return Holdings(self.installer)
+
+    @cached_property
+    def discovery(self) -> Discovery:
+        return ControlPlaneClient(self.extension.cluster.endpoint()).discovery()
+
+    def inventory(self) -> dict[ObjectKey, InventoryItem]:
+        return {item.key: item for item in self.extension.inventory.all()}
+
+    def live(self, locator: Locator) -> dict[str, Any] | None:
+        """The metadata of an object on the cluster."""
+        if locator not in self._metadata:
+            self._metadata[locator] = self.installer.metadata(locator)
+        return self._metadata[locator]
+
+    def remember(self, locator: Locator, metadata: dict[str, Any] | None) -> None:
+        """Note what a write has made of an object."""
+        self._metadata[locator] = metadata
+
+
+@dataclass(frozen=True)
+class Desired:
+    """What a revision asks of the cluster now."""
+
+    revision: Revision
+    objects: dict[ObjectKey, Manifest]  # in apply order
+    lost_namespaces: frozenset[str]  # deleted by others since it was applied; their objects are left out
+
+    def locator(self, key: ObjectKey) -> Locator:
+        return Locator.of(self.objects[key], self.revision.kinds)

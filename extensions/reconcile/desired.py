@@ -1,0 +1,36 @@
+"""From a stored revision to the exact objects that are sent to the cluster."""
+
+import base64
+
+from extensions.manifests.identity import Manifest, ObjectKey
+from extensions.manifests.ownership import marked
+from extensions.models import Revision
+from extensions.reconcile.context import Desired, Pass
+from extensions.reconcile.footing import absent_namespaces
+
+
+def desired_state(run: Pass, revision: Revision) -> Desired:
+    extension = run.extension
+    objects = {ObjectKey.of(manifest): manifest for manifest in revision.manifests}
+    lost: frozenset[str] = frozenset()
+    if revision == extension.installed_revision:
+        shipped = {key.name for key in objects if key.kind == "Namespace"}
+        lost = absent_namespaces(run, {key.namespace for key in objects} - {"", extension.namespace} - shipped)
+    ready = {
+        key: marked(_with_encoded_data(key, manifest), extension.name, revision.package)
+        for key, manifest in objects.items()
+        if key.namespace not in lost
+    }
+    return Desired(revision, ready, lost)
+
+
+def _with_encoded_data(key: ObjectKey, manifest: Manifest) -> Manifest:
+    """The API server moves `stringData` into `data`, where nobody would own it and edits would go unseen."""
+    if (key.group, key.kind) != ("", "Secret") or not isinstance(plain := manifest.get("stringData"), dict):
+        return manifest
+    encoded = {
+        name: base64.b64encode(text.encode()).decode() if isinstance(text, str) else text
+        for name, text in plain.items()
+    }
+    rest = {field: value for field, value in manifest.items() if field != "stringData"}
+    return rest | {"data": (manifest.get("data") or {}) | encoded}

@@ -1,0 +1,110 @@
+"""The one place that turns the end of a pass into status, an event and a retry time."""
+
+import random
+from datetime import datetime, timedelta
+from typing import Any, NamedTuple
+
+from django.utils import timezone
+
+from extensions.events.recording import record
+from extensions.models import Extension, Reason, State
+from extensions.reconcile.context import Pass
+
+
+class Outcome(NamedTuple):
+    state: State | None  # None: it says nothing of the operator, so the state depends on how far it had come
+    first_retry: float
+    last_retry: float
+
+
+NEEDS_GRANT = Outcome(State.NEEDS_PERMISSIONS, 2, 60)
+NEEDS_CHANGE = Outcome(State.BLOCKED, 5, 60)
+OUTCOMES = {
+    Reason.INVALID_BUNDLE: Outcome(State.BLOCKED, 60, 300),
+    Reason.OUT_OF_BOUNDS: NEEDS_CHANGE,
+    Reason.KIND_NOT_SERVED: NEEDS_CHANGE,
+    Reason.CLUSTER_UNREACHABLE: Outcome(None, 2, 60),
+    Reason.CREDENTIAL_REJECTED: NEEDS_CHANGE,
+    Reason.IMPERSONATION_DENIED: NEEDS_GRANT,
+    Reason.PERMISSIONS_MISSING: NEEDS_GRANT,
+    Reason.NAMESPACE_MISSING: NEEDS_GRANT,
+    Reason.ACCOUNT_MISSING: NEEDS_GRANT,
+    Reason.ACCOUNT_DELETED: NEEDS_CHANGE,
+    Reason.ACCOUNT_REPLACED: NEEDS_CHANGE,
+    Reason.OWNERSHIP_CONFLICT: NEEDS_CHANGE,
+    Reason.APPLY_REJECTED: NEEDS_CHANGE,
+    Reason.ROLLING_OUT: Outcome(State.INSTALLING, 0.2, 10),
+    Reason.ROLLOUT_STUCK: Outcome(State.INSTALLING, 1, 30),
+    Reason.HEALTHY: Outcome(State.READY, 60, 60),
+    Reason.UNHEALTHY: Outcome(State.DEGRADED, 1, 30),
+    Reason.REMOVING: Outcome(State.UNINSTALLING, 0.5, 30),
+    Reason.UNINSTALL_BLOCKED: NEEDS_CHANGE,
+    Reason.INTERNAL_ERROR: Outcome(None, 5, 300),
+}
+QUIET_STATES = (State.READY, State.UNINSTALLING)  # these have events of their own
+BACK_OFF = 0.1  # each wait is this share of the time that the reason has lasted
+
+
+def conclude(run: Pass, reason: Reason, message: str) -> None:
+    extension, now = run.extension, timezone.now()
+    state = _state(extension, reason)
+    is_news = reason != extension.reason or extension.observed_generation != extension.generation
+    since = now if is_news else extension.reason_since
+    with run.lease.holding():
+        if is_news and state not in QUIET_STATES:
+            record(extension.subject, reason, message, warning=reason != Reason.ROLLING_OUT)
+        elif state == State.READY and extension.state in (State.DEGRADED, State.BLOCKED):
+            record(extension.subject, "Recovered", "It is healthy again.")
+        run.lease.update(
+            extension,
+            state=state,
+            reason=reason,
+            message=message,
+            conditions=_conditions(extension, state, reason, message, now),
+            reason_since=since,
+            observed_generation=extension.generation,
+            reconciled_at=now,
+        )
+        run.lease.release(_retry_delay(OUTCOMES[reason], now - since))
+
+
+def _state(extension: Extension, reason: Reason) -> State:
+    state = OUTCOMES[reason].state
+    if extension.deleted_at:
+        return state or State.UNINSTALLING
+    settled = extension.installed_revision and extension.installed_revision == extension.target_revision
+    if state is None or (state == State.INSTALLING and settled):
+        return State.DEGRADED if extension.installed_revision else State.PENDING
+    return state
+
+
+def _retry_delay(outcome: Outcome, lasted: timedelta) -> timedelta:
+    seconds = min(max(lasted.total_seconds() * BACK_OFF, outcome.first_retry), outcome.last_retry)
+    # Extensions that were installed together should not stay in step.
+    return timedelta(seconds=seconds * random.uniform(0.8, 1))  # noqa: S311
+
+
+def _conditions(
+    extension: Extension, state: State, reason: Reason, message: str, now: datetime
+) -> list[dict[str, Any]]:
+    before = {condition["type"]: condition for condition in extension.conditions}
+
+    def condition(kind: str, holds: bool, why: str, detail: str) -> dict[str, Any]:
+        unchanged = before.get(kind, {}).get("status") == str(holds)
+        return {
+            "type": kind,
+            "status": str(holds),
+            "reason": why,
+            "message": detail,
+            "observedGeneration": extension.generation,
+            "lastTransitionTime": before[kind]["lastTransitionTime"] if unchanged else f"{now:%Y-%m-%dT%H:%M:%SZ}",
+        }
+
+    installed = extension.installed_revision
+    return [
+        condition("Ready", state == State.READY, reason, message),
+        condition("Progressing", state in (State.INSTALLING, State.UNINSTALLING), reason, ""),
+        condition("Installed", True, "Installed", f"Revision {installed.number} was the last to be ready.")
+        if installed
+        else condition("Installed", False, reason, ""),
+    ]

@@ -1,0 +1,77 @@
+"""One object has one owner, and nothing foreign is overwritten or deleted."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from django.db import IntegrityError
+
+from extensions.manifests.identity import ObjectKey
+from extensions.manifests.ownership import owner_of, package_of
+from extensions.manifests.retention import is_crd, is_namespace
+from extensions.models import InventoryItem, Reason
+from extensions.planning.halts import Halt, halt_if
+from extensions.reconcile.context import Desired, Pass
+
+
+def check_other_extensions(run: Pass, desired: Desired) -> None:
+    extension = run.extension
+    others = InventoryItem.objects.filter(cluster=extension.cluster, name__in={key.name for key in desired.objects})
+    new = desired.objects.keys() - run.inventory().keys()
+    taken = [item for item in others.select_related("extension") if item.key in new] if new else []
+    halt_if((f"{item} belongs to the extension {item.extension}." for item in taken), Reason.OWNERSHIP_CONFLICT)
+
+
+def check_live_owners(run: Pass, desired: Desired) -> None:
+    halt_if(_foreign_objects(run, desired), Reason.OWNERSHIP_CONFLICT)
+
+
+def enter_in_inventory(run: Pass, desired: Desired) -> None:
+    extension, inventory = run.extension, run.inventory()
+    locators = {key: desired.locator(key) for key in desired.objects}
+    new = [
+        InventoryItem(
+            extension=extension,
+            cluster=extension.cluster,
+            api_version=at.api_version,
+            plural=at.plural,
+            **key._asdict(),
+        )
+        for key, at in sorted(locators.items())  # one order for all workers, or two could deadlock
+        if key not in inventory
+    ]
+    moved = [item for key, item in inventory.items() if locators.get(key, item.locator) != item.locator]
+    for item in moved:
+        item.api_version, item.plural = locators[item.key].api_version, locators[item.key].plural
+    if not new and not moved:
+        return
+    try:
+        with run.lease.holding():
+            InventoryItem.objects.bulk_create(new)
+            InventoryItem.objects.bulk_update(moved, ["api_version", "plural"])
+    except IntegrityError:  # another extension's pass got there since the check
+        check_other_extensions(run, desired)
+        raise Halt(Reason.ROLLING_OUT, "Another extension was claiming the same objects.") from None
+
+
+def is_owned(item: InventoryItem, live: dict[str, Any], extension: str) -> bool:
+    """The UID still proves it after someone removed the label. The label does after a crash in mid-apply."""
+    return live["uid"] == item.uid or owner_of(live) == extension
+
+
+def _foreign_objects(run: Pass, desired: Desired) -> Iterator[str]:
+    inventory, name = run.inventory(), run.extension.name
+    for key in desired.objects:
+        live = run.live(desired.locator(key))
+        if not live or (key in inventory and is_owned(inventory[key], live, name)):
+            continue
+        if not _may_take_up(key, live, name, desired.revision.package):
+            managers = sorted({entry.get("manager", "") for entry in live.get("managedFields") or ()} - {""})
+            written_by = f" It was written by {', '.join(managers)}." if managers else ""
+            yield f"{key} exists already, and is not this extension's.{written_by}"
+
+
+def _may_take_up(key: ObjectKey, live: dict[str, Any], extension: str, package: str) -> bool:
+    if is_namespace(key):  # the grant creates it, and it is never deleted
+        return True
+    left_by_this_package = package_of(live) == package
+    return left_by_this_package and (is_crd(key) or owner_of(live) == extension)

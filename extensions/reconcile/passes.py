@@ -1,0 +1,103 @@
+"""A pass, from claiming the lease to giving it back."""
+
+import contextlib
+import logging
+
+from django.db import InterfaceError, OperationalError
+
+from extensions.kube import errors
+from extensions.models import Extension, Reason, Revision
+from extensions.planning.halts import Halt
+from extensions.planning.revisions import draft_revision, store_revision
+from extensions.reconcile.apply import apply
+from extensions.reconcile.context import Pass
+from extensions.reconcile.desired import desired_state
+from extensions.reconcile.lease import Lease, LeaseLostError
+from extensions.reconcile.observe import observe
+from extensions.reconcile.outcomes import conclude
+from extensions.reconcile.ownership import enter_in_inventory
+from extensions.reconcile.preflight import Step, preflight
+from extensions.reconcile.prune import prune
+from extensions.reconcile.uninstall import uninstall
+
+log = logging.getLogger(__name__)
+
+STEPS: tuple[Step, ...] = (preflight, enter_in_inventory, apply, prune, observe)
+KUBE_FAILURES: dict[type[errors.KubeError], Reason] = {
+    errors.UnauthorizedError: Reason.CREDENTIAL_REJECTED,
+    errors.ImpersonationDeniedError: Reason.IMPERSONATION_DENIED,
+    errors.ForbiddenError: Reason.PERMISSIONS_MISSING,
+    errors.RejectedError: Reason.APPLY_REJECTED,
+}
+RELATED = ("cluster", "service_account", "bundle", "target_revision", "applied_revision", "installed_revision")
+
+
+def reconcile(extension_id: int) -> None:
+    """Run one pass, if the extension is due and no other pass has it."""
+    if not (lease := Lease.claim(extension_id)):
+        return
+    run = Pass(Extension.objects.select_related(*RELATED).get(pk=extension_id), lease)
+    try:
+        if outcome := _attempt(run):
+            conclude(run, *outcome)
+    except LeaseLostError:
+        log.warning("A pass outlived its lease, and was dropped.", extra={"extension": run.extension.name})
+
+
+def _attempt(run: Pass) -> tuple[Reason, str] | None:
+    """How the pass ended. None where the extension is no more."""
+    try:
+        if run.extension.deleted_at:
+            uninstall(run)
+            return None
+        return Reason.HEALTHY, _advance(run)
+    except Halt as halt:
+        return halt.reason, halt.message
+    except errors.KubeError as error:
+        return KUBE_FAILURES.get(type(error), Reason.CLUSTER_UNREACHABLE), str(error)
+    except (LeaseLostError, InterfaceError, OperationalError):
+        raise  # nothing can be recorded; the lease runs out, and the sweep sends it again
+    except Exception as error:
+        log.exception("A pass failed.", extra={"extension": run.extension.name})
+        return Reason.INTERNAL_ERROR, f"The pass ended with an unexpected {type(error).__name__}."
+
+
+def _advance(run: Pass) -> str:
+    extension = run.extension
+    try:
+        return _converge(run, _plan(run))
+    except Halt:
+        # While a change is held up, what is on the cluster is still looked after.
+        if extension.applied_revision and not _is_under_way(extension):
+            with contextlib.suppress(Halt):
+                _converge(run, extension.applied_revision)
+        raise
+
+
+def _is_under_way(extension: Extension) -> bool:
+    planned = extension.planned_generation == extension.generation
+    return planned and extension.target_revision == extension.applied_revision
+
+
+def _plan(run: Pass) -> Revision:
+    """The revision that the declaration stands for."""
+    extension = run.extension
+    if extension.target_revision and extension.planned_generation == extension.generation:
+        return extension.target_revision
+    try:
+        draft = draft_revision(extension, run.discovery)
+    except Halt:
+        # Nobody asks for the earlier target any more, so no grant may cover it.
+        run.lease.update(extension, target_revision=extension.applied_revision)
+        raise
+    with run.lease.holding():
+        revision = store_revision(extension, draft)
+        run.lease.update(extension, target_revision=revision, planned_generation=extension.generation)
+    return revision
+
+
+def _converge(run: Pass, revision: Revision) -> str:
+    desired = desired_state(run, revision)
+    for step in STEPS:
+        step(run, desired)
+    return " ".join(f"The namespace {name} is gone." for name in sorted(desired.lost_namespaces))

@@ -1,0 +1,39 @@
+"""Why a rollout is stuck, in its pods' own words."""
+
+from collections.abc import Iterator
+
+from extensions.kube.errors import ForbiddenError
+from extensions.kube.installer import InstallerClient
+from extensions.kube.locator import Locator
+from extensions.manifests.identity import Manifest
+from extensions.manifests.workloads import pod_template
+
+PODS_READ = 20
+ORDINARY_WAITS = ("ContainerCreating", "PodInitializing")
+
+
+def pod_trouble(installer: InstallerClient, workload: Manifest) -> str:
+    """The first trouble found. Empty where there is none, or where the installer may not list pods."""
+    labels = ((pod_template(workload) or {}).get("metadata") or {}).get("labels")
+    if not labels:
+        return ""
+    selector = ",".join(f"{label}={value}" for label, value in labels.items())
+    try:
+        pods = installer.find(Locator("v1", "pods", workload["metadata"]["namespace"]), selector, PODS_READ)
+    except ForbiddenError:
+        return ""
+    return next((f"pod {pod['metadata']['name']}: {trouble}" for pod in pods for trouble in _troubles(pod)), "")
+
+
+def _troubles(pod: Manifest) -> Iterator[str]:
+    status = pod.get("status") or {}
+    for condition in status.get("conditions") or ():
+        if condition.get("reason") == "Unschedulable":
+            yield f"Unschedulable: {condition.get('message', '')}"
+    for container in (*(status.get("initContainerStatuses") or ()), *(status.get("containerStatuses") or ())):
+        waiting = (container.get("state") or {}).get("waiting") or {}
+        if waiting.get("reason") not in (None, *ORDINARY_WAITS):
+            # The last exit's own message is left out: it is the container's output, which may hold secrets.
+            ended = (container.get("lastState") or {}).get("terminated")
+            last_exit = f" (last exit: {ended.get('reason', 'Error')}, code {ended['exitCode']})" if ended else ""
+            yield f"container {container['name']} is in {waiting['reason']}{last_exit}: {waiting.get('message', '')}"

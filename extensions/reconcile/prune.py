@@ -1,0 +1,61 @@
+"""Removing what an extension no longer holds. Objects with users' data are let go, and never deleted."""
+
+from collections.abc import Collection
+from itertools import groupby
+
+from extensions.kube.errors import BusyError, ForbiddenError, RejectedError
+from extensions.manifests.phases import Phase, phase_of
+from extensions.manifests.retention import holds_user_data
+from extensions.models import InventoryItem, Reason
+from extensions.planning.halts import halt_if
+from extensions.reconcile.context import Desired, Pass
+from extensions.reconcile.footing import absent_namespaces
+from extensions.reconcile.ownership import is_owned
+
+
+def prune(run: Pass, desired: Desired) -> None:
+    remove(run, [item for key, item in run.inventory().items() if key not in desired.objects], Reason.ROLLING_OUT)
+
+
+def remove(run: Pass, items: Collection[InventoryItem], waiting: Reason) -> None:
+    """Delete in the reverse of apply order. A phase must be gone before the next, so finalizers find their operator."""
+    doomed = without_kept_and_gone(run, items)
+    for _, phase in groupby(sorted(doomed, key=_phase, reverse=True), _phase):
+        halt_if([obstacle for item in phase if (obstacle := _delete(run, item))], waiting)
+
+
+def without_kept_and_gone(run: Pass, items: Collection[InventoryItem]) -> list[InventoryItem]:
+    """Strike from the inventory what needs no deleting, and return the rest."""
+    deletable = [item for item in items if not holds_user_data(item.key)]
+    gone = absent_namespaces(run, {item.namespace for item in deletable} - {""})
+    doomed = [item for item in deletable if item.namespace not in gone]
+    if len(doomed) < len(items):
+        _strike(run, set(items) - set(doomed))
+    return doomed
+
+
+def _delete(run: Pass, item: InventoryItem) -> str:
+    """Delete one object, and say what still holds it, if anything does."""
+    live = run.live(item.locator)
+    if live and is_owned(item, live, run.extension.name):
+        run.lease.check()
+        try:
+            if "deletionTimestamp" not in live:
+                run.installer.delete(item.locator, live["uid"])
+        except (BusyError, ForbiddenError, RejectedError) as error:
+            return f"{item} could not be deleted: {error}"
+        run.remember(item.locator, live := run.installer.metadata(item.locator))
+        if live:
+            finalizers = ", ".join(live.get("finalizers") or ())
+            return f"{item} is being deleted" + (f", and waits for the finalizers {finalizers}." if finalizers else ".")
+    _strike(run, [item])
+    return ""
+
+
+def _strike(run: Pass, items: Collection[InventoryItem]) -> None:
+    with run.lease.holding():
+        InventoryItem.objects.filter(pk__in=[item.pk for item in items]).delete()
+
+
+def _phase(item: InventoryItem) -> Phase:
+    return phase_of(item.group, item.kind)

@@ -1,0 +1,1 @@
+"""The long-running process that notices work. It only wakes workers."""
