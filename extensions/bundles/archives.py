@@ -84,7 +84,7 @@ def _read_zip(data: bytes, collector: Collector) -> None:
             _check_zip_entry(entry, collector)
             with archive.open(entry) as content:  # even one that is skipped, since opening verifies its name
                 if path and not entry.filename.endswith(("/", "\\")):
-                    collector.add(path, content.read(entry.file_size))
+                    collector.add(path, content.read(entry.file_size + 1))  # reaching the end checks the CRC
 
 
 def _check_zip_entry(entry: zipfile.ZipInfo, collector: Collector) -> None:

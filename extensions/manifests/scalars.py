@@ -54,5 +54,5 @@ def _integer(digits: str) -> int | None:
     if _DECIMAL.fullmatch(digits) or _PREFIXED_INTEGER.fullmatch(digits):
         return int(digits, 0)
     if _SIGN_AFTER_PREFIX.fullmatch(digits):
-        return int(digits[2:], 2)
+        return int(digits.partition("b")[2], 2)
     return None

@@ -108,10 +108,12 @@ def test_a_tar_that_ends_between_two_files_is_not_taken_for_a_whole_one():
         assert "cut short" in refusal(data[: archive.getmembers()[-1].offset])
 
 
-def test_a_zip_whose_directory_hides_files_is_not_taken_for_a_whole_one():
+@pytest.mark.parametrize(("offset", "byte"), [(24, 0), (32, 255), (46, 0)], ids=["size", "comment length", "name"])
+def test_a_zip_whose_directory_hides_content_is_not_taken_for_a_whole_one(offset, byte):
     data = bytearray(as_zip(FILES))
-    data[data.index(b"PK\x01\x02") + 32] = 255  # the length of the first entry's comment
-    assert "damaged" in refusal(bytes(data))
+    data[data.index(b"PK\x01\x02") + offset] = byte
+    with pytest.raises(InputError):
+        read_archive(bytes(data), "upload")
 
 
 @pytest.mark.parametrize("data", [b"", b"kind: Secret", as_tar(FILES)[:-9], as_zip(FILES)[:-9]], ids=range(4))
@@ -128,4 +130,5 @@ def test_damage_anywhere_gives_every_file_or_an_input_error(archive, position, b
         files = read_archive(bytes(data), "upload")
     except InputError:
         return
-    assert len(files) == len(FILES)
+    assert files.keys() == FILES.keys()
+    assert files == FILES or archive is as_plain_tar  # which has no checksum of its content
