@@ -16,7 +16,7 @@ def enter_venv() -> None:
     python = VENV / "bin" / "python"
     if not python.exists() or Path(sys.prefix).resolve() == VENV.resolve():
         sys.exit("Leastwise's dependencies are not installed. Run ./dev up once, or pip install -r requirements.txt")
-    os.execv(python, [python, *sys.argv])  # noqa: S606
+    os.execl(python, python, *sys.argv)  # noqa: S606
 
 
 def use_local_settings() -> None:

@@ -12,6 +12,7 @@ from controlplane.local.sandbox.admin import Json
 from controlplane.local.sandbox.cluster import Sandbox
 from controlplane.local.supervisor import START_SECONDS, Supervisor
 from controlplane.paths import shipped
+from extensions.rbac.grant import field_manager
 
 CLUSTER = "clusters/sandbox/"
 READY, WAITING = "greeter", "snapshots"
@@ -30,7 +31,7 @@ def load_examples(sandbox: Sandbox, api: RestClient, supervisor: Supervisor, rep
     for name in (READY, WAITING):
         _wait_for(api, supervisor, name, "NeedsPermissions", "Ready")
     for manifest in api.call("GET", f"{CLUSTER}extensions/{READY}/grant/")["items"]:
-        sandbox.admin.apply(manifest, manager=f"leastwise-grant-{READY}")
+        sandbox.admin.apply(manifest, manager=field_manager(READY))
     api.call("POST", f"{CLUSTER}extensions/{READY}/reconcile/")
     _wait_for(api, supervisor, READY, "Ready")
     done.touch()
