@@ -1,0 +1,41 @@
+"""Keeps a bundle's hands off grants and installers, whose rights are wider than its own."""
+
+from collections.abc import Iterable, Iterator
+
+from extensions.manifests.identity import Manifest, ObjectKey
+from extensions.manifests.workloads import pod_template
+from extensions.rbac.grant import RESERVED_PREFIX
+from extensions.rbac.objects import bound_role, is_binding, is_role
+from extensions.rbac.subjects import Account
+
+
+def abuses(manifests: Iterable[Manifest], installers: set[Account], control_plane: str) -> Iterator[str]:
+    own = Account.from_username(control_plane)
+    protected = installers | {own} if own else installers
+    for manifest in manifests:
+        yield from _touching_grants(manifest)
+        yield from _posing(manifest, protected)
+
+
+def _touching_grants(manifest: Manifest) -> Iterator[str]:
+    key = ObjectKey.of(manifest)
+    if (is_role(key) or is_binding(key)) and key.name.startswith(RESERVED_PREFIX):
+        yield f"{key}: names that begin with {RESERVED_PREFIX} are kept for grants."
+    elif is_binding(key) and bound_role(manifest).name.startswith(RESERVED_PREFIX):
+        yield f"{key} binds the role of a grant."
+
+
+def _posing(manifest: Manifest, protected: set[Account]) -> Iterator[str]:
+    key = ObjectKey.of(manifest)
+    if (key.group, key.kind) == ("", "ServiceAccount"):
+        deed, name = "creates", key.name
+    elif (key.group, key.kind) == ("", "Secret") and manifest.get("type") == "kubernetes.io/service-account-token":
+        annotations = manifest["metadata"].get("annotations") or {}
+        deed, name = "mints a token for", annotations.get("kubernetes.io/service-account.name", "")
+    elif template := pod_template(manifest):
+        spec = template.get("spec") or {}
+        deed, name = "runs as", spec.get("serviceAccountName") or spec.get("serviceAccount") or "default"
+    else:
+        return
+    if (account := Account(key.namespace, name)) in protected:
+        yield f"{key} {deed} {account}, which is a registered installer or Leastwise's own identity."
