@@ -1,5 +1,71 @@
 """The `leastwise` template library."""
 
+from datetime import datetime, timedelta
+
 from django import template
+from django.templatetags.static import static
+from django.utils import timezone
+from django.utils.html import format_html
+from django.utils.timesince import timesince, timeuntil
+
+from extensions.models import EventType, Health, State
 
 register = template.Library()
+
+TONES: dict[str, str] = {
+    State.READY: "good",
+    State.INSTALLING: "busy",
+    State.UNINSTALLING: "busy",
+    State.NEEDS_APPROVAL: "warn",
+    State.NEEDS_PERMISSIONS: "warn",
+    State.DEGRADED: "bad",
+    State.BLOCKED: "bad",
+    Health.HEALTHY: "good",
+    Health.PROGRESSING: "busy",
+    Health.FAILING: "bad",
+    EventType.WARNING: "warn",
+}
+
+
+@register.filter
+def tone(value: str) -> str:
+    """The CSS class that colours a state, a health or an event type."""
+    return TONES.get(value, "plain")
+
+
+@register.simple_tag
+def badge(value: str, label: str = "") -> str:
+    return format_html('<span class="badge {}">{}</span>', tone(value), label or value)
+
+
+@register.simple_tag
+def icon(name: str) -> str:
+    return format_html('<svg class="icon" aria-hidden="true"><use href="{}#{}"/></svg>', static("web/icons.svg"), name)
+
+
+@register.filter
+def when(moment: datetime | None) -> str:
+    """Roughly how far off a moment is, with the exact time on hover."""
+    if not moment:
+        return "never"
+    now = timezone.now()
+    if abs(now - moment) < timedelta(minutes=1):
+        words = "just now"
+    else:
+        words = f"{timesince(moment, depth=1)} ago" if moment < now else f"in {timeuntil(moment, depth=1)}"
+    # To the minute, so that a pass that changes nothing leaves a live page as it is.
+    stamp = moment.isoformat(timespec="minutes")
+    return format_html('<time datetime="{}" title="{}">{}</time>', stamp, f"{moment:%Y-%m-%d %H:%M %Z}", words)
+
+
+@register.filter
+def short_digest(digest: str) -> str:
+    return digest.removeprefix("sha256:")[:12]
+
+
+@register.inclusion_tag("web/parts/nav_link.html", takes_context=True)
+def nav_link(context: template.Context, section: str, label: str) -> dict[str, object]:
+    """A route belongs to the section that its name begins with: `cluster-edit` to `clusters`."""
+    match = getattr(context.get("request"), "resolver_match", None)
+    current = bool(match) and (match.url_name or "").startswith(section.removesuffix("s"))  # type: ignore[union-attr]
+    return {"route": f"web:{section}", "section": section, "label": label, "current": current}

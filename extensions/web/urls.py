@@ -1,6 +1,61 @@
 """The dashboard's routes."""
 
-from allauth.account import views as account
-from django.urls import path
+from allauth.account import views as sign_in
+from django.urls import include, path, re_path
 
-urlpatterns = [path("accounts/login/", account.login, name="account_login")]
+from extensions.web.views import bundles, clusters, declaring, extensions, history, overview, targets, tokens
+
+extension_routes = [
+    path("", extensions.summary, name="extension"),
+    path("objects/", extensions.objects, name="extension-objects"),
+    path("revisions/", extensions.revisions, name="extension-revisions"),
+    path("revisions/<int:number>/", extensions.revision, name="extension-revision"),
+    path("permissions/", extensions.permissions, name="extension-permissions"),
+    path("events/", extensions.events, name="extension-events"),
+    path("grant/", extensions.download_grant, name="extension-grant"),
+    path("edit/", declaring.edit, name="extension-edit"),
+    path("reconcile/", declaring.reconcile, name="extension-reconcile"),
+    path("uninstall/", declaring.uninstall, name="extension-uninstall"),
+]
+cluster_routes = [
+    path("", clusters.detail, name="cluster"),
+    path("kubeconfig/", clusters.replace_kubeconfig, name="cluster-kubeconfig"),
+    path("administrators/", clusters.choose_administrators, name="cluster-administrators"),
+    path("delete/", clusters.delete, name="cluster-delete"),
+    path("add-namespace/", targets.add_namespace, name="cluster-namespace-add"),
+    path("namespaces/<slug:name>/delete/", targets.remove_namespace, name="cluster-namespace-delete"),
+    path("add-service-account/", targets.add_account, name="cluster-account-add"),
+    path("service-accounts/<int:pk>/edit/", targets.edit_account, name="cluster-account-edit"),
+    path("service-accounts/<int:pk>/accept/", targets.accept_account, name="cluster-account-accept"),
+    path("service-accounts/<int:pk>/delete/", targets.remove_account, name="cluster-account-delete"),
+    path("extensions/<slug:name>/", include(extension_routes)),
+]
+bundle_routes = [
+    path("", bundles.detail, name="bundle"),
+    path("delete/", bundles.delete, name="bundle-delete"),
+]
+routes = [
+    path("", overview.show, name="overview"),
+    path("extensions/", extensions.index, name="extensions"),
+    path("install/", declaring.install, name="extension-install"),
+    path("clusters/", clusters.index, name="clusters"),
+    path("add-cluster/", clusters.add, name="cluster-add"),  # not under clusters/, where `add` could be a name
+    path("clusters/<slug:cluster>/", include(cluster_routes)),
+    path("bundles/", bundles.index, name="bundles"),
+    path("bundles/upload/", bundles.upload, name="bundle-upload"),
+    re_path(r"^bundles/(?P<digest>sha256:[0-9a-f]{64})/", include(bundle_routes)),
+    path("events/", history.events, name="events"),
+    path("audits/", history.audits, name="audits"),
+    path("audits/<int:pk>/", history.audit, name="audit"),
+    path("tokens/", tokens.index, name="tokens"),
+    path("tokens/create/", tokens.create, name="token-create"),
+    path("tokens/<int:pk>/revoke/", tokens.revoke, name="token-revoke"),
+]
+
+urlpatterns = [
+    path("accounts/login/", sign_in.login, name="account_login"),
+    path("accounts/logout/", sign_in.logout, name="account_logout"),
+    path("accounts/inactive/", sign_in.account_inactive, name="account_inactive"),
+    path("accounts/password/", sign_in.password_change, name="account_change_password"),
+    path("", include((routes, "web"))),
+]

@@ -1,0 +1,74 @@
+// Copy buttons, and live parts that update without disturbing the person who reads them.
+"use strict";
+
+document.addEventListener("click", async ({ target }) => {
+  const button = target.closest("[data-copy]");
+  if (!button) return;
+  const source = document.getElementById(button.dataset.copy);
+  try {
+    await navigator.clipboard.writeText(source.textContent);
+    button.textContent = "Copied";
+  } catch {
+    // Browsers offer the clipboard only over HTTPS and on loopback.
+    getSelection().selectAllChildren(source);
+    button.textContent = "Press Ctrl+C";
+  }
+  setTimeout(() => (button.textContent = "Copy"), 2000);
+});
+
+const FOCUSABLE = "a, button, summary, [tabindex]";
+const live = document.getElementById("live");
+let shown = null;
+let restore = () => {};
+let pressing = false;
+
+document.addEventListener("pointerdown", () => (pressing = true));
+for (const end of ["pointerup", "pointercancel", "pointermove"]) {
+  document.addEventListener(end, ({ buttons }) => (pressing = buttons > 0));
+}
+
+function holdsSelection() {
+  const selection = getSelection();
+  return !selection.isCollapsed && selection.containsNode(live, true);
+}
+
+// Notes what is open, scrolled and focused, and returns a function that brings it back.
+function remember() {
+  const parts = [...live.querySelectorAll("[id]")].map(({ id, open, scrollTop, scrollLeft }) => ({ id, open, scrollTop, scrollLeft }));
+  const focused = live.contains(document.activeElement) ? document.activeElement : null;
+  const isSame = (other) => (focused.id ? other.id === focused.id : other.href === focused.href && other.textContent === focused.textContent);
+  return () => {
+    for (const { id, ...state } of parts) Object.assign(document.getElementById(id) ?? {}, state);
+    if (focused) [...live.querySelectorAll(FOCUSABLE)].find(isSame)?.focus({ preventScroll: true });
+  };
+}
+
+live?.addEventListener("htmx:beforeRequest", (event) => {
+  if (document.hidden) event.preventDefault();
+});
+
+live?.addEventListener("htmx:beforeSwap", ({ detail }) => {
+  const { xhr, requestConfig } = detail;
+  const signedOut = new URL(xhr.responseURL).pathname !== location.pathname;
+  if (signedOut || xhr.status === 404) {
+    detail.shouldSwap = false;
+    location.reload();
+  } else if (requestConfig.elt === live && (xhr.responseText === shown || pressing || holdsSelection())) {
+    detail.shouldSwap = false;
+  } else {
+    shown = xhr.responseText;
+    restore = remember();
+  }
+});
+
+live?.addEventListener("htmx:afterSwap", () => restore());
+
+live?.addEventListener("htmx:afterRequest", ({ detail }) => {
+  if (detail.successful) document.getElementById("offline").hidden = true;
+});
+
+for (const failure of ["htmx:sendError", "htmx:responseError"]) {
+  live?.addEventListener(failure, () => (document.getElementById("offline").hidden = false));
+}
+
+document.querySelector("[aria-invalid=true]")?.focus();

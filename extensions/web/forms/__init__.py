@@ -1,0 +1,1 @@
+"""Forms read what people type. The actions decide whether it is acceptable."""

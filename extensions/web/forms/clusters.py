@@ -1,0 +1,72 @@
+"""Clusters, and what is registered on them."""
+
+from typing import Any
+
+from django import forms
+from django.core.exceptions import ValidationError
+
+from extensions.models import Cluster
+from extensions.web.forms.fields import VERBATIM, CredentialArea, name_input, teams_field
+
+MAX_KUBECONFIG_BYTES = 1024 * 1024
+
+
+class KubeconfigForm(forms.Form):
+    kubeconfig = forms.CharField(
+        required=False,
+        strip=False,
+        widget=CredentialArea(VERBATIM | {"rows": "8"}),
+        help_text="With a token or a client certificate. It is stored encrypted and never shown again.",
+    )
+    file = forms.FileField(label="Or upload it", required=False)
+
+    def clean(self) -> None:
+        pasted, file = self.cleaned_data.get("kubeconfig", ""), self.cleaned_data.get("file")
+        pasted = pasted if pasted.strip() else ""
+        if pasted and file:
+            raise ValidationError({"kubeconfig": "Paste a kubeconfig or upload one, not both."})
+        if file and file.size > MAX_KUBECONFIG_BYTES:
+            raise ValidationError({"file": "This is over 1 MiB, which is too large for a kubeconfig."})
+        if not (pasted or file or self.cleaned_data.get("in_cluster") or self.errors.keys() & {"kubeconfig", "file"}):
+            raise ValidationError({"kubeconfig": "Paste a kubeconfig, or upload one."})
+        self.cleaned_data["kubeconfig"] = file.read() if file else pasted
+
+
+class AdministratorsForm(forms.Form):
+    administrators = teams_field("Administrators", "Teams that register namespaces and service accounts here.")
+
+
+class ClusterForm(KubeconfigForm, AdministratorsForm):
+    name = forms.CharField(widget=name_input(), help_text="Lower-case letters, digits and hyphens. It cannot change.")
+    in_cluster = forms.BooleanField(
+        label="Use the cluster that Leastwise runs in",
+        required=False,
+        help_text="Leastwise connects as its pod's service account, and needs no kubeconfig.",
+    )
+
+    field_order = ("name", "kubeconfig", "file", "in_cluster", "administrators")
+
+
+class NamespaceForm(forms.Form):
+    name = forms.CharField(widget=name_input(), help_text="It need not exist yet: an extension's grant creates it.")
+
+
+class AccountSettingsForm(forms.Form):
+    teams = teams_field("Teams", "Who may install with it, besides the cluster's administrators.")
+
+    def __init__(self, *, cluster: Cluster, **options: Any) -> None:
+        super().__init__(**options)
+        self.fields["namespaces"] = forms.ModelMultipleChoiceField(
+            cluster.namespaces.all(),
+            label="Target namespaces",
+            required=False,
+            widget=forms.CheckboxSelectMultiple,
+            help_text="Where it may install. With none chosen, in every registered namespace.",
+        )
+
+
+class AccountForm(AccountSettingsForm):
+    namespace = forms.CharField(widget=name_input(), help_text="The namespace that the account itself lives in.")
+    name = forms.CharField(widget=name_input(), help_text="It need not exist yet: an extension's grant creates it.")
+
+    field_order = ("namespace", "name")

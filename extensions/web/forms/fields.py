@@ -1,0 +1,74 @@
+"""Fields and widgets that several forms use."""
+
+from typing import Any
+
+from django import forms
+from django.contrib.auth.models import Group, User
+from django.core.exceptions import ValidationError
+
+from extensions.actions.bundles import uploading_teams
+from extensions.errors import InputError
+from extensions.manifests.yaml import read_documents, write_documents
+
+VERBATIM = {"spellcheck": "false", "autocapitalize": "off", "autocomplete": "off"}
+
+
+def name_input(suggestions: str = "") -> forms.TextInput:
+    """For a Kubernetes name. `suggestions` is the id of a datalist."""
+    return forms.TextInput(VERBATIM | ({"list": suggestions} if suggestions else {}))
+
+
+def teams_field(label: str, help_text: str) -> "forms.ModelMultipleChoiceField[Group]":
+    teams = Group.objects.order_by("name")
+    return forms.ModelMultipleChoiceField(
+        teams, label=label, help_text=help_text, required=False, widget=forms.CheckboxSelectMultiple
+    )
+
+
+def offer_owning_team(form: forms.Form, user: User) -> None:
+    """Keep the form's `team` field only where the person has a choice of whom an upload belongs to."""
+    teams = uploading_teams(user)
+    if len(teams) < (1 if user.is_superuser else 2):
+        del form.fields["team"]
+        return
+    form.fields["team"] = forms.ModelChoiceField(
+        Group.objects.filter(pk__in=[team.pk for team in teams]).order_by("name"),
+        required=False,
+        empty_label="No team" if user.is_superuser else "Choose a team",
+        help_text="The team that the uploaded bundle belongs to.",
+    )
+
+
+class CredentialArea(forms.Textarea):
+    """Never sends back what was typed."""
+
+    def format_value(self, value: Any) -> None:
+        return None
+
+
+class NamesField(forms.Field):
+    """A list of names, typed with commas or spaces between them."""
+
+    def prepare_value(self, value: Any) -> Any:
+        return ", ".join(value) if isinstance(value, list) else value
+
+    def to_python(self, value: Any) -> list[str]:
+        text: str = forms.CharField(required=False, max_length=6500).clean(value)
+        return text.replace(",", " ").split()
+
+
+class YAMLMappingField(forms.Field):
+    def prepare_value(self, value: Any) -> Any:
+        return write_documents([value]) if value and isinstance(value, dict) else value or ""
+
+    def to_python(self, value: Any) -> dict[str, Any]:
+        try:
+            documents = read_documents(value or "", str(self.label))
+        except InputError as error:
+            raise ValidationError(list(error.problems)) from None
+        match documents:
+            case []:
+                return {}
+            case [dict() as mapping]:
+                return mapping
+        raise ValidationError("Must be one YAML document, with keys and values at the top.")

@@ -1,0 +1,25 @@
+"""Finding what a URL names, and the URL of a record. What a person may not see does not exist."""
+
+from django.shortcuts import get_object_or_404
+from django.urls import reverse
+
+from extensions.models import Cluster, Extension
+from extensions.web.pages import Request
+
+
+def find_cluster(request: Request, cluster: str) -> Cluster:
+    return get_object_or_404(Cluster.objects.visible_to(request.user), name=cluster)
+
+
+def find_extension(request: Request, cluster: str, name: str) -> Extension:
+    related = ("cluster", "service_account", "bundle", "installed_revision")
+    visible = Extension.objects.visible_to(request.user).select_related(*related)
+    return get_object_or_404(visible, cluster__name=cluster, name=name)
+
+
+def cluster_url(cluster: Cluster) -> str:
+    return reverse("web:cluster", args=[cluster.name])
+
+
+def extension_url(extension: Extension) -> str:
+    return reverse("web:extension", args=[extension.cluster.name, extension.name])

@@ -1,0 +1,72 @@
+"""What all views share: who asks, rendering, and turning an action's refusal into words on the page."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+from django import forms
+from django.contrib import messages
+from django.contrib.auth.models import User
+from django.core.exceptions import PermissionDenied, ValidationError
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.cache import patch_vary_headers
+from django_htmx.middleware import HtmxDetails
+
+from extensions.actions.errors import ConflictError
+
+FormType = TypeVar("FormType", bound=forms.Form)
+
+
+class Request(HttpRequest):
+    """A request that has passed the sign-in and htmx middleware."""
+
+    user: User
+    htmx: HtmxDetails
+
+
+def page(request: Request, template: str, **context: Any) -> HttpResponse:
+    """The whole page or, when htmx asks, only its partial named `live`."""
+    response = render(request, f"web/{template}#live" if request.htmx else f"web/{template}", context)
+    patch_vary_headers(response, ["HX-Request"])
+    return response
+
+
+def form_for(request: Request, form_class: type[FormType], **options: Any) -> FormType:
+    if request.method == "POST":
+        return form_class(data=request.POST, files=request.FILES, **options)
+    return form_class(**options)
+
+
+def form_page(request: Request, form: forms.Form, template: str = "form.html", **context: Any) -> HttpResponse:
+    """The template takes a `title`, a `submit` label, a `back` URL, and optionally an `intro` and `danger`."""
+    return render(request, f"web/{template}", {"form": form, **context})
+
+
+@contextmanager
+def refusals_on(form: forms.Form, **field_names: str) -> Iterator[None]:
+    """Show a refusal beside its field. `field_names` maps an action's name for a field to the form's."""
+    try:
+        yield
+    except ValidationError as error:
+        by_field = error.message_dict if hasattr(error, "error_dict") else {"": error.messages}
+        for key, problems in by_field.items():
+            field = field_names.get(key, key)
+            form.add_error(field if field in form.fields else None, ValidationError(list(problems)))
+    except (ConflictError, PermissionDenied) as error:
+        form.add_error(None, str(error))
+
+
+def done(request: Request, message: str, url: str) -> HttpResponse:
+    messages.success(request, message)
+    return redirect(url)
+
+
+def confirm(request: Request, action: Callable[[], object], *, success: str, then: str, **words: Any) -> HttpResponse:
+    """Say what will happen, and do it once the person agrees."""
+    form = form_for(request, forms.Form)
+    if form.is_valid():
+        with refusals_on(form):
+            action()
+            return done(request, success, then)
+    return form_page(request, form, **{"back": then, "danger": True, **words})

@@ -1,0 +1,117 @@
+"""Clusters."""
+
+from django.db.models import Count, Prefetch, Q
+from django.http import HttpResponse
+from django.urls import reverse
+from django.views.decorators.debug import sensitive_post_parameters
+
+from extensions.actions.access import administers, require_administrator, require_overall_administrator
+from extensions.actions.clusters import delete_cluster, register_cluster, update_cluster
+from extensions.manifests.yaml import write_documents
+from extensions.models import Cluster, Extension, ServiceAccount, State, TargetNamespace
+from extensions.rbac.identity import identity_manifests, kubeconfig_command
+from extensions.web.forms.clusters import AdministratorsForm, ClusterForm, KubeconfigForm
+from extensions.web.forms.extensions import clusters_to_install_on
+from extensions.web.links import cluster_url, find_cluster
+from extensions.web.lists import list_page, paginated
+from extensions.web.pages import Request, confirm, done, form_for, form_page, page, refusals_on
+
+
+def index(request: Request) -> HttpResponse:
+    visible = Q(extensions__in=Extension.objects.visible_to(request.user))
+    clusters = Cluster.objects.visible_to(request.user).annotate(
+        extension_count=Count("extensions", filter=visible),
+        ready_count=Count("extensions", filter=visible & Q(extensions__state=State.READY)),
+    )
+    return list_page(
+        request,
+        "clusters",
+        clusters.order_by("name"),
+        search=("name", "server"),
+        title="Clusters",
+        intro="Where Leastwise installs. On each, it needs only the right to impersonate installers.",
+        add="Add cluster" if request.user.is_superuser else "",
+        add_url=reverse("web:cluster-add"),
+    )
+
+
+def detail(request: Request, cluster: str) -> HttpResponse:
+    found, user = find_cluster(request, cluster), request.user
+    namespaces = TargetNamespace.objects.visible_to(user).filter(cluster=found)
+    accounts = ServiceAccount.objects.visible_to(user).filter(cluster=found)
+    extensions = Extension.objects.visible_to(user).filter(cluster=found)
+    return page(
+        request,
+        "cluster.html",
+        cluster=found,
+        namespaces=namespaces,
+        accounts=accounts.prefetch_related("teams", Prefetch("namespaces", namespaces)),
+        rows=paginated(request, extensions.select_related("cluster", "bundle", "installed_revision")),
+        may_administer=administers(user, found),
+        may_install=clusters_to_install_on(user).filter(pk=found.pk).exists(),
+    )
+
+
+@sensitive_post_parameters()
+def add(request: Request) -> HttpResponse:
+    require_overall_administrator(request.user)
+    form = form_for(request, ClusterForm)
+    if form.is_valid():
+        with refusals_on(form):
+            given = {field: value for field, value in form.cleaned_data.items() if field != "file"}
+            cluster = register_cluster(request.user, **given)
+            return done(request, f"Connected to {cluster} as {cluster.identity}.", cluster_url(cluster))
+    return _connect_page(request, form, title="Add cluster", submit="Connect", back=reverse("web:clusters"))
+
+
+@sensitive_post_parameters()
+def replace_kubeconfig(request: Request, cluster: str) -> HttpResponse:
+    found = find_cluster(request, cluster)
+    require_administrator(request.user, found)
+    form = form_for(request, KubeconfigForm)
+    if form.is_valid():
+        with refusals_on(form):
+            update_cluster(request.user, found, kubeconfig=form.cleaned_data["kubeconfig"])
+            return done(request, "The kubeconfig was replaced.", cluster_url(found))
+    title = f"Replace the kubeconfig of {found}"
+    return _connect_page(request, form, title=title, submit="Replace", back=cluster_url(found))
+
+
+def choose_administrators(request: Request, cluster: str) -> HttpResponse:
+    found = find_cluster(request, cluster)
+    require_overall_administrator(request.user)
+    form = form_for(request, AdministratorsForm, initial={"administrators": found.administrators.all()})
+    if form.is_valid():
+        with refusals_on(form):
+            update_cluster(request.user, found, **form.cleaned_data)
+            return done(request, "The administrators were saved.", cluster_url(found))
+    return form_page(request, form, title=f"Administrators of {found}", submit="Save", back=cluster_url(found))
+
+
+def delete(request: Request, cluster: str) -> HttpResponse:
+    found = find_cluster(request, cluster)
+    require_overall_administrator(request.user)
+    return confirm(
+        request,
+        lambda: delete_cluster(request.user, found),
+        title=f"Delete the cluster {found}?",
+        intro="Leastwise forgets its credential, namespaces and service accounts. Nothing changes on the cluster.",
+        submit="Delete",
+        success=f"The cluster {found} was deleted.",
+        back=cluster_url(found),
+        then=reverse("web:clusters"),
+    )
+
+
+def _connect_page(request: Request, form: KubeconfigForm, *, title: str, submit: str, back: str) -> HttpResponse:
+    return form_page(
+        request,
+        form,
+        "connect.html",
+        title=title,
+        submit=submit,
+        back=back,
+        intro="Leastwise checks the credential against the API server before it stores anything.",
+        identity_command=f"kubectl apply -f - <<'IDENTITY'\n{write_documents(identity_manifests())}IDENTITY\n",
+        kubeconfig_command=kubeconfig_command(),
+    )

@@ -1,0 +1,139 @@
+"""The list of extensions, and the tabs of an extension's page."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.db.models import QuerySet
+from django.http import Http404, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.utils.http import content_disposition_header
+from django_htmx.http import HttpResponseClientRedirect
+
+from extensions.actions.access import administers, may_use
+from extensions.manifests.identity import ObjectKey
+from extensions.manifests.secrets import masked
+from extensions.manifests.yaml import write_documents
+from extensions.models import Audit, Event, Extension, Reason, State
+from extensions.planning.grants import grant_for, paste_command
+from extensions.web.forms.extensions import clusters_to_install_on
+from extensions.web.links import find_extension
+from extensions.web.lists import Filters, list_page, paginated
+from extensions.web.pages import Request, page
+
+RECENT = 5
+
+
+class ExtensionFilters(Filters):
+    lookups = {"cluster": "cluster__name"}
+    cluster = forms.CharField(label="Cluster", required=False)
+    state = forms.ChoiceField(label="State", required=False, choices=[("", "Any state"), *State.choices])
+
+
+def index(request: Request) -> HttpResponse:
+    extensions = Extension.objects.visible_to(request.user).select_related("cluster", "bundle", "installed_revision")
+    return list_page(
+        request,
+        "extensions",
+        extensions.defer("bundle__description").order_by("name", "cluster__name"),
+        search=("name", "namespace", "cluster__name", "bundle__package"),
+        filters=ExtensionFilters,
+        title="Extensions",
+        intro="Operators, each installed as its own service account.",
+        add="Install extension" if clusters_to_install_on(request.user).exists() else "",
+        add_url=reverse("web:extension-install"),
+    )
+
+
+def tab(content: Callable[[Request, Extension], dict[str, Any]]) -> Callable[..., HttpResponse]:
+    """Make a view of a function that gives the context for `tabs/ITS_NAME.html`."""
+
+    def view(request: Request, cluster: str, name: str) -> HttpResponse:
+        try:
+            extension = find_extension(request, cluster, name)
+        except Http404:
+            return _after_uninstall(request, cluster, name)
+        return page(
+            request,
+            "extension.html",
+            extension=extension,
+            tab=content.__name__,
+            tab_template=f"web/tabs/{content.__name__}.html",
+            may_change=may_use(request.user, extension.service_account),
+            may_accept=extension.service_account.replacement_uid and administers(request.user, extension.cluster),
+            **content(request, extension),
+        )
+
+    return view
+
+
+@tab
+def summary(request: Request, extension: Extension) -> dict[str, Any]:
+    lacks_grant = extension.state == State.NEEDS_PERMISSIONS or extension.reason in (
+        Reason.ACCOUNT_DELETED,
+        Reason.UNINSTALL_BLOCKED,
+    )
+    return {
+        "command": _grant_command(extension) if lacks_grant else "",
+        "events": _about(extension, Event.objects.visible_to(request.user))[:RECENT],
+        "latest": extension.revisions.first(),
+    }
+
+
+@tab
+def objects(request: Request, extension: Extension) -> dict[str, Any]:
+    return {"rows": paginated(request, extension.inventory.all())}
+
+
+@tab
+def revisions(request: Request, extension: Extension) -> dict[str, Any]:
+    return {"rows": paginated(request, extension.revisions.defer("resources"))}
+
+
+@tab
+def permissions(request: Request, extension: Extension) -> dict[str, Any]:
+    audits = _about(extension, Audit.objects.visible_to(request.user))
+    return {"command": _grant_command(extension), "audit": audits.first(), "rows": paginated(request, audits)}
+
+
+@tab
+def events(request: Request, extension: Extension) -> dict[str, Any]:
+    return {"rows": paginated(request, _about(extension, Event.objects.visible_to(request.user)))}
+
+
+def revision(request: Request, cluster: str, name: str, number: int) -> HttpResponse:
+    extension = find_extension(request, cluster, name)
+    found = get_object_or_404(extension.revisions, number=number)
+    manifests = [(ObjectKey.of(manifest), write_documents([masked(manifest)])) for manifest in found.manifests]
+    return render(request, "web/revision.html", {"extension": extension, "revision": found, "manifests": manifests})
+
+
+def download_grant(request: Request, cluster: str, name: str) -> HttpResponse:
+    rbac_only = request.GET.get("rbac_only") == "true"
+    if not (grant := grant_for(find_extension(request, cluster, name), rbac_only=rbac_only)):
+        raise Http404("This extension has no grant yet.")
+    disposition = content_disposition_header(True, f"{name}-{'rbac' if rbac_only else 'grant'}.yaml")
+    return HttpResponse(write_documents(grant), "application/yaml", headers={"Content-Disposition": disposition})
+
+
+def _grant_command(extension: Extension) -> str:
+    grant = grant_for(extension)
+    return paste_command(extension, grant) if grant else ""
+
+
+def _about(extension: Extension, history: QuerySet[Any]) -> QuerySet[Any]:
+    """Without the history of an earlier extension of the same name."""
+    return history.filter(
+        cluster=extension.cluster.name, extension=extension.name, created_at__gte=extension.created_at
+    )
+
+
+def _after_uninstall(request: Request, cluster: str, name: str) -> HttpResponse:
+    history = Event.objects.visible_to(request.user).filter(cluster=cluster, extension=name)
+    if not history.filter(reason="Deleted").exists():
+        raise Http404("No such extension.")
+    messages.success(request, f"{name} was uninstalled from {cluster}.")
+    url = reverse("web:extensions")
+    return HttpResponseClientRedirect(url) if request.htmx else redirect(url)

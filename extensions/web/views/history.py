@@ -1,0 +1,49 @@
+"""Events and permission audits."""
+
+from django import forms
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, render
+
+from extensions.models import Audit, Event, EventType
+from extensions.web.lists import Filters, list_page
+from extensions.web.pages import Request
+
+
+class HistoryFilters(Filters):
+    cluster = forms.CharField(label="Cluster", required=False)
+    extension = forms.CharField(label="Extension", required=False)
+
+
+class EventFilters(HistoryFilters):
+    actor = forms.CharField(label="Person", required=False)
+    type = forms.ChoiceField(label="Type", required=False, choices=[("", "Any type"), *EventType.choices])
+
+
+def events(request: Request) -> HttpResponse:
+    return list_page(
+        request,
+        "events",
+        Event.objects.visible_to(request.user),
+        search=("name", "reason", "message"),
+        filters=EventFilters,
+        title="Events",
+        intro="What people and Leastwise did, newest first.",
+    )
+
+
+def audits(request: Request) -> HttpResponse:
+    return list_page(
+        request,
+        "audits",
+        Audit.objects.visible_to(request.user),
+        search=("extension", "service_account"),
+        filters=HistoryFilters,
+        title="Permission audits",
+        intro="What each installer needed and lacked. An audit is stored whenever the result changes.",
+    )
+
+
+def audit(request: Request, pk: int) -> HttpResponse:
+    return render(
+        request, "web/audit.html", {"audit": get_object_or_404(Audit.objects.visible_to(request.user), pk=pk)}
+    )
