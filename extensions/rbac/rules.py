@@ -49,7 +49,11 @@ class PermissionSet:
 
     def narrowest(self) -> set[Permission]:
         """The same rights, without permissions that another one already gives."""
-        return {held for held in self._held if all(wider == held for wider in self._covering(held))}
+        kept = set(self._held)
+        for held in sorted(self._held, key=repr):  # one by one, since two can cover each other
+            if any(wider != held and wider in kept for wider in self._covering(held)):
+                kept.remove(held)
+        return kept
 
     def _covering(self, wanted: Permission) -> Iterator[Permission]:
         namespaces, verbs = {wanted.namespace, ""}, {wanted.verb, "*"}
