@@ -18,7 +18,7 @@ def record_created(thing: Record, actor: str) -> None:
 def record_updated(thing: Record, actor: str, before: dict[str, Any], *, also: tuple[str, ...] = ()) -> bool:
     """Record how the declaration differs from `before`, if it does. `also` names changes whose values stay unsaid."""
     subject = thing.subject
-    changes = _changes(before, thing.declaration()) | {field: {} for field in also}
+    changes: dict[str, Any] = _changes(before, thing.declaration()) | {field: {} for field in also}
     if changes:
         message = f"{subject.kind} {subject.name} was updated: {', '.join(changes)}."
         record(subject, "Updated", message, actor=actor, changes=changes)
