@@ -19,6 +19,8 @@ FORBIDDEN_NETWORKS = [
     ipaddress.ip_network(network)
     for network in ("169.254.0.0/16", "fe80::/10", "fd00:ec2::254/128", "100.100.100.200/32")
 ]
+# Mapped and NAT64 addresses, which reach the IPv4 address in their last four bytes.
+IPV4_IN_IPV6 = [ipaddress.ip_network("::ffff:0:0/96"), ipaddress.ip_network("64:ff9b::/96")]
 
 
 class ForbiddenAddressError(HTTPError):
@@ -27,7 +29,8 @@ class ForbiddenAddressError(HTTPError):
 
 def check_address(address: str) -> None:
     parsed = ipaddress.ip_address(address)
-    parsed = getattr(parsed, "ipv4_mapped", None) or parsed
+    if any(parsed in network for network in IPV4_IN_IPV6):
+        parsed = ipaddress.IPv4Address(parsed.packed[-4:])
     if any(parsed in network for network in FORBIDDEN_NETWORKS):
         raise ForbiddenAddressError(f"{address} is a link-local or metadata address, which Leastwise never contacts")
 

@@ -5,7 +5,6 @@ import re
 import ssl
 from typing import Any
 
-from urllib3.exceptions import LocationParseError
 from urllib3.util import parse_url
 
 from extensions import net
@@ -14,6 +13,9 @@ from extensions.kube.endpoint import Endpoint
 from extensions.manifests.yaml import read_documents
 
 MAX_KUBECONFIG_BYTES = 1024 * 1024
+PEM_TEXT = re.compile(rb"[\s -~]*")
+HOST = re.compile(r"([\w-]{1,63}\.)*[\w-]{1,63}\.?|\[[0-9A-Fa-f:.]{2,45}\]", re.ASCII)
+MAX_HOST_LENGTH = 254
 OWN_IDENTITY = (
     "Give Leastwise an identity of its own: apply the manifest that the dashboard's Add cluster page shows "
     "(also at /api/v1/cluster-identity/), and register the kubeconfig that its command prints."
@@ -52,7 +54,7 @@ def read_kubeconfig(content: str | bytes) -> Endpoint:
     endpoint = Endpoint(
         server=_server(_text(cluster, "server")),
         authority=_pem(cluster, "certificate-authority-data"),
-        tls_server_name=_text(cluster, "tls-server-name"),
+        tls_server_name=_server_name(_text(cluster, "tls-server-name")),
         token=_text(user, "token"),
         client_certificate=_pem(user, "client-certificate-data"),
         client_key=_pem(user, "client-key-data"),
@@ -85,19 +87,33 @@ def _text(section: dict[str, Any], key: str) -> str:
 
 def _pem(section: dict[str, Any], key: str) -> str:
     try:
-        return base64.b64decode("".join(_text(section, key).split()), validate=True).decode("ascii")
+        decoded = base64.b64decode("".join(_text(section, key).split()), validate=True)
     except ValueError:
-        raise InputError(f"kubeconfig: `{key}` is not base64 of a PEM file.") from None
+        decoded = None
+    if decoded is None or not PEM_TEXT.fullmatch(decoded):
+        raise InputError(f"kubeconfig: `{key}` is not base64 of a PEM file.")
+    return decoded.decode()
 
 
 def _server(address: str) -> str:
     try:
         url = parse_url(address)
-    except LocationParseError:
+    except ValueError:
         url = None
-    if not url or url.scheme != "https" or not url.host or url.auth or url.query:
+    if not url or url.scheme != "https" or not _is_host(url.host or "") or url.auth or set(address) & set("?#"):
         raise InputError("kubeconfig: `server` must be an https:// address with no user name or query.")
     return url.url.rstrip("/")
+
+
+def _server_name(name: str) -> str:
+    if name and not _is_host(name):
+        raise InputError("kubeconfig: `tls-server-name` is not a host name.")
+    return name
+
+
+def _is_host(name: str) -> bool:
+    """`ssl` raises errors of its own for a name with a NUL, or with an empty or overlong label."""
+    return len(name) <= MAX_HOST_LENGTH and HOST.fullmatch(name) is not None
 
 
 def _check_credential(endpoint: Endpoint) -> None:
