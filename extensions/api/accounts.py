@@ -50,13 +50,13 @@ class ServiceAccounts(ListModelMixin, RetrieveModelMixin, View[ServiceAccount]):
 
     @extend_schema(request=NewServiceAccount)
     def create(self, request: Request, **route: Any) -> Response:
-        values = NewServiceAccount.read(request.data, user=self.user, cluster=self.cluster)
+        values = NewServiceAccount.read(self.body, user=self.user, cluster=self.cluster)
         return self.show(register_account(self.user, self.cluster, **values), 201)
 
     @extend_schema(request=ServiceAccountChange)
     def partial_update(self, request: Request, **route: Any) -> Response:
         account = self.get_object()
-        values = ServiceAccountChange.read(request.data, user=self.user, cluster=self.cluster)
+        values = ServiceAccountChange.read(self.body, user=self.user, cluster=self.cluster)
         return self.show(update_account(self.user, account, **values))
 
     def destroy(self, request: Request, **route: Any) -> Response:

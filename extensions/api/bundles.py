@@ -47,7 +47,7 @@ class Bundles(ListModelMixin, RetrieveModelMixin, View[Bundle]):
 
     @extend_schema(request=Upload, responses={200: BundleSerializer, 201: BundleSerializer})
     def create(self, request: Request) -> Response:
-        values = Upload.read(request.data)
+        values = Upload.read(self.body)
         bundle, created = upload_bundle(self.user, filename=values["file"].name, **values)
         return self.show(bundle, 201 if created else 200)
 

@@ -40,11 +40,11 @@ class Clusters(ListModelMixin, RetrieveModelMixin, View[Cluster]):
 
     @extend_schema(request=NewCluster)
     def create(self, request: Request) -> Response:
-        return self.show(register_cluster(self.user, **NewCluster.read(request.data)), 201)
+        return self.show(register_cluster(self.user, **NewCluster.read(self.body)), 201)
 
     @extend_schema(request=ClusterChange)
     def partial_update(self, request: Request, **route: Any) -> Response:
-        return self.show(update_cluster(self.user, self.get_object(), **ClusterChange.read(request.data)))
+        return self.show(update_cluster(self.user, self.get_object(), **ClusterChange.read(self.body)))
 
     def destroy(self, request: Request, **route: Any) -> Response:
         delete_cluster(self.user, self.get_object())

@@ -7,7 +7,6 @@ from drf_spectacular.extensions import OpenApiSerializerExtension
 from rest_framework import serializers
 
 from extensions.actions.declarations import SCHEMA
-from extensions.api.inputs import ByName
 from extensions.models import Extension
 
 WITH_MICROSECONDS = "%Y-%m-%dT%H:%M:%S.%fZ"  # two passes within a second must differ
@@ -34,7 +33,7 @@ class StatusSerializer(serializers.ModelSerializer[Extension]):
 
 class ExtensionSerializer(serializers.Serializer[Extension]):
     name = serializers.CharField(read_only=True)
-    cluster = ByName(read_only=True)
+    cluster = serializers.CharField(source="cluster.name", read_only=True)
     generation = serializers.IntegerField(read_only=True)
     status = StatusSerializer(source="*", read_only=True)
 
@@ -49,8 +48,10 @@ class ExtensionSchema(OpenApiSerializerExtension):  # type: ignore[no-untyped-ca
 
     def map_serializer(self, auto_schema: Any, direction: str) -> dict[str, Any]:
         read_only = auto_schema._map_serializer(self.target, direction, bypass_extensions=True)["properties"]
-        required = {"required": []} if self.target.partial else {}
-        return SCHEMA | required | {"properties": read_only | SCHEMA["properties"]}
+        schema = SCHEMA | {"properties": read_only | SCHEMA["properties"]}
+        if self.target.partial:
+            del schema["required"]
+        return schema
 
 
 def declared(body: Mapping[str, Any]) -> dict[str, Any]:

@@ -48,7 +48,7 @@ class Extensions(ListModelMixin, View[Extension]):
     def update(self, request: Request, name: str, **route: Any) -> Response:
         """Create or replace. The same declaration again changes nothing."""
         expected = self._expected_generation(self.get_queryset().filter(name=name).first())
-        body = declared(request.data)
+        body = declared(self.body)
         extension, created = declare_extension(self.user, self.cluster, name, body, if_generation=expected)
         return self.show(extension, 201 if created else 200)
 
@@ -57,7 +57,7 @@ class Extensions(ListModelMixin, View[Extension]):
         """Apply a JSON merge patch."""
         extension = self.get_object()
         expected = self._expected_generation(extension)
-        return self.show(patch_extension(self.user, extension, declared(request.data), if_generation=expected))
+        return self.show(patch_extension(self.user, extension, declared(self.body), if_generation=expected))
 
     @extend_schema(parameters=[IF_MATCH, POLICY], responses={202: ExtensionSerializer})
     def destroy(self, request: Request, **route: Any) -> Response:

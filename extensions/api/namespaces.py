@@ -32,7 +32,7 @@ class Namespaces(ListModelMixin, RetrieveModelMixin, View[TargetNamespace]):
 
     @extend_schema(request=NewNamespace)
     def create(self, request: Request, **route: Any) -> Response:
-        return self.show(register_namespace(self.user, self.cluster, **NewNamespace.read(request.data)), 201)
+        return self.show(register_namespace(self.user, self.cluster, **NewNamespace.read(self.body)), 201)
 
     def destroy(self, request: Request, **route: Any) -> Response:
         delete_namespace(self.user, self.get_object())

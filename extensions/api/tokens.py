@@ -51,7 +51,7 @@ class Tokens(ListModelMixin, RetrieveModelMixin, View[Token]):
 
     @extend_schema(request=NewToken, responses={201: CreatedTokenSerializer})
     def create(self, request: Request) -> Response:
-        values = NewToken.read(request.data)
+        values = NewToken.read(self.body)
         lifetime = timedelta(days=values.pop("lifetime_days"))
         token, secret = create_token(self.user, lifetime=lifetime, **values)
         return Response(CreatedTokenSerializer(token, context={"secret": secret}).data, 201)

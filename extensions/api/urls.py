@@ -15,9 +15,9 @@ from extensions.api.parts import Objects, Revisions
 from extensions.api.tokens import Tokens
 from extensions.api.views import UnknownRoute
 
-CLUSTER = "clusters/<cluster>/"
-ACCOUNT = f"{CLUSTER}service-accounts/<namespace>/<name>/"
-EXTENSION = f"{CLUSTER}extensions/<name>/"
+CLUSTER = "clusters/<str:cluster>/"
+ACCOUNT = f"{CLUSTER}service-accounts/<str:namespace>/<str:name>/"
+EXTENSION = f"{CLUSTER}extensions/<str:name>/"
 REVISION = f"{EXTENSION}revisions/<int:number>/"
 
 LIST: dict[str, Any] = {"get": "list"}
@@ -30,14 +30,14 @@ app_name = "api"
 urlpatterns = [
     path("cluster-identity/", Clusters.as_view({"get": "identity"}, **AS_MANIFESTS)),
     path("clusters/", Clusters.as_view(LIST_AND_CREATE)),
-    path("clusters/<name>/", Clusters.as_view(EDIT)),
+    path("clusters/<str:name>/", Clusters.as_view(EDIT)),
     path(f"{CLUSTER}namespaces/", Namespaces.as_view(LIST_AND_CREATE)),
-    path(f"{CLUSTER}namespaces/<name>/", Namespaces.as_view(READ_AND_DELETE)),
+    path(f"{CLUSTER}namespaces/<str:name>/", Namespaces.as_view(READ_AND_DELETE)),
     path(f"{CLUSTER}service-accounts/", ServiceAccounts.as_view(LIST_AND_CREATE)),
     path(ACCOUNT, ServiceAccounts.as_view(EDIT)),
     path(f"{ACCOUNT}accept/", ServiceAccounts.as_view({"post": "accept"})),
     path("bundles/", Bundles.as_view(LIST_AND_CREATE)),
-    path("bundles/<digest>/", Bundles.as_view(READ_AND_DELETE)),
+    path("bundles/<str:digest>/", Bundles.as_view(READ_AND_DELETE)),
     path("extensions/", Extensions.as_view(LIST)),
     path(f"{CLUSTER}extensions/", Extensions.as_view(LIST)),
     path(EXTENSION, Extensions.as_view(EDIT | {"put": "update"})),

@@ -1,5 +1,6 @@
 """What all views share."""
 
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any, NoReturn, TypeVar, cast
 
@@ -9,6 +10,7 @@ from django.utils.cache import add_never_cache_headers
 from drf_spectacular.openapi import AutoSchema
 from drf_spectacular.utils import extend_schema
 from rest_framework.exceptions import NotFound
+from rest_framework.parsers import BaseParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
@@ -41,13 +43,17 @@ class View(GenericViewSet[Row]):
     identified_by: tuple[str, ...] = ("name",)  # fields of the row, and parameters of its route
     query_parameters: dict[str, tuple[str, ...]] = {}  # by action, besides a list's filters and paging
     filterset_class: Any = None
-    parser_classes = (ObjectParser, MergePatchParser)
+    parser_classes: Sequence[type[BaseParser]] = (ObjectParser, MergePatchParser)
     metadata_class = None
     schema = SchemaWithErrors()
 
     @property
     def user(self) -> User:
         return cast(User, self.request.user)
+
+    @property
+    def body(self) -> Mapping[str, Any]:
+        return cast(Mapping[str, Any], self.request.data)  # the parsers let nothing else through
 
     @cached_property
     def cluster(self) -> Cluster:

@@ -1,0 +1,103 @@
+"""Every route, for people with and without access."""
+
+import pytest
+from django.contrib.auth.models import Permission, User
+
+from extensions.api.urls import urlpatterns
+from extensions.models import InventoryItem, Token
+from extensions.planning.audits import Findings, store_audit
+from tests.api.support import ACCOUNT, EXTENSION, Api, plan, stored
+
+OPEN_TO_ALL = {"cluster-identity/", "tokens/"}
+TOP_LISTS = {"clusters/", "bundles/", "extensions/", "events/", "audits/"}
+
+
+@pytest.fixture
+def routes(declared):
+    """Each method and path in the URL table, with records behind them all."""
+    extension = plan()
+    store_audit(extension, extension.target_revision, Findings((), ()))
+    InventoryItem.objects.create(extension=extension, cluster=extension.cluster, kind="Secret", name="key")
+    values = {
+        "clusters/<str:name>": "clusters/lab",
+        "<str:cluster>": "lab",
+        "<str:namespace>/<str:name>": "widgets/installer",
+        "<str:name>": "widgets",
+        "<str:digest>": declared["source"]["bundle"],
+        "<int:number>": "1",
+        "<int:id>": str(Token.objects.get(key__user__username="owner").pk),
+    }
+    found = []
+    for pattern in urlpatterns[:-1]:
+        path = str(pattern.pattern)
+        for placeholder, value in values.items():
+            path = path.replace(placeholder, value)
+        found += [(method.upper(), path) for method in pattern.callback.actions if method != "head"]
+    return found
+
+
+def test_an_administrator_reads_every_route(routes, admin_api):
+    for path in (path for method, path in routes if method == "GET"):
+        answer = admin_api.get(path)
+        assert answer.get("results", answer), path
+
+
+def test_an_outsider_sees_nothing_and_changes_nothing(routes, outsider_api, declaration):
+    before = stored()
+    for method, path in routes:
+        if path not in OPEN_TO_ALL | TOP_LISTS:
+            assert outsider_api.send(method, path, declaration).status_code == 404, (method, path)
+    for path in TOP_LISTS:
+        assert outsider_api.get(path) == {"results": [], "next": None}
+    assert [token["user"] for token in outsider_api.rows("tokens/")] == ["outsider"]
+    outsider_api.call(403, "POST", "clusters/", {"name": "mine", "in_cluster": True})
+    outsider_api.upload(403, b"anything")
+    assert stored() == before
+
+
+def test_every_route_needs_a_token_and_takes_no_session_instead(routes):
+    visitor = Api(None)
+    visitor.client.force_login(User.objects.get(username="owner"))
+    for method, path in routes:
+        response = visitor.send(method, path)
+        assert (response.status_code, response.get("WWW-Authenticate")) == (401, "Bearer"), (method, path)
+
+
+def test_a_read_only_token_reads_every_route_and_writes_to_none(routes, admin_api):
+    reader = Api(admin_api.call(201, "POST", "tokens/", {"name": "reader", "read_only": True})["secret"])
+    for method, path in routes:
+        assert reader.send(method, path).status_code == (200 if method == "GET" else 403), (method, path)
+
+
+def test_a_teammate_may_not_change_what_administrators_register(declared, teammate_api):
+    before = stored()
+    for method, path, body in [
+        ("PATCH", "clusters/lab/", {"administrators": ["widget-team"]}),
+        ("DELETE", "clusters/lab/", None),
+        ("POST", "clusters/lab/namespaces/", {"name": "kube-system"}),
+        ("DELETE", "clusters/lab/namespaces/widgets/", None),
+        ("POST", "clusters/lab/service-accounts/", {"namespace": "widgets", "name": "other"}),
+        ("PATCH", ACCOUNT, {"teams": []}),
+        ("POST", f"{ACCOUNT}accept/", None),
+        ("DELETE", ACCOUNT, None),
+    ]:
+        teammate_api.call(403, method, path, body)
+    assert stored() == before
+
+
+def test_an_auditor_reads_an_extension_but_cannot_change_it(declared, outsider_api):
+    User.objects.get(username="outsider").user_permissions.add(Permission.objects.get(codename="read_everything"))
+    assert outsider_api.get(EXTENSION) == declared
+    for method, path in [("PUT", ""), ("PATCH", ""), ("DELETE", ""), ("POST", "reconcile/")]:
+        outsider_api.call(403, method, EXTENSION + path, declared)
+
+
+def test_another_team_on_the_cluster_cannot_read_or_take_over_an_extension(
+    routes, declaration, admin_api, outsider_api
+):
+    account = {"namespace": "widgets", "name": "other", "teams": ["other-team"]}
+    admin_api.call(201, "POST", "clusters/lab/service-accounts/", account)
+    assert outsider_api.rows("clusters/lab/extensions/") == []
+    for method, path in routes:
+        if path.startswith((EXTENSION, ACCOUNT)):
+            outsider_api.call(404, method, path, declaration | {"service_account": "other"})
