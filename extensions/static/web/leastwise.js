@@ -27,9 +27,17 @@ for (const end of ["pointerup", "pointercancel", "pointermove"]) {
   document.addEventListener(end, ({ buttons }) => (pressing = buttons > 0));
 }
 
-function holdsSelection() {
+function holdsSelection(part) {
   const selection = getSelection();
-  return !selection.isCollapsed && selection.containsNode(live, true);
+  return !selection.isCollapsed && selection.containsNode(part, true);
+}
+
+// Someone who selected the grant by hand still sees the state change once it is applied.
+function updateAroundSelection(html) {
+  const fresh = new DOMParser().parseFromString(html, "text/html");
+  for (const part of live.querySelectorAll("[data-always-live]")) {
+    if (!holdsSelection(part)) part.replaceWith(fresh.getElementById(part.id));
+  }
 }
 
 // Notes what is open, scrolled and focused, and returns a function that brings it back.
@@ -53,8 +61,14 @@ live?.addEventListener("htmx:beforeSwap", ({ detail }) => {
   if (signedOut || xhr.status === 404) {
     detail.shouldSwap = false;
     location.reload();
-  } else if (requestConfig.elt === live && (xhr.responseText === shown || pressing || holdsSelection())) {
+  } else if (detail.isError) {
+    return;
+  } else if (requestConfig.elt === live && (xhr.responseText === shown || pressing)) {
     detail.shouldSwap = false;
+  } else if (requestConfig.elt === live && holdsSelection(live)) {
+    detail.shouldSwap = false;
+    shown = null;
+    updateAroundSelection(xhr.responseText);
   } else {
     shown = xhr.responseText;
     restore = remember();

@@ -1,0 +1,63 @@
+import pytest
+from django.contrib import admin
+from django.contrib.auth.models import User
+from django.urls import reverse
+from pytest_django.asserts import assertContains, assertNotContains
+
+from extensions.actions.tokens import create_token
+from extensions.models import Audit, Bundle, Cluster, Event, Extension, ServiceAccount, TargetNamespace, Token
+
+MODELS = (Audit, Bundle, Cluster, Event, Extension, ServiceAccount, TargetNamespace, Token)
+
+
+def url(model, view, *args):
+    return reverse(f"admin:{model._meta.app_label}_{model._meta.model_name}_{view}", args=args)
+
+
+@pytest.fixture
+def records(operator, owner):
+    operator.declare().run_pass()
+    create_token(owner, name="pipeline")
+    return {model: model.objects.first() for model in MODELS}
+
+
+def test_records_are_shown_without_credentials_and_cannot_be_changed(client, administrator, records):
+    client.force_login(administrator)
+    for model, record in records.items():
+        assertContains(client.get(url(model, "changelist")), url(model, "change", record.pk))
+        page = client.get(url(model, "change", record.pk))
+        assertNotContains(page, records[Cluster].sealed_credential)
+        assertNotContains(page, records[Token].key.digest)
+        for target in (url(model, "add"), url(model, "change", record.pk), url(model, "delete", record.pk)):
+            assert client.post(target, {"post": "yes"}).status_code == 403
+
+
+def test_staff_see_only_what_their_teams_may(client, owner, outsider, records):
+    User.objects.update(is_staff=True)
+    for user, status in ((owner, 200), (outsider, 302)):
+        client.force_login(user)
+        for model in set(MODELS) - {Event}:
+            assert client.get(url(model, "change", records[model].pk)).status_code == status, model
+    assert client.get(url(Event, "changelist")).context["cl"].result_count == 0
+
+
+def test_a_url_cannot_filter_on_a_hidden_column_or_a_nul(client, administrator):
+    client.force_login(administrator)
+    assert client.get(url(Cluster, "changelist"), {"sealed_credential__startswith": "g"}).status_code == 400
+    assert client.get(url(User, "changelist"), {"username": "\x00"}).status_code == 400
+    assert client.get(url(Extension, "changelist"), {"state__exact": "Ready"}).status_code == 200
+
+
+def test_signing_in_goes_through_the_dashboard(client, db):
+    assert client.get("/admin/", follow=True).redirect_chain[-1][0].startswith("/accounts/login/")
+
+
+def test_only_users_and_groups_are_registered_besides_our_records():
+    assert {model.__name__ for model in admin.site._registry if model not in MODELS} == {"User", "Group"}
+
+
+def test_a_user_with_a_token_can_be_deleted(client, administrator, owner):
+    create_token(owner, name="pipeline")
+    client.force_login(administrator)
+    client.post(url(User, "delete", owner.pk), {"post": "yes"})
+    assert not User.objects.filter(pk=owner.pk).exists()

@@ -1,0 +1,56 @@
+import subprocess
+
+from playwright.sync_api import expect
+
+from tests.support.bundles import as_tar, bundle_files, crd
+
+SLOW = 60_000
+
+
+def submit(page, button, **fields):
+    for name, value in fields.items():
+        page.locator(f"[name={name}]").fill(value)
+    page.get_by_role("button", name=button, exact=True).click()
+
+
+def test_a_person_installs_an_operator_with_one_pasted_command(page, product):
+    errors = []
+    page.on("console", lambda message: message.type == "error" and errors.append(message.text))
+    page.on("pageerror", lambda error: errors.append(error.message))
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+
+    page.goto(f"{product.url}/clusters/sandbox/")
+    submit(page, "Sign in", login=product.username, password=product.password)
+    expect(page.get_by_text("pod readiness is simulated")).to_be_visible()
+    page.get_by_role("link", name="Add namespace").click()
+    submit(page, "Register", name="browsed")
+    page.get_by_role("link", name="Add service account").click()
+    submit(page, "Register", namespace="browsed", name="installer")
+
+    page.get_by_role("link", name="Install extension").click()
+    archive = as_tar(bundle_files(package="browsed", crds=[crd(group="browsed.example.com")]))
+    page.get_by_label("Or upload one").set_input_files(
+        {"name": "b.tgz", "mimeType": "application/gzip", "buffer": archive}
+    )
+    submit(page, "Install", namespace="browsed", service_account="installer")
+
+    state, grant = page.locator("#state"), page.locator("#grant-command")
+    expect(state).to_have_text("Needs permissions", timeout=SLOW)
+    page.get_by_role("button", name="Copy").click()
+    expect(page.get_by_role("button", name="Copied")).to_be_visible()
+    command = page.evaluate("navigator.clipboard.readText()")
+    assert command == grant.text_content()
+
+    grant.select_text()
+    subprocess.run(["sh"], input=command, text=True, check=True, timeout=60)
+    expect(state).to_have_text("Ready", timeout=SLOW)
+    assert "kind: Namespace" in page.evaluate("getSelection().toString()")
+    assert product.kube.get("apps/v1", "Deployment", "widgets-operator", "browsed")
+
+    page.get_by_role("link", name="Uninstall").click()
+    submit(page, "Uninstall")
+    expect(page.get_by_text("browsed was uninstalled")).to_be_visible(timeout=SLOW)
+    page.get_by_label("Search").fill("no-such-extension")
+    expect(page.get_by_text("Nothing matches")).to_be_visible()
+    assert "q=no-such-extension" in page.url
+    assert errors == []
