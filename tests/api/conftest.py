@@ -7,30 +7,29 @@ from tests.support.bundles import as_tar, bundle_files, manifest
 def api_of(db):
     from tests.api.support import Api  # it imports models, and pytest may read this file before Django is set up
 
-    return Api.of_new_user
+    return Api.of
 
 
 @pytest.fixture
-def admin_api(api_of):
-    return api_of("owner", is_superuser=True)
+def admin_api(api_of, administrator):
+    return api_of(administrator)
 
 
 @pytest.fixture
-def teammate_api(api_of):
-    return api_of("teammate", "widget-team")
+def teammate_api(api_of, teammate):
+    return api_of(teammate)
 
 
 @pytest.fixture
-def outsider_api(api_of):
-    return api_of("outsider", "other-team")
+def outsider_api(api_of, outsider):
+    return api_of(outsider)
 
 
 @pytest.fixture
-def lab(admin_api, teammate_api, kube):
-    """The real API server as the cluster `lab`, with a namespace, and an account that the teammate may use."""
-    admin_api.call(201, "POST", "clusters/", {"name": "lab", "kubeconfig": kube.kubeconfig()})
+def lab(admin_api, team, cluster):
+    """The cluster `lab` with a namespace, and an account that the teammate may use."""
     admin_api.call(201, "POST", "clusters/lab/namespaces/", {"name": "widgets"})
-    account = {"namespace": "widgets", "name": "installer", "teams": ["widget-team"]}
+    account = {"namespace": "widgets", "name": "installer", "teams": ["platform"]}
     admin_api.call(201, "POST", "clusters/lab/service-accounts/", account)
 
 

@@ -3,7 +3,6 @@
 import json
 
 from django.apps import apps
-from django.contrib.auth.models import Group, User
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 
@@ -23,9 +22,7 @@ class Api:
         self.client = Client(headers={"Authorization": f"Bearer {secret}"} if secret else {}, enforce_csrf_checks=True)
 
     @classmethod
-    def of_new_user(cls, username, *teams, **fields):
-        user = User.objects.create(username=username, **fields)
-        user.groups.set(Group.objects.get_or_create(name=team)[0] for team in teams)
+    def of(cls, user):
         return cls(create_token(user, name="tests")[1])
 
     def send(self, method, path, body=None, content_type="application/json", **headers):

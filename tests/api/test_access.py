@@ -1,7 +1,7 @@
 """Every route, for people with and without access."""
 
 import pytest
-from django.contrib.auth.models import Permission, User
+from django.contrib.auth.models import User
 
 from extensions.api.urls import urlpatterns
 from extensions.models import InventoryItem, Token
@@ -25,7 +25,7 @@ def routes(declared):
         "<str:name>": "widgets",
         "<str:digest>": declared["source"]["bundle"],
         "<int:number>": "1",
-        "<int:id>": str(Token.objects.get(key__user__username="owner").pk),
+        "<int:id>": str(Token.objects.get(key__user__username="administrator").pk),
     }
     found = []
     for pattern in urlpatterns[:-1]:
@@ -57,7 +57,7 @@ def test_an_outsider_sees_nothing_and_changes_nothing(routes, outsider_api, decl
 
 def test_every_route_needs_a_token_and_takes_no_session_instead(routes):
     visitor = Api(None)
-    visitor.client.force_login(User.objects.get(username="owner"))
+    visitor.client.force_login(User.objects.get(username="administrator"))
     for method, path in routes:
         response = visitor.send(method, path)
         assert (response.status_code, response.get("WWW-Authenticate")) == (401, "Bearer"), (method, path)
@@ -72,7 +72,7 @@ def test_a_read_only_token_reads_every_route_and_writes_to_none(routes, admin_ap
 def test_a_teammate_may_not_change_what_administrators_register(declared, teammate_api):
     before = stored()
     for method, path, body in [
-        ("PATCH", "clusters/lab/", {"administrators": ["widget-team"]}),
+        ("PATCH", "clusters/lab/", {"administrators": ["platform"]}),
         ("DELETE", "clusters/lab/", None),
         ("POST", "clusters/lab/namespaces/", {"name": "kube-system"}),
         ("DELETE", "clusters/lab/namespaces/widgets/", None),
@@ -85,17 +85,17 @@ def test_a_teammate_may_not_change_what_administrators_register(declared, teamma
     assert stored() == before
 
 
-def test_an_auditor_reads_an_extension_but_cannot_change_it(declared, outsider_api):
-    User.objects.get(username="outsider").user_permissions.add(Permission.objects.get(codename="read_everything"))
-    assert outsider_api.get(EXTENSION) == declared
+def test_an_auditor_reads_an_extension_but_cannot_change_it(declared, auditor):
+    auditor_api = Api.of(auditor)
+    assert auditor_api.get(EXTENSION) == declared
     for method, path in [("PUT", ""), ("PATCH", ""), ("DELETE", ""), ("POST", "reconcile/")]:
-        outsider_api.call(403, method, EXTENSION + path, declared)
+        auditor_api.call(403, method, EXTENSION + path, declared)
 
 
 def test_another_team_on_the_cluster_cannot_read_or_take_over_an_extension(
     routes, declaration, admin_api, outsider_api
 ):
-    account = {"namespace": "widgets", "name": "other", "teams": ["other-team"]}
+    account = {"namespace": "widgets", "name": "other", "teams": ["others"]}
     admin_api.call(201, "POST", "clusters/lab/service-accounts/", account)
     assert outsider_api.rows("clusters/lab/extensions/") == []
     for method, path in routes:

@@ -12,15 +12,15 @@ def test_the_same_content_is_stored_once_however_it_is_packed(admin_api, teammat
     assert (created["package"], created["version"], created["teams"]) == ("widgets", "1.0.0", [])
     teammate_api.call(404, "GET", path)
 
-    assert admin_api.upload(200, as_zip(FILES), team="widget-team") == created | {"teams": ["widget-team"]}
+    assert admin_api.upload(200, as_zip(FILES), team="platform") == created | {"teams": ["platform"]}
     assert teammate_api.rows("bundles/") == [teammate_api.get(path)]
     admin_api.call(204, "DELETE", path)
-    reasons = [event["reason"] for event in admin_api.rows("events/?kind=Bundle&actor=owner")]
+    reasons = [event["reason"] for event in admin_api.rows("events/?kind=Bundle&actor=administrator")]
     assert reasons == ["Deleted", "Updated", "Created"]
 
 
 def test_nobody_uploads_for_a_team_that_is_not_theirs(lab, teammate_api, outsider_api):
-    teammate_api.upload(403, as_tar(FILES), team="other-team")
+    teammate_api.upload(403, as_tar(FILES), team="others")
 
 
 @pytest.mark.parametrize(

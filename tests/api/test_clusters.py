@@ -59,7 +59,7 @@ def refusal(api, field="kubeconfig", **body):
 
 
 def test_the_credential_is_encrypted_and_in_no_answer(admin_api, teammate_api, kube):
-    body = {"name": "lab", "kubeconfig": kube.kubeconfig(), "administrators": ["widget-team"]}
+    body = {"name": "lab", "kubeconfig": kube.kubeconfig(), "administrators": ["platform"]}
     created = admin_api.call(201, "POST", "clusters/", body)
     assert (created["identity"], created["server"]) == (IDENTITY, kube.server)
     assert teammate_api.get("clusters/lab/") == created
@@ -79,7 +79,7 @@ def test_the_credential_is_encrypted_and_in_no_answer(admin_api, teammate_api, k
 
 def test_a_bad_replacement_leaves_the_cluster_as_it_was(lab, admin_api, kube):
     before = stored()
-    change = {"kubeconfig": edited(kube.kubeconfig(), user={"token": "wrong"}), "administrators": ["widget-team"]}
+    change = {"kubeconfig": edited(kube.kubeconfig(), user={"token": "wrong"}), "administrators": ["platform"]}
     admin_api.call(400, "PATCH", "clusters/lab/", change)
     assert stored() == before
 
@@ -92,7 +92,11 @@ def test_a_cluster_is_deleted_with_its_registrations_and_its_history_stays(lab, 
     admin_api.call(204, "DELETE", "clusters/lab/")
     admin_api.call(404, "GET", "clusters/lab/")
     deleted = [(event["kind"], event["actor"]) for event in admin_api.rows("events/?cluster=lab&reason=Deleted")]
-    assert deleted == [("Cluster", "owner"), ("TargetNamespace", "owner"), ("ServiceAccount", "owner")]
+    assert deleted == [
+        ("Cluster", "administrator"),
+        ("TargetNamespace", "administrator"),
+        ("ServiceAccount", "administrator"),
+    ]
 
 
 def test_an_invalid_name_is_refused(admin_api, kube):

@@ -60,7 +60,7 @@ def test_each_change_is_an_event_with_its_actor_and_without_the_config(declared,
     admin_api.call(200, "PATCH", EXTENSION, {"config": CONFIG})
     admin_api.call(202, "DELETE", EXTENSION)
     events = admin_api.rows("events/?cluster=lab&extension=widgets")
-    expected = [("UninstallRequested", "owner"), ("Updated", "owner"), ("Created", "teammate")]
+    expected = [("UninstallRequested", "administrator"), ("Updated", "administrator"), ("Created", "teammate")]
     assert [(event["reason"], event["actor"]) for event in events] == expected
     assert "swordfish" not in str(events)
 
@@ -130,3 +130,20 @@ def test_an_invalid_name_is_refused(declaration, teammate_api):
     error = teammate_api.call(400, "PUT", "clusters/lab/extensions/My Widgets/", declaration)
     assert "'My Widgets' is not a valid name" in error["fields"]["name"][0]
     assert not Extension.objects.exists()
+
+
+def test_an_installed_extension_shows_its_objects_and_its_history_outlives_it(operator, teammate_api):
+    path, history = f"clusters/lab/extensions/{operator.name}/", f"?cluster=lab&extension={operator.name}"
+    operator.install()
+    status = teammate_api.get(path)["status"]
+    assert (status["state"], status["installed_version"]) == ("Ready", "1.0.0")
+    objects, manifests = teammate_api.rows(f"{path}objects/"), teammate_api.get(f"{path}manifests/")["items"]
+    expected = {(item["kind"], item["metadata"]["name"], "Healthy") for item in manifests}
+    assert {(item["kind"], item["name"], item["health"]) for item in objects} == expected
+
+    teammate_api.call(202, "DELETE", path)
+    operator.await_removal()
+    teammate_api.call(404, "GET", path)
+    assert [event["actor"] for event in teammate_api.rows(f"events/{history}&reason=Deleted")] == ["teammate"]
+    audits = teammate_api.rows(f"audits/{history}")
+    assert (bool(audits[-1]["missing"]), audits[0]["missing"]) == (True, [])

@@ -11,12 +11,12 @@ ACCOUNTS = "clusters/lab/service-accounts/"
 
 def test_an_account_is_changed_field_by_field_and_each_change_names_its_actor(lab, admin_api):
     changed = admin_api.call(200, "PATCH", ACCOUNT, {"namespaces": ["widgets"]})
-    assert (changed["teams"], changed["namespaces"]) == (["widget-team"], ["widgets"])
+    assert (changed["teams"], changed["namespaces"]) == (["platform"], ["widgets"])
     assert "service account widgets/installer" in admin_api.call(409, "DELETE", f"{NAMESPACES}widgets/")["message"]
     admin_api.call(204, "DELETE", ACCOUNT)
     admin_api.call(204, "DELETE", f"{NAMESPACES}widgets/")
 
-    events = admin_api.rows("events/?kind=ServiceAccount&actor=owner")
+    events = admin_api.rows("events/?kind=ServiceAccount&actor=administrator")
     assert [event["reason"] for event in events] == ["Deleted", "Updated", "Created"]
     assert events[1]["changes"] == {"namespaces": {"from": [], "to": ["widgets"]}}
     assert admin_api.rows(ACCOUNTS) == admin_api.rows(NAMESPACES) == []
