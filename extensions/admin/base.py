@@ -28,7 +28,7 @@ class ViewOnlyAdmin(BaseAdmin):
 
     @admin.display(description="Dashboard")
     def dashboard(self, record: Any) -> str:
-        return format_html('<a href="{}">Open in the dashboard</a>', self.dashboard_url(record))
+        return format_html('<a href="{}">Open</a>', self.dashboard_url(record))
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
         visible: QuerySet[Any] = self.model.objects.visible_to(request.user)

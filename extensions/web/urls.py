@@ -1,7 +1,7 @@
 """The dashboard's routes."""
 
 from allauth.account import views as sign_in
-from django.urls import include, path, re_path
+from django.urls import URLPattern, URLResolver, include, path, re_path
 
 from extensions.web.views import bundles, clusters, declaring, extensions, history, overview, targets, tokens
 
@@ -17,7 +17,7 @@ extension_routes = [
     path("reconcile/", declaring.reconcile, name="extension-reconcile"),
     path("uninstall/", declaring.uninstall, name="extension-uninstall"),
 ]
-cluster_routes = [
+cluster_routes: list[URLPattern | URLResolver] = [
     path("", clusters.detail, name="cluster"),
     path("kubeconfig/", clusters.replace_kubeconfig, name="cluster-kubeconfig"),
     path("administrators/", clusters.choose_administrators, name="cluster-administrators"),
@@ -34,7 +34,7 @@ bundle_routes = [
     path("", bundles.detail, name="bundle"),
     path("delete/", bundles.delete, name="bundle-delete"),
 ]
-routes = [
+routes: list[URLPattern | URLResolver] = [
     path("", overview.show, name="overview"),
     path("extensions/", extensions.index, name="extensions"),
     path("install/", declaring.install, name="extension-install"),

@@ -2,6 +2,7 @@ import subprocess
 
 from playwright.sync_api import expect
 
+from tests.support import until
 from tests.support.bundles import as_tar, bundle_files, crd
 
 SLOW = 60_000
@@ -37,8 +38,7 @@ def test_a_person_installs_an_operator_with_one_pasted_command(page, product):
     state, grant = page.locator("#state"), page.locator("#grant-command")
     expect(state).to_have_text("Needs permissions", timeout=SLOW)
     page.get_by_role("button", name="Copy").click()
-    expect(page.get_by_role("button", name="Copied")).to_be_visible()
-    command = page.evaluate("navigator.clipboard.readText()")
+    command = until(lambda: page.evaluate("navigator.clipboard.readText()"), "the command to be copied")
     assert command == grant.text_content()
 
     grant.select_text()

@@ -144,3 +144,9 @@ def test_a_token_is_shown_once_and_works_until_it_is_revoked(signed_in, owner, o
     assert client.get("/api/v1/clusters/", headers=bearer).status_code == 200
     signed_in(owner).post(revoke)
     assert client.get("/api/v1/clusters/", headers=bearer).status_code == 401
+
+
+def test_choosing_a_cluster_fetches_its_suggestions(signed_in, owner, operator):
+    response = signed_in(owner).get("/install/?cluster=lab", headers={"HX-Request": "true"})
+    assertContains(response, f'<option value="{operator.account}">')
+    assertNotContains(response, "<form")

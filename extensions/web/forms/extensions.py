@@ -28,6 +28,8 @@ class BundleField(forms.ModelChoiceField):  # type: ignore[type-arg]
 
 
 class DeclarationForm(forms.Form):
+    seldom_needed = ("config", "uninstall")
+
     bundle = forms.Field()
     file = forms.FileField(label="Or upload one", required=False, help_text=ARCHIVE_HELP)
     team = forms.Field()
