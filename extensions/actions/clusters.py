@@ -1,6 +1,7 @@
 """Registering clusters."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from django.contrib.auth.models import Group, User
 from django.core.exceptions import ValidationError
@@ -9,11 +10,20 @@ from django.db import transaction
 from extensions.actions.access import require_administrator, require_overall_administrator
 from extensions.actions.errors import blaming
 from extensions.actions.records import delete_unless_used, save_checked
+from extensions.errors import InputError
 from extensions.events.changes import record_created, record_updated
 from extensions.kube.control_plane import ControlPlaneClient
+from extensions.kube.endpoint import Endpoint
 from extensions.kube.kubeconfig import read_kubeconfig
 from extensions.models import Cluster
+from extensions.rbac.subjects import Account
 from extensions.wake import wake
+
+
+class Connection(NamedTuple):
+    endpoint: Endpoint
+    identity: str
+    version: str
 
 
 def register_cluster(
@@ -29,7 +39,7 @@ def register_cluster(
         raise ValidationError({"kubeconfig": "Give a kubeconfig, or choose the cluster that Leastwise runs in."})
     cluster = Cluster(name=name, in_cluster=in_cluster)
     cluster.clean_fields(exclude={"server", "identity", "kubernetes_version"})
-    _connect(cluster, kubeconfig)
+    _adopt(cluster, _connect(cluster, kubeconfig), in_cluster=in_cluster)
     with transaction.atomic():
         save_checked(cluster)
         cluster.administrators.set(administrators)
@@ -37,23 +47,23 @@ def register_cluster(
     return cluster
 
 
-@transaction.atomic
 def update_cluster(
     user: User, cluster: Cluster, *, kubeconfig: str | bytes = "", administrators: Iterable[Group] | None = None
 ) -> Cluster:
     """Replace the credential, or the teams that administer the cluster. What is left out stays."""
     require_administrator(user, cluster)
-    cluster = Cluster.objects.select_for_update(no_key=True).get(pk=cluster.pk)
-    before = cluster.declaration()
-    if administrators is not None and (teams := set(administrators)) != set(cluster.administrators.all()):
-        require_overall_administrator(user)
-        cluster.administrators.set(teams)
-    if kubeconfig:
-        cluster.in_cluster = False
-        _connect(cluster, kubeconfig)
-    save_checked(cluster)
-    if record_updated(cluster, user.username, before, also=("credential",) if kubeconfig else ()):
-        wake(cluster.extensions.all())
+    connection = _connect(cluster, kubeconfig) if kubeconfig else None  # before the lock, since it can be slow
+    with transaction.atomic():
+        cluster = Cluster.objects.select_for_update(no_key=True).get(pk=cluster.pk)
+        before = cluster.declaration()
+        if administrators is not None and (teams := set(administrators)) != set(cluster.administrators.all()):
+            require_overall_administrator(user)
+            cluster.administrators.set(teams)
+        if connection:
+            _adopt(cluster, connection, in_cluster=False)
+        save_checked(cluster)
+        if record_updated(cluster, user.username, before, also=("credential",) if connection else ()):
+            wake(cluster.extensions.all())
     return cluster
 
 
@@ -66,10 +76,27 @@ def delete_cluster(user: User, cluster: Cluster) -> None:
     delete_unless_used(user, cluster, cluster.extensions.all())
 
 
-def _connect(cluster: Cluster, kubeconfig: str | bytes) -> None:
-    """Take the credential only once the API server has accepted it."""
-    with blaming("in_cluster" if cluster.in_cluster else "kubeconfig"):
-        endpoint = cluster.endpoint() if cluster.in_cluster else read_kubeconfig(kubeconfig)
+def _connect(cluster: Cluster, kubeconfig: str | bytes) -> Connection:
+    """Take a credential only once the API server has accepted it."""
+    with blaming("kubeconfig" if kubeconfig else "in_cluster"):
+        endpoint = read_kubeconfig(kubeconfig) if kubeconfig else cluster.endpoint()
         client = ControlPlaneClient(endpoint)
-        cluster.identity, cluster.kubernetes_version = client.username(), client.version()
-    cluster.set_endpoint(endpoint)
+        connection = Connection(endpoint, client.username(), client.version())
+        # Each registration has an inventory of its own, so two of one cluster could both own an object.
+        if Cluster.objects.filter(server=endpoint.server, tls_server_name=endpoint.tls_server_name).exclude(
+            pk=cluster.pk
+        ):
+            raise InputError(f"{endpoint.server} is registered already, under another name.")
+        own = Account.from_username(connection.identity)
+        if own and cluster.pk and cluster.service_accounts.filter(**own._asdict()):
+            raise InputError(f"{own} is a registered installer. Leastwise needs an identity of its own.")
+    return connection
+
+
+def _adopt(cluster: Cluster, connection: Connection, *, in_cluster: bool) -> None:
+    cluster.in_cluster, cluster.identity, cluster.kubernetes_version = (
+        in_cluster,
+        connection.identity,
+        connection.version,
+    )
+    cluster.set_endpoint(connection.endpoint)

@@ -34,8 +34,8 @@ class InstallerClient:
         query = {"labelSelector": label_selector, "limit": str(limit)}
         return self._transport.call("GET", locator.path, query=query).get("items") or []
 
-    def apply(self, locator: Locator, manifest: Manifest) -> Manifest:
-        query = {"fieldManager": FIELD_MANAGER, "force": "true"}
+    def apply(self, locator: Locator, manifest: Manifest, *, dry_run: bool = False) -> Manifest:
+        query = {"fieldManager": FIELD_MANAGER, "force": "true"} | ({"dryRun": "All"} if dry_run else {})
         return self._transport.call(
             "PATCH", locator.path, query=query, body=manifest, content_type="application/apply-patch+yaml"
         )

@@ -32,6 +32,7 @@ class Reason(models.TextChoices):
     APPLY_REJECTED = "ApplyRejected"
     ROLLING_OUT = "RollingOut"
     ROLLOUT_STUCK = "RolloutStuck"
+    PRUNE_BLOCKED = "PruneBlocked"
     HEALTHY = "Healthy"
     UNHEALTHY = "Unhealthy"
     REMOVING = "Removing"
@@ -57,12 +58,13 @@ NEXT_STEPS = {
     Reason.APPLY_REJECTED: "Correct the bundle or the settings, or the cluster policy that refuses the object.",
     Reason.ROLLING_OUT: "Wait for the rollout.",
     Reason.ROLLOUT_STUCK: "Mend what holds the pods back. Leastwise carries on by itself.",
+    Reason.PRUNE_BLOCKED: "Look at the controller or the policy that holds the object.",
     Reason.HEALTHY: "",
     Reason.UNHEALTHY: "Look at the objects that are named, and at their pods.",
     Reason.REMOVING: "Wait for the objects to go. If a finalizer holds one, look at the controller that set it.",
     Reason.UNINSTALL_BLOCKED: (
-        "Apply the grant again and accept the new account, switch to another account, "
-        "or uninstall with the orphan policy to leave the objects behind."
+        "Mend the cause, for instance by applying the grant again and accepting the new account, or by switching "
+        "to another. Or uninstall with the orphan policy, which leaves the objects behind."
     ),
     Reason.INTERNAL_ERROR: "Look at the worker's log, and report the fault. Leastwise keeps trying.",
 }

@@ -9,7 +9,7 @@ from extensions.manifests.identity import Manifest, ObjectKey
 from extensions.manifests.yaml import write_documents
 from extensions.models import Extension, InventoryItem, Revision
 from extensions.planning.bounds import transgressions
-from extensions.rbac.grant import field_manager, grant_manifests
+from extensions.rbac.grant import GRANT_LABEL, field_manager, grant_manifests
 from extensions.rbac.needs import Installation, Need, identifying, namespaces_of, needs_of, pruning
 
 SANDBOX_CLUSTER = "sandbox"
@@ -55,9 +55,14 @@ def is_sandbox(cluster_name: str) -> bool:
 
 def apply_command(extension: Extension, file: str = "-") -> str:
     """The command that applies the grant from a file."""
-    kubectl = settings.LEASTWISE_SANDBOX_KUBECTL if is_sandbox(extension.cluster.name) else "kubectl"
     options = ["--server-side", "--force-conflicts", f"--field-manager={field_manager(extension.name)}", "-f", file]
-    return f"{kubectl} apply {shlex.join(options)}"
+    return f"{_kubectl(extension)} apply {shlex.join(options)}"
+
+
+def revoke_command(extension: Extension) -> str:
+    """By label, so that it also finds what earlier grants left in namespaces that are no longer used."""
+    kinds = "clusterrolebindings,clusterroles,rolebindings,roles"
+    return f"{_kubectl(extension)} delete {kinds} --all-namespaces --selector={GRANT_LABEL}={extension.name}"
 
 
 def paste_command(extension: Extension, grant: list[Manifest]) -> str:
@@ -66,3 +71,7 @@ def paste_command(extension: Extension, grant: list[Manifest]) -> str:
     while delimiter in document:
         delimiter += "_END"
     return f"{apply_command(extension)} <<'{delimiter}'\n{document}\n{delimiter}\n"
+
+
+def _kubectl(extension: Extension) -> str:
+    return settings.LEASTWISE_SANDBOX_KUBECTL if is_sandbox(extension.cluster.name) else "kubectl"

@@ -9,6 +9,7 @@ from extensions.rbac.objects import account_object, namespace_object, role_and_b
 from extensions.rbac.rules import Permission, PermissionSet, rules_by_namespace
 
 RESERVED_PREFIX = "leastwise:"
+GRANT_LABEL = "leastwise.io/grant"
 
 
 def grant_manifests(needs: Iterable[Need], installation: Installation, *, rbac_only: bool = False) -> list[Manifest]:
@@ -36,7 +37,7 @@ def _roles(
 ) -> list[Manifest]:
     name = f"{RESERVED_PREFIX}{installation.extension}:{purpose}"
     return [
-        manifest
+        manifest | {"metadata": manifest["metadata"] | {"labels": {GRANT_LABEL: installation.extension}}}
         for namespace, rules in rules_by_namespace(permissions).items()
         for manifest in role_and_binding(name, namespace, rules, username)
     ]

@@ -6,7 +6,7 @@ from extensions.manifests.identity import Manifest, ObjectKey
 from extensions.manifests.workloads import pod_template
 from extensions.rbac.grant import RESERVED_PREFIX
 from extensions.rbac.objects import bound_role, is_binding, is_role
-from extensions.rbac.subjects import Account
+from extensions.rbac.subjects import Account, username_of
 
 
 def abuses(manifests: Iterable[Manifest], installers: set[Account], control_plane: str) -> Iterator[str]:
@@ -15,6 +15,7 @@ def abuses(manifests: Iterable[Manifest], installers: set[Account], control_plan
     for manifest in manifests:
         yield from _touching_grants(manifest)
         yield from _posing(manifest, protected)
+        yield from _empowering(manifest, {account.username for account in installers} | {control_plane})
 
 
 def _touching_grants(manifest: Manifest) -> Iterator[str]:
@@ -39,3 +40,10 @@ def _posing(manifest: Manifest, protected: set[Account]) -> Iterator[str]:
         return
     if (account := Account(key.namespace, name)) in protected:
         yield f"{key} {deed} {account}, which is a registered installer or Leastwise's own identity."
+
+
+def _empowering(manifest: Manifest, usernames: set[str]) -> Iterator[str]:
+    key = ObjectKey.of(manifest)
+    for subject in (manifest.get("subjects") or ()) if is_binding(key) else ():
+        if (username := username_of(subject, key.namespace)) and username in usernames:
+            yield f"{key} gives rights to {username}, which is a registered installer or Leastwise's own identity."

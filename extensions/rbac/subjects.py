@@ -41,3 +41,10 @@ def subject_for(username: str) -> dict[str, str]:
     if account := Account.from_username(username):
         return {"kind": "ServiceAccount", "namespace": account.namespace, "name": account.name}
     return {"kind": "User", "apiGroup": RBAC_GROUP, "name": username}
+
+
+def username_of(subject: dict[str, str], binding_namespace: str) -> str | None:
+    """Whom a binding's subject stands for. None for a group."""
+    if subject["kind"] == "ServiceAccount":
+        return Account(subject.get("namespace") or binding_namespace, subject["name"]).username
+    return subject["name"] if subject["kind"] == "User" else None

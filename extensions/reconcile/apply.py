@@ -12,7 +12,7 @@ from extensions.manifests.digests import digest
 from extensions.manifests.identity import Manifest, ObjectKey
 from extensions.manifests.phases import Phase, phase_of
 from extensions.models import InventoryItem, Reason
-from extensions.planning.halts import Halt
+from extensions.planning.halts import Halt, halt_if
 from extensions.reconcile.context import Desired, Pass
 from extensions.reconcile.health import judge
 from extensions.reconcile.observe import require_health
@@ -25,6 +25,23 @@ FAILURES: dict[type[KubeError], Reason] = {
     BusyError: Reason.ROLLOUT_STUCK,
     NotFoundError: Reason.ROLLOUT_STUCK,
 }
+
+
+def rehearse(run: Pass, desired: Desired) -> None:
+    """Try an upgrade's changes to existing objects first, so that a refusal does not leave it half applied."""
+    if run.extension.applied_revision in (None, desired.revision):
+        return
+    refusals = []
+    for key, item in run.inventory().items():
+        # A custom resource would be judged by the CRD that the upgrade replaces.
+        if key in desired.objects and _phase(key) != Phase.OTHER and not _is_current(run, item, desired.objects[key]):
+            try:
+                run.installer.apply(desired.locator(key), desired.objects[key], dry_run=True)
+            except RejectedError as error:
+                refusals.append(f"{key}: {_explain(key, error)}")
+            except (BusyError, ForbiddenError, NotFoundError):
+                continue  # it may depend on an object of an earlier phase, so this proves nothing
+    halt_if(refusals, Reason.APPLY_REJECTED)
 
 
 def apply(run: Pass, desired: Desired) -> None:

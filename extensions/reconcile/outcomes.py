@@ -35,13 +35,14 @@ OUTCOMES = {
     Reason.APPLY_REJECTED: NEEDS_CHANGE,
     Reason.ROLLING_OUT: Outcome(State.INSTALLING, 0.2, 10),
     Reason.ROLLOUT_STUCK: Outcome(State.INSTALLING, 1, 30),
+    Reason.PRUNE_BLOCKED: Outcome(State.INSTALLING, 1, 30),
     Reason.HEALTHY: Outcome(State.READY, 60, 60),
     Reason.UNHEALTHY: Outcome(State.DEGRADED, 1, 30),
     Reason.REMOVING: Outcome(State.UNINSTALLING, 0.5, 30),
     Reason.UNINSTALL_BLOCKED: NEEDS_CHANGE,
     Reason.INTERNAL_ERROR: Outcome(None, 5, 300),
 }
-QUIET_STATES = (State.READY, State.UNINSTALLING)  # these have events of their own
+QUIET_REASONS = (Reason.HEALTHY, Reason.REMOVING)  # these have events of their own
 BACK_OFF = 0.1  # each wait is this share of the time that the reason has lasted
 
 
@@ -51,7 +52,7 @@ def conclude(run: Pass, reason: Reason, message: str) -> None:
     is_news = reason != extension.reason or extension.observed_generation != extension.generation
     since = now if is_news else extension.reason_since
     with run.lease.holding():
-        if is_news and state not in QUIET_STATES:
+        if is_news and reason not in QUIET_REASONS:
             record(extension.subject, reason, message, warning=reason != Reason.ROLLING_OUT)
         elif state == State.READY and extension.state in (State.DEGRADED, State.BLOCKED):
             record(extension.subject, "Recovered", "It is healthy again.")
@@ -70,8 +71,6 @@ def conclude(run: Pass, reason: Reason, message: str) -> None:
 
 def _state(extension: Extension, reason: Reason) -> State:
     state = OUTCOMES[reason].state
-    if extension.deleted_at:
-        return state or State.UNINSTALLING
     settled = extension.installed_revision and extension.installed_revision == extension.target_revision
     if state is None or (state == State.INSTALLING and settled):
         return State.DEGRADED if extension.installed_revision else State.PENDING

@@ -1,6 +1,5 @@
 """A pass, from claiming the lease to giving it back."""
 
-import contextlib
 import logging
 
 from django.db import InterfaceError, OperationalError
@@ -9,7 +8,7 @@ from extensions.kube import errors
 from extensions.models import Extension, Reason, Revision
 from extensions.planning.halts import Halt
 from extensions.planning.revisions import draft_revision, store_revision
-from extensions.reconcile.apply import apply
+from extensions.reconcile.apply import apply, rehearse
 from extensions.reconcile.context import Pass
 from extensions.reconcile.desired import desired_state
 from extensions.reconcile.lease import Lease, LeaseLostError
@@ -22,7 +21,7 @@ from extensions.reconcile.uninstall import uninstall
 
 log = logging.getLogger(__name__)
 
-STEPS: tuple[Step, ...] = (preflight, enter_in_inventory, apply, prune, observe)
+STEPS: tuple[Step, ...] = (preflight, rehearse, enter_in_inventory, apply, prune, observe)
 KUBE_FAILURES: dict[type[errors.KubeError], Reason] = {
     errors.UnauthorizedError: Reason.CREDENTIAL_REJECTED,
     errors.ImpersonationDeniedError: Reason.IMPERSONATION_DENIED,
@@ -54,6 +53,8 @@ def _attempt(run: Pass) -> tuple[Reason, str] | None:
     except Halt as halt:
         return halt.reason, halt.message
     except errors.KubeError as error:
+        if run.extension.deleted_at:
+            return Reason.UNINSTALL_BLOCKED, str(error)
         return KUBE_FAILURES.get(type(error), Reason.CLUSTER_UNREACHABLE), str(error)
     except (LeaseLostError, InterfaceError, OperationalError):
         raise  # nothing can be recorded; the lease runs out, and the sweep sends it again
@@ -66,12 +67,20 @@ def _advance(run: Pass) -> str:
     extension = run.extension
     try:
         return _converge(run, _plan(run))
-    except Halt:
-        # While a change is held up, what is on the cluster is still looked after.
+    except Halt as halt:
         if extension.applied_revision and not _is_under_way(extension):
-            with contextlib.suppress(Halt):
-                _converge(run, extension.applied_revision)
+            _look_after(run, extension.applied_revision, halt)
         raise
+
+
+def _look_after(run: Pass, running: Revision, held_up: Halt) -> None:
+    """While a change is held up, the revision on the cluster is still repaired, and its troubles still shown."""
+    try:
+        _converge(run, running)
+    except Halt as trouble:
+        if trouble.message != held_up.message:
+            also = f"Revision {running.number}, which is on the cluster, is in trouble too: {trouble.message}"
+            raise Halt(held_up.reason, f"{held_up.message}\n{also}") from None
 
 
 def _is_under_way(extension: Extension) -> bool:

@@ -7,34 +7,32 @@ from extensions.kube.errors import BusyError, ForbiddenError, RejectedError
 from extensions.manifests.phases import Phase, phase_of
 from extensions.manifests.retention import holds_user_data
 from extensions.models import InventoryItem, Reason
-from extensions.planning.halts import halt_if
+from extensions.planning.halts import Halt, halt_if
 from extensions.reconcile.context import Desired, Pass
 from extensions.reconcile.footing import absent_namespaces
 from extensions.reconcile.ownership import is_owned
 
 
 def prune(run: Pass, desired: Desired) -> None:
-    remove(run, [item for key, item in run.inventory().items() if key not in desired.objects], Reason.ROLLING_OUT)
+    if dropped := [item for key, item in run.inventory().items() if key not in desired.objects]:
+        remove(run, deletable(run, dropped), waiting=Reason.PRUNE_BLOCKED, refused=Reason.PRUNE_BLOCKED)
+        _strike(run, dropped)
 
 
-def remove(run: Pass, items: Collection[InventoryItem], waiting: Reason) -> None:
+def deletable(run: Pass, items: Collection[InventoryItem]) -> list[InventoryItem]:
+    """Without what is kept, and without what went with its namespace."""
+    unkept = [item for item in items if not holds_user_data(item.key)]
+    gone = absent_namespaces(run, {item.namespace for item in unkept} - {""})
+    return [item for item in unkept if item.namespace not in gone]
+
+
+def remove(run: Pass, items: Collection[InventoryItem], *, waiting: Reason, refused: Reason) -> None:
     """Delete in the reverse of apply order. A phase must be gone before the next, so finalizers find their operator."""
-    doomed = without_kept_and_gone(run, items)
-    for _, phase in groupby(sorted(doomed, key=_phase, reverse=True), _phase):
-        halt_if([obstacle for item in phase if (obstacle := _delete(run, item))], waiting)
+    for _, phase in groupby(sorted(items, key=_phase, reverse=True), _phase):
+        halt_if([obstacle for item in phase if (obstacle := _delete(run, item, refused))], waiting)
 
 
-def without_kept_and_gone(run: Pass, items: Collection[InventoryItem]) -> list[InventoryItem]:
-    """Strike from the inventory what needs no deleting, and return the rest."""
-    deletable = [item for item in items if not holds_user_data(item.key)]
-    gone = absent_namespaces(run, {item.namespace for item in deletable} - {""})
-    doomed = [item for item in deletable if item.namespace not in gone]
-    if len(doomed) < len(items):
-        _strike(run, set(items) - set(doomed))
-    return doomed
-
-
-def _delete(run: Pass, item: InventoryItem) -> str:
+def _delete(run: Pass, item: InventoryItem, refused: Reason) -> str:
     """Delete one object, and say what still holds it, if anything does."""
     live = run.live(item.locator)
     if live and is_owned(item, live, run.extension.name):
@@ -43,7 +41,7 @@ def _delete(run: Pass, item: InventoryItem) -> str:
             if "deletionTimestamp" not in live:
                 run.installer.delete(item.locator, live["uid"])
         except (BusyError, ForbiddenError, RejectedError) as error:
-            return f"{item} could not be deleted: {error}"
+            raise Halt(refused, f"{item} could not be deleted: {error}") from None
         run.remember(item.locator, live := run.installer.metadata(item.locator))
         if live:
             finalizers = ", ".join(live.get("finalizers") or ())

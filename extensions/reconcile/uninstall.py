@@ -3,24 +3,23 @@
 from extensions.events.changes import record_deleted
 from extensions.models import InventoryItem, Reason, UninstallPolicy
 from extensions.planning.audits import audit, require_permissions, store_audit
-from extensions.planning.grants import removal_needs
+from extensions.planning.grants import removal_needs, revoke_command
 from extensions.planning.halts import Halt, listing
 from extensions.reconcile.context import Pass
 from extensions.reconcile.footing import verify_account
-from extensions.reconcile.prune import remove, without_kept_and_gone
+from extensions.reconcile.prune import deletable, remove
 
 
 def uninstall(run: Pass) -> None:
     extension = run.extension
-    if extension.uninstall == UninstallPolicy.ORPHAN:
-        left = list(run.inventory().values())
-    else:
-        left = []
-        if doomed := without_kept_and_gone(run, run.inventory().values()):
-            _check_installer(run, doomed)
-            remove(run, doomed, Reason.REMOVING)
+    if extension.uninstall != UninstallPolicy.ORPHAN and (doomed := deletable(run, run.inventory().values())):
+        _check_installer(run, doomed)
+        remove(run, doomed, waiting=Reason.REMOVING, refused=Reason.UNINSTALL_BLOCKED)
+    left = listing(run.inventory().values())
+    detail = [f"Left on the cluster:\n{left}"] if left else []
+    detail.append(f"Its grant is now spare. To revoke it: {revoke_command(extension)}")
     with run.lease.holding():
-        record_deleted(extension, extension.changed_by, f"Left on the cluster:\n{listing(left)}" if left else "")
+        record_deleted(extension, extension.changed_by, "\n".join(detail))
         extension.delete()
 
 

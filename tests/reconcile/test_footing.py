@@ -1,7 +1,11 @@
 import dataclasses
 
+import pytest
+from django.core.exceptions import ValidationError
+
 from controlplane.local.ports import free_port
 from extensions.actions.accounts import accept_replacement, update_account
+from extensions.actions.clusters import register_cluster
 from extensions.planning.grants import grant_for
 
 
@@ -50,3 +54,14 @@ def test_a_credential_that_stops_working_is_named_but_not_shown(operator, cluste
     extension = operator.declare().run_pass()
     assert extension.reason == "CredentialRejected"
     assert "planted-token" not in extension.message
+
+
+def test_an_uninstall_on_a_cluster_that_is_gone_names_the_way_out(operator, cluster):
+    operator.install().remove()
+    change_endpoint(cluster, server=f"https://127.0.0.1:{free_port()}")
+    assert "orphan" in operator.reach("UninstallBlocked").next_step
+
+
+def test_one_api_server_cannot_be_registered_twice(administrator, cluster, kube):
+    with pytest.raises(ValidationError, match="registered already"):
+        register_cluster(administrator, name="again", kubeconfig=kube.kubeconfig())

@@ -166,3 +166,41 @@ def test_an_operator_carries_on_when_a_namespace_that_it_watches_is_deleted(oper
     kube.delete("v1", "ConfigMap", "settings", operator.namespace)
     assert f"{watched} is gone" in operator.reach("Ready").message
     assert operator.get("ConfigMap", "settings")
+
+
+@pytest.mark.parametrize(
+    "subject",
+    [
+        {"kind": "ServiceAccount", "name": "installer"},
+        {"kind": "User", "name": "system:serviceaccount:leastwise:leastwise"},
+    ],
+)
+def test_a_bundle_may_not_give_rights_to_an_installer_or_to_leastwise(operator, subject):
+    role = {"apiGroup": RBAC, "kind": "ClusterRole", "name": "view"}
+    extension = operator.declare(
+        manifest(f"{RBAC}/v1", "RoleBinding", "gift", roleRef=role, subjects=[subject])
+    ).run_pass()
+    assert extension.reason == "OutOfBounds"
+    assert "gives rights to" in extension.message
+
+
+def test_an_upgrade_that_the_api_server_would_refuse_writes_nothing(operator):
+    operator.install()
+    before, broken = operator.writes(), deployment()
+    broken["spec"]["replicas"] = -1
+    operator.declare(csv("2.0.0", deployments=[broken]), config_map(level="debug"))
+    assert "spec.replicas" in operator.reach("ApplyRejected").message
+    assert operator.writes() == before
+
+
+def test_trouble_with_the_running_revision_shows_while_an_upgrade_waits(operator, kube):
+    operator.install().declare(csv("2.0.0"), config_map("other")).reach("PermissionsMissing")
+    kube.delete("v1", "ConfigMap", "settings", operator.namespace)
+    kube.apply(config_map(namespace=operator.namespace))
+    assert "settings exists already" in operator.run_pass().message
+
+
+def test_a_finalizer_that_holds_a_dropped_object_is_named(operator, kube):
+    operator.install()
+    kube.patch("v1", "ConfigMap", "settings", operator.namespace, {"metadata": {"finalizers": ["example.com/hold"]}})
+    assert "example.com/hold" in operator.declare(csv("2.0.0")).reach("PruneBlocked").message

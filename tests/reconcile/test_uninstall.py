@@ -1,5 +1,7 @@
+import subprocess
+
 from extensions.actions.accounts import accept_replacement
-from tests.support.bundles import manifest
+from tests.support.bundles import RBAC, manifest
 
 
 def test_uninstall_removes_all_but_the_crds_and_keeps_the_history(operator, kube):
@@ -35,6 +37,7 @@ def test_without_its_account_an_uninstall_lists_what_is_left_and_can_be_given_up
     kube.delete("v1", "ServiceAccount", "installer", operator.namespace)
     operator.remove()
     assert f"ConfigMap {operator.namespace}/settings" in operator.reach("UninstallBlocked").message
+    assert operator.extension.inventory.filter(name=operator.crd_name).exists()
     operator.remove(policy="orphan")
     assert operator.run_pass() is None
     assert operator.get("ConfigMap", "settings")
@@ -50,3 +53,14 @@ def test_a_blocked_uninstall_goes_on_once_the_grant_is_back_and_the_new_account_
     accept_replacement(operator.administrator, operator.account)
     operator.await_removal()
     assert not operator.get("ConfigMap", "settings")
+
+
+def test_the_last_event_names_what_was_kept_and_a_command_that_revokes_the_grant(operator, kube):
+    operator.install().remove()
+    operator.await_removal()
+    message = operator.events("Deleted")[0].message
+    assert operator.crd_name in message
+    arguments = message.partition("To revoke it: kubectl ")[2].split()
+    subprocess.run([kube.kubectl, "--kubeconfig", kube.admin_kubeconfig, *arguments], check=True, capture_output=True)
+    assert not kube.list(f"{RBAC}/v1", "Role", operator.namespace)
+    assert not kube.get(f"{RBAC}/v1", "ClusterRole", f"leastwise:{operator.name}:installer")
