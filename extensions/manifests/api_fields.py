@@ -1,0 +1,59 @@
+"""The fields of Kubernetes' built-in kinds. tests/support/api_fields.py generates the table.
+
+In the table a type maps each field to its shape: null for a value with no known inside, the name of another type,
+`{"values": shape}` for a map, or `{"items": shape}` for a list. A list whose entries must be unique also has `keys`:
+the fields that identify an entry, with their defaults, or none where the whole entry does.
+"""
+
+import json
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from extensions.manifests.identity import Manifest
+
+TABLE_PATH = Path(__file__).with_suffix(".json")
+
+
+class Struct(NamedTuple):
+    """A mapping inside a manifest that Kubernetes decodes into one of its own types."""
+
+    value: dict[str, Any]
+    fields: dict[str, Any]
+    path: str
+
+    def path_of(self, field: str) -> str:
+        return f"{self.path}.{field}" if self.path else field
+
+    def unknown(self) -> list[str]:
+        return [field for field in self.value if field not in self.fields]
+
+
+@cache
+def table() -> dict[str, dict[str, Any]]:
+    loaded: dict[str, dict[str, Any]] = json.loads(TABLE_PATH.read_bytes())
+    return loaded
+
+
+def structs(manifest: Manifest) -> Iterator[Struct]:
+    """Outer ones first, so a caller may change each before its inside is visited. A custom resource has none."""
+    if shape := table()["kinds"].get(f"{manifest.get('apiVersion')} {manifest.get('kind')}"):
+        yield from _structs(manifest, shape, "")
+
+
+def _structs(value: Any, shape: Any, path: str) -> Iterator[Struct]:
+    if isinstance(value, list):
+        # A type's name can stand for a list of it too, as in a CRD schema's `items`.
+        if items := shape if isinstance(shape, str) else shape.get("items"):
+            for index, item in enumerate(value):
+                yield from _structs(item, items, f"{path}[{index}]")
+    elif isinstance(value, dict) and isinstance(shape, str):
+        struct = Struct(value, table()["types"][shape], path)
+        yield struct
+        for field, item in value.items():
+            if inner := struct.fields.get(field):
+                yield from _structs(item, inner, struct.path_of(field))
+    elif isinstance(value, dict) and "values" in shape:
+        for key, item in value.items():
+            yield from _structs(item, shape["values"], f"{path}.{key}")
