@@ -53,11 +53,46 @@ _DEPLOYMENT_SPEC = {
     "strategy": dict,
     "template": Required({"metadata": _METADATA, "spec": Required(_POD)}),
 }
+_POD_TEMPLATE = {"metadata": _METADATA, "spec": Required(_POD)}
+_WORKLOAD = {"spec": Required({"template": Required(_POD_TEMPLATE)})}
 _PERMISSIONS = [{"serviceAccountName": str, "rules": [_RULE]}]
 _INSTALL_STRATEGY = {
     "deployments": [{**_NAMED, "label": _TEXTS, "spec": Required(_DEPLOYMENT_SPEC)}],
     "permissions": _PERMISSIONS,
     "clusterPermissions": _PERMISSIONS,
+}
+
+_VERSION_KIND = {"version": Required(str), "kind": Required(str)}
+_API = {"group": str, **_VERSION_KIND}
+_CRD_ENTRY = {**_NAMED, **_VERSION_KIND}
+_ENDPOINT = {"deploymentName": Required(str), "containerPort": int}
+_API_SERVICE = {"name": str, "group": Required(str), **_VERSION_KIND, **_ENDPOINT}
+_WEBHOOK = {
+    **_ENDPOINT,
+    "type": Required(str),
+    "generateName": Required(str),
+    "admissionReviewVersions": [str],
+    "conversionCRDs": [str],
+    "failurePolicy": str,
+    "matchPolicy": str,
+    "objectSelector": _SELECTOR,
+    "reinvocationPolicy": str,
+    "rules": [{"apiGroups": [str], "apiVersions": [str], "operations": [str], "resources": [str], "scope": str}],
+    "sideEffects": str,
+    "timeoutSeconds": int,
+    "webhookPath": str,
+}
+
+PROPERTIES: Shape = [{"type": Required(str)}]
+
+METADATA_FILE: Shape = {"properties": PROPERTIES, "dependencies": PROPERTIES}
+
+# The value of each property that asks for another bundle.
+REQUIRED: dict[str, Shape] = {
+    "olm.package.required": {"packageName": Required(str), "versionRange": Required(str)},
+    "olm.gvk.required": _API,
+    "olm.label.required": {"label": Required(str)},
+    "olm.constraint": {"failureMessage": str},
 }
 
 ANNOTATIONS_FILE: Shape = {"annotations": Required({PACKAGE_ANNOTATION: Required(str)})}
@@ -78,9 +113,11 @@ CSV: Shape = {
             "description": str,
             "installModes": [{"type": Required(str), "supported": bool}],
             "install": Required({"strategy": str, "spec": Required(_INSTALL_STRATEGY)}),
-            "customresourcedefinitions": {"owned": [_NAMED]},
-            "apiservicedefinitions": {"owned": [dict]},
-            "webhookdefinitions": [dict],
+            "minKubeVersion": str,
+            "nativeAPIs": [_API],
+            "customresourcedefinitions": {"owned": [_CRD_ENTRY], "required": [_CRD_ENTRY]},
+            "apiservicedefinitions": {"owned": [_API_SERVICE], "required": [_API]},
+            "webhookdefinitions": [_WEBHOOK],
         }
     )
 }
@@ -90,6 +127,14 @@ BY_KIND: dict[tuple[str, str], Shape] = {
     ("", "Secret"): {"type": str, "data": _TEXTS, "stringData": _TEXTS},
     ("", "Service"): {"spec": {"selector": _TEXTS, "ports": [{"name": str, "port": int, "protocol": str}]}},
     ("", "ServiceAccount"): {"imagePullSecrets": [{"name": str}], "secrets": [{"name": str}]},
+    ("", "Pod"): {"spec": Required(_POD)},
+    ("", "ReplicationController"): _WORKLOAD,
+    ("apps", "DaemonSet"): _WORKLOAD,
+    ("apps", "Deployment"): _WORKLOAD,
+    ("apps", "ReplicaSet"): _WORKLOAD,
+    ("apps", "StatefulSet"): _WORKLOAD,
+    ("batch", "CronJob"): {"spec": Required({"jobTemplate": Required(_WORKLOAD)})},
+    ("batch", "Job"): _WORKLOAD,
     ("policy", "PodDisruptionBudget"): {"spec": {"selector": _SELECTOR}},
     (RBAC, "Role"): {"rules": [_RULE]},
     (RBAC, "ClusterRole"): {"rules": [_RULE], "aggregationRule": {"clusterRoleSelectors": [_SELECTOR]}},

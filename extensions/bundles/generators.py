@@ -1,33 +1,25 @@
 """Makes the objects that a registry+v1 bundle describes, as OLMv0 would."""
 
-import hashlib
 from collections.abc import Callable, Iterator
 from copy import deepcopy
 from typing import Any
 
+from extensions.bundles.api_roles import aggregated_roles
+from extensions.bundles.api_services import api_services, delegated_authentication
 from extensions.bundles.fields import RBAC
-from extensions.bundles.model import Bundle, Permission, RenderOptions
+from extensions.bundles.model import PLAIN, Bundle, Permission, RenderOptions
 from extensions.bundles.modes import ALL_NAMESPACES, Scope
+from extensions.bundles.placement import placed
+from extensions.bundles.plain import refuse_duplicates
+from extensions.bundles.role_names import role_name
+from extensions.bundles.serving import certificate_name, certificates, mount_certificate, services
+from extensions.bundles.webhooks import admission_webhooks, converted_crds
 from extensions.manifests.identity import Manifest
-from extensions.manifests.names import MAX_SUBDOMAIN_LENGTH
 
 Rule = dict[str, Any]
 Generator = Callable[[Bundle, RenderOptions, Scope], Iterator[Manifest]]
 
 _READ_NAMESPACES: Rule = {"apiGroups": [""], "resources": ["namespaces"], "verbs": ["get", "list", "watch"]}
-
-
-def role_name(extension: str, account: str) -> str:
-    """Names an account's generated roles and bindings, the same in every version and mode.
-
-    Neither part can hold a colon, so no two pairs share a name. The fixed first part keeps an extension
-    named `system` or `leastwise` away from those prefixes.
-    """
-    name = f"extension:{extension}:{account}"
-    if len(name) <= MAX_SUBDOMAIN_LENGTH:
-        return name
-    suffix = f":{hashlib.sha256(name.encode()).hexdigest()[:16]}"
-    return name[: MAX_SUBDOMAIN_LENGTH - len(suffix)] + suffix
 
 
 def service_accounts(bundle: Bundle, options: RenderOptions, scope: Scope) -> Iterator[Manifest]:
@@ -56,7 +48,8 @@ def cluster_roles(bundle: Bundle, options: RenderOptions, scope: Scope) -> Itera
 
 
 def deployments(bundle: Bundle, options: RenderOptions, scope: Scope) -> Iterator[Manifest]:
-    for entry in deepcopy(bundle.csv.deployments):
+    serving = {entry["name"] for entry in bundle.csv.serving_deployments}
+    for entry in map(deepcopy, bundle.csv.deployments):
         spec = entry["spec"] | {"revisionHistoryLimit": 1}
         pod_metadata = spec["template"].setdefault("metadata", {})
         pod_metadata["annotations"] = {
@@ -66,6 +59,8 @@ def deployments(bundle: Bundle, options: RenderOptions, scope: Scope) -> Iterato
             "olm.operatorNamespace": options.namespace,
             "olm.targetNamespaces": ",".join(scope.watched),
         }
+        if entry["name"] in serving:
+            mount_certificate(spec["template"]["spec"], entry["name"])
         metadata = {"name": entry["name"], "namespace": options.namespace}
         if entry.get("label"):
             metadata["labels"] = entry["label"]
@@ -73,18 +68,31 @@ def deployments(bundle: Bundle, options: RenderOptions, scope: Scope) -> Iterato
 
 
 def shipped_objects(bundle: Bundle, options: RenderOptions, scope: Scope) -> Iterator[Manifest]:
-    """Every namespaced object lands in the install namespace, whatever it says itself."""
-    for item in bundle.shipped:
-        manifest = deepcopy(item.manifest)
-        if options.kinds.resource(manifest).namespaced:
-            manifest["metadata"]["namespace"] = options.namespace
-        else:
-            manifest["metadata"].pop("namespace", None)
-        yield manifest
+    objects = placed(bundle, options)
+    if bundle.format == PLAIN:  # two objects may turn out to be one only now that they have their namespaces
+        refuse_duplicates(objects)
+    issued = {certificate_name(entry["name"]) for entry in bundle.csv.serving_deployments}
+    for item in objects:
+        if item.group_kind != ("", "Secret") or item.name not in issued:
+            yield deepcopy(item.manifest)
 
 
-# Of two objects with one identity the later is kept, so what a bundle ships wins over what is generated for it.
-GENERATORS: list[Generator] = [service_accounts, roles, cluster_roles, deployments, shipped_objects]
+# Of two objects with one identity the later is kept. So what a bundle ships wins over what is generated for it,
+# and the generators that follow `shipped_objects` build on what is shipped.
+GENERATORS: list[Generator] = [
+    service_accounts,
+    roles,
+    cluster_roles,
+    aggregated_roles,
+    deployments,
+    admission_webhooks,
+    api_services,
+    delegated_authentication,
+    certificates,
+    shipped_objects,
+    services,
+    converted_crds,
+]
 
 
 def _rules_of(account: str, permissions: list[Permission]) -> list[Rule]:

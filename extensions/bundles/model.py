@@ -1,11 +1,16 @@
 """What goes into rendering, and what comes out."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from extensions.manifests.identity import Manifest, ObjectKey
-from extensions.manifests.kinds import Kinds
+from extensions.manifests.kinds import CRD, Kinds
+
+REGISTRY_V1 = "registry+v1"
+PLAIN = "plain"
+
+Api = tuple[str, str, str]  # group, version, kind
 
 
 class Shipped(NamedTuple):
@@ -36,16 +41,26 @@ class Permission(NamedTuple):
 
 @dataclass(frozen=True)
 class ClusterServiceVersion:
-    """The parts of a registry+v1 bundle's CSV that decide what is installed. Their types have been checked."""
+    """The parts of a CSV that decide what is installed, with their types checked. A plain bundle's is empty."""
 
-    source: str
-    annotations: dict[str, str]
-    deployments: list[dict[str, Any]]
-    permissions: list[Permission]
-    cluster_permissions: list[Permission]
-    owned_crds: list[str]
-    owned_api_services: list[dict[str, Any]]
-    webhooks: list[dict[str, Any]]
+    source: str = ""
+    annotations: dict[str, str] = field(default_factory=dict)
+    deployments: list[dict[str, Any]] = field(default_factory=list)
+    permissions: list[Permission] = field(default_factory=list)
+    cluster_permissions: list[Permission] = field(default_factory=list)
+    owned_crds: list[dict[str, Any]] = field(default_factory=list)
+    owned_api_services: list[dict[str, Any]] = field(default_factory=list)
+    webhooks: list[dict[str, Any]] = field(default_factory=list)
+
+    @property
+    def endpoints(self) -> list[dict[str, Any]]:
+        """Everything that the API server calls: each names a Deployment and a port."""
+        return [*self.webhooks, *self.owned_api_services]
+
+    @property
+    def serving_deployments(self) -> list[dict[str, Any]]:
+        names = {endpoint["deploymentName"] for endpoint in self.endpoints}
+        return [deployment for deployment in self.deployments if deployment["name"] in names]
 
     @property
     def accounts(self) -> list[str]:
@@ -64,6 +79,10 @@ class Bundle:
     warnings: tuple[str, ...]
     csv: ClusterServiceVersion = field(repr=False)
     shipped: tuple[Shipped, ...] = field(repr=False)  # may hold Secrets
+    min_kube_version: str = ""
+    native_apis: tuple[Api, ...] = ()
+    provided_apis: tuple[Api, ...] = ()
+    requirements: tuple[dict[str, Any], ...] = ()  # as OLM properties, each with a type and a value
 
 
 @dataclass(frozen=True)
@@ -81,3 +100,15 @@ class Rendered:
     warnings: list[str]
     install_mode: str
     watch_namespaces: tuple[str, ...]  # empty for all
+
+
+def account_of(deployment: dict[str, Any]) -> str:
+    pod = deployment["spec"]["template"]["spec"]
+    return str(pod.get("serviceAccountName") or pod.get("serviceAccount") or "default")
+
+
+def defined_apis(objects: Iterable[Shipped]) -> tuple[Api, ...]:
+    """What the CRDs among these objects serve."""
+    specs = [item.manifest["spec"] for item in objects if item.group_kind == CRD]
+    versions = [(spec, version) for spec in specs for version in spec.get("versions", []) if version.get("served")]
+    return tuple(sorted({(spec["group"], version["name"], spec["names"]["kind"]) for spec, version in versions}))

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from extensions.bundles.model import Bundle, RenderOptions
+from extensions.bundles.model import PLAIN, Bundle, RenderOptions
 from extensions.errors import InputError
 
 ALL_NAMESPACES = "AllNamespaces"
@@ -27,6 +27,12 @@ class Scope(NamedTuple):
 def choose_scope(bundle: Bundle, options: RenderOptions) -> Scope:
     """With no watch namespace, the operator watches all of them if it can, and otherwise its own."""
     watched = tuple(sorted(set(options.watch_namespaces)))
+    if bundle.format == PLAIN:
+        if watched:
+            raise InputError(
+                f"{bundle.package} is a plain bundle, which has no install modes. Name no watch namespace."
+            )
+        return Scope("", ())
     if not watched:
         return _default_scope(bundle, options.namespace)
     needed = [MULTI_NAMESPACE] if len(watched) > 1 else []
