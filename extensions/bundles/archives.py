@@ -12,6 +12,8 @@ from extensions.bundles.limits import MAX_ARCHIVE_BYTES, MAX_FILES, MIB, Collect
 from extensions.errors import InputError
 
 _GZIP_MAGIC = b"\x1f\x8b"
+_TAR_MAGIC = (b"ustar\0", b"ustar  \0")
+_TAR_MAGIC_OFFSET = 257
 _ZIP_END = b"PK\x05\x06"
 _ZIP_MAGIC = (b"PK\x03\x04", _ZIP_END)
 _ZIP_DIRECTORY_ENTRY = b"PK\x01\x02"
@@ -30,6 +32,10 @@ _DAMAGE = (
     RuntimeError,
     ValueError,
 )
+
+
+def is_archive(data: bytes) -> bool:
+    return data.startswith((_GZIP_MAGIC, *_ZIP_MAGIC)) or data.startswith(_TAR_MAGIC, _TAR_MAGIC_OFFSET)
 
 
 def unpack(data: bytes, source: str) -> dict[str, bytes]:

@@ -8,6 +8,7 @@ from extensions.bundles import fields
 from extensions.bundles.model import Shipped
 from extensions.bundles.shapes import conform
 from extensions.errors import InputError
+from extensions.manifests.events import Budget
 from extensions.manifests.identity import Manifest
 from extensions.manifests.yaml import read_documents
 
@@ -16,9 +17,9 @@ _KEPT_METADATA = ("name", "namespace", "labels", "annotations", "finalizers")
 _SERVER_METADATA = ("creationTimestamp", "generation", "managedFields", "resourceVersion", "selfLink", "uid")
 
 
-def read_objects(data: bytes, source: str) -> list[Shipped]:
+def read_objects(data: bytes, source: str, budget: Budget | None = None) -> list[Shipped]:
     """Each object in the file, with `List` kinds flattened. An object may still lack its apiVersion."""
-    documents = read_documents(data, source)
+    documents = read_documents(data, source, budget)
     places = [f"{source}, document {number + 1}" if len(documents) > 1 else source for number in range(len(documents))]
     return [item for document, place in zip(documents, places, strict=True) for item in _objects(document, place)]
 

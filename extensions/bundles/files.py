@@ -5,9 +5,9 @@ import hashlib
 import io
 import stat
 import tarfile
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
-from extensions.bundles.archives import unpack
+from extensions.bundles.archives import is_archive, unpack
 from extensions.bundles.limits import MAX_ARCHIVE_BYTES, Collector, is_clutter
 from extensions.errors import InputError
 
@@ -16,24 +16,45 @@ __all__ = ["MAX_ARCHIVE_BYTES", "Files", "digest_of", "pack", "read_archive", "r
 Files = dict[str, bytes]  # by relative path, with "/" between its parts
 
 _BUNDLE_FOLDERS = ("manifests", "metadata")
+_MANIFEST_SUFFIXES = (".yaml", ".yml", ".json")
+_UNNAMED = "manifest.yaml"
 
 
 def read_archive(data: bytes, source: str) -> Files:
-    """The files of a tar, tar.gz or zip archive, less one folder that wraps them all."""
+    """The files of a tar, tar.gz or zip archive, less one folder that wraps them all. A manifest is one file."""
+    if _is_manifest(data, source):
+        return _single_file(data, source)
     files = unpack(data, source)
     if not files:
         raise InputError(f"{source}: the archive holds no files.")
-    folder = next(iter(files)).partition("/")[0]
+    return _unwrapped(files)
+
+
+def _is_manifest(data: bytes, source: str) -> bool:
+    if is_archive(data):
+        return False
+    # A pipe has no telling name, as in `helm template | leastwise render /dev/stdin`.
+    return source.lower().endswith(_MANIFEST_SUFFIXES) or (b"apiVersion" in data and b"\0" not in data)
+
+
+def _single_file(data: bytes, source: str) -> Files:
+    name = PureWindowsPath(source).name  # which splits at either kind of slash
+    path = Collector(source).admit(name if name.lower().endswith(_MANIFEST_SUFFIXES) else _UNNAMED, len(data))
+    return {path or _UNNAMED: data}
+
+
+def _unwrapped(files: Files) -> Files:
+    folder = next(iter(files), "").partition("/")[0]
     if folder in _BUNDLE_FOLDERS or not all(path.startswith(f"{folder}/") for path in files):
         return files
     return {path.removeprefix(f"{folder}/"): content for path, content in files.items()}
 
 
 def read_path(path: Path) -> Files:
-    """The files of a folder or of an archive on disk."""
+    """The files of a folder, an archive or a single manifest on disk."""
     try:
         if path.is_dir():
-            return _read_folder(path)
+            return _unwrapped(_read_folder(path))
         with path.open("rb") as archive:
             return read_archive(archive.read(MAX_ARCHIVE_BYTES + 1), str(path))
     except OSError as error:

@@ -10,7 +10,7 @@ MAX_UNPACKED_BYTES = 48 * MIB  # leaves room for tar's headers, so whatever unpa
 MAX_FILES = 5000
 
 _ABSOLUTE = re.compile(r"/|[A-Za-z]:/")
-_CLUTTER = frozenset({".git", ".DS_Store", "__MACOSX", "Thumbs.db"})
+_CLUTTER = frozenset({".git", ".DS_Store", "__MACOSX", "Thumbs.db", "desktop.ini"})
 
 
 def is_clutter(name: str) -> bool:

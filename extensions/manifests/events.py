@@ -3,6 +3,7 @@
 import base64
 import math
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import yaml
@@ -11,7 +12,7 @@ from extensions.errors import InputError
 from extensions.manifests.scalars import Scalar, resolve
 
 MAX_DEPTH = 128
-MAX_VALUES = 2_000_000
+MAX_VALUES = 1_000_000
 MAX_ALIAS_BYTES = 16 * 1024 * 1024
 
 _VALUE_OVERHEAD = 64  # roughly what a copied value costs in memory, so that empty ones count too
@@ -24,15 +25,29 @@ _TAGGED_TYPES: dict[str, tuple[type, ...]] = {
 }
 
 
+@dataclass
+class Budget:
+    """What has been read so far. The files of a bundle share one, so that the limits hold for their sum."""
+
+    values: int = 0
+    alias_bytes: int = 0
+
+    def has_room_for(self, values: int) -> bool:
+        return self.values + values <= MAX_VALUES
+
+    @property
+    def is_spent(self) -> bool:
+        return self.values > MAX_VALUES or self.alias_bytes > MAX_ALIAS_BYTES
+
+
 class Builder:
     """Reads one stream. Its messages give a line and never a value, which might be a credential."""
 
-    def __init__(self, text: str, source: str) -> None:
+    def __init__(self, text: str, source: str, budget: Budget) -> None:
         self._events: Iterator[Any] = yaml.parse(text, Loader=yaml.CSafeLoader)
         self._source = source
         self._anchors: dict[str, Any] = {}
-        self._values = 0
-        self._alias_bytes = 0
+        self._budget = budget
 
     def documents(self) -> Iterator[Any]:
         for event in self._events:
@@ -42,9 +57,9 @@ class Builder:
 
     def _value(self, event: Any, depth: int) -> Any:
         self._check_depth(event, depth)
-        self._values += 1
-        if self._values > MAX_VALUES:
-            raise self._refusal(event, f"the file holds more than {MAX_VALUES:,} values")
+        self._budget.values += 1
+        if self._budget.values > MAX_VALUES:
+            raise self._refusal(event, f"the input holds more than {MAX_VALUES:,} values in all")
         value: Any
         if isinstance(event, yaml.ScalarEvent):
             value = self._scalar(event)
@@ -121,9 +136,9 @@ class Builder:
     def _copy(self, event: Any, value: Any, depth: int) -> Any:
         """An alias is a copy, so that changing one object never changes another."""
         self._check_depth(event, depth)
-        self._alias_bytes += _VALUE_OVERHEAD + (len(value) if isinstance(value, str) else 0)
-        if self._alias_bytes > MAX_ALIAS_BYTES:
-            raise self._refusal(event, f"aliases expand to more than {MAX_ALIAS_BYTES // 2**20} MiB")
+        self._budget.alias_bytes += _VALUE_OVERHEAD + (len(value) if isinstance(value, str) else 0)
+        if self._budget.alias_bytes > MAX_ALIAS_BYTES:
+            raise self._refusal(event, f"aliases expand to more than {MAX_ALIAS_BYTES // 2**20} MiB in all")
         if isinstance(value, dict):
             return {self._copy(event, key, depth): self._copy(event, item, depth + 1) for key, item in value.items()}
         if isinstance(value, list):

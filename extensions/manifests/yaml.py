@@ -10,23 +10,32 @@ from typing import Any
 import yaml
 
 from extensions.errors import InputError
-from extensions.manifests.events import MAX_DEPTH, Builder
+from extensions.manifests.events import MAX_DEPTH, Budget, Builder
+from extensions.manifests.hints import hint
 from extensions.manifests.scalars import resolve, simplest
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
+# Joining files leaves a byte-order mark at the start of each, where it would become part of a key.
+_LEADING_MARK = re.compile(r"\ufeff(?:(?<=\A.)|(?<=^---\n.)|(?<=^---\r\n.)|(?<=^.)(?=---))", re.MULTILINE)
+_JSON_START = re.compile(r"\s*\{")
 _JSON_SPACE = re.compile(r"[ \t\r\n]*")
 _UNUSUAL_BREAK = re.compile("[\x85\u2028\u2029]")
 
 
-def read_documents(data: bytes | str, source: str) -> list[Any]:
+def read_documents(data: bytes | str, source: str, budget: Budget | None = None) -> list[Any]:
     """Every document that is not empty. `source` names the input in messages, which never quote a value."""
     text = _decode(data, source)
-    if text.lstrip().startswith("{"):
+    budget = budget or Budget()
+    # JSON's parser cannot be stopped midway, so it gets only a text whose punctuation shows that it fits.
+    if _JSON_START.match(text) and budget.has_room_for(values := sum(map(text.count, "{[,:"))):
         try:
-            return list(_json_documents(text))
+            documents = list(_json_documents(text))
         except (ValueError, RecursionError):
             pass  # It may be YAML in flow style. If not, the YAML reader says what is wrong and where.
-    return [document for document in _yaml_documents(text, source) if document is not None]
+        else:
+            budget.values += values
+            return documents
+    return [document for document in _yaml_documents(text, source, budget) if document is not None]
 
 
 def write_documents(documents: Iterable[Any]) -> str:
@@ -39,18 +48,18 @@ def _decode(data: bytes | str, source: str) -> str:
         data = data.encode(errors="surrogatepass")
     encoding = "utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8"
     try:
-        return data.decode(encoding).removeprefix("\ufeff")
+        return _LEADING_MARK.sub("", data.decode(encoding))
     except UnicodeDecodeError as error:
         line = data[: error.start].decode(encoding, errors="replace").count("\n") + 1
         raise InputError(f"{source}, line {line}: not valid {encoding.upper()}. Save the file as UTF-8.") from None
 
 
-def _yaml_documents(text: str, source: str) -> list[Any]:
+def _yaml_documents(text: str, source: str, budget: Budget) -> list[Any]:
     try:
         # Kubernetes ends every line, which shows in a block scalar on the last one.
-        return list(Builder(text if text.endswith("\n") else f"{text}\n", source).documents())
+        return list(Builder(text if text.endswith("\n") else f"{text}\n", source, budget).documents())
     except yaml.MarkedYAMLError as error:
-        raise InputError(_syntax_problem(error, source)) from None
+        raise InputError(_syntax_problem(error, text, source)) from None
     except yaml.reader.ReaderError as error:
         line = text.encode()[: error.position].count(b"\n") + 1
         raise InputError(f"{source}, line {line}: {error.reason}. Is this a text file, saved as UTF-8?") from None
@@ -58,11 +67,12 @@ def _yaml_documents(text: str, source: str) -> list[Any]:
         raise InputError(f"{source}: not valid YAML: a tag is not valid UTF-8.") from None
 
 
-def _syntax_problem(error: yaml.MarkedYAMLError, source: str) -> str:
+def _syntax_problem(error: yaml.MarkedYAMLError, text: str, source: str) -> str:
     # libyaml's wording is fixed text, so none of the input can appear in it.
     place = f"{source}, line {error.problem_mark.line + 1}" if error.problem_mark else source
     context = f" {error.context} from line {error.context_mark.line + 1}" if error.context_mark else ""
-    return f"{place}: not valid YAML: {error.problem}{context}."
+    advice = hint(text, *(mark.line for mark in (error.problem_mark, error.context_mark) if mark))
+    return f"{place}: not valid YAML: {error.problem}{context}.{advice}"
 
 
 def _json_documents(text: str) -> Iterator[Any]:

@@ -132,3 +132,27 @@ def test_damage_anywhere_gives_every_file_or_an_input_error(archive, position, b
         return
     assert files.keys() == FILES.keys()
     assert files == FILES or archive is as_plain_tar  # which has no checksum of its content
+
+
+@pytest.mark.parametrize(
+    ("source", "path"),
+    [("dist/Release.YML", "Release.YML"), ("C:\\dist\\a.json", "a.json"), ("/dev/stdin", "manifest.yaml")],
+)
+def test_a_single_manifest_is_a_bundle_of_one_file(source, path):
+    data = b"apiVersion: v1\nkind: Secret\n"
+    assert read_archive(data, source) == read_archive(pack({path: data}), "stored") == {path: data}
+
+
+def test_a_single_manifest_is_bounded_like_an_archive(monkeypatch):
+    monkeypatch.setattr(limits, "MAX_UNPACKED_BYTES", limits.MIB)
+    assert "more than 1 MiB" in refusal(b"apiVersion" * limits.MIB)
+
+
+@each_format
+def test_an_archive_is_known_by_its_content_whatever_its_name(archive):
+    assert read_archive(archive(FILES), "bundle.yaml") == FILES
+
+
+def test_a_folder_may_wrap_the_bundle_too(tmp_path):
+    write_folder(FILES, tmp_path / "widgets")
+    assert read_path(tmp_path) == FILES

@@ -1,4 +1,5 @@
 import json
+import subprocess
 
 import pytest
 import yaml
@@ -134,3 +135,62 @@ def test_any_input_gives_plain_data_or_an_input_error(data):
         assert json.loads(json.dumps(documents, allow_nan=False)) == documents
         return
     assert problems[0].startswith("in.yaml")
+
+
+@pytest.mark.parametrize(
+    ("limit", "size", "text"),
+    [("MAX_VALUES", 7, "a: [1, 2]"), ("MAX_VALUES", 7, '{"a": [1, 2]}'), ("MAX_ALIAS_BYTES", 100, "[&a x, *a]")],
+)
+def test_files_that_share_a_budget_are_limited_together(monkeypatch, limit, size, text):
+    monkeypatch.setattr(events, limit, size)
+    budget = events.Budget()
+    read_documents(text, "first.yaml", budget)
+    assert not budget.is_spent
+    with pytest.raises(InputError, match=r"second\.yaml, line 1: .* in all"):
+        read_documents(text, "second.yaml", budget)
+    assert budget.is_spent
+
+
+def go_number(digits):
+    """Go prints a float that is too large for an integer without a point."""
+    return int(digits) if abs(int(digits)) < 2**63 else float(digits)
+
+
+def read_by_kubectl(kube, text):
+    command = [kube.kubectl, "--kubeconfig", kube.admin_kubeconfig, "annotate", "--local", "-ojson", "-f-", "absent-"]
+    header = "apiVersion: example.com/v1\nkind: Sample\nmetadata: {name: sample}\n"
+    return subprocess.run(command, input=header + text, text=True, capture_output=True, check=False, timeout=60)
+
+
+def test_kubectl_reads_the_same_values(kube):
+    rows = [*READINGS, "'quoted text that goes on\nwithout an indent'"]
+    text = "spec:\n" + "".join(f"  row{number}: {row}\n" for number, row in enumerate(rows))
+    [ours] = read_documents(text, "in.yaml")
+    theirs = json.loads(read_by_kubectl(kube, text).stdout, parse_int=go_number)
+    assert json.dumps(ours["spec"], sort_keys=True) == json.dumps(theirs["spec"], sort_keys=True)
+
+
+@pytest.mark.parametrize("value", [".inf", "-.inf", ".nan", "{[a]: b}", "*missing"])
+def test_kubectl_refuses_the_same_values(kube, value):
+    assert "error parsing" in read_by_kubectl(kube, f"spec: {value}\n").stderr
+    assert refusal(f"spec: {value}\n").startswith("in.yaml, line 1: ")
+
+
+@pytest.mark.parametrize(
+    ("text", "advice"),
+    [
+        ("```yaml\na: 1\n```", "Line 1: Remove the Markdown"),
+        ("a:\n\tb: 1", "Line 2: Indent with spaces"),
+        ("a:\xa01\nb: 2", "Line 1: Replace the no-break"),
+        ('{"a": "b"\n// note\n}', "Line 2: JSON has no comments"),
+        ("a: 1\n<<<<<<< HEAD\nb: 2", "Line 2: Resolve the merge conflict"),
+        ("a: 1\n{{- if .Values.b }}\nb: 2", "Line 2: Fill in the template"),
+    ],
+)
+def test_a_syntax_error_names_its_usual_cause(text, advice):
+    assert advice in refusal(text)
+
+
+@pytest.mark.parametrize("joint", ["---\n\ufeff", "---\r\n\ufeff", "\ufeff---\n"])
+def test_files_with_byte_order_marks_can_be_joined(joint):
+    assert read_documents(f"\ufeffa: 1\n{joint}b: '\ufeff'\n", "in.yaml") == [{"a": 1}, {"b": "\ufeff"}]
