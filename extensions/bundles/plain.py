@@ -77,19 +77,24 @@ def _read_file(path: str, data: bytes, alone: bool) -> list[Shipped] | None:
     if not alone and (hidden or (name.suffix and not named_as_manifest)):
         return None
     try:
-        return read_objects(data, path)
+        objects = read_objects(data, path)
     except InputError:
         if name.stem in _OTHER_TOOLS or not (named_as_manifest or alone):
             return None
         if any(map(_is_meant_as_object, read_documents(data, path))):
             raise
         return None
+    return None if any(_is_kustomization(item.manifest) for item in objects) else objects
+
+
+def _is_kustomization(document: dict[str, Any]) -> bool:
+    return group_of(str(document.get("apiVersion"))) == "kustomize.config.k8s.io"
 
 
 def _is_meant_as_object(document: Any) -> bool:
     if isinstance(document, list):
         return any(isinstance(item, dict) and {"apiVersion", "kind"} <= item.keys() for item in document)
-    if not isinstance(document, dict) or group_of(str(document.get("apiVersion"))) == "kustomize.config.k8s.io":
+    if not isinstance(document, dict) or _is_kustomization(document):
         return False
     return len(document.keys() & {"apiVersion", "kind", "metadata"}) > 1
 

@@ -6,7 +6,18 @@ import pytest
 from extensions.bundles.load import load_bundle
 from extensions.bundles.render import RenderOptions, render
 from extensions.errors import InputError
-from tests.support.bundles import CSV_PATH, RBAC, bundle_files, config_map, crd, csv, manifest, rule
+from tests.support.bundles import (
+    CSV_PATH,
+    RBAC,
+    api_service,
+    bundle_files,
+    config_map,
+    crd,
+    csv,
+    manifest,
+    rule,
+    webhook,
+)
 
 
 def problems(files):
@@ -124,7 +135,10 @@ def with_each_field_replaced(value, wrong):
 BINDING = {"roleRef": {"kind": "Role", "name": "a"}, "subjects": [{"kind": "ServiceAccount", "name": "a"}]}
 
 
-@pytest.mark.parametrize("original", [csv(), crd(), manifest(f"{RBAC}/v1", "RoleBinding", "a", **BINDING)])
+SERVING = csv(webhookdefinitions=[webhook()], apiservicedefinitions={"owned": [api_service()]})
+
+
+@pytest.mark.parametrize("original", [SERVING, crd(), manifest(f"{RBAC}/v1", "RoleBinding", "a", **BINDING)])
 @pytest.mark.parametrize("wrong", [None, 7, "", [], [[]], {}], ids=repr)
 def test_a_wrong_type_anywhere_renders_or_is_refused_with_its_file(original, wrong):
     options = RenderOptions("widgets", "ops")

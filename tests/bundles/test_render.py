@@ -2,12 +2,12 @@ from copy import deepcopy
 
 import pytest
 
-from extensions.bundles.generators import role_name
 from extensions.bundles.load import load_bundle
 from extensions.bundles.render import RenderOptions, render
+from extensions.bundles.role_names import role_name
 from extensions.errors import InputError
 from extensions.manifests.identity import ObjectKey
-from tests.support.bundles import ACCOUNT, RBAC, bundle_files, config_map, crd, csv, deployment, manifest, rule
+from tests.support.bundles import ACCOUNT, RBAC, bundle_files, config_map, crd, csv, deployment, manifest, owned, rule
 
 ROLE = f"extension:widgets:{ACCOUNT}"
 
@@ -128,20 +128,36 @@ def test_pods_carry_the_csvs_annotations_and_the_watched_namespaces():
     }
 
 
+def test_owned_apis_join_the_built_in_roles_unless_that_is_turned_off():
+    bundle = load_bundle(bundle_files(csv(customresourcedefinitions=owned())))
+    roles = {
+        role["metadata"]["name"].removeprefix("widgets.example.com-v1-"): (*role["metadata"]["labels"], *role["rules"])
+        for role in of_kind(render(bundle, RenderOptions("widgets", "ops")), "ClusterRole")
+        if role["metadata"]["name"] != ROLE
+    }
+    to = f"{RBAC}/aggregate-to-"
+    definition = rule("customresourcedefinitions", ["get"], "apiextensions.k8s.io")
+    assert roles == {
+        "admin": (f"{to}admin", rule("widgets", ["*"], "example.com")),
+        "edit": (f"{to}edit", rule("widgets", ["create", "update", "patch", "delete"], "example.com")),
+        "view": (f"{to}view", rule("widgets", group="example.com")),
+        "crdview": (f"{to}view", definition | {"resourceNames": ["widgets.example.com"]}),
+    }
+    assert keys(render(bundle, RenderOptions("widgets", "ops", config={"aggregatedRoles": False}))) == keys(rendered())
+
+
 REFUSED = {
     "more than one Deployment is named": csv(deployments=[deployment(), deployment()]),
     "'Bad' is not a valid name for a Deployment": csv(deployments=[deployment("Bad")]),
     "'a:b' is not a valid name for a ServiceAccount": csv(account="a:b"),
-    "gadgets.example.com, which is not in": csv(customresourcedefinitions={"owned": [{"name": "gadgets.example.com"}]}),
-    "declares webhooks": csv(webhookdefinitions=[{"type": "ValidatingAdmissionWebhook"}]),
-    "owns APIServices": csv(apiservicedefinitions={"owned": [{"name": "a"}]}),
+    "gadgets.example.com, which is not in": csv(customresourcedefinitions=owned("gadgets")),
     "marks no mode as supported": csv(modes=[]),
     "reserved for grants": manifest(f"{RBAC}/v1", "ClusterRole", "leastwise:widgets:installer"),
     "belong to grants": binding("RoleBinding", "ClusterRole", "leastwise:widgets:installer"),
     "roleRef.kind must be ClusterRole": binding("ClusterRoleBinding", "Role", "a"),
     "'a/b' is not a valid name": manifest(f"{RBAC}/v1", "Role", "a/b"),
     "'Bad' is not a valid name:": config_map("Bad"),
-    "may not ship this kind": manifest("apps/v1", "DaemonSet", "a"),
+    "may not ship this kind": manifest("v1", "Namespace", "a"),
     "each holds the CustomResourceDefinition": crd(),
     "gadgets.example.com uses apiextensions.k8s.io/v1beta1": crd("gadgets")
     | {"apiVersion": "apiextensions.k8s.io/v1beta1"},
@@ -166,6 +182,15 @@ WARNED = {
     "asks for OperatorConditions": [csv(rules=[rule("operatorconditions", group="operators.coreos.com")])],
     "which the bundle does not create": [csv(deployments=[deployment(account="other")])],
     "conversion webhook": [crd("a") | {"spec": crd("a")["spec"] | {"conversion": {"strategy": "Webhook"}}}],
+    "the Role reader, which the bundle does not ship": [
+        binding("RoleBinding", "Role", "reader"),
+        manifest(f"{RBAC}/v1", "ClusterRole", "reader"),
+    ],
+    "ServiceAccount fixed/a, which is outside": [
+        binding("ClusterRoleBinding", "ClusterRole", "reader")
+        | {"subjects": [{"kind": "ServiceAccount", "name": "a", "namespace": name} for name in ("ops", "fixed")]},
+        manifest(f"{RBAC}/v1", "ClusterRole", "reader"),
+    ],
     "apiVersion is missing": [manifest(None, "Secret", "a")],
 }
 

@@ -80,6 +80,37 @@ def bundle_files(*manifests, package="widgets", crds=None):
     return {path: write_documents([document]).encode() for path, document in documents.items()}
 
 
+def owned(plural="widgets", kind="Widget"):
+    """A CSV's `customresourcedefinitions`."""
+    return {"owned": [{"name": f"{plural}.example.com", "version": "v1", "kind": kind}]}
+
+
+def webhook(kind="ValidatingAdmissionWebhook", name="check.example.com", **fields):
+    """An entry of a CSV's `webhookdefinitions`."""
+    return {
+        "type": kind,
+        "generateName": name,
+        "deploymentName": "widgets-operator",
+        "admissionReviewVersions": ["v1"],
+        "sideEffects": "None",
+        "targetPort": 9443,
+        "webhookPath": "/hook",
+        "rules": [{"apiGroups": ["example.com"], "apiVersions": ["v1"], "operations": ["*"], "resources": ["widgets"]}],
+        **fields,
+    }
+
+
+def api_service(**fields):
+    """An entry of a CSV's `apiservicedefinitions.owned`."""
+    api = {"name": "gauges", "group": "metrics.example.com", "version": "v1", "kind": "Gauge"}
+    return {**api, "deploymentName": "widgets-operator", "containerPort": 6443, **fields}
+
+
+def plain_files(*manifests):
+    """A plain bundle, with one file for each manifest."""
+    return {f"object-{number}.yaml": write_documents([item]).encode() for number, item in enumerate(manifests)}
+
+
 def write_folder(files, folder):
     for path, content in files.items():
         (folder / path).parent.mkdir(parents=True, exist_ok=True)

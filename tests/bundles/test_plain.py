@@ -1,0 +1,99 @@
+import pytest
+
+from extensions.bundles.load import load_bundle
+from extensions.bundles.render import RenderOptions, render
+from extensions.errors import InputError
+from extensions.manifests.identity import ObjectKey
+from tests.support.bundles import RBAC, config_map, crd, deployment, manifest, plain_files
+
+
+def rendered(*manifests, watch=()):
+    return render(load_bundle(plain_files(*manifests)), RenderOptions("widgets", "ops", watch))
+
+
+def test_objects_keep_their_namespace_or_take_the_install_namespace():
+    result = rendered(
+        manifest("example.com/v1", "Widget", "a", "team"),
+        manifest("serving.example.com/v1", "Service", "a"),
+        config_map("a"),
+        config_map("a", "team"),
+        crd(scope="Cluster"),
+    )
+    assert [str(ObjectKey.of(item)) for item in result.objects] == [
+        "ConfigMap ops/a",
+        "ConfigMap team/a",
+        "CustomResourceDefinition widgets.example.com",
+        "Widget a",
+        "Service ops/a",
+    ]
+    assert (result.install_mode, result.watch_namespaces, result.warnings) == ("", (), [])
+
+
+def test_an_account_in_a_cluster_binding_takes_the_install_namespace():
+    subjects = [{"kind": "ServiceAccount", "name": "a"}, {"kind": "Group", "name": "b"}]
+    role = {"kind": "ClusterRole", "name": "view"}
+    [binding] = rendered(manifest(f"{RBAC}/v1", "ClusterRoleBinding", "a", roleRef=role, subjects=subjects)).objects
+    assert [subject.get("namespace") for subject in binding["subjects"]] == ["ops", None]
+
+
+def test_files_that_are_not_manifests_are_left_out_with_a_warning():
+    others = {
+        ".github/ci.yaml": b"a: b: c",
+        "Chart.yaml": b"{apiVersion: v2, name: widgets}",
+        "LICENSE": b"Free: to: use",
+        "README.md": b"# Widgets",
+        "kustomization.yaml": b"{apiVersion: kustomize.config.k8s.io/v1, kind: Kustomization, metadata: {name: a}}",
+        "values.yaml": b"replicas: 1",
+    }
+    content = b"---\n# Source: empty\n---\n" + plain_files(config_map())["object-0.yaml"]
+    bundle = load_bundle(others | {"deep/down/all.yml": content, "empty.yaml": b""})
+    assert (bundle.format, [item.name for item in bundle.shipped]) == ("plain", ["settings"])
+    assert [warning.split()[0] for warning in bundle.warnings] == list(others)
+
+
+@pytest.mark.parametrize("content", [b"a: b: c", b"{apiVersion: v1, kind: Secret}", b"{apiVersion: v1, metadata: {}}"])
+def test_a_broken_manifest_is_an_error_and_is_never_skipped(content):
+    with pytest.raises(InputError, match=r"^broken\.yaml"):
+        load_bundle(plain_files(config_map()) | {"broken.yaml": content})
+
+
+def test_a_folder_without_manifests_is_refused():
+    with pytest.raises(InputError, match="holds no Kubernetes objects"):
+        load_bundle({"README.md": b"Read me."})
+
+
+@pytest.mark.parametrize("namespace", [None, "ops"])
+def test_the_same_object_twice_is_refused_with_both_files(namespace):
+    with pytest.raises(InputError, match=r"object-0\.yaml and object-1\.yaml each hold ConfigMap"):
+        rendered(config_map(), config_map(namespace=namespace))
+
+
+def test_a_watch_namespace_is_refused():
+    with pytest.raises(InputError, match="has no install modes"):
+        rendered(config_map(), watch=("team",))
+
+
+@pytest.mark.parametrize(
+    ("version", "kind"), [("policy/v1beta1", "PodSecurityPolicy"), ("extensions/v1beta1", "Ingress")]
+)
+def test_a_removed_api_is_refused_by_name(version, kind):
+    with pytest.raises(InputError, match=f"{kind} a uses {version}, which Kubernetes removed"):
+        rendered(manifest(version, kind, "a"))
+
+
+def test_labels_give_the_package_and_the_version():
+    labelled = config_map()
+    labelled["metadata"]["labels"] = {"app.kubernetes.io/name": "My_App", "app.kubernetes.io/version": "v1.2"}
+    bundle = load_bundle(plain_files(labelled, crd()))
+    assert (bundle.package, bundle.version) == ("my-app", "v1.2")
+    assert bundle.provided_apis == (("example.com", "v1", "Widget"),)
+
+
+def test_without_labels_the_content_gives_them_whatever_the_files_are_called():
+    workload = manifest("apps/v1", "Deployment", "web", spec=deployment()["spec"])
+    first, reordered, changed = (
+        load_bundle(plain_files(*objects))
+        for objects in ([workload, config_map()], [config_map(), workload], [workload, config_map(level="debug")])
+    )
+    assert first.package == reordered.package == changed.package == "web"
+    assert first.version == reordered.version != changed.version
