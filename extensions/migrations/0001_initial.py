@@ -155,6 +155,7 @@ class Migration(migrations.Migration):
                             ("InvalidBundle", "Invalid Bundle"),
                             ("OutOfBounds", "Out Of Bounds"),
                             ("KindNotServed", "Kind Not Served"),
+                            ("ClusterUnsuitable", "Cluster Unsuitable"),
                             ("ClusterUnreachable", "Cluster Unreachable"),
                             ("CredentialRejected", "Credential Rejected"),
                             ("ImpersonationDenied", "Impersonation Denied"),
