@@ -31,7 +31,7 @@ _BUNDLE_OPTIONS = (
         metavar="NS",
         help="A namespace for the operator to watch. The default is all where it supports that, or else its own.",
     ),
-    click.option("--config", type=_PATH, metavar="FILE", help="YAML or JSON with a deploymentConfig."),
+    click.option("--config", type=_PATH, metavar="FILE", help="YAML or JSON with deploymentConfig, patches and more."),
     click.option("-o", "--output", type=click.Choice(["yaml", "json"]), default="yaml", show_default=True),
 )
 

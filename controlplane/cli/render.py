@@ -1,10 +1,12 @@
 """`leastwise render`."""
 
+from datetime import UTC, datetime
 from pathlib import Path
 
 import click
 
 from controlplane.cli.offline import bundle_options, print_objects, render_bundle
+from extensions.bundles.certificates import with_certificates
 
 
 @click.command()
@@ -15,7 +17,7 @@ def render(
     """Print the objects that installing BUNDLE creates.
 
     BUNDLE is a folder, or a tar, tar.gz or zip archive. The objects come in the order in which they are applied.
-    No server or cluster is needed.
+    No server or cluster is needed. Webhooks get a fresh certificate, whose key is in the output.
     """
     _, rendered = render_bundle(bundle, namespace, name, watch_namespaces, config)
-    print_objects(rendered.objects, output)
+    print_objects(with_certificates(rendered.objects, datetime.now(UTC)), output)

@@ -83,9 +83,8 @@ def _connect(cluster: Cluster, kubeconfig: str | bytes) -> Connection:
         client = ControlPlaneClient(endpoint)
         connection = Connection(endpoint, client.username(), client.version())
         # Each registration has an inventory of its own, so two of one cluster could both own an object.
-        if Cluster.objects.filter(server=endpoint.server, tls_server_name=endpoint.tls_server_name).exclude(
-            pk=cluster.pk
-        ):
+        twins = Cluster.objects.filter(server=endpoint.server, tls_server_name=endpoint.tls_server_name)
+        if twins.exclude(name=cluster.name).exists():
             raise InputError(f"{endpoint.server} is registered already, under another name.")
         own = Account.from_username(connection.identity)
         if own and cluster.pk and cluster.service_accounts.filter(**own._asdict()):

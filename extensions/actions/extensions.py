@@ -80,6 +80,8 @@ def remove_extension(
 @transaction.atomic
 def request_pass(user: User, extension: Extension) -> None:
     require_use(user, extension.service_account)
+    if extension.config.get("omitUnservedKinds"):  # the cluster may have gained a kind, so render anew
+        Extension.objects.filter(pk=extension.pk).update(planned_generation=0)
     wake_one(extension.pk)
 
 

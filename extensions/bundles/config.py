@@ -52,8 +52,31 @@ _MOUNT = _fields(
 _TOLERATION = _fields(key=_TEXT, operator=_TEXT, value=_TEXT, effect=_TEXT, tolerationSeconds={"type": "integer"})
 # Each kind of volume source is a mapping. They are many and Kubernetes adds more, so the API server judges them.
 _VOLUME = _fields("name", name=_NAME) | {"additionalProperties": _MAPPING}
+_OPERATION = _fields(
+    "op",
+    "path",
+    op={"enum": ["add", "remove", "replace", "move", "copy", "test"]},
+    path=_TEXT,
+    value={},
+    **{"from": _TEXT},
+)
+_PATCH = _fields(
+    "target",
+    target=_fields(group=_TEXT, kind=_NAME, namespace=_TEXT, name=_NAME, labels=_map_of(_TEXT)),
+    merge=_MAPPING,
+    json=_list_of(_OPERATION),
+)
 
 SCHEMA = _fields(
+    aggregatedRoles=_FLAG,
+    certificateProvider={"enum": ["leastwise", "cert-manager", "openshift-service-ca"]},
+    commonAnnotations=_map_of(_TEXT),
+    commonLabels=_map_of(_TEXT),
+    imageMirrors=_list_of(_fields("source", "mirror", source=_NAME, mirror=_NAME)),
+    imagePullSecrets=_list_of(_NAME),
+    omitKinds=_list_of(_NAME),
+    omitUnservedKinds=_FLAG,
+    patches=_list_of(_PATCH),
     deploymentConfig=_fields(
         affinity=_fields(nodeAffinity=_MAPPING, podAffinity=_MAPPING, podAntiAffinity=_MAPPING),
         annotations=_map_of(_TEXT),
@@ -64,7 +87,7 @@ SCHEMA = _fields(
         tolerations=_list_of(_TOLERATION),
         volumeMounts=_list_of(_MOUNT),
         volumes=_list_of(_VOLUME),
-    )
+    ),
 )
 
 _TYPE_NAMES = {
@@ -102,6 +125,8 @@ def _explain(error: "ValidationError") -> Iterator[str]:
     elif error.validator == "type":
         types = schema["type"] if isinstance(schema["type"], list) else [schema["type"]]
         yield f"{path} must be {' or '.join(_TYPE_NAMES[name] for name in types)}."
+    elif error.validator == "enum":
+        yield f"{path} must be one of {', '.join(schema['enum'])}."
     else:
         yield f"{path} may not be empty."
 

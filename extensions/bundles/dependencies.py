@@ -9,6 +9,7 @@ from extensions.bundles.files import Files
 from extensions.bundles.model import Shipped
 from extensions.bundles.shapes import conform
 from extensions.errors import InputError
+from extensions.manifests.events import Budget
 from extensions.manifests.yaml import read_documents
 
 PROPERTIES_ANNOTATION = "olm.properties"
@@ -19,18 +20,20 @@ Property = dict[str, Any]
 _AS_PROPERTY = {name: f"{name}.required" for name in ("olm.package", "olm.gvk", "olm.label")}
 
 
-def read_metadata(files: Files, warnings: list[str]) -> tuple[list[Property], list[Property]]:
+def read_metadata(files: Files, budget: Budget, warnings: list[str]) -> tuple[list[Property], list[Property]]:
     """The properties and the dependencies in metadata/, found by content, since files there go by many names."""
     properties: list[Property] = []
     dependencies: list[Property] = []
     for path in sorted(path for path in files if path.startswith("metadata/")):
         try:
-            documents = [item for item in read_documents(files[path], path) if isinstance(item, dict)]
+            documents = [item for item in read_documents(files[path], path, budget) if isinstance(item, dict)]
             documents = [conform(document, fields.METADATA_FILE, path) for document in documents]
             listed = [item for document in documents for item in document.get("properties", [])]
             needed = [_as_property(item) for document in documents for item in document.get("dependencies", [])]
             _check([*listed, *needed], path)
         except InputError as error:
+            if budget.is_spent:
+                raise
             warnings.append(f"{error.problems[0]} The file is left out, so dependencies in it are not checked.")
         else:
             properties += listed

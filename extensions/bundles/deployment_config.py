@@ -9,7 +9,7 @@ from extensions.manifests.identity import Manifest, ObjectKey
 Fields = dict[str, Any]
 
 
-def apply_deployment_config(objects: list[Manifest], options: RenderOptions) -> list[Manifest]:
+def apply_deployment_config(objects: list[Manifest], options: RenderOptions, warnings: list[str]) -> list[Manifest]:
     config = options.config.get("deploymentConfig")
     if not config:
         return objects

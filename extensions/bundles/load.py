@@ -12,6 +12,7 @@ from extensions.bundles.modes import INSTALL_MODES
 from extensions.bundles.plain import ANNOTATIONS, CSV, MANIFEST_SUFFIXES, load_plain
 from extensions.bundles.shapes import conform
 from extensions.errors import InputError
+from extensions.manifests.events import Budget
 from extensions.manifests.identity import group_of
 from extensions.manifests.yaml import read_documents
 
@@ -26,11 +27,12 @@ def load_bundle(files: Files) -> Bundle:
 def _load_registry_v1(files: Files) -> Bundle:
     package = _package(files)
     warnings: list[str] = []
-    objects = _read_manifests(files, warnings)
+    budget = Budget()
+    objects = _read_manifests(files, budget, warnings)
     csv = _only_csv(objects)
     spec = conform(csv.manifest, fields.CSV, csv.source)["spec"]
     supported = {mode["type"] for mode in spec.get("installModes", []) if mode.get("supported")}
-    listed, dependencies = read_metadata(files, warnings)
+    listed, dependencies = read_metadata(files, budget, warnings)
     properties = [*annotated_properties(csv), *listed]
     operator = read_csv(csv, spec, properties)
     shipped = tuple(item for item in objects if item is not csv)
@@ -60,27 +62,30 @@ def _package(files: Files) -> str:
     return package
 
 
-def _read_manifests(files: Files, warnings: list[str]) -> list[Shipped]:
+def _read_manifests(files: Files, budget: Budget, warnings: list[str]) -> list[Shipped]:
     objects: list[Shipped] = []
     problems: list[str] = []
     for path in sorted(path for path in files if path.startswith(_MANIFESTS)):
         try:
-            objects += [kept for item in _read_file(path, files[path], warnings) if (kept := _prepared(item, warnings))]
+            found = _read_file(path, files[path], budget, warnings)
+            objects += [kept for item in found if (kept := _prepared(item, warnings))]
         except InputError as error:
             problems += error.problems
+            if budget.is_spent:
+                break
     if problems:
         raise InputError(*problems)
     return objects
 
 
-def _read_file(path: str, data: bytes, warnings: list[str]) -> list[Shipped]:
+def _read_file(path: str, data: bytes, budget: Budget, warnings: list[str]) -> list[Shipped]:
     if "/" in path.removeprefix(_MANIFESTS):
         raise InputError(f"{path}: {_MANIFESTS} may not have subfolders. Move the file up.")
     try:
-        return read_objects(data, path)
+        return read_objects(data, path, budget)
     except InputError:
         # OLM reads every file whatever its name, but a README beside the manifests should not stop an install.
-        if path.lower().endswith(MANIFEST_SUFFIXES):
+        if budget.is_spent or path.lower().endswith(MANIFEST_SUFFIXES):
             raise
         warnings.append(f"{path} is left out: it does not hold Kubernetes objects.")
         return []

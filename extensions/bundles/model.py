@@ -92,6 +92,7 @@ class RenderOptions:
     watch_namespaces: tuple[str, ...] = ()
     config: Mapping[str, Any] = field(default_factory=dict, repr=False)
     kinds: Kinds = field(default_factory=Kinds.builtin, repr=False)
+    served: frozenset[tuple[str, str, str]] | None = field(default=None, repr=False)  # None with no cluster to ask
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from extensions.bundles.documents import read_objects
 from extensions.bundles.files import Files
 from extensions.bundles.model import PLAIN, Bundle, ClusterServiceVersion, Shipped, defined_apis
 from extensions.errors import InputError
+from extensions.manifests.events import Budget
 from extensions.manifests.identity import ObjectKey, group_of
 from extensions.manifests.kinds import CRD
 from extensions.manifests.names import MAX_LABEL_LENGTH
@@ -29,14 +30,17 @@ def load_plain(files: Files) -> Bundle:
     warnings: list[str] = []
     objects: list[Shipped] = []
     problems: list[str] = []
+    budget = Budget()
     for path in sorted(files):
         try:
-            found = _read_file(path, files[path], alone=len(files) == 1)
+            found = _read_file(path, files[path], budget, alone=len(files) == 1)
             if found is None:
                 warnings.append(f"{path} is left out: it is not a Kubernetes manifest.")
             objects += [_prepared(item, warnings) for item in found or []]
         except InputError as error:
             problems += error.problems
+            if budget.is_spent:
+                break
     if problems:
         raise InputError(*problems)
     if not objects:
@@ -69,7 +73,7 @@ def refuse_duplicates(objects: Iterable[Shipped]) -> None:
         raise InputError(*problems)
 
 
-def _read_file(path: str, data: bytes, alone: bool) -> list[Shipped] | None:
+def _read_file(path: str, data: bytes, budget: Budget, alone: bool) -> list[Shipped] | None:
     """None for a file that is not meant as a manifest. One that is meant so and is broken is an error."""
     name = PurePosixPath(path.lower())
     named_as_manifest = name.suffix in MANIFEST_SUFFIXES
@@ -77,8 +81,10 @@ def _read_file(path: str, data: bytes, alone: bool) -> list[Shipped] | None:
     if not alone and (hidden or (name.suffix and not named_as_manifest)):
         return None
     try:
-        objects = read_objects(data, path)
+        objects = read_objects(data, path, budget)
     except InputError:
+        if budget.is_spent:
+            raise
         if name.stem in _OTHER_TOOLS or not (named_as_manifest or alone):
             return None
         if any(map(_is_meant_as_object, read_documents(data, path))):

@@ -2,11 +2,16 @@
 
 from collections.abc import Callable, Iterator
 
+from extensions.bundles.common_metadata import add_common_metadata
 from extensions.bundles.config import check_config
 from extensions.bundles.deployment_config import apply_deployment_config
 from extensions.bundles.generators import GENERATORS
+from extensions.bundles.images import add_pull_secrets, rewrite_images
 from extensions.bundles.model import Bundle, Rendered, RenderOptions
 from extensions.bundles.modes import choose_scope
+from extensions.bundles.omissions import omit_kinds
+from extensions.bundles.patches import apply_patches
+from extensions.bundles.repairs import repaired
 from extensions.bundles.validators import ADVISORIES, VALIDATORS
 from extensions.errors import InputError
 from extensions.manifests.identity import Manifest, ObjectKey
@@ -15,9 +20,16 @@ from extensions.manifests.phases import in_apply_order
 
 __all__ = ["RenderOptions", "Rendered", "render"]
 
-Processor = Callable[[list[Manifest], RenderOptions], list[Manifest]]
-
-PROCESSORS: list[Processor] = [apply_deployment_config]
+# Each may change the objects in place, and add to the warnings. Mirrors come last, so that they cover patched images.
+Processor = Callable[[list[Manifest], RenderOptions, list[str]], list[Manifest]]
+PROCESSORS: list[Processor] = [
+    apply_deployment_config,
+    add_common_metadata,
+    add_pull_secrets,
+    apply_patches,
+    rewrite_images,
+    omit_kinds,
+]
 
 
 def render(bundle: Bundle, options: RenderOptions) -> Rendered:
@@ -27,10 +39,10 @@ def render(bundle: Bundle, options: RenderOptions) -> Rendered:
         raise InputError(*problems)
     scope = choose_scope(bundle, options)
     unique = {ObjectKey.of(item): item for generate in GENERATORS for item in generate(bundle, options, scope)}
-    objects = list(unique.values())
+    warnings = [*bundle.warnings, *(found for advise in ADVISORIES for found in advise(bundle, options))]
+    objects = [repaired(item, warnings) for item in unique.values()]
     for process in PROCESSORS:
-        objects = process(objects, options)
-    warnings = [*bundle.warnings, *(found for advise in ADVISORIES for found in advise(bundle))]
+        objects = process(objects, options, warnings)
     return Rendered(in_apply_order(objects), warnings, scope.mode, scope.watched)
 
 

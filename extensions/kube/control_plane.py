@@ -34,7 +34,8 @@ class ControlPlaneClient:
 
     def discovery(self) -> Discovery:
         lists = (self._transport.call("GET", root, accept=AGGREGATED_DISCOVERY) for root in ("/api", "/apis"))
-        return Discovery(kind for listed in lists for group in listed.get("items", ()) for kind in _served(group))
+        served = (kind for listed in lists for group in listed.get("items", ()) for kind in _served(group))
+        return Discovery(self.version(), served)
 
 
 def _served(group: dict[str, Any]) -> Iterator[ServedKind]:

@@ -1,6 +1,7 @@
-"""The kinds that a cluster serves."""
+"""The version of a cluster, and the kinds that it serves."""
 
 from collections.abc import Iterable
+from functools import cached_property
 from typing import NamedTuple
 
 from extensions.manifests.kinds import Kinds, Resource
@@ -12,10 +13,11 @@ class ServedKind(NamedTuple):
 
 
 class Discovery:
-    def __init__(self, served: Iterable[ServedKind]) -> None:
-        self._resources = {(resource.group, version, resource.kind): resource for version, resource in served}
+    def __init__(self, version: str, served: Iterable[ServedKind]) -> None:
+        self.version = version
+        self._resources = {(kind.resource.group, kind.version, kind.resource.kind): kind.resource for kind in served}
 
-    @property
+    @cached_property
     def served(self) -> frozenset[tuple[str, str, str]]:
         """Each group, version and kind."""
         return frozenset(self._resources)

@@ -20,6 +20,7 @@ class Reason(models.TextChoices):
     INVALID_BUNDLE = "InvalidBundle"
     OUT_OF_BOUNDS = "OutOfBounds"
     KIND_NOT_SERVED = "KindNotServed"
+    CLUSTER_UNSUITABLE = "ClusterUnsuitable"
     CLUSTER_UNREACHABLE = "ClusterUnreachable"
     CREDENTIAL_REJECTED = "CredentialRejected"
     IMPERSONATION_DENIED = "ImpersonationDenied"
@@ -45,7 +46,8 @@ NEXT_STEPS = {
     Reason.QUEUED: "Wait for a worker to take it up.",
     Reason.INVALID_BUNDLE: "Correct the bundle or the extension's settings.",
     Reason.OUT_OF_BOUNDS: "Have an administrator widen what the account may do, or change the extension.",
-    Reason.KIND_NOT_SERVED: "Install what provides these kinds on the cluster.",
+    Reason.KIND_NOT_SERVED: "Install what provides these kinds, or set omitUnservedKinds in the extension's config.",
+    Reason.CLUSTER_UNSUITABLE: "Upgrade the cluster or add what it lacks, or choose another version of the operator.",
     Reason.CLUSTER_UNREACHABLE: "Check the API server and the network to it. Leastwise keeps trying.",
     Reason.CREDENTIAL_REJECTED: "Have an administrator replace the cluster's kubeconfig.",
     Reason.IMPERSONATION_DENIED: APPLY_THE_GRANT,

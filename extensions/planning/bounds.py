@@ -5,8 +5,13 @@ from collections.abc import Iterator, Sequence
 from extensions.manifests.identity import Manifest, ObjectKey
 from extensions.models import Extension
 from extensions.rbac.needs import namespaces_of
+from extensions.rbac.objects import bound_role, is_binding
 from extensions.rbac.protection import abuses
-from extensions.rbac.subjects import Account
+from extensions.rbac.subjects import RBAC_GROUP, Account
+
+API_SERVICE = ("apiregistration.k8s.io", "APIService")
+# An aggregated API server must read how its clients authenticate, so this one binding may lie outside the targets.
+AUTHENTICATION_READER = ObjectKey(RBAC_GROUP, "Role", "kube-system", "extension-apiserver-authentication-reader")
 
 
 def transgressions(extension: Extension, manifests: Sequence[Manifest]) -> list[str]:
@@ -20,6 +25,10 @@ def transgressions(extension: Extension, manifests: Sequence[Manifest]) -> list[
 
 
 def _outside(manifests: Sequence[Manifest], targets: set[str]) -> Iterator[str]:
-    for key in map(ObjectKey.of, manifests):
+    serves_an_api = any(ObjectKey.of(manifest)[:2] == API_SERVICE for manifest in manifests)
+    for manifest in manifests:
+        key = ObjectKey.of(manifest)
+        if serves_an_api and is_binding(key) and bound_role(manifest) == AUTHENTICATION_READER:
+            continue
         for namespace in namespaces_of([key]) - targets:
             yield f"{key}: {namespace} is not a target namespace of this account."

@@ -15,6 +15,7 @@ from extensions.manifests.kinds import Resource
 from extensions.models import Extension, Reason, Revision
 from extensions.planning.bounds import transgressions
 from extensions.planning.halts import Halt, halt_if, listing
+from extensions.planning.suitability import shortcomings
 
 
 @dataclass(frozen=True)
@@ -34,12 +35,15 @@ def draft_revision(extension: Extension, discovery: Discovery) -> Draft:
         watch_namespaces=tuple(extension.watch_namespaces),
         config=extension.config,
         kinds=kinds,
+        served=discovery.served,
     )
     try:
-        rendered = render(load_bundle(read_archive(bytes(bundle.archive.data), str(bundle))), options)
+        loaded = load_bundle(read_archive(bytes(bundle.archive.data), str(bundle)))
+        rendered = render(loaded, options)
     except InputError as error:
         raise Halt(Reason.INVALID_BUNDLE, listing(error.problems)) from None
     halt_if(transgressions(extension, rendered.objects), Reason.OUT_OF_BOUNDS)
+    halt_if(shortcomings(loaded, discovery), Reason.CLUSTER_UNSUITABLE)
     resources = sorted(set(map(kinds.with_crds(rendered.objects).resource, rendered.objects)))
     return Draft(rendered, resources, digest([bundle.package, bundle.version, rendered.objects, resources]))
 

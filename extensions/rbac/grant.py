@@ -22,7 +22,7 @@ def grant_manifests(needs: Iterable[Need], installation: Installation, *, rbac_o
             installation, "impersonate", [impersonating(account).permission], installation.control_plane
         )
     if not rbac_only:
-        namespaces = {permission.namespace for permission in permissions} - {""}
+        namespaces = {permission.namespace for permission in permissions} - {"", "kube-system"}
         manifests += [*map(namespace_object, sorted(namespaces)), account_object(account)]
     return in_apply_order(manifests)
 

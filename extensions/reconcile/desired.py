@@ -1,7 +1,11 @@
 """From a stored revision to the exact objects that are sent to the cluster."""
 
 import base64
+from dataclasses import replace
 
+from django.utils import timezone
+
+from extensions.bundles.certificates import with_certificates
 from extensions.manifests.identity import Manifest, ObjectKey
 from extensions.manifests.ownership import marked
 from extensions.models import Revision
@@ -22,6 +26,14 @@ def desired_state(run: Pass, revision: Revision) -> Desired:
         if key.namespace not in lost
     }
     return Desired(revision, ready, lost)
+
+
+def certified(run: Pass, desired: Desired) -> Desired:
+    """With the certificates that are on the cluster, or with new ones where those will not do."""
+    objects = with_certificates(
+        desired.objects.values(), timezone.now(), lambda key: run.installer.get(desired.locator(key))
+    )
+    return replace(desired, objects=dict(zip(desired.objects, objects, strict=True)))
 
 
 def _with_encoded_data(key: ObjectKey, manifest: Manifest) -> Manifest:

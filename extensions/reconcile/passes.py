@@ -10,7 +10,7 @@ from extensions.planning.halts import Halt
 from extensions.planning.revisions import draft_revision, store_revision
 from extensions.reconcile.apply import apply, rehearse
 from extensions.reconcile.context import Pass
-from extensions.reconcile.desired import desired_state
+from extensions.reconcile.desired import certified, desired_state
 from extensions.reconcile.lease import Lease, LeaseLostError
 from extensions.reconcile.observe import observe
 from extensions.reconcile.outcomes import conclude
@@ -21,7 +21,7 @@ from extensions.reconcile.uninstall import uninstall
 
 log = logging.getLogger(__name__)
 
-STEPS: tuple[Step, ...] = (preflight, rehearse, enter_in_inventory, apply, prune, observe)
+STEPS: tuple[Step, ...] = (rehearse, enter_in_inventory, apply, prune, observe)
 KUBE_FAILURES: dict[type[errors.KubeError], Reason] = {
     errors.UnauthorizedError: Reason.CREDENTIAL_REJECTED,
     errors.ImpersonationDeniedError: Reason.IMPERSONATION_DENIED,
@@ -107,6 +107,8 @@ def _plan(run: Pass) -> Revision:
 
 def _converge(run: Pass, revision: Revision) -> str:
     desired = desired_state(run, revision)
+    preflight(run, desired)
+    desired = certified(run, desired)  # only now may Secrets be read, and known to be ours
     for step in STEPS:
         step(run, desired)
     return " ".join(f"The namespace {name} is gone." for name in sorted(desired.lost_namespaces))

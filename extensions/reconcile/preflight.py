@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Iterable
 
+from extensions.bundles.omissions import unserved
 from extensions.manifests.identity import ObjectKey
-from extensions.manifests.retention import is_crd, is_namespace
+from extensions.manifests.retention import is_namespace
 from extensions.models import Reason
 from extensions.planning.audits import audit, require_permissions, store_audit
 from extensions.planning.bounds import transgressions
@@ -31,17 +32,9 @@ def check_bounds(run: Pass, desired: Desired) -> None:
 def check_kinds(run: Pass, desired: Desired) -> None:
     if desired.revision == run.extension.installed_revision:
         return
-    own = {
-        (crd["spec"]["group"], version.get("name"), crd["spec"]["names"]["kind"])
-        for key, crd in desired.objects.items()
-        if is_crd(key)
-        for version in crd["spec"].get("versions") or ()
-    }
-    available = run.discovery.served | own
     lacking = (
-        f"{key}: the cluster does not serve {key.kind} in {manifest['apiVersion']}."
-        for key, manifest in desired.objects.items()
-        if (key.group, manifest["apiVersion"].rpartition("/")[2], key.kind) not in available
+        f"{ObjectKey.of(manifest)}: the cluster does not serve {manifest['kind']} in {manifest['apiVersion']}."
+        for manifest in unserved(desired.objects.values(), run.discovery.served)
     )
     halt_if(lacking, Reason.KIND_NOT_SERVED)
 

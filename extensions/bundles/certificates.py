@@ -1,0 +1,63 @@
+"""Fills certificates into rendered objects. It comes after the revision, so no key is stored and none makes a new one."""
+
+import hashlib
+from base64 import b64decode, b64encode
+from collections.abc import Callable, Iterable
+from copy import deepcopy
+from datetime import datetime
+
+from extensions.bundles.serving import CERTIFICATE_FOR, INJECT_CA_FROM
+from extensions.manifests.identity import Manifest, ObjectKey
+from extensions.manifests.names import is_label
+from extensions.manifests.trust import ca_bundle_holders
+from extensions.manifests.workloads import pod_template
+
+Issued = dict[str, dict[str, str]]  # each Secret's data, by "namespace/name"
+
+
+def with_certificates(
+    objects: Iterable[Manifest], now: datetime, live: Callable[[ObjectKey], Manifest | None] = lambda _: None
+) -> list[Manifest]:
+    """`live` reads a Secret from the cluster, so that a certificate that is still good is kept."""
+    objects = list(objects)
+    issued: Issued = {}
+    for manifest in objects:
+        key, service = ObjectKey.of(manifest), _annotation(manifest, CERTIFICATE_FOR)
+        if key[:2] == ("", "Secret") and is_label(service):
+            issued[f"{key.namespace}/{key.name}"] = _secret_data(f"{service}.{key.namespace}", live(key), now)
+    return [_filled(manifest, issued) for manifest in objects] if issued else objects
+
+
+def _secret_data(host: str, secret: Manifest | None, now: datetime) -> dict[str, str]:
+    from extensions.bundles.pki import renewed  # slow to import, and most bundles have no webhook
+
+    current = {name: b64decode(value) for name, value in ((secret or {}).get("data") or {}).items()}
+    data = renewed(current, [host, f"{host}.svc", f"{host}.svc.cluster.local"], now)
+    return {name: b64encode(value).decode() for name, value in data.items()}
+
+
+def _filled(manifest: Manifest, issued: Issued) -> Manifest:
+    key = ObjectKey.of(manifest)
+    if key[:2] == ("", "Secret") and (data := issued.get(f"{key.namespace}/{key.name}")):
+        return manifest | {"data": data}
+    if data := issued.get(_annotation(manifest, INJECT_CA_FROM)):
+        manifest = deepcopy(manifest)
+        for holder in ca_bundle_holders(manifest):
+            holder["caBundle"] = data["ca.crt"]
+    elif mounted := [issued[name] for name in _mounted_secrets(manifest, key.namespace) if name in issued]:
+        manifest = deepcopy(manifest)
+        metadata = (pod_template(manifest) or {}).setdefault("metadata", {})
+        # A new certificate restarts the pods, since not every operator reloads its files.
+        restart = hashlib.sha256(b64decode(mounted[0]["olmCAKey"])).hexdigest()
+        metadata["annotations"] = metadata.get("annotations", {}) | {"olmcahash": restart}
+    return manifest
+
+
+def _mounted_secrets(manifest: Manifest, namespace: str) -> list[str]:
+    volumes = ((pod_template(manifest) or {}).get("spec") or {}).get("volumes") or ()
+    secrets = [volume.get("secret") for volume in volumes]
+    return [f"{namespace}/{secret.get('secretName')}" for secret in secrets if isinstance(secret, dict)]
+
+
+def _annotation(manifest: Manifest, name: str) -> str:
+    return str((manifest["metadata"].get("annotations") or {}).get(name, ""))

@@ -1,0 +1,42 @@
+"""Leaves out the kinds that the user does not want, or that the cluster lacks."""
+
+from collections.abc import Iterable
+
+from extensions.bundles.model import RenderOptions
+from extensions.manifests.api_fields import structs
+from extensions.manifests.identity import Manifest, ObjectKey
+from extensions.manifests.retention import is_crd
+
+Api = tuple[str, str, str]  # group, version and kind
+
+
+def omit_kinds(objects: list[Manifest], options: RenderOptions, warnings: list[str]) -> list[Manifest]:
+    named = options.config.get("omitKinds", ())
+    causes = {
+        key: "config.omitKinds names its kind"
+        for key in map(ObjectKey.of, objects)
+        if key.kind in named or f"{key.kind}.{key.group}" in named
+    }
+    if options.config.get("omitUnservedKinds"):
+        lacking = unserved(objects, options.served)
+        causes |= {ObjectKey.of(item): f"the cluster does not serve it in {item['apiVersion']}" for item in lacking}
+    warnings += [f"{key} is left out: {cause}." for key, cause in causes.items()]
+    return [item for item in objects if ObjectKey.of(item) not in causes]
+
+
+def unserved(objects: Iterable[Manifest], served: frozenset[Api] | None) -> list[Manifest]:
+    """The objects that neither the cluster nor a CRD among them has a kind for. With no cluster, a bare one."""
+    objects = list(objects)
+    defined = {
+        (item["spec"]["group"], version.get("name"), item["spec"]["names"]["kind"])
+        for item in objects
+        if is_crd(ObjectKey.of(item))
+        for version in item["spec"].get("versions") or ()
+    }
+
+    def is_served(item: Manifest) -> bool:
+        group, _, version = item["apiVersion"].rpartition("/")
+        api = group, version, item["kind"]
+        return api in defined or (any(structs(item)) if served is None else api in served)
+
+    return [item for item in objects if not is_served(item)]
