@@ -23,7 +23,7 @@ def with_certificates(
     issued: Issued = {}
     for manifest in objects:
         key, service = ObjectKey.of(manifest), _annotation(manifest, CERTIFICATE_FOR)
-        if key[:2] == ("", "Secret") and is_label(service):
+        if key[:2] == ("", "Secret") and is_label(service) and not manifest.keys() & {"data", "stringData"}:
             issued[f"{key.namespace}/{key.name}"] = _secret_data(f"{service}.{key.namespace}", live(key), now)
     return [_filled(manifest, issued) for manifest in objects] if issued else objects
 

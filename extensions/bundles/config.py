@@ -52,6 +52,7 @@ _MOUNT = _fields(
 _TOLERATION = _fields(key=_TEXT, operator=_TEXT, value=_TEXT, effect=_TEXT, tolerationSeconds={"type": "integer"})
 # Each kind of volume source is a mapping. They are many and Kubernetes adds more, so the API server judges them.
 _VOLUME = _fields("name", name=_NAME) | {"additionalProperties": _MAPPING}
+_FEW: Schema = {"maxItems": 100}
 _OPERATION = _fields(
     "op",
     "path",
@@ -64,7 +65,7 @@ _PATCH = _fields(
     "target",
     target=_fields(group=_TEXT, kind=_NAME, namespace=_TEXT, name=_NAME, labels=_map_of(_TEXT)),
     merge=_MAPPING,
-    json=_list_of(_OPERATION),
+    json=_list_of(_OPERATION) | _FEW,
 )
 
 SCHEMA = _fields(
@@ -76,7 +77,7 @@ SCHEMA = _fields(
     imagePullSecrets=_list_of(_NAME),
     omitKinds=_list_of(_NAME),
     omitUnservedKinds=_FLAG,
-    patches=_list_of(_PATCH),
+    patches=_list_of(_PATCH) | _FEW,
     deploymentConfig=_fields(
         affinity=_fields(nodeAffinity=_MAPPING, podAffinity=_MAPPING, podAntiAffinity=_MAPPING),
         annotations=_map_of(_TEXT),
@@ -125,6 +126,8 @@ def _explain(error: "ValidationError") -> Iterator[str]:
     elif error.validator == "type":
         types = schema["type"] if isinstance(schema["type"], list) else [schema["type"]]
         yield f"{path} must be {' or '.join(_TYPE_NAMES[name] for name in types)}."
+    elif error.validator == "maxItems":
+        yield f"{path} may have at most {schema['maxItems']} entries."
     elif error.validator == "enum":
         yield f"{path} must be one of {', '.join(schema['enum'])}."
     else:

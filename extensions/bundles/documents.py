@@ -48,14 +48,14 @@ def _objects(document: Any, place: str) -> Iterator[Shipped]:
     manifest: Manifest = conform(document, fields.OBJECT, place)
     if manifest.get("apiVersion") and not _API_VERSION.fullmatch(manifest["apiVersion"]):
         raise InputError(f"{place}: apiVersion must be a version or a group and a version, as in 'apps/v1'.")
-    if _holds_nul(manifest):
+    if holds_nul(manifest):
         raise InputError(f"{place}: a value holds a NUL character, which cannot be stored. Encode it as base64.")
     yield Shipped(place, manifest)
 
 
-def _holds_nul(value: Any) -> bool:
+def holds_nul(value: Any) -> bool:
     if isinstance(value, dict):
-        return any("\0" in key or _holds_nul(item) for key, item in value.items())
+        return any("\0" in key or holds_nul(item) for key, item in value.items())
     if isinstance(value, list):
-        return any(map(_holds_nul, value))
+        return any(map(holds_nul, value))
     return isinstance(value, str) and "\0" in value

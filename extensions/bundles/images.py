@@ -30,19 +30,26 @@ def add_pull_secrets(objects: list[Manifest], options: RenderOptions, warnings: 
 def mirrored(image: str, mirrors: list[dict[str, str]]) -> str:
     """The longest source wins. It must end where a part of the name does, so quay.io/a is no prefix of quay.io/ab."""
     full = _fully_named(image)
-    for entry in sorted(mirrors, key=lambda entry: -len(entry["source"])):
-        source = entry["source"].rstrip("/")
+    by_source = {_full_source(entry["source"].rstrip("/")): entry["mirror"].rstrip("/") for entry in mirrors}
+    for source in sorted(by_source, key=len, reverse=True):
         boundaries = ("", "/", ":", "@") if "/" in source else ("/",)  # after a host, a colon starts another port
         if full.startswith(source) and full[len(source) : len(source) + 1] in boundaries:
-            return entry["mirror"].rstrip("/") + full[len(source) :]
+            return by_source[source] + full[len(source) :]
     return image
 
 
 def _fully_named(image: str) -> str:
     first, slash, rest = image.partition("/")
-    has_host = slash and ("." in first or ":" in first or first == "localhost")
-    host, path = (first, rest) if has_host else ("docker.io", image)
+    host, path = (first, rest) if slash and _is_host(first) else ("docker.io", image)
     return f"{host}/library/{path}" if host == "docker.io" and "/" not in path else f"{host}/{path}"
+
+
+def _full_source(source: str) -> str:
+    return source if _is_host(source.partition("/")[0]) else _fully_named(source)
+
+
+def _is_host(part: str) -> bool:
+    return "." in part or ":" in part or part == "localhost"
 
 
 def _pods(objects: list[Manifest]) -> list[dict[str, Any]]:

@@ -9,7 +9,7 @@ from extensions.bundles.documents import read_objects
 from extensions.bundles.files import Files
 from extensions.bundles.model import REGISTRY_V1, Bundle, Shipped, defined_apis
 from extensions.bundles.modes import INSTALL_MODES
-from extensions.bundles.plain import ANNOTATIONS, CSV, MANIFEST_SUFFIXES, load_plain
+from extensions.bundles.plain import ANNOTATIONS, CSV, MANIFEST_SUFFIXES, is_meant_as_manifest, load_plain
 from extensions.bundles.shapes import conform
 from extensions.errors import InputError
 from extensions.manifests.events import Budget
@@ -85,7 +85,7 @@ def _read_file(path: str, data: bytes, budget: Budget, warnings: list[str]) -> l
         return read_objects(data, path, budget)
     except InputError:
         # OLM reads every file whatever its name, but a README beside the manifests should not stop an install.
-        if budget.is_spent or path.lower().endswith(MANIFEST_SUFFIXES):
+        if budget.is_spent or path.lower().endswith(MANIFEST_SUFFIXES) or is_meant_as_manifest(data):
             raise
         warnings.append(f"{path} is left out: it does not hold Kubernetes objects.")
         return []

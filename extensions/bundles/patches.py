@@ -1,5 +1,6 @@
 """Applies `config.patches`: JSON merge patches and JSON Patches, each to the objects that its target selects."""
 
+import json
 from copy import deepcopy
 from typing import Any
 
@@ -12,6 +13,8 @@ from extensions.errors import InputError
 from extensions.manifests.identity import Manifest, ObjectKey
 from extensions.manifests.merging import merge_patch
 
+LARGEST_COPY = 4096
+
 
 def apply_patches(objects: list[Manifest], options: RenderOptions, warnings: list[str]) -> list[Manifest]:
     for index, patch in enumerate(options.config.get("patches", ())):
@@ -20,9 +23,12 @@ def apply_patches(objects: list[Manifest], options: RenderOptions, warnings: lis
             raise InputError(f"{place} needs one of `merge` and `json`.")
         if not any(_selects(patch["target"], item) for item in objects):
             raise InputError(f"{place}.target matches no object. {_candidates(patch['target'], objects)}")
-        objects = [
-            _patched(item, patch, place, warnings) if _selects(patch["target"], item) else item for item in objects
-        ]
+        try:
+            objects = [
+                _patched(item, patch, place, warnings) if _selects(patch["target"], item) else item for item in objects
+            ]
+        except RecursionError:
+            raise InputError(f"{place} nests values too deeply.") from None
     return objects
 
 
@@ -60,6 +66,12 @@ def _json_patched(document: Any, operations: list[dict[str, Any]], place: str, k
 
     for index, operation in enumerate(operations):
         try:
+            if (
+                operation["op"] == "copy"
+            ):  # copying the same object into itself again and again would double it each time
+                copied = jsonpointer.resolve_pointer(document, operation["from"])
+                if len(json.dumps(copied)) > LARGEST_COPY:
+                    raise InputError(f"{place}[{index}]: `copy` takes at most {LARGEST_COPY} characters.")
             document = jsonpatch.apply_patch(document, [operation], in_place=True)
         except (jsonpatch.JsonPatchException, jsonpointer.JsonPointerException, LookupError, TypeError):
             # The library's message quotes the document, which may be a Secret.

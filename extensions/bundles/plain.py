@@ -11,6 +11,7 @@ from typing import Any
 from extensions.bundles.api_versions import up_to_date
 from extensions.bundles.documents import read_objects
 from extensions.bundles.files import Files
+from extensions.bundles.hooks import without_later_hooks
 from extensions.bundles.model import PLAIN, Bundle, ClusterServiceVersion, Shipped, defined_apis
 from extensions.errors import InputError
 from extensions.manifests.events import Budget
@@ -43,6 +44,7 @@ def load_plain(files: Files) -> Bundle:
                 break
     if problems:
         raise InputError(*problems)
+    objects = without_later_hooks(objects, warnings)
     if not objects:
         raise InputError("The bundle holds no Kubernetes objects. Manifests go in .yaml, .yml or .json files.")
     refuse_duplicates(objects)
@@ -85,12 +87,20 @@ def _read_file(path: str, data: bytes, budget: Budget, alone: bool) -> list[Ship
     except InputError:
         if budget.is_spent:
             raise
-        if name.stem in _OTHER_TOOLS or not (named_as_manifest or alone):
+        if name.stem in _OTHER_TOOLS or not (named_as_manifest or alone or is_meant_as_manifest(data)):
             return None
         if any(map(_is_meant_as_object, read_documents(data, path))):
             raise
         return None
     return None if any(_is_kustomization(item.manifest) for item in objects) else objects
+
+
+def is_meant_as_manifest(data: bytes) -> bool:
+    """For a file whose name does not tell."""
+    try:
+        return any(map(_is_meant_as_object, read_documents(data, "")))
+    except InputError:
+        return False
 
 
 def _is_kustomization(document: dict[str, Any]) -> bool:

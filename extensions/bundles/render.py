@@ -12,6 +12,7 @@ from extensions.bundles.modes import choose_scope
 from extensions.bundles.omissions import omit_kinds
 from extensions.bundles.patches import apply_patches
 from extensions.bundles.repairs import repaired
+from extensions.bundles.results import check_results
 from extensions.bundles.validators import ADVISORIES, VALIDATORS
 from extensions.errors import InputError
 from extensions.manifests.identity import Manifest, ObjectKey
@@ -29,6 +30,7 @@ PROCESSORS: list[Processor] = [
     apply_patches,
     rewrite_images,
     omit_kinds,
+    check_results,
 ]
 
 

@@ -28,7 +28,13 @@ def _outside(manifests: Sequence[Manifest], targets: set[str]) -> Iterator[str]:
     serves_an_api = any(ObjectKey.of(manifest)[:2] == API_SERVICE for manifest in manifests)
     for manifest in manifests:
         key = ObjectKey.of(manifest)
-        if serves_an_api and is_binding(key) and bound_role(manifest) == AUTHENTICATION_READER:
+        if serves_an_api and is_binding(key) and _lets_own_pods_authenticate(manifest, targets):
             continue
         for namespace in namespaces_of([key]) - targets:
             yield f"{key}: {namespace} is not a target namespace of this account."
+
+
+def _lets_own_pods_authenticate(binding: Manifest, targets: set[str]) -> bool:
+    subjects = binding.get("subjects") or ()
+    own = all(subject["kind"] == "ServiceAccount" and subject.get("namespace") in targets for subject in subjects)
+    return own and bound_role(binding) == AUTHENTICATION_READER

@@ -10,6 +10,8 @@ VERSION = re.compile(r"v?(\d{1,9})\.(\d{1,9})(?:\.(\d{1,9}))?")
 
 
 def shortcomings(bundle: Bundle, discovery: Discovery) -> Iterator[str]:
+    if bundle.min_kube_version and not _numbers(bundle.min_kube_version):
+        yield f"{bundle.package} gives the minKubeVersion {bundle.min_kube_version!r}, which is not a version."
     if _numbers(discovery.version) < _numbers(bundle.min_kube_version):
         yield f"{bundle.package} needs Kubernetes {bundle.min_kube_version} or later, and this is {discovery.version}."
     for group, version, kind in bundle.native_apis:

@@ -4,7 +4,7 @@ from extensions.bundles.load import load_bundle
 from extensions.bundles.render import RenderOptions, render
 from extensions.errors import InputError
 from extensions.manifests.identity import ObjectKey
-from tests.support.bundles import RBAC, config_map, crd, deployment, manifest, plain_files
+from tests.support.bundles import RBAC, bundle_files, config_map, crd, deployment, manifest, plain_files
 
 
 def rendered(*manifests, watch=()):
@@ -97,3 +97,21 @@ def test_without_labels_the_content_gives_them_whatever_the_files_are_called():
     )
     assert first.package == reordered.package == changed.package == "web"
     assert first.version == reordered.version != changed.version
+
+
+def test_only_helm_hooks_that_run_on_install_are_kept():
+    hooks = {"setup": "pre-install,pre-upgrade", "cleanup": "pre-delete", "check": "test"}
+    objects = [
+        config_map() | {"metadata": {"name": name, "annotations": {"helm.sh/hook": hook}}}
+        for name, hook in hooks.items()
+    ]
+    bundle = load_bundle(plain_files(*objects))
+    assert [item.name for item in bundle.shipped] == ["setup"]
+    assert len(bundle.warnings) == 3
+
+
+@pytest.mark.parametrize("files", [plain_files(config_map()), bundle_files()])
+def test_a_broken_manifest_is_an_error_whatever_its_file_is_called(files):
+    broken = b"{apiVersion: v1, kind: ConfigMap, metadata: {name: a, labels: {a: 1}}}"
+    with pytest.raises(InputError, match="manifests/extra"):
+        load_bundle(files | {"manifests/extra": broken})

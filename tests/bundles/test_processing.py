@@ -5,7 +5,7 @@ from extensions.bundles.load import load_bundle
 from extensions.bundles.render import RenderOptions, render
 from extensions.errors import InputError
 from extensions.manifests.yaml import write_documents
-from tests.support.bundles import bundle_files, config_map, csv, deployment, manifest
+from tests.support.bundles import bundle_files, config_map, csv, deployment, manifest, webhook
 
 RELATED = [{"name": "RELATED_IMAGE_DB", "value": "quay.io/acme/db@sha256:ab"}, {"name": "URL", "value": "quay.io/acme"}]
 OPERATOR = deployment(containers=[{"name": "manager", "image": "quay.io/acme/op:1", "env": RELATED}])
@@ -104,3 +104,38 @@ def test_kinds_are_left_out_with_a_warning(processed, config):
     assert "ServiceMonitor" not in objects
     assert "ConfigMap" in objects
     assert any("ServiceMonitor ops/metrics is left out" in warning for warning in objects["warnings"])
+
+
+@pytest.mark.parametrize(
+    ("config", "cause"),
+    [
+        ({"deploymentConfig": {"volumes": [{"name": "v", "emptydir": {}}]}}, "no field .*emptydir"),
+        ({"commonLabels": {"bad key": "a"}}, "not a valid key"),
+        ({"commonLabels": {"team": "a b"}}, "label's value"),
+        ({"commonAnnotations": {"note": "a\0"}}, "NUL"),
+        (
+            {
+                "patches": [
+                    {
+                        "target": {"kind": "ServiceMonitor"},
+                        "json": [{"op": "copy", "from": "/metadata", "path": f"/metadata/k{n}"} for n in range(30)],
+                    }
+                ]
+            },
+            "at most 4096",
+        ),
+    ],
+)
+def test_a_config_that_the_cluster_could_not_take_is_refused(processed, config, cause):
+    with pytest.raises(InputError, match=cause):
+        processed(**config)
+
+
+def test_a_short_source_stands_for_its_docker_hub_name():
+    assert mirrored("nginx:1", [{"source": "nginx", "mirror": "m.test/nginx"}]) == "m.test/nginx:1"
+
+
+def test_omitting_secrets_spares_a_webhooks_certificate():
+    bundle = load_bundle(bundle_files(csv(webhookdefinitions=[webhook()]), *EXTRAS))
+    objects = render(bundle, RenderOptions("widgets", "ops", config={"omitKinds": ["Secret"]})).objects
+    assert [item["type"] for item in objects if item["kind"] == "Secret"] == ["kubernetes.io/tls"]

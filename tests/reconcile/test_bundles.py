@@ -152,3 +152,15 @@ def test_a_kind_that_was_left_out_comes_in_once_the_cluster_has_it(operator, kub
     operator.grant()
     operator.reach("Ready")
     assert kube.get(f"{group}/v1", "Gadget", "one")
+
+
+def test_an_api_service_is_no_excuse_for_other_bindings_in_kube_system(operator):
+    role = {"apiGroup": RBAC, "kind": "Role", "name": "extension-apiserver-authentication-reader"}
+    everyone = [{"kind": "Group", "name": "system:unauthenticated"}]
+    binding = manifest(f"{RBAC}/v1", "RoleBinding", "open", "kube-system", roleRef=role, subjects=everyone)
+    service = manifest("apiregistration.k8s.io/v1", "APIService", f"v1.{operator.group}", spec={})
+    assert operator.declare(files=plain(service, binding)).run_pass().reason == "OutOfBounds"
+
+
+def test_a_minimum_version_that_cannot_be_read_does_not_pass(operator):
+    assert "not a version" in operator.declare(csv(minKubeVersion=">=1.99")).run_pass().message
