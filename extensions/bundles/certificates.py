@@ -1,4 +1,4 @@
-"""Fills certificates into rendered objects. It comes after the revision, so no key is stored and none makes a new one."""
+"""Fills certificates into rendered objects. This comes after the revision, which so holds no key and never changes."""
 
 import hashlib
 from base64 import b64decode, b64encode

@@ -11,7 +11,7 @@ from extensions.kube.installer import FIELD_MANAGER
 from extensions.manifests.digests import digest
 from extensions.manifests.identity import Manifest, ObjectKey
 from extensions.manifests.phases import Phase, phase_of
-from extensions.models import InventoryItem, Reason
+from extensions.models import InventoryItem, Reason, State
 from extensions.planning.halts import Halt, halt_if
 from extensions.reconcile.context import Desired, Pass
 from extensions.reconcile.health import judge
@@ -47,7 +47,10 @@ def rehearse(run: Pass, desired: Desired) -> None:
 def apply(run: Pass, desired: Desired) -> None:
     extension, inventory = run.extension, run.inventory()
     if extension.applied_revision != desired.revision:
-        run.lease.update(extension, applied_revision=desired.revision, applied_at=timezone.now())
+        now = timezone.now()
+        # A large bundle takes a while, during which the last pass's complaint would mislead.
+        begun = {"state": State.INSTALLING, "reason": Reason.ROLLING_OUT, "message": "", "reason_since": now}
+        run.lease.update(extension, applied_revision=desired.revision, applied_at=now, **begun)
     outdated = [key for key, manifest in desired.objects.items() if not _is_current(run, inventory[key], manifest)]
     for phase, keys in groupby(outdated, _phase):
         _await_earlier_phases(run, desired, phase)

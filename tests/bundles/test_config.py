@@ -1,6 +1,6 @@
 import pytest
 
-from extensions.bundles.config import check_config
+from extensions.bundles.config import SCHEMA, check_config
 from extensions.bundles.load import load_bundle
 from extensions.bundles.render import RenderOptions, render
 from extensions.errors import InputError
@@ -75,7 +75,7 @@ def test_annotations_are_added_and_existing_ones_win():
     [
         ([], "config must be a mapping."),
         ({"deploymentconfig": {}}, "config: unknown key 'deploymentconfig'. Did you mean 'deploymentConfig'?"),
-        ({"x": 1}, "config: unknown key 'x'. The known keys are: deploymentConfig."),
+        ({"x": 1}, f"config: unknown key 'x'. The known keys are: {', '.join(SCHEMA['properties'])}."),
         (
             {"deploymentConfig": {"env": env(PIN=987654)}},
             "config.deploymentConfig.env[0].value must be text in quotes.",
