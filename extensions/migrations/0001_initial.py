@@ -87,6 +87,25 @@ class Migration(migrations.Migration):
                     "name",
                     models.CharField(max_length=63, unique=True, validators=[extensions.models.base.validate_label]),
                 ),
+                (
+                    "event_placement",
+                    models.TextField(
+                        choices=[
+                            ("install-namespace", "In each extension's namespace, as its installer"),
+                            ("controller", "In Leastwise's own namespace"),
+                            ("default-namespace", "In the namespace default"),
+                            ("off", "Nowhere"),
+                        ],
+                        default="install-namespace",
+                        help_text="Where Kubernetes Events go.",
+                    ),
+                ),
+                (
+                    "watch_budget",
+                    models.PositiveIntegerField(
+                        default=1000, help_text="The most watches to hold open. Extensions beyond it are polled."
+                    ),
+                ),
                 ("in_cluster", models.BooleanField(default=False)),
                 ("server", models.TextField()),
                 ("authority", models.TextField(blank=True)),
@@ -117,6 +136,7 @@ class Migration(migrations.Migration):
                 ("namespace", models.CharField(max_length=63)),
                 ("watch_namespaces", models.JSONField(blank=True, default=list)),
                 ("config", models.JSONField(blank=True, default=dict)),
+                ("drift", models.JSONField()),
                 (
                     "uninstall",
                     models.TextField(
@@ -130,6 +150,8 @@ class Migration(migrations.Migration):
                 ("generation", models.PositiveIntegerField(default=1)),
                 ("changed_by", models.TextField(blank=True)),
                 ("deleted_at", models.DateTimeField(blank=True, null=True)),
+                ("paused_by", models.TextField(blank=True)),
+                ("repair_requested", models.BooleanField(default=False)),
                 (
                     "state",
                     models.TextField(
@@ -171,6 +193,10 @@ class Migration(migrations.Migration):
                             ("PruneBlocked", "Prune Blocked"),
                             ("Healthy", "Healthy"),
                             ("Unhealthy", "Unhealthy"),
+                            ("Drifted", "Drifted"),
+                            ("Contested", "Contested"),
+                            ("Paused", "Paused"),
+                            ("Frozen", "Frozen"),
                             ("Removing", "Removing"),
                             ("UninstallBlocked", "Uninstall Blocked"),
                             ("InternalError", "Internal Error"),
@@ -204,6 +230,46 @@ class Migration(migrations.Migration):
             ],
             options={
                 "ordering": ("name",),
+            },
+        ),
+        migrations.CreateModel(
+            name="Drift",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("group", models.TextField(blank=True)),
+                ("kind", models.TextField()),
+                ("namespace", models.TextField(blank=True)),
+                ("name", models.TextField()),
+                ("deleted", models.BooleanField(default=False)),
+                (
+                    "changes",
+                    extensions.models.fields.ForeignJSONField(
+                        default=list, help_text="Each `path`, as declared (`from`) and as found (`to`)."
+                    ),
+                ),
+                (
+                    "managers",
+                    extensions.models.fields.ForeignJSONField(
+                        default=list, help_text="The tools that made the changes, where Kubernetes tells."
+                    ),
+                ),
+                ("seen_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("ended_at", models.DateTimeField(blank=True, null=True)),
+                (
+                    "repaired",
+                    models.BooleanField(
+                        default=False, help_text="False where it lasts, or where someone else ended it."
+                    ),
+                ),
+                (
+                    "extension",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="drifts", to="extensions.extension"
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ("-id",),
             },
         ),
         migrations.CreateModel(
@@ -419,6 +485,32 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Freeze",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("updated_at", models.DateTimeField(auto_now=True)),
+                ("note", extensions.models.fields.ForeignTextField(blank=True, max_length=500)),
+                ("created_by", models.TextField()),
+                (
+                    "cluster",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="freezes",
+                        to="extensions.cluster",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ("-id",),
+                "constraints": [
+                    models.UniqueConstraint(fields=("cluster",), name="one_freeze_each", nulls_distinct=False)
+                ],
+            },
+        ),
+        migrations.CreateModel(
             name="InventoryItem",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -432,6 +524,10 @@ class Migration(migrations.Migration):
                 ("uid", models.TextField(blank=True)),
                 ("resource_version", models.TextField(blank=True)),
                 ("fields_digest", models.TextField(blank=True)),
+                (
+                    "verified_version",
+                    models.TextField(blank=True, help_text="The last version that was found to have no drift."),
+                ),
                 (
                     "health",
                     models.TextField(
@@ -463,6 +559,42 @@ class Migration(migrations.Migration):
                 "constraints": [
                     models.UniqueConstraint(
                         fields=("cluster", "group", "kind", "namespace", "name"), name="one_owner_per_object"
+                    )
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="Observation",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("group", models.TextField(blank=True)),
+                ("kind", models.TextField()),
+                ("namespace", models.TextField(blank=True)),
+                (
+                    "method",
+                    models.TextField(
+                        choices=[
+                            ("watch", "One watch for the kind"),
+                            ("named", "A watch per object"),
+                            ("poll", "Polling"),
+                        ]
+                    ),
+                ),
+                ("why", models.TextField(blank=True)),
+                (
+                    "extension",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="observations",
+                        to="extensions.extension",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ("kind", "namespace"),
+                "constraints": [
+                    models.UniqueConstraint(
+                        fields=("extension", "group", "kind", "namespace"), name="one_observation_per_kind"
                     )
                 ],
             },
