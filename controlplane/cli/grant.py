@@ -22,6 +22,13 @@ from extensions.rbac.subjects import Account
     metavar="BUNDLE",
     help="The installed bundle, which the grant must cover too during an upgrade.",
 )
+@click.option(
+    "--drift",
+    type=click.Choice(["watch", "poll", "off"]),
+    default="watch",
+    show_default=True,
+    help="How drift is detected. Only watching needs rights of its own.",
+)
 @click.option("--rbac-only", is_flag=True, help="Leave out the namespaces and the account, for Git or for revoking.")
 def grant(
     bundle: Path,
@@ -33,6 +40,7 @@ def grant(
     service_account: str,
     control_plane: str,
     previous: Path | None,
+    drift: str,
     rbac_only: bool,
 ) -> None:
     """Print the RBAC that an installer needs for BUNDLE, and nothing more.
@@ -47,6 +55,6 @@ def grant(
         covered.append(render_bundle(previous, namespace, options.name, watch_namespaces, config)[1].objects)
     if problems := [problem for objects in covered for problem in abuses(objects, {account}, control_plane)]:
         raise InputError(*(f"{bundle}: {problem}" for problem in problems))
-    installation = Installation(options.name, namespace, account, control_plane)
+    installation = Installation(options.name, namespace, account, control_plane, watches=drift == "watch")
     needs = {need for objects in covered for need in needs_of(objects, options.kinds.with_crds(objects), installation)}
     print_objects(grant_manifests(needs, installation, rbac_only=rbac_only), output)

@@ -1,7 +1,7 @@
 """Registering clusters."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import NamedTuple, TypedDict, Unpack
 
 from django.contrib.auth.models import Group, User
 from django.core.exceptions import ValidationError
@@ -20,6 +20,11 @@ from extensions.rbac.subjects import Account
 from extensions.wake import wake
 
 
+class ClusterSettings(TypedDict, total=False):
+    event_placement: str
+    watch_budget: int
+
+
 class Connection(NamedTuple):
     endpoint: Endpoint
     identity: str
@@ -33,11 +38,12 @@ def register_cluster(
     kubeconfig: str | bytes = "",
     in_cluster: bool = False,
     administrators: Iterable[Group] = (),
+    **settings: Unpack[ClusterSettings],
 ) -> Cluster:
     require_overall_administrator(user)
     if bool(kubeconfig) == in_cluster:
         raise ValidationError({"kubeconfig": "Give a kubeconfig, or choose the cluster that Leastwise runs in."})
-    cluster = Cluster(name=name, in_cluster=in_cluster)
+    cluster = Cluster(name=name, in_cluster=in_cluster, **settings)
     cluster.clean_fields(exclude={"server", "identity", "kubernetes_version"})
     _adopt(cluster, _connect(cluster, kubeconfig), in_cluster=in_cluster)
     with transaction.atomic():
@@ -48,9 +54,14 @@ def register_cluster(
 
 
 def update_cluster(
-    user: User, cluster: Cluster, *, kubeconfig: str | bytes = "", administrators: Iterable[Group] | None = None
+    user: User,
+    cluster: Cluster,
+    *,
+    kubeconfig: str | bytes = "",
+    administrators: Iterable[Group] | None = None,
+    **settings: Unpack[ClusterSettings],
 ) -> Cluster:
-    """Replace the credential, or the teams that administer the cluster. What is left out stays."""
+    """Replace the credential, the teams that administer the cluster, or settings. What is left out stays."""
     require_administrator(user, cluster)
     connection = _connect(cluster, kubeconfig) if kubeconfig else None  # before the lock, since it can be slow
     with transaction.atomic():
@@ -59,6 +70,8 @@ def update_cluster(
         if administrators is not None and (teams := set(administrators)) != set(cluster.administrators.all()):
             require_overall_administrator(user)
             cluster.administrators.set(teams)
+        for field, value in settings.items():
+            setattr(cluster, field, value)
         if connection:
             _adopt(cluster, connection, in_cluster=False)
         save_checked(cluster)

@@ -12,10 +12,28 @@ from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
 
 from extensions.actions.errors import blaming
 from extensions.bundles.config import check_config
-from extensions.models import UninstallPolicy
+from extensions.models import Detection, UninstallPolicy
 from extensions.models.fields import storable
 
 NAME = {"type": "string", "minLength": 1, "maxLength": 63}
+TEXT = {"type": "string", "maxLength": 253}
+IGNORE_RULE = {
+    "type": "object",
+    "required": ["kind"],
+    "additionalProperties": False,
+    "properties": {
+        "group": TEXT,
+        "kind": NAME,
+        "namespace": TEXT,
+        "name": TEXT,
+        "paths": {
+            "type": "array",
+            "items": {"type": "string", "pattern": "^/", "maxLength": 1000},
+            "maxItems": 100,
+            "description": "Paths as drift shows them, with `*` for any one step. With none, the whole object.",
+        },
+    },
+}
 SCHEMA: dict[str, Any] = {
     "type": "object",
     "required": ["namespace", "service_account", "source"],
@@ -40,6 +58,23 @@ SCHEMA: dict[str, Any] = {
             "description": "Where the operator works. With none: everywhere if it can, else in its own namespace.",
         },
         "config": {"type": "object", "default": {}, "description": "Changes to the rendered objects."},
+        "drift": {
+            "type": "object",
+            "default": {},
+            "additionalProperties": False,
+            "properties": {
+                "detect": {"type": "string", "enum": Detection.values, "default": Detection.WATCH.value},
+                "repair": {"type": "boolean", "default": True, "description": "If false, drift is only reported."},
+                "interval": {
+                    "type": "integer",
+                    "minimum": 5,
+                    "maximum": 600,
+                    "default": 60,
+                    "description": "Seconds between polls, also of kinds that cannot be watched.",
+                },
+                "ignore": {"type": "array", "items": IGNORE_RULE, "maxItems": 100, "default": []},
+            },
+        },
         "uninstall": {"type": "string", "enum": UninstallPolicy.values, "default": UninstallPolicy.KEEP_DATA.value},
     },
 }

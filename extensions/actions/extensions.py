@@ -20,7 +20,7 @@ from extensions.models import Bundle, Cluster, Extension, Reason, ServiceAccount
 from extensions.rbac.subjects import Account
 from extensions.wake import wake_one
 
-PLAIN_FIELDS = ("namespace", "watch_namespaces", "config", "uninstall")
+PLAIN_FIELDS = ("namespace", "watch_namespaces", "config", "drift", "uninstall")
 CHANGEABLE_WHILE_UNINSTALLING = {"service_account", "uninstall"}
 
 
@@ -71,6 +71,7 @@ def remove_extension(
         return extension
     extension.uninstall = policy or extension.uninstall
     extension.deleted_at = extension.deleted_at or timezone.now()
+    extension.paused_by = ""
     extension.state, extension.reason, extension.message = State.UNINSTALLING, Reason.REMOVING, ""
     message = f"Uninstall was requested, with the policy {extension.uninstall}."
     record(extension.subject, "UninstallRequested", message, actor=user.username)
@@ -104,6 +105,8 @@ def _replace(user: User, extension: Extension, declaration: Mapping[str, Any]) -
     changed = {field for field, value in extension.declaration().items() if before[field] != value}
     if extension.deleted_at and (not changed or changed - CHANGEABLE_WHILE_UNINSTALLING):
         raise ConflictError(f"{extension} is being uninstalled. Only its account and uninstall policy can change.")
+    if "drift" in changed:  # what was cleared under the old ignore rules needs another look
+        extension.inventory.update(verified_version="")
     return _next_generation(user, extension) if record_updated(extension, user.username, before) else extension
 
 

@@ -7,10 +7,10 @@ from extensions.kube.errors import NotFoundError
 from extensions.kube.locator import Locator
 from extensions.kube.transport import JSON, Transport
 from extensions.manifests.identity import Manifest
+from extensions.manifests.managers import FIELD_MANAGER
 from extensions.rbac.rules import Permission, Rule
 from extensions.rbac.subjects import Account
 
-FIELD_MANAGER = "leastwise"
 METADATA_ONLY = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json"
 AUTHORIZATION = "authorization.k8s.io/v1"
 
@@ -38,6 +38,13 @@ class InstallerClient:
         query = {"fieldManager": FIELD_MANAGER, "force": "true"} | ({"dryRun": "All"} if dry_run else {})
         return self._transport.call(
             "PATCH", locator.path, query=query, body=manifest, content_type="application/apply-patch+yaml"
+        )
+
+    def patch(self, locator: Locator, operations: list[dict[str, Any]]) -> Manifest:
+        """A JSON Patch, for removing what apply leaves alone because another manager holds it."""
+        query = {"fieldManager": FIELD_MANAGER}
+        return self._transport.call(
+            "PATCH", locator.path, query=query, body=operations, content_type="application/json-patch+json"
         )
 
     def delete(self, locator: Locator, uid: str) -> None:

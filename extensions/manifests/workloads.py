@@ -30,6 +30,11 @@ def pod_template(manifest: Manifest) -> dict[str, Any] | None:
     return template
 
 
+def pod_spec_path(manifest: Manifest) -> tuple[str, ...] | None:
+    path = _TEMPLATE_PATHS.get((group_of(manifest["apiVersion"]), manifest["kind"]))
+    return None if path is None else (*path, "spec")
+
+
 def containers(pod_spec: dict[str, Any]) -> list[dict[str, Any]]:
     """Init containers, then ordinary ones. They are not copies."""
     return [*(pod_spec.get("initContainers") or []), *(pod_spec.get("containers") or [])]

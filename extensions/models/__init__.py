@@ -1,8 +1,10 @@
 """The tables. `visible_to(user)` on a queryset is the one rule for who sees what."""
 
 from extensions.models.bundles import Bundle, BundleArchive
-from extensions.models.clusters import Cluster, ServiceAccount, TargetNamespace
-from extensions.models.extensions import Extension, UninstallPolicy
+from extensions.models.clusters import Cluster, EventPlacement, ServiceAccount, TargetNamespace
+from extensions.models.drift import Drift, Method, Observation
+from extensions.models.extensions import Detection, Extension, UninstallPolicy
+from extensions.models.freezes import Freeze
 from extensions.models.history import Audit, Event, EventType
 from extensions.models.inventory import Health, InventoryItem
 from extensions.models.revisions import Revision, RevisionContent
@@ -14,11 +16,17 @@ __all__ = [
     "Bundle",
     "BundleArchive",
     "Cluster",
+    "Detection",
+    "Drift",
     "Event",
+    "EventPlacement",
     "EventType",
     "Extension",
+    "Freeze",
     "Health",
     "InventoryItem",
+    "Method",
+    "Observation",
     "Reason",
     "Revision",
     "RevisionContent",

@@ -16,6 +16,13 @@ from extensions.models.fields import ForeignTextField, seal, unseal
 from extensions.rbac.subjects import Account
 
 
+class EventPlacement(models.TextChoices):
+    INSTALL_NAMESPACE = "install-namespace", "In each extension's namespace, as its installer"
+    CONTROLLER = "controller", "In Leastwise's own namespace"
+    DEFAULT_NAMESPACE = "default-namespace", "In the namespace default"
+    OFF = "off", "Nowhere"
+
+
 class ClusterQuerySet(models.QuerySet["Cluster"]):
     def administered_by(self, user: User) -> Self:
         if user.is_superuser:
@@ -32,6 +39,12 @@ class ClusterQuerySet(models.QuerySet["Cluster"]):
 class Cluster(Record):
     name = models.CharField(max_length=63, unique=True, validators=[validate_label])
     administrators = models.ManyToManyField(Group, blank=True, related_name="administered_clusters")
+    event_placement = models.TextField(
+        choices=EventPlacement, default=EventPlacement.INSTALL_NAMESPACE, help_text="Where Kubernetes Events go."
+    )
+    watch_budget = models.PositiveIntegerField(
+        default=1000, help_text="The most watches to hold open. Extensions beyond it are polled."
+    )
 
     in_cluster = models.BooleanField(default=False)
     server = models.TextField()
@@ -59,6 +72,8 @@ class Cluster(Record):
             "server": self.server,
             "identity": self.identity,
             "in_cluster": self.in_cluster,
+            "event_placement": self.event_placement,
+            "watch_budget": self.watch_budget,
             "administrators": sorted(team.name for team in self.administrators.all()),
         }
 

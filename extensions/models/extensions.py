@@ -18,6 +18,12 @@ class UninstallPolicy(models.TextChoices):
     ORPHAN = "orphan", "Leave everything on the cluster"
 
 
+class Detection(models.TextChoices):
+    WATCH = "watch", "Watch, as far as the account may"
+    POLL = "poll", "Poll"
+    OFF = "off", "Do not look for drift"
+
+
 class ExtensionQuerySet(models.QuerySet["Extension"]):
     def visible_to(self, user: User) -> Self:
         return self.filter(service_account__in=ServiceAccount.objects.visible_to(user))
@@ -33,10 +39,13 @@ class Extension(Record):
     bundle = models.ForeignKey(Bundle, models.PROTECT, related_name="extensions")
     watch_namespaces = models.JSONField(default=list, blank=True)
     config = models.JSONField(default=dict, blank=True)
+    drift = models.JSONField()
     uninstall = models.TextField(choices=UninstallPolicy, default=UninstallPolicy.KEEP_DATA)
     generation = models.PositiveIntegerField(default=1)
     changed_by = models.TextField(blank=True)
     deleted_at = models.DateTimeField(null=True, blank=True)
+    paused_by = models.TextField(blank=True)
+    repair_requested = models.BooleanField(default=False)
 
     # Written by passes, under the lease.
     state = models.TextField(choices=State, default=State.PENDING)
@@ -98,5 +107,6 @@ class Extension(Record):
             "source": {"bundle": self.bundle.digest},
             "watch_namespaces": self.watch_namespaces,
             "config": self.config,
+            "drift": self.drift,
             "uninstall": self.uninstall,
         }

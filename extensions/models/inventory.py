@@ -31,6 +31,7 @@ class InventoryItem(models.Model):
     uid = models.TextField(blank=True)
     resource_version = models.TextField(blank=True)
     fields_digest = models.TextField(blank=True)
+    verified_version = models.TextField(blank=True, help_text="The last version that was found to have no drift.")
     health = models.TextField(choices=Health, default=Health.PENDING)
     health_message = ForeignTextField(blank=True)
 

@@ -36,6 +36,10 @@ class Reason(models.TextChoices):
     PRUNE_BLOCKED = "PruneBlocked"
     HEALTHY = "Healthy"
     UNHEALTHY = "Unhealthy"
+    DRIFTED = "Drifted"
+    CONTESTED = "Contested"
+    PAUSED = "Paused"
+    FROZEN = "Frozen"
     REMOVING = "Removing"
     UNINSTALL_BLOCKED = "UninstallBlocked"
     INTERNAL_ERROR = "InternalError"
@@ -63,6 +67,10 @@ NEXT_STEPS = {
     Reason.PRUNE_BLOCKED: "Look at the controller or the policy that holds the object.",
     Reason.HEALTHY: "",
     Reason.UNHEALTHY: "Look at the objects that are named, and at their pods.",
+    Reason.DRIFTED: "Request a repair, undo the change, or add an ignore rule.",
+    Reason.CONTESTED: "Stop the other controller from writing these fields, or add an ignore rule for them.",
+    Reason.PAUSED: "Resume it.",
+    Reason.FROZEN: "Have an administrator lift the freeze.",
     Reason.REMOVING: "Wait for the objects to go. If a finalizer holds one, look at the controller that set it.",
     Reason.UNINSTALL_BLOCKED: (
         "Mend the cause, for instance by applying the grant again and accepting the new account, or by switching "

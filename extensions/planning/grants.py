@@ -7,7 +7,7 @@ from django.conf import settings
 
 from extensions.manifests.identity import Manifest, ObjectKey
 from extensions.manifests.yaml import write_documents
-from extensions.models import Extension, InventoryItem, Revision
+from extensions.models import Detection, Extension, InventoryItem, Revision
 from extensions.planning.bounds import transgressions
 from extensions.rbac.grant import GRANT_LABEL, field_manager, grant_manifests
 from extensions.rbac.needs import Installation, Need, identifying, namespaces_of, needs_of, pruning
@@ -17,7 +17,8 @@ SANDBOX_CLUSTER = "sandbox"
 
 def installation_of(extension: Extension) -> Installation:
     account = extension.service_account.account
-    return Installation(extension.name, extension.namespace, account, control_plane=extension.cluster.identity)
+    watches = extension.drift["detect"] == Detection.WATCH
+    return Installation(extension.name, extension.namespace, account, extension.cluster.identity, watches)
 
 
 def revision_needs(extension: Extension, revision: Revision, inventory: Iterable[InventoryItem]) -> set[Need]:

@@ -21,12 +21,13 @@ class Purpose(StrEnum):
     BIND = "bind"
     PRUNE = "prune"
     CHECK_UPGRADES = "check-upgrades"
+    WATCH = "watch"
     REPORT = "report"
 
     @property
     def optional(self) -> bool:
         """Lacking an optional right degrades, and never blocks."""
-        return self in (Purpose.CHECK_UPGRADES, Purpose.REPORT)
+        return self in (Purpose.CHECK_UPGRADES, Purpose.WATCH, Purpose.REPORT)
 
 
 class Need(NamedTuple):
@@ -43,6 +44,7 @@ class Installation:
     namespace: str
     account: Account
     control_plane: str = ""
+    watches: bool = True
 
 
 def needs_of(objects: Sequence[Manifest], kinds: Kinds, installation: Installation) -> set[Need]:
@@ -53,7 +55,8 @@ def needs_of(objects: Sequence[Manifest], kinds: Kinds, installation: Installati
     }
     for manifest in objects:
         key = ObjectKey.of(manifest)
-        needs.update(_managing(key, kinds.resource(manifest).plural))
+        plural = kinds.resource(manifest).plural
+        needs.update(_managing(key, plural), _watching(key, plural) if installation.watches else ())
         if is_role(key):
             needs.update(_delegating(manifest, key))
         elif is_binding(key) and (role := bound_role(manifest)) not in shipped:
@@ -94,6 +97,12 @@ def pruning(key: ObjectKey, plural: str) -> Iterator[Need]:
 def _managing(key: ObjectKey, plural: str) -> Iterator[Need]:
     for verb in ("create", "get", "patch") if holds_user_data(key) else ("create", "get", "patch", "delete"):
         yield Need(Permission(key.namespace, verb, key.group, plural, key.name), Purpose.MANAGE)
+
+
+def _watching(key: ObjectKey, plural: str) -> Iterator[Need]:
+    name = key.name if key[:2] == ("", "Secret") else None  # listing Secrets would mean reading them all
+    for verb in ("list", "watch"):
+        yield Need(Permission(key.namespace, verb, key.group, plural, name), Purpose.WATCH)
 
 
 def _delegating(role: Manifest, key: ObjectKey) -> Iterator[Need]:

@@ -1,21 +1,25 @@
 """Server-side apply, phase by phase, of just those objects that need it."""
 
 from datetime import timedelta
+from functools import reduce
 from itertools import groupby
-from typing import Any
 
 from django.utils import timezone
 
 from extensions.kube.errors import BusyError, ForbiddenError, KubeError, NotFoundError, RejectedError
-from extensions.kube.installer import FIELD_MANAGER
 from extensions.manifests.digests import digest
 from extensions.manifests.identity import Manifest, ObjectKey
+from extensions.manifests.managers import others_claims, own_fields_digest
+from extensions.manifests.paths import pointer, value_at, without
 from extensions.manifests.phases import Phase, phase_of
+from extensions.manifests.tolerance import additions, ignored_paths, yielding
+from extensions.manifests.workloads import pod_spec_path
 from extensions.models import InventoryItem, Reason, State
 from extensions.planning.halts import Halt, halt_if
 from extensions.reconcile.context import Desired, Pass
 from extensions.reconcile.health import judge
 from extensions.reconcile.observe import require_health
+from extensions.reconcile.repair import drifts_to_repair, note_repaired
 
 # Webhooks wait for their pods, lest they block the cluster. But some operators need them in order to start.
 WAIT_FOR_WORKLOADS = timedelta(seconds=15)
@@ -34,7 +38,7 @@ def rehearse(run: Pass, desired: Desired) -> None:
     refusals = []
     for key, item in run.inventory().items():
         # A custom resource would be judged by the CRD that the upgrade replaces.
-        if key in desired.objects and _phase(key) != Phase.OTHER and not _is_current(run, item, desired.objects[key]):
+        if key in desired.objects and _phase(key) != Phase.OTHER and not _is_applied(item, desired.objects[key]):
             try:
                 run.installer.apply(desired.locator(key), desired.objects[key], dry_run=True)
             except RejectedError as error:
@@ -51,26 +55,18 @@ def apply(run: Pass, desired: Desired) -> None:
         # A large bundle takes a while, during which the last pass's complaint would mislead.
         begun = {"state": State.INSTALLING, "reason": Reason.ROLLING_OUT, "message": "", "reason_since": now}
         run.lease.update(extension, applied_revision=desired.revision, applied_at=now, **begun)
-    outdated = [key for key, manifest in desired.objects.items() if not _is_current(run, inventory[key], manifest)]
-    for phase, keys in groupby(outdated, _phase):
+    applied = {key for key, manifest in desired.objects.items() if _is_applied(inventory[key], manifest)}
+    drifts = drifts_to_repair(run, desired, applied)
+    for phase, keys in groupby((key for key in desired.objects if key not in applied or key in drifts), _phase):
         _await_earlier_phases(run, desired, phase)
         for key in keys:
             _apply_one(run, inventory[key], desired.objects[key])
+            if key in drifts:
+                note_repaired(run, drifts[key])
 
 
-def _is_current(run: Pass, item: InventoryItem, manifest: Manifest) -> bool:
-    live = run.live(item.locator)
-    if not live or item.applied_digest != digest(manifest):
-        return False
-    return (item.uid, item.fields_digest) == (live["uid"], _fields_digest(live))
-
-
-def _fields_digest(metadata: dict[str, Any]) -> str:
-    """Whoever edits or removes a field takes it out of our entry in `managedFields`, so metadata reveals it."""
-    entries = metadata.get("managedFields") or ()
-    return digest(
-        [entry for entry in entries if (entry.get("manager"), entry["operation"]) == (FIELD_MANAGER, "Apply")]
-    )
+def _is_applied(item: InventoryItem, manifest: Manifest) -> bool:
+    return item.applied_digest == digest(manifest)
 
 
 def _await_earlier_phases(run: Pass, desired: Desired, phase: Phase) -> None:
@@ -85,16 +81,33 @@ def _await_earlier_phases(run: Pass, desired: Desired, phase: Phase) -> None:
 def _apply_one(run: Pass, item: InventoryItem, manifest: Manifest) -> None:
     run.lease.check()
     try:
-        live = run.installer.apply(item.locator, manifest)
+        live = run.installer.apply(item.locator, _make_way(run, item, manifest))
     except tuple(FAILURES) as error:
         raise Halt(FAILURES[type(error)], f"{item}: {_explain(item.key, error)}") from None
     metadata = live["metadata"]
     run.remember(item.locator, metadata)
-    item.applied_digest, item.fields_digest = digest(manifest), _fields_digest(metadata)
+    item.applied_digest, item.fields_digest = digest(manifest), own_fields_digest(metadata)
     item.uid, item.resource_version = metadata["uid"], metadata["resourceVersion"]
     item.health, item.health_message = judge(item.key, live)
+    item.verified_version = item.resource_version
     with run.lease.holding():
         item.save()
+
+
+def _make_way(run: Pass, item: InventoryItem, manifest: Manifest) -> Manifest:
+    """Remove what others must not add to a live object, and return a manifest that spares what they may do."""
+    if not (metadata := run.live(item.locator)):
+        return manifest
+    ignored = ignored_paths(item.key, run.extension.drift["ignore"])
+    if not (ignored or others_claims(metadata)) or not (live := run.installer.get(item.locator)):
+        return manifest
+    if (added := additions(manifest, live, ignored)) and (pod := pod_spec_path(manifest)):
+        cleared = reduce(without, (change.path for change in added), live)
+        unchanged = {"op": "replace", "path": "/metadata/resourceVersion", "value": live["metadata"]["resourceVersion"]}
+        run.installer.patch(
+            item.locator, [unchanged, {"op": "replace", "path": pointer(pod), "value": value_at(cleared, pod)}]
+        )
+    return yielding(manifest, live, ignored)
 
 
 def _explain(key: ObjectKey, error: KubeError) -> str:

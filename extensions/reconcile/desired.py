@@ -8,6 +8,7 @@ from django.utils import timezone
 from extensions.bundles.certificates import with_certificates
 from extensions.manifests.identity import Manifest, ObjectKey
 from extensions.manifests.ownership import marked
+from extensions.manifests.tolerance import with_clear_claims
 from extensions.models import Revision
 from extensions.reconcile.context import Desired, Pass
 from extensions.reconcile.footing import absent_namespaces
@@ -21,7 +22,7 @@ def desired_state(run: Pass, revision: Revision) -> Desired:
         shipped = {key.name for key in objects if key.kind == "Namespace"}
         lost = absent_namespaces(run, {key.namespace for key in objects} - {"", extension.namespace} - shipped)
     ready = {
-        key: marked(_with_encoded_data(key, manifest), extension.name, revision.package)
+        key: marked(with_clear_claims(_with_encoded_data(key, manifest)), extension.name, revision.package)
         for key, manifest in objects.items()
         if key.namespace not in lost
     }

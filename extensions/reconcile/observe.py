@@ -7,6 +7,7 @@ from extensions.manifests.identity import ObjectKey
 from extensions.models import Health, InventoryItem, Reason
 from extensions.planning.halts import Halt, listing
 from extensions.reconcile.context import Desired, Pass
+from extensions.reconcile.drift import is_let_go
 from extensions.reconcile.health import HEALTHY, Verdict, has_probe, judge
 from extensions.reconcile.pods import pod_trouble
 
@@ -26,7 +27,8 @@ def observe(run: Pass, desired: Desired) -> None:
 
 def require_health(run: Pass, desired: Desired, keys: Iterable[ObjectKey]) -> None:
     inventory = run.inventory()
-    ailing = [item for key in keys if (item := _refreshed(run, desired, inventory[key])).health != Health.HEALTHY]
+    present = [key for key in keys if not is_let_go(run, inventory[key], desired.objects[key])]
+    ailing = [item for key in present if (item := _refreshed(run, desired, inventory[key])).health != Health.HEALTHY]
     if not ailing:
         return
     if desired.revision == run.extension.installed_revision:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from django.utils import timezone
 
 from extensions.events.recording import record
-from extensions.models import Extension, Reason, State
+from extensions.models import Detection, Extension, Method, Reason, State
 from extensions.reconcile.context import Pass
 
 
@@ -17,6 +17,7 @@ class Outcome(NamedTuple):
     last_retry: float
 
 
+RESYNC_SECONDS = 600  # for what no watch shows: the account, its rights, and certificates
 NEEDS_GRANT = Outcome(State.NEEDS_PERMISSIONS, 2, 60)
 NEEDS_CHANGE = Outcome(State.BLOCKED, 5, 60)
 OUTCOMES = {
@@ -37,13 +38,17 @@ OUTCOMES = {
     Reason.ROLLING_OUT: Outcome(State.INSTALLING, 0.2, 10),
     Reason.ROLLOUT_STUCK: Outcome(State.INSTALLING, 1, 30),
     Reason.PRUNE_BLOCKED: Outcome(State.INSTALLING, 1, 30),
-    Reason.HEALTHY: Outcome(State.READY, 60, 60),
+    Reason.HEALTHY: Outcome(State.READY, RESYNC_SECONDS, RESYNC_SECONDS),
     Reason.UNHEALTHY: Outcome(State.DEGRADED, 1, 30),
+    Reason.DRIFTED: Outcome(State.DEGRADED, RESYNC_SECONDS, RESYNC_SECONDS),
+    Reason.CONTESTED: Outcome(State.DEGRADED, 5, 30),
+    Reason.PAUSED: Outcome(State.PAUSED, RESYNC_SECONDS, RESYNC_SECONDS),
+    Reason.FROZEN: Outcome(State.PAUSED, RESYNC_SECONDS, RESYNC_SECONDS),
     Reason.REMOVING: Outcome(State.UNINSTALLING, 0.5, 30),
     Reason.UNINSTALL_BLOCKED: NEEDS_CHANGE,
     Reason.INTERNAL_ERROR: Outcome(None, 5, 300),
 }
-QUIET_REASONS = (Reason.HEALTHY, Reason.REMOVING)  # these have events of their own
+QUIET_REASONS = (Reason.HEALTHY, Reason.REMOVING, Reason.PAUSED, Reason.FROZEN)  # these have events of their own
 BACK_OFF = 0.1  # each wait is this share of the time that the reason has lasted
 
 
@@ -67,7 +72,7 @@ def conclude(run: Pass, reason: Reason, message: str) -> None:
             observed_generation=extension.generation,
             reconciled_at=now,
         )
-        run.lease.release(_retry_delay(OUTCOMES[reason], now - since))
+        run.lease.release(_retry_delay(extension, OUTCOMES[reason], now - since))
 
 
 def _state(extension: Extension, reason: Reason) -> State:
@@ -78,10 +83,19 @@ def _state(extension: Extension, reason: Reason) -> State:
     return state
 
 
-def _retry_delay(outcome: Outcome, lasted: timedelta) -> timedelta:
+def _retry_delay(extension: Extension, outcome: Outcome, lasted: timedelta) -> timedelta:
     seconds = min(max(lasted.total_seconds() * BACK_OFF, outcome.first_retry), outcome.last_retry)
+    if extension.applied_revision and outcome.state != State.PAUSED and _is_polled(extension):
+        seconds = min(seconds, extension.drift["interval"])
     # Extensions that were installed together should not stay in step.
     return timedelta(seconds=seconds * random.uniform(0.8, 1))  # noqa: S311
+
+
+def _is_polled(extension: Extension) -> bool:
+    if extension.drift["detect"] != Detection.WATCH:
+        return bool(extension.drift["detect"] == Detection.POLL)
+    methods = set(extension.observations.values_list("method", flat=True))
+    return not methods or Method.POLL in methods
 
 
 def _conditions(

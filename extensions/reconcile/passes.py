@@ -5,7 +5,7 @@ import logging
 from django.db import InterfaceError, OperationalError
 
 from extensions.kube import errors
-from extensions.models import Extension, Reason, Revision
+from extensions.models import Extension, Freeze, Reason, Revision
 from extensions.planning.halts import Halt
 from extensions.planning.revisions import draft_revision, store_revision
 from extensions.reconcile.apply import apply, rehearse
@@ -17,11 +17,12 @@ from extensions.reconcile.outcomes import conclude
 from extensions.reconcile.ownership import enter_in_inventory
 from extensions.reconcile.preflight import Step, preflight
 from extensions.reconcile.prune import prune
+from extensions.reconcile.repair import report_drift
 from extensions.reconcile.uninstall import uninstall
 
 log = logging.getLogger(__name__)
 
-STEPS: tuple[Step, ...] = (rehearse, enter_in_inventory, apply, prune, observe)
+STEPS: tuple[Step, ...] = (rehearse, enter_in_inventory, apply, prune, report_drift, observe)
 KUBE_FAILURES: dict[type[errors.KubeError], Reason] = {
     errors.UnauthorizedError: Reason.CREDENTIAL_REJECTED,
     errors.ImpersonationDeniedError: Reason.IMPERSONATION_DENIED,
@@ -46,6 +47,7 @@ def reconcile(extension_id: int) -> None:
 def _attempt(run: Pass) -> tuple[Reason, str] | None:
     """How the pass ended. None where the extension is no more."""
     try:
+        _respect_pauses(run.extension)
         if run.extension.deleted_at:
             uninstall(run)
             return None
@@ -61,6 +63,15 @@ def _attempt(run: Pass) -> tuple[Reason, str] | None:
     except Exception as error:
         log.exception("A pass failed.", extra={"extension": run.extension.name})
         return Reason.INTERNAL_ERROR, f"The pass ended with an unexpected {type(error).__name__}."
+
+
+def _respect_pauses(extension: Extension) -> None:
+    if frozen := Freeze.objects.over(extension.cluster).first():
+        raise Halt(
+            Reason.FROZEN, f"{frozen.created_by} froze {frozen.cluster or 'every cluster'}. {frozen.note}".strip()
+        )
+    if extension.paused_by:
+        raise Halt(Reason.PAUSED, f"{extension.paused_by} paused it.")
 
 
 def _advance(run: Pass) -> str:

@@ -1,0 +1,58 @@
+"""Field-level differences between two forms of an object."""
+
+import json
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from extensions.manifests.identity import Manifest, ObjectKey
+from extensions.manifests.paths import ABSENT, Path, children, is_under, pointer
+from extensions.manifests.secrets import MASK
+
+LONGEST_VALUE = 1000
+SERVER_PATHS: tuple[Path, ...] = (
+    ("status",),
+    *(("metadata", field) for field in ("generation", "managedFields", "resourceVersion")),
+)
+
+
+class Change(NamedTuple):
+    path: Path
+    before: Any  # ABSENT where the field is new
+    after: Any
+
+
+def changes_between(before: Manifest, after: Manifest) -> list[Change]:
+    """Without what only the API server writes."""
+    return [change for change in _changes(before, after, ()) if not any(is_under(change.path, p) for p in SERVER_PATHS)]
+
+
+def shown(change: Change, key: ObjectKey) -> dict[str, str | None]:
+    """The change as people may see it: values as JSON text, cut short, and never a Secret's."""
+    is_secret = key[:2] == ("", "Secret") and change.path[:2] != ("metadata", "labels")
+
+    def text(value: Any) -> str | None:
+        if value is ABSENT:
+            return None
+        whole = MASK if is_secret else json.dumps(value, ensure_ascii=False)
+        return whole if len(whole) <= LONGEST_VALUE else f"{whole[:LONGEST_VALUE]}…"
+
+    return {"path": pointer(change.path), "from": text(change.before), "to": text(change.after)}
+
+
+def _changes(before: Any, after: Any, path: Path) -> Iterator[Change]:
+    if before == after:
+        return
+    # A mapping that went with its last key is still a change of that key.
+    old, new = (
+        children({} if side is ABSENT and _is_flat(other) else side)
+        for side, other in ((before, after), (after, before))
+    )
+    if old is None or new is None or old == new:  # equal entries mean that only their order changed
+        yield Change(path, before, after)
+        return
+    for step in {**old, **new}:
+        yield from _changes(old.get(step, ABSENT), new.get(step, ABSENT), (*path, step))
+
+
+def _is_flat(value: Any) -> bool:
+    return isinstance(value, dict) and "name" not in value and all(isinstance(item, str) for item in value.values())

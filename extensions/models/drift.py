@@ -1,0 +1,65 @@
+"""What others did to an extension's objects, and how Leastwise learns of it."""
+
+from django.db import models
+from django.utils import timezone
+
+from extensions.manifests.identity import ObjectKey
+from extensions.models.extensions import Extension
+from extensions.models.fields import ForeignJSONField
+
+
+class Drift(models.Model):
+    extension = models.ForeignKey(Extension, models.CASCADE, related_name="drifts")
+    group = models.TextField(blank=True)
+    kind = models.TextField()
+    namespace = models.TextField(blank=True)
+    name = models.TextField()
+
+    deleted = models.BooleanField(default=False)
+    changes = ForeignJSONField(default=list, help_text="Each `path`, as declared (`from`) and as found (`to`).")
+    managers = ForeignJSONField(default=list, help_text="The tools that made the changes, where Kubernetes tells.")
+    seen_at = models.DateTimeField(default=timezone.now)
+    ended_at = models.DateTimeField(null=True, blank=True)
+    repaired = models.BooleanField(default=False, help_text="False where it lasts, or where someone else ended it.")
+
+    class Meta:
+        ordering = ("-id",)
+
+    def __str__(self) -> str:
+        if self.deleted:
+            return f"{self.key} was deleted"
+        by = f" by {', '.join(self.managers)}" if self.managers else ""
+        more = f" and {len(self.changes) - 3} more" if self.changes[3:] else ""
+        return f"{self.key} was changed{by} at {', '.join(change['path'] for change in self.changes[:3])}{more}"
+
+    @property
+    def key(self) -> ObjectKey:
+        return ObjectKey(self.group, self.kind, self.namespace, self.name)
+
+
+class Method(models.TextChoices):
+    WATCH = "watch", "One watch for the kind"
+    NAMED = "named", "A watch per object"
+    POLL = "poll", "Polling"
+
+
+class Observation(models.Model):
+    """How one kind in one namespace is observed for an extension. The watcher writes these."""
+
+    extension = models.ForeignKey(Extension, models.CASCADE, related_name="observations")
+    group = models.TextField(blank=True)
+    kind = models.TextField()
+    namespace = models.TextField(blank=True)
+    method = models.TextField(choices=Method)
+    why = models.TextField(blank=True)
+
+    class Meta:
+        ordering = ("kind", "namespace")
+        constraints = (
+            models.UniqueConstraint(
+                fields=("extension", "group", "kind", "namespace"), name="one_observation_per_kind"
+            ),
+        )
+
+    def __str__(self) -> str:
+        return f"{self.kind}: {self.get_method_display()}"
