@@ -7,6 +7,7 @@ import django_stubs_ext
 import environ
 import structlog
 from csp.constants import NONE, SELF
+from django.core.exceptions import ImproperlyConfigured
 
 from controlplane.paths import shipped
 
@@ -23,6 +24,13 @@ LEASTWISE_SANDBOX_KUBECTL = env.str("LEASTWISE_SANDBOX_KUBECTL", default="")
 LEASTWISE_SERVICE_ACCOUNT_DIR = env.str(
     "LEASTWISE_SERVICE_ACCOUNT_DIR", default="/var/run/secrets/kubernetes.io/serviceaccount"
 )
+LEASTWISE_EVENT_RETENTION_DAYS = env.int("LEASTWISE_EVENT_RETENTION_DAYS", default=90)
+LEASTWISE_EVIDENCE_RETENTION_DAYS = env.int("LEASTWISE_EVIDENCE_RETENTION_DAYS", default=400)
+if min(LEASTWISE_EVENT_RETENTION_DAYS, LEASTWISE_EVIDENCE_RETENTION_DAYS) < 1:
+    raise ImproperlyConfigured("LEASTWISE_EVENT_RETENTION_DAYS and LEASTWISE_EVIDENCE_RETENTION_DAYS start at 1.")
+LEASTWISE_POD_NAME = env.str("LEASTWISE_POD_NAME", default="")
+LEASTWISE_POD_NAMESPACE = env.str("LEASTWISE_POD_NAMESPACE", default="")
+LEASTWISE_POD_UID = env.str("LEASTWISE_POD_UID", default="")
 
 # Django
 SECRET_KEY = env.str("LEASTWISE_SECRET_KEY")
@@ -139,7 +147,8 @@ CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_timeout": 5, "socket_connect_timeout": 2, "max_retries": 0}
 CELERY_TASK_DEFAULT_QUEUE = "passes"
-CELERY_TASK_QUEUES: dict[str, dict[str, str]] = {"passes": {}}
+CELERY_TASK_QUEUES: dict[str, dict[str, str]] = {"passes": {}, "deliveries": {}}
+CELERY_TASK_ROUTES = {"leastwise.deliver": {"queue": "deliveries"}}
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_TASK_PUBLISH_RETRY = False
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1

@@ -15,6 +15,7 @@ from extensions.models import Extension
 log = logging.getLogger(__name__)
 
 RECONCILE = "leastwise.reconcile"
+DELIVER = "leastwise.deliver"
 
 
 def wake(extensions: QuerySet[Extension]) -> None:

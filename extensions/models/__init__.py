@@ -2,12 +2,14 @@
 
 from extensions.models.bundles import Bundle, BundleArchive
 from extensions.models.clusters import Cluster, EventPlacement, ServiceAccount, TargetNamespace
+from extensions.models.deliveries import Delivery, DeliveryState, Destination, EventProblem
 from extensions.models.drift import Drift, Method, Observation
 from extensions.models.extensions import Detection, Extension, UninstallPolicy
 from extensions.models.freezes import Freeze
 from extensions.models.history import Audit, Event, EventType
 from extensions.models.inventory import Health, InventoryItem
 from extensions.models.revisions import Revision, RevisionContent
+from extensions.models.sinks import Sink, SinkFormat
 from extensions.models.status import Reason, State
 from extensions.models.tokens import Token
 
@@ -16,10 +18,14 @@ __all__ = [
     "Bundle",
     "BundleArchive",
     "Cluster",
+    "Delivery",
+    "DeliveryState",
+    "Destination",
     "Detection",
     "Drift",
     "Event",
     "EventPlacement",
+    "EventProblem",
     "EventType",
     "Extension",
     "Freeze",
@@ -31,6 +37,8 @@ __all__ = [
     "Revision",
     "RevisionContent",
     "ServiceAccount",
+    "Sink",
+    "SinkFormat",
     "State",
     "TargetNamespace",
     "Token",

@@ -1,0 +1,53 @@
+"""Queueing deliveries, and waking a worker for each destination that has some due."""
+
+from datetime import timedelta
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.utils import timezone
+
+from extensions.models import Cluster, Delivery, Destination, Event, EventPlacement, Extension, Sink
+from extensions.wake import DELIVER, send
+
+RESEND_AFTER = timedelta(seconds=15)
+
+
+def enqueue(event: Event) -> None:
+    """Decide now who gets the event, while what it is about still exists."""
+    sinks = Sink.objects.filter(destination__isnull=False).select_related("destination", "team")
+    deliveries = [
+        Delivery(event=event, destination=sink.destination, occurrence=event.count)
+        for sink in sinks
+        if sink.wants(event)
+    ]
+    if cluster := _cluster_for(event):
+        destination, _ = Destination.objects.get_or_create(cluster=cluster)
+        extensions = Extension.objects.filter(cluster=cluster, name=event.extension)
+        namespace = extensions.values_list("namespace", flat=True).first() or ""
+        deliveries.append(Delivery(event=event, destination=destination, occurrence=event.count, namespace=namespace))
+    if event.count > 1:  # the new count says all that an unsent one would have
+        destinations = [delivery.destination for delivery in deliveries]
+        event.deliveries.pending().filter(attempts=0, destination__in=destinations).delete()
+    Delivery.objects.bulk_create(deliveries)
+
+
+def sweep_deliveries() -> list[int]:
+    """Any number of processes may sweep at once: the lease makes a second message harmless."""
+    now = timezone.now()
+    has_work = Exists(Delivery.objects.due().filter(destination=OuterRef("pk")))
+    unsent = Q(sent_at=None) | Q(sent_at__lt=now - RESEND_AFTER)
+    if ids := list(available_destinations().filter(has_work, unsent).values_list("pk", flat=True)):
+        Destination.objects.filter(pk__in=ids).update(sent_at=now)
+        send(DELIVER, ids)
+    return ids
+
+
+def available_destinations() -> QuerySet[Destination]:
+    """Those that are neither backed off nor held by a worker."""
+    now = timezone.now()
+    return Destination.objects.filter(Q(lease=None) | Q(leased_until__lt=now), retry_at__lte=now)
+
+
+def _cluster_for(event: Event) -> Cluster | None:
+    """A record that belongs to no cluster, such as a bundle, is reported where Leastwise runs."""
+    clusters = Cluster.objects.exclude(event_placement=EventPlacement.OFF)
+    return clusters.filter(Q(name=event.cluster) if event.cluster else Q(in_cluster=True)).first()
