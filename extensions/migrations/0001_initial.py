@@ -1,3 +1,5 @@
+import uuid
+
 import django.db.models.deletion
 import django.db.models.functions.datetime
 import django.utils.timezone
@@ -6,6 +8,7 @@ from django.db import migrations, models
 
 import extensions.models.base
 import extensions.models.fields
+import extensions.models.sinks
 
 
 class Migration(migrations.Migration):
@@ -377,6 +380,7 @@ class Migration(migrations.Migration):
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("cluster", models.TextField(blank=True)),
                 ("extension", models.TextField(blank=True)),
+                ("uid", models.UUIDField(default=uuid.uuid4, editable=False)),
                 ("kind", models.TextField()),
                 ("name", extensions.models.fields.ForeignTextField()),
                 ("reason", models.TextField()),
@@ -389,6 +393,13 @@ class Migration(migrations.Migration):
                         blank=True, default=dict, help_text="Each changed field, with `from` and `to`."
                     ),
                 ),
+                (
+                    "count",
+                    models.PositiveIntegerField(
+                        default=1, help_text="How often it happened. Only Leastwise's own repeat."
+                    ),
+                ),
+                ("last_seen_at", models.DateTimeField(db_index=True, default=django.utils.timezone.now)),
                 (
                     "account",
                     models.ForeignKey(
@@ -432,6 +443,104 @@ class Migration(migrations.Migration):
                 "ordering": ("-id",),
                 "abstract": False,
             },
+        ),
+        migrations.CreateModel(
+            name="Sink",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("updated_at", models.DateTimeField(auto_now=True)),
+                (
+                    "name",
+                    models.CharField(max_length=63, unique=True, validators=[extensions.models.base.validate_label]),
+                ),
+                (
+                    "format",
+                    models.TextField(
+                        choices=[("cloudevents", "CloudEvents 1.0, signed"), ("slack", "Slack-compatible webhook")],
+                        default="cloudevents",
+                    ),
+                ),
+                (
+                    "host",
+                    models.TextField(
+                        editable=False, help_text="All that is shown of the URL, which is often a credential."
+                    ),
+                ),
+                ("sealed_address", models.TextField(editable=False)),
+                (
+                    "kinds",
+                    extensions.models.fields.ForeignJSONField(
+                        blank=True, default=list, validators=[extensions.models.sinks.validate_names]
+                    ),
+                ),
+                (
+                    "reasons",
+                    extensions.models.fields.ForeignJSONField(
+                        blank=True, default=list, validators=[extensions.models.sinks.validate_names]
+                    ),
+                ),
+                (
+                    "types",
+                    extensions.models.fields.ForeignJSONField(
+                        blank=True, default=list, validators=[extensions.models.sinks.validate_types]
+                    ),
+                ),
+                (
+                    "clusters",
+                    extensions.models.fields.ForeignJSONField(
+                        blank=True, default=list, validators=[extensions.models.sinks.validate_names]
+                    ),
+                ),
+                (
+                    "team",
+                    models.ForeignKey(
+                        blank=True,
+                        help_text="It gets only what this team may see. With no team, it gets everything.",
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="sinks",
+                        to="auth.group",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ("name",),
+            },
+        ),
+        migrations.CreateModel(
+            name="Destination",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "failures",
+                    models.PositiveIntegerField(default=0, help_text="How many attempts in a row have failed."),
+                ),
+                ("retry_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("sent_at", models.DateTimeField(blank=True, null=True)),
+                ("lease", models.UUIDField(blank=True, null=True)),
+                ("leased_until", models.DateTimeField(blank=True, null=True)),
+                (
+                    "cluster",
+                    models.OneToOneField(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="extensions.cluster",
+                    ),
+                ),
+                (
+                    "sink",
+                    models.OneToOneField(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="destination",
+                        to="extensions.sink",
+                    ),
+                ),
+            ],
         ),
         migrations.CreateModel(
             name="TargetNamespace",
@@ -482,6 +591,88 @@ class Migration(migrations.Migration):
             ],
             options={
                 "ordering": ("-id",),
+            },
+        ),
+        migrations.CreateModel(
+            name="Delivery",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "occurrence",
+                    models.PositiveIntegerField(default=1, help_text="The event's count when this was queued."),
+                ),
+                (
+                    "namespace",
+                    models.TextField(blank=True, help_text="The extension's, kept since the extension may be deleted."),
+                ),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "state",
+                    models.TextField(
+                        choices=[("Pending", "Pending"), ("Delivered", "Delivered"), ("Failed", "Failed")],
+                        default="Pending",
+                    ),
+                ),
+                ("attempts", models.PositiveIntegerField(default=0)),
+                ("last_attempt_at", models.DateTimeField(blank=True, null=True)),
+                (
+                    "last_status",
+                    models.PositiveSmallIntegerField(blank=True, help_text="The HTTP status of the reply.", null=True),
+                ),
+                ("last_error", extensions.models.fields.ForeignTextField(blank=True)),
+                ("next_attempt_at", models.DateTimeField(blank=True, default=django.utils.timezone.now, null=True)),
+                (
+                    "destination",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="deliveries",
+                        to="extensions.destination",
+                    ),
+                ),
+                (
+                    "event",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="deliveries", to="extensions.event"
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name_plural": "deliveries",
+                "ordering": ("-id",),
+                "indexes": [
+                    models.Index(
+                        condition=models.Q(("state", "Pending")),
+                        fields=["destination", "next_attempt_at"],
+                        name="outbox",
+                    )
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="EventProblem",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("namespace", models.TextField(blank=True)),
+                ("username", extensions.models.fields.ForeignTextField(help_text="Who tried to write.")),
+                ("message", extensions.models.fields.ForeignTextField()),
+                ("lacks_permission", models.BooleanField(default=False)),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("last_seen_at", models.DateTimeField(auto_now=True)),
+                (
+                    "cluster",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="event_problems",
+                        to="extensions.cluster",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ("namespace", "username"),
+                "constraints": [
+                    models.UniqueConstraint(fields=("cluster", "namespace", "username"), name="one_event_problem_each")
+                ],
             },
         ),
         migrations.CreateModel(
@@ -614,6 +805,12 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="audit",
             index=models.Index(fields=["cluster", "extension", "-id"], name="audit_by_extension"),
+        ),
+        migrations.AddConstraint(
+            model_name="destination",
+            constraint=models.CheckConstraint(
+                condition=models.Q(("sink", None), ("cluster", None), _connector="XOR"), name="a_sink_or_a_cluster"
+            ),
         ),
         migrations.AddConstraint(
             model_name="targetnamespace",
