@@ -41,46 +41,6 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
-            name="Revision",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("number", models.PositiveIntegerField()),
-                ("created_at", models.DateTimeField(auto_now_add=True)),
-                ("created_by", models.TextField(blank=True)),
-                ("digest", models.CharField(max_length=71)),
-                ("bundle_digest", models.CharField(max_length=71)),
-                ("package", extensions.models.fields.ForeignTextField()),
-                ("version", extensions.models.fields.ForeignTextField(blank=True)),
-                ("install_mode", models.TextField(blank=True)),
-                ("warnings", extensions.models.fields.ForeignJSONField(blank=True, default=list)),
-                (
-                    "resources",
-                    extensions.models.fields.ForeignJSONField(
-                        default=list, help_text="The plural and scope of each kind, as they were rendered."
-                    ),
-                ),
-            ],
-            options={
-                "ordering": ("-number",),
-            },
-        ),
-        migrations.CreateModel(
-            name="BundleArchive",
-            fields=[
-                (
-                    "bundle",
-                    models.OneToOneField(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        primary_key=True,
-                        related_name="archive",
-                        serialize=False,
-                        to="extensions.bundle",
-                    ),
-                ),
-                ("data", models.BinaryField()),
-            ],
-        ),
-        migrations.CreateModel(
             name="Cluster",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -128,6 +88,69 @@ class Migration(migrations.Migration):
                 "ordering": ("name",),
                 "permissions": (("read_everything", "Can read everything, as an auditor"),),
             },
+        ),
+        migrations.CreateModel(
+            name="Heartbeat",
+            fields=[
+                ("watcher", models.UUIDField(primary_key=True, serialize=False)),
+                ("alive_until", models.DateTimeField()),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Revision",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("number", models.PositiveIntegerField()),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("created_by", models.TextField(blank=True)),
+                ("digest", models.CharField(max_length=71)),
+                ("bundle_digest", models.CharField(max_length=71)),
+                ("package", extensions.models.fields.ForeignTextField()),
+                ("version", extensions.models.fields.ForeignTextField(blank=True)),
+                ("install_mode", models.TextField(blank=True)),
+                ("warnings", extensions.models.fields.ForeignJSONField(blank=True, default=list)),
+                (
+                    "resources",
+                    extensions.models.fields.ForeignJSONField(
+                        default=list, help_text="The plural and scope of each kind, as they were rendered."
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ("-number",),
+            },
+        ),
+        migrations.CreateModel(
+            name="BundleArchive",
+            fields=[
+                (
+                    "bundle",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="archive",
+                        serialize=False,
+                        to="extensions.bundle",
+                    ),
+                ),
+                ("data", models.BinaryField()),
+            ],
+        ),
+        migrations.CreateModel(
+            name="ClusterLease",
+            fields=[
+                (
+                    "cluster",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="watch_lease",
+                        serialize=False,
+                        to="extensions.cluster",
+                    ),
+                ),
+                ("watcher", models.UUIDField()),
+            ],
         ),
         migrations.CreateModel(
             name="Extension",
@@ -214,6 +237,10 @@ class Migration(migrations.Migration):
                 ("observed_generation", models.PositiveIntegerField(default=0)),
                 ("planned_generation", models.PositiveIntegerField(default=0)),
                 ("applied_at", models.DateTimeField(blank=True, null=True)),
+                (
+                    "inventory_version",
+                    models.PositiveIntegerField(default=0, help_text="Tells the watcher that objects came or went."),
+                ),
                 ("due_at", models.DateTimeField(blank=True, db_index=True, null=True)),
                 ("sent_at", models.DateTimeField(blank=True, null=True)),
                 ("lease", models.UUIDField(blank=True, null=True)),
