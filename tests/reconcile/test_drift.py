@@ -149,7 +149,9 @@ def test_reported_drift_lasts_as_one_record_until_a_repair_is_requested(operator
 
 
 def test_with_detection_off_nothing_is_looked_for_and_no_watch_is_granted(operator):
-    edit_settings(operator.install(csv(rules=[], cluster_rules=[]), config_map(), drift={"detect": "off"}))
+    edit_settings(
+        operator.install(csv(rules=[], cluster_rules=[], account="default"), config_map(), drift={"detect": "off"})
+    )
     assert_no_drift(operator)
     assert "watch" not in str(grant_for(operator.extension))
 
