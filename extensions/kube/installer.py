@@ -1,10 +1,13 @@
 """The cluster as one installer sees it. There is no way to make a call here under another name."""
 
+import re
 from typing import Any
 
 from extensions.kube.endpoint import Endpoint
 from extensions.kube.errors import NotFoundError
+from extensions.kube.events import write_event
 from extensions.kube.locator import Locator
+from extensions.kube.streams import WatchStream
 from extensions.kube.transport import JSON, Transport
 from extensions.manifests.identity import Manifest
 from extensions.manifests.managers import FIELD_MANAGER
@@ -12,6 +15,8 @@ from extensions.rbac.rules import Permission, Rule
 from extensions.rbac.subjects import Account
 
 METADATA_ONLY = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json"
+METADATA_LIST = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json"
+PAGE_SIZE = 500
 AUTHORIZATION = "authorization.k8s.io/v1"
 
 
@@ -20,6 +25,7 @@ class InstallerClient:
         if not (account.namespace and account.name):
             raise ValueError("An installer needs a namespace and a name.")
         self.account = account
+        self._server = endpoint.server
         self._transport = Transport(endpoint, {"Impersonate-User": account.username, "User-Agent": user_agent})
 
     def get(self, locator: Locator) -> Manifest | None:
@@ -33,6 +39,25 @@ class InstallerClient:
     def find(self, locator: Locator, label_selector: str, limit: int) -> list[Manifest]:
         query = {"labelSelector": label_selector, "limit": str(limit)}
         return self._transport.call("GET", locator.path, query=query).get("items") or []
+
+    def versions(self, locator: Locator, label_selector: str) -> tuple[dict[str, str], str]:
+        """The resourceVersion of each object by name, and that of the list, from which to watch."""
+        path, query = _selecting(locator, label_selector)
+        query["limit"] = str(PAGE_SIZE)
+        versions = {}
+        while True:
+            page = self._transport.call("GET", path, query=query, accept=METADATA_LIST)
+            for item in page.get("items") or ():
+                versions[item["metadata"]["name"]] = item["metadata"]["resourceVersion"]
+            if not (more := page["metadata"].get("continue")):
+                return versions, page["metadata"]["resourceVersion"]
+            query["continue"] = more
+
+    def watch(self, locator: Locator, label_selector: str, since: str, *, seconds: int, silence: float) -> WatchStream:
+        """Changes to metadata. The server ends it after `seconds`, and it fails if nothing comes for `silence`."""
+        path, query = _selecting(locator, label_selector)
+        query.update(watch="true", resourceVersion=since, allowWatchBookmarks="true", timeoutSeconds=str(seconds))
+        return WatchStream(self._transport.stream(path, query, METADATA_ONLY, silence), self._server)
 
     def apply(self, locator: Locator, manifest: Manifest, *, dry_run: bool = False) -> Manifest:
         query = {"fieldManager": FIELD_MANAGER, "force": "true"} | ({"dryRun": "All"} if dry_run else {})
@@ -54,6 +79,9 @@ class InstallerClient:
             self._transport.call("DELETE", locator.path, body=options)
         except NotFoundError:
             return
+
+    def write_event(self, event: Manifest) -> None:
+        write_event(self._transport, event)
 
     def rules(self, namespace: str) -> tuple[list[Rule], bool]:
         """The rules that hold in a namespace, and whether the API server could list them all."""
@@ -86,3 +114,11 @@ class InstallerClient:
             "status"
         ]
         return status
+
+
+def _selecting(locator: Locator, label_selector: str) -> tuple[str, dict[str, str]]:
+    """A right to list or watch that is limited by name holds only where a field selector gives that name."""
+    query = {"labelSelector": label_selector}
+    if locator.name:
+        query["fieldSelector"] = "metadata.name=" + re.sub(r"[\\,=]", r"\\\g<0>", locator.name)
+    return locator._replace(name="").path, query

@@ -2,6 +2,7 @@
 
 import json
 import re
+import ssl
 from collections.abc import Mapping
 from functools import lru_cache
 from http import HTTPStatus
@@ -48,13 +49,25 @@ class Transport:
             raise errors.UnreachableError(f"{self._endpoint.server} does not answer as a Kubernetes API server does.")
         return answer
 
+    def stream(self, path: str, query: Mapping[str, str], accept: str, silence: float) -> urllib3.BaseHTTPResponse:
+        """A long answer, on a connection of its own, so that cutting it short cannot hit another request."""
+        timeout = urllib3.Timeout(connect=net.CONNECT_SECONDS, read=silence)
+        pool = _new_pool(self._endpoint)
+        return self.open("GET", path, query, {"Accept": accept}, pool=pool, preload_content=False, timeout=timeout)
+
     def open(
-        self, method: str, path: str, query: Mapping[str, str] | None, headers: Mapping[str, str], **options: Any
+        self,
+        method: str,
+        path: str,
+        query: Mapping[str, str] | None,
+        headers: Mapping[str, str],
+        pool: urllib3.PoolManager | None = None,
+        **options: Any,
     ) -> urllib3.BaseHTTPResponse:
         server = self._endpoint.server
         url = f"{server}{path}?{urlencode(query)}" if query else server + path
         try:
-            response = _connections(self._endpoint).request(
+            response = (pool or _connections(self._endpoint)).request(
                 method, url, headers={**headers, **self._headers}, redirect=False, **options
             )
             if response.status >= HTTPStatus.MULTIPLE_CHOICES:
@@ -85,8 +98,16 @@ def failure(code: int, status: Mapping[str, Any], server: str) -> errors.KubeErr
 @lru_cache(maxsize=256)
 def _connections(endpoint: Endpoint) -> urllib3.PoolManager:
     """Accounts share connections safely, because impersonation is a header of each request."""
-    context = net.tls_context(endpoint.authority, endpoint.client_certificate, endpoint.client_key)
-    return net.pool_manager(ssl_context=context, server_hostname=endpoint.tls_server_name or None)
+    return _new_pool(endpoint)
+
+
+def _new_pool(endpoint: Endpoint) -> urllib3.PoolManager:
+    return net.pool_manager(ssl_context=_tls_context(endpoint), server_hostname=endpoint.tls_server_name or None)
+
+
+@lru_cache(maxsize=256)
+def _tls_context(endpoint: Endpoint) -> ssl.SSLContext:
+    return net.tls_context(endpoint.authority, endpoint.client_certificate, endpoint.client_key)
 
 
 def _parse(data: bytes) -> dict[str, Any] | None:

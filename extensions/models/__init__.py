@@ -8,6 +8,7 @@ from extensions.models.extensions import Detection, Extension, UninstallPolicy
 from extensions.models.freezes import Freeze
 from extensions.models.history import Audit, Event, EventType
 from extensions.models.inventory import Health, InventoryItem
+from extensions.models.leases import ClusterLease, Heartbeat
 from extensions.models.revisions import Revision, RevisionContent
 from extensions.models.sinks import Sink, SinkFormat
 from extensions.models.status import Reason, State
@@ -18,6 +19,7 @@ __all__ = [
     "Bundle",
     "BundleArchive",
     "Cluster",
+    "ClusterLease",
     "Delivery",
     "DeliveryState",
     "Destination",
@@ -30,6 +32,7 @@ __all__ = [
     "Extension",
     "Freeze",
     "Health",
+    "Heartbeat",
     "InventoryItem",
     "Method",
     "Observation",

@@ -71,6 +71,7 @@ class Extension(Record):
         "Revision", models.SET_NULL, null=True, blank=True, related_name="+", help_text="The last that was ready."
     )
     applied_at = models.DateTimeField(null=True, blank=True)
+    inventory_version = models.PositiveIntegerField(default=0, help_text="Tells the watcher that objects came or went.")
 
     # The queue. A running pass has a lease and no due time, unless something woke it again meanwhile.
     due_at = models.DateTimeField(null=True, blank=True, db_index=True)

@@ -48,6 +48,7 @@ def enter_in_inventory(run: Pass, desired: Desired) -> None:
         with run.lease.holding():
             InventoryItem.objects.bulk_create(new)
             InventoryItem.objects.bulk_update(moved, ["api_version", "plural"])
+            run.lease.update(extension, inventory_version=extension.inventory_version + 1)
     except IntegrityError:  # another extension's pass got there since the check
         check_other_extensions(run, desired)
         raise Halt(Reason.ROLLING_OUT, "Another extension was claiming the same objects.") from None

@@ -53,6 +53,7 @@ def _delete(run: Pass, item: InventoryItem, refused: Reason) -> str:
 def _strike(run: Pass, items: Collection[InventoryItem]) -> None:
     with run.lease.holding():
         InventoryItem.objects.filter(pk__in=[item.pk for item in items]).delete()
+        run.lease.update(run.extension, inventory_version=run.extension.inventory_version + 1)
 
 
 def _phase(item: InventoryItem) -> Phase:

@@ -2,22 +2,57 @@
 
 import logging
 import threading
+from contextlib import suppress
 
 from django.db import InterfaceError, OperationalError, connection
 
+from extensions.events.outbox import sweep_deliveries
+from extensions.events.retention import expire_history
+from extensions.watcher.leases import resign
 from extensions.watcher.sweep import sweep
+from extensions.watcher.watcher import Watcher
 
 log = logging.getLogger(__name__)
 
-TICK_SECONDS = 0.2
+TICK_SECONDS = 0.25
+EXPIRY_SECONDS = 3600
 SECONDS_WITHOUT_DATABASE = 2
+DATABASE_DOWN = (InterfaceError, OperationalError)
 
 
 def run_watcher(stop: threading.Event) -> None:
-    while not stop.wait(TICK_SECONDS):
+    # On a thread of its own, since deleting a long history would hold up repairs.
+    threading.Thread(target=_expire_hourly, args=[stop], name="expiry", daemon=True).start()
+    watcher = Watcher()
+    try:
+        while not stop.is_set():
+            _turn(watcher, stop)
+    finally:
+        watcher.stop_watches()
+        with suppress(*DATABASE_DOWN):  # then its leases run out
+            resign(watcher.id)
+        connection.close()
+
+
+def _turn(watcher: Watcher, stop: threading.Event) -> None:
+    try:
+        sweep()
+        sweep_deliveries()
+        watcher.tick()
+        watcher.listen(TICK_SECONDS)
+    except DATABASE_DOWN as error:
+        log.warning("Postgres is unavailable: %s", error)
+        watcher.stop_watches()  # a sighting may be lost, and listing again makes up for it
+        connection.close()
+        stop.wait(SECONDS_WITHOUT_DATABASE)
+
+
+def _expire_hourly(stop: threading.Event) -> None:
+    while not stop.is_set():
         try:
-            sweep()
-        except (InterfaceError, OperationalError) as error:
-            log.warning("Postgres is unavailable: %s", error)
+            expire_history()
+        except Exception:
+            log.exception("Old history could not be deleted. The next attempt is in an hour.")
+        finally:
             connection.close()
-            stop.wait(SECONDS_WITHOUT_DATABASE)
+        stop.wait(EXPIRY_SECONDS)

@@ -6,12 +6,15 @@ from django.core.management.base import BaseCommand
 
 from extensions.watcher.loop import run_watcher
 
+STACK_BYTES = 512 * 1024  # each watch is a thread
+
 
 class Command(BaseCommand):
-    help = "Wakes workers for whatever is due, until it is stopped."
+    help = "Watches the clusters and wakes workers for whatever is due, until it is stopped."
     requires_system_checks = ()
 
     def handle(self, *args: Any, **options: Any) -> None:
+        threading.stack_size(STACK_BYTES)
         stop = threading.Event()
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda *_: stop.set())

@@ -1,0 +1,68 @@
+"""The clusters that this process watches. Only its one thread talks to the database."""
+
+import time
+import uuid
+from collections import defaultdict
+from contextlib import suppress
+from queue import Empty, SimpleQueue
+
+from extensions.models import Audit
+from extensions.rbac.subjects import Account
+from extensions.watcher.fleet import Fleet
+from extensions.watcher.leases import take_share
+from extensions.watcher.sightings import Sighting, wake_for
+from extensions.watcher.targets import fingerprints
+
+RENEW_SECONDS = 1
+
+
+class Watcher:
+    def __init__(self) -> None:
+        self.id = uuid.uuid4()
+        self._fleets: dict[int, Fleet] = {}
+        self._sightings: SimpleQueue[Sighting] = SimpleQueue()
+        self._renew_at = 0.0
+        self._last_audit: int | None = None
+
+    def tick(self) -> None:
+        if time.monotonic() >= self._renew_at:
+            self._renew()
+            self._renew_at = time.monotonic() + RENEW_SECONDS
+        current = fingerprints(list(self._fleets))
+        for cluster_id, fleet in self._fleets.items():
+            fleet.align(current.get(cluster_id, ""))
+
+    def listen(self, seconds: float) -> None:
+        """Spend this long waking extensions, each as soon as a watch reports."""
+        deadline = time.monotonic() + seconds
+        with suppress(Empty):
+            while (left := deadline - time.monotonic()) > 0:
+                first = self._sightings.get(timeout=left)
+                wake_for([first, *(self._sightings.get() for _ in range(self._sightings.qsize()))])
+
+    def stop_watches(self) -> None:
+        """The next tick starts them again, each with a list."""
+        while self._fleets:
+            self._fleets.popitem()[1].stop()
+        self._renew_at = 0
+
+    def _renew(self) -> None:
+        clusters = {cluster.pk: cluster for cluster in take_share(self.id)}
+        for cluster_id in self._fleets.keys() - clusters.keys():
+            self._fleets.pop(cluster_id).stop()
+        audited = self._newly_audited()
+        for cluster in clusters.values():
+            if cluster.pk not in self._fleets:
+                self._fleets[cluster.pk] = Fleet(cluster, self._sightings.put)
+            self._fleets[cluster.pk].tend(cluster, audited[cluster.name])
+
+    def _newly_audited(self) -> dict[str, set[Account]]:
+        """By cluster. An audit is stored only where its result has changed."""
+        if self._last_audit is None:
+            self._last_audit = Audit.objects.values_list("pk", flat=True).first() or 0
+        audited = defaultdict(set)
+        audits = Audit.objects.filter(pk__gt=self._last_audit).order_by("pk")
+        for pk, cluster, *account in audits.values_list("pk", "cluster", "account__namespace", "account__name"):
+            audited[cluster].add(Account(*account))
+            self._last_audit = pk
+        return audited
