@@ -174,5 +174,8 @@ LOGGING = {
     },
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "logfmt"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
-    "loggers": {"extensions": {"level": env.str("LEASTWISE_LOG_LEVEL", default="INFO")}},
+    "loggers": {
+        "extensions": {"level": env.str("LEASTWISE_LOG_LEVEL", default="INFO")},
+        "urllib3": {"level": "ERROR"},  # its warnings quote URLs, and a sink's is a credential
+    },
 }

@@ -18,8 +18,9 @@ from controlplane.local.stores import Postgres, Redis
 from controlplane.local.supervisor import Service, Supervisor, python
 
 WEB = "controlplane.wsgi --worker-class gthread --threads 8 --no-control-socket --graceful-timeout 2"
-WORKER = "-A controlplane.celery worker --pool prefork --concurrency 4"
-LONE_WORKER = "--without-gossip --without-mingle --without-heartbeat"
+WORKER = "-A controlplane.celery worker --pool prefork --without-gossip --without-mingle --without-heartbeat"
+# Deliveries have a worker of their own, so that a slow sink never holds up a pass.
+WORKERS = {"worker": "--queues passes --concurrency 4", "courier": "--queues deliveries --concurrency 3"}
 
 
 @dataclass(frozen=True)
@@ -90,7 +91,8 @@ class Stack:
         self.report("Starting the web server, the workers and the watcher")
         web = python("gunicorn", *WEB.split(), "--bind", f"{LOOPBACK}:{self.port}")
         self.supervisor.start(Service("web", web, folder, env, is_ready=self._is_serving))
-        self.supervisor.start(Service("worker", python("celery", *WORKER.split(), *LONE_WORKER.split()), folder, env))
+        for name, options in WORKERS.items():
+            self.supervisor.start(Service(name, python("celery", *WORKER.split(), *options.split()), folder, env))
         self.supervisor.start(Service("watcher", python("django", "watch"), folder, env))
         self.supervisor.wait_until_ready("web")
 

@@ -98,4 +98,4 @@ def _stored_address(sink: Sink) -> tuple[str, str]:
 def _end_back_off(sink: Sink) -> None:
     now = timezone.now()
     Delivery.objects.to(sink).pending().filter(next_attempt_at__gt=now).update(next_attempt_at=now)
-    Destination.objects.filter(sink=sink).update(retry_at=now)
+    Destination.objects.filter(sink=sink).update(retry_at=now, failures=0)

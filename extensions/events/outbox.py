@@ -5,7 +5,7 @@ from datetime import timedelta
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from extensions.models import Cluster, Delivery, Destination, Event, EventPlacement, Extension, Sink
+from extensions.models import Cluster, Delivery, Destination, Event, EventPlacement, EventProblem, Extension, Sink
 from extensions.wake import DELIVER, send
 
 RESEND_AFTER = timedelta(seconds=15)
@@ -24,6 +24,8 @@ def enqueue(event: Event) -> None:
         extensions = Extension.objects.filter(cluster=cluster, name=event.extension)
         namespace = extensions.values_list("namespace", flat=True).first() or ""
         deliveries.append(Delivery(event=event, destination=destination, occurrence=event.count, namespace=namespace))
+    if event.kind == "Cluster" and event.changes.keys() & {"event_placement", "identity"}:
+        EventProblem.objects.filter(cluster__name=event.cluster).delete()  # they are about writes no longer tried
     if event.count > 1:  # the new count says all that an unsent one would have
         destinations = [delivery.destination for delivery in deliveries]
         event.deliveries.pending().filter(attempts=0, destination__in=destinations).delete()
@@ -35,7 +37,13 @@ def sweep_deliveries() -> list[int]:
     now = timezone.now()
     has_work = Exists(Delivery.objects.due().filter(destination=OuterRef("pk")))
     unsent = Q(sent_at=None) | Q(sent_at__lt=now - RESEND_AFTER)
-    if ids := list(available_destinations().filter(has_work, unsent).values_list("pk", flat=True)):
+    waiting = list(available_destinations().filter(has_work, unsent).order_by("retry_at"))
+    ids = [destination.pk for destination in waiting if not destination.failures]
+    # Those that failed last time take turns, so that however many hang, they hold one worker between them.
+    if failing := next((destination for destination in waiting if destination.failures), None):
+        in_flight = Q(leased_until__gte=now) | Q(sent_at__gte=now - RESEND_AFTER)
+        ids += [] if Destination.objects.filter(in_flight, failures__gt=0).exists() else [failing.pk]
+    if ids:
         Destination.objects.filter(pk__in=ids).update(sent_at=now)
         send(DELIVER, ids)
     return ids

@@ -1,11 +1,19 @@
 """The one way in which events are recorded. Call it inside the transaction that makes the change."""
 
+from datetime import timedelta
 from typing import Any
 
+from django.db import transaction
+from django.utils import timezone
+
+from extensions.events.outbox import enqueue
 from extensions.models import Event, EventType
 from extensions.models.base import Subject
 
+FOLDING_WINDOW = timedelta(minutes=30)
 
+
+@transaction.atomic(savepoint=False)
 def record(
     subject: Subject,
     reason: str,
@@ -15,11 +23,23 @@ def record(
     warning: bool = False,
     changes: dict[str, Any] | None = None,
 ) -> Event:
-    return Event.objects.create(
-        **subject._asdict(),
-        reason=reason,
-        type=EventType.WARNING if warning else EventType.NORMAL,
-        message=message,
-        actor=actor,
-        changes=changes or {},
-    )
+    """What a person did is evidence, so only Leastwise's own events fold into a count."""
+    fields = subject._asdict() | {
+        "reason": reason,
+        "type": EventType.WARNING if warning else EventType.NORMAL,
+        "message": message,
+        "actor": actor,
+        "changes": changes or {},
+    }
+    event = (None if actor else _fold(fields)) or Event.objects.create(**fields)
+    enqueue(event)
+    return event
+
+
+def _fold(fields: dict[str, Any]) -> Event | None:
+    now = timezone.now()
+    recent = Event.objects.filter(**fields, last_seen_at__gte=now - FOLDING_WINDOW)
+    if event := recent.select_for_update(no_key=True, of=("self",)).first():
+        event.count, event.last_seen_at = event.count + 1, now
+        event.save(update_fields=("count", "last_seen_at"))
+    return event

@@ -1,0 +1,82 @@
+"""Working through what is due for one destination, under its lease."""
+
+import time
+import uuid
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from celery.exceptions import SoftTimeLimitExceeded
+from django.utils import timezone
+
+from extensions.events.failures import DestinationDownError, UndeliveredError
+from extensions.events.kubernetes import publish
+from extensions.events.outbox import available_destinations
+from extensions.events.webhooks import post
+from extensions.models import Delivery, DeliveryState, Destination
+
+LEASE_TIME = timedelta(seconds=40)
+TURN_SECONDS = 5  # after this, a destination with a backlog goes behind the others
+
+
+class Patience(NamedTuple):
+    longest_wait: timedelta
+    gives_up_after: timedelta
+
+    def retry_time(self, failures: int) -> datetime:
+        return timezone.now() + min(timedelta(seconds=2 ** min(failures - 1, 20)), self.longest_wait)
+
+
+WITH_SINKS = Patience(timedelta(minutes=10), timedelta(days=1))
+WITH_CLUSTERS = Patience(timedelta(minutes=1), timedelta(hours=1))  # by then a cluster would have forgotten it
+
+
+def deliver(destination_id: int) -> None:
+    lease = uuid.uuid4()
+    free = available_destinations().filter(pk=destination_id)
+    if not free.update(lease=lease, leased_until=timezone.now() + LEASE_TIME):
+        return
+    held = Destination.objects.filter(pk=destination_id, lease=lease)
+    if not (destination := held.select_related("sink", "cluster").first()):
+        return
+    patience = WITH_SINKS if destination.sink else WITH_CLUSTERS
+    try:
+        _take_turn(destination, patience)
+    except DestinationDownError:
+        destination.failures += 1
+        held.update(retry_at=patience.retry_time(destination.failures))
+    finally:
+        held.update(failures=destination.failures, lease=None, leased_until=None, sent_at=None)
+
+
+def _take_turn(destination: Destination, patience: Patience) -> None:
+    overdue = destination.deliveries.pending().filter(created_at__lt=timezone.now() - patience.gives_up_after)
+    overdue.update(state=DeliveryState.FAILED, next_attempt_at=None)
+    due = destination.deliveries.select_related("event__account").order_by("next_attempt_at", "id")
+    ends = time.monotonic() + TURN_SECONDS
+    while time.monotonic() < ends and (delivery := due.due().first()):
+        _attempt(destination, delivery, patience)
+
+
+def _attempt(destination: Destination, delivery: Delivery, patience: Patience) -> None:
+    row, attempts = Delivery.objects.filter(pk=delivery.pk), delivery.attempts + 1
+    # Counted beforehand, so that even a delivery that ends the worker is backed off.
+    if not row.update(attempts=attempts, last_attempt_at=timezone.now(), next_attempt_at=patience.retry_time(attempts)):
+        return
+    try:
+        status = _send(destination, delivery)
+    except UndeliveredError as failure:
+        row.update(last_status=failure.status, last_error=str(failure), next_attempt_at=patience.retry_time(attempts))
+        if isinstance(failure, DestinationDownError):
+            raise
+    else:
+        row.update(state=DeliveryState.DELIVERED, last_status=status, last_error="", next_attempt_at=None)
+        destination.failures = 0
+
+
+def _send(destination: Destination, delivery: Delivery) -> int | None:
+    try:
+        if destination.cluster:
+            publish(destination.cluster, delivery)
+        return post(destination.sink, delivery) if destination.sink else None
+    except SoftTimeLimitExceeded:  # a reply that trickles in trips no socket timeout
+        raise DestinationDownError("It did not finish answering in time.") from None

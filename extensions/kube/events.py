@@ -1,0 +1,24 @@
+"""Writing an Event of events.k8s.io, under whichever name the transport has."""
+
+from contextlib import suppress
+
+from extensions.kube.errors import BusyError, NotFoundError
+from extensions.kube.locator import Locator
+from extensions.kube.transport import Transport
+from extensions.manifests.identity import Manifest
+
+
+def write_event(transport: Transport, event: Manifest) -> None:
+    """Writing the same one twice is harmless. A repeat changes only `series`, as nothing else may change."""
+    metadata = event["metadata"]
+    collection = Locator(event["apiVersion"], "events", metadata["namespace"])
+    if "series" in event:
+        with suppress(NotFoundError):  # clusters forget Events after an hour or so
+            path, patch = collection._replace(name=metadata["name"]).path, {"series": event["series"]}
+            transport.call("PATCH", path, body=patch, content_type="application/merge-patch+json")
+            return
+    try:
+        transport.call("POST", collection.path, body=event)
+    except BusyError as error:
+        if "already exists" not in str(error):
+            raise
