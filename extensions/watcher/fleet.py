@@ -28,7 +28,7 @@ class Fleet:
         if any(getattr(cluster, column) != getattr(before, column) for column in CONNECTION):
             self.stop()  # an open watch would go on under the old credential
         if cluster.watch_budget != before.watch_budget:
-            self._link.standings_changed.set()
+            self._link.plan_is_stale.set()
         now = time.monotonic()
         for target, watch in self._watches.items():
             if target.account in audited:
@@ -40,16 +40,17 @@ class Fleet:
         if fingerprint != self._fingerprint:
             self._demands.refresh()
             self._fingerprint = fingerprint
-        elif not self._link.standings_changed.is_set():
+        elif not self._link.plan_is_stale.is_set():
             return
-        self._link.standings_changed.clear()
+        self._link.plan_is_stale.clear()
         plan = make_plan(self._demands.by_extension, self._watches, self._link.cluster.watch_budget)
         for target in self._watches.keys() - plan.targets:
             self._watches.pop(target).stop()
         for target in plan.targets - self._watches.keys():
             self._watches[target] = Watch(self._link, target)
             self._watches[target].start()
-        self._observations.store(plan.ways)
+        if not self._observations.store(plan.ways):
+            self._link.plan_is_stale.set()
 
     def stop(self) -> None:
         while self._watches:

@@ -7,9 +7,11 @@ from django.db import transaction
 
 from extensions.models import Extension, Observation
 from extensions.models.fields import storable
-from extensions.wake import wake_one
+from extensions.wake import wake
 from extensions.watcher.plan import Way, Ways
 from extensions.watcher.targets import Scope
+
+EXTENSIONS_AT_ONCE = 200
 
 
 class Observations:
@@ -20,28 +22,30 @@ class Observations:
         for row in Observation.objects.filter(extension__cluster=cluster_id).order_by().iterator():
             self._stored[row.extension_id][Scope(row.group, row.kind, row.namespace)] = Way(row.method, row.why)
 
-    def store(self, planned: Mapping[int, Ways | None]) -> None:
-        for extension_id in self._stored.keys() | planned.keys():
-            ways, before = planned.get(extension_id, {}), self._stored.get(extension_id, {})
-            if ways is None or ways == before:
-                continue
-            _write(extension_id, ways)
-            self._stored[extension_id] = ways
-            if not ways:
-                del self._stored[extension_id]
-            elif _methods(ways) != _methods(before):
-                wake_one(extension_id)  # the time of its next pass depends on them
+    def store(self, planned: Mapping[int, Ways | None]) -> bool:
+        """False where more is left to write. A whole cluster at once would hold up repairs and leases."""
+        wanted = {pk: planned.get(pk, {}) for pk in self._stored.keys() | planned.keys()}
+        changes = [(pk, ways) for pk, ways in wanted.items() if ways is not None and ways != self._stored.get(pk, {})]
+        if not (batch := dict(changes[:EXTENSIONS_AT_ONCE])):
+            return True
+        # The time of an extension's next pass depends on its methods.
+        moved = [pk for pk, ways in batch.items() if ways and _methods(ways) != _methods(self._stored.get(pk, {}))]
+        with transaction.atomic():
+            _write(batch)
+            wake(Extension.objects.filter(pk__in=moved))
+        self._stored = {pk: ways for pk, ways in (self._stored | batch).items() if ways}
+        return len(batch) == len(changes)
 
 
-@transaction.atomic
-def _write(extension_id: int, ways: Ways) -> None:
-    # The lock keeps an uninstall from deleting the extension under the new rows.
-    if not Extension.objects.filter(pk=extension_id).select_for_update(no_key=True).exists():
-        return
-    Observation.objects.filter(extension=extension_id).delete()
+def _write(batch: Mapping[int, Ways]) -> None:
+    # The lock keeps an uninstall from deleting an extension under the new rows.
+    locked = Extension.objects.filter(pk__in=batch).order_by("pk").select_for_update(no_key=True)
+    present = list(locked.values_list("pk", flat=True))
+    Observation.objects.filter(extension__in=present).delete()
     Observation.objects.bulk_create(
-        Observation(extension_id=extension_id, method=way.method, why=storable(way.why), **scope._asdict())
-        for scope, way in ways.items()
+        Observation(extension_id=pk, method=way.method, why=storable(way.why), **scope._asdict())
+        for pk in present
+        for scope, way in batch[pk].items()
     )
 
 

@@ -40,7 +40,7 @@ class Link:
 
     cluster: Cluster
     report: Callable[[Sighting], None]
-    standings_changed: threading.Event = field(default_factory=threading.Event)
+    plan_is_stale: threading.Event = field(default_factory=threading.Event)
     turn_to_list: threading.Semaphore = field(default_factory=lambda: threading.Semaphore(LISTS_AT_ONCE))
 
 
@@ -144,7 +144,7 @@ class Watch:
     def _stand(self, standing: Standing) -> None:
         if standing != self.standing:
             self.standing = standing
-            self._link.standings_changed.set()
+            self._link.plan_is_stale.set()
 
     def _back_off(self, first: float, last: float) -> float:
         self._failures += 1
