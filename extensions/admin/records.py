@@ -4,13 +4,13 @@ from django.contrib import admin
 from django.urls import reverse
 
 from extensions.admin.base import ViewOnlyAdmin
-from extensions.models import Audit, Bundle, Cluster, Event, Extension, ServiceAccount, TargetNamespace, Token
+from extensions.models import Audit, Bundle, Cluster, Event, Extension, Freeze, ServiceAccount, TargetNamespace, Token
 
 
 @admin.register(Cluster)
 class ClusterAdmin(ViewOnlyAdmin):
     list_display = ("name", "server", "kubernetes_version", "identity", "dashboard")
-    fields = (*list_display, "in_cluster", "administrators", "created_at")
+    fields = (*list_display, "in_cluster", "administrators", "event_placement", "watch_budget", "created_at")
     search_fields = ("name", "server")
 
     def dashboard_url(self, record: Cluster) -> str:
@@ -55,6 +55,8 @@ class ExtensionAdmin(ViewOnlyAdmin):
         "message",
         "service_account",
         "watch_namespaces",
+        "drift",
+        "paused_by",
         "uninstall",
         "generation",
         "reconciled_at",
@@ -64,6 +66,16 @@ class ExtensionAdmin(ViewOnlyAdmin):
 
     def dashboard_url(self, record: Extension) -> str:
         return reverse("web:extension", args=[record.cluster.name, record.name])
+
+
+@admin.register(Freeze)
+class FreezeAdmin(ViewOnlyAdmin):
+    list_display = ("created_at", "cluster", "created_by", "note", "dashboard")
+    fields = list_display
+    list_select_related = ("cluster",)
+
+    def dashboard_url(self, record: Freeze) -> str:
+        return reverse("web:cluster", args=[record.cluster.name]) if record.cluster else reverse("web:clusters")
 
 
 @admin.register(Token)
@@ -82,8 +94,8 @@ class TokenAdmin(ViewOnlyAdmin):
 
 @admin.register(Event)
 class EventAdmin(ViewOnlyAdmin):
-    list_display = ("created_at", "type", "reason", "kind", "name", "cluster", "actor")
-    fields = (*list_display, "message", "changes")
+    list_display = ("created_at", "type", "reason", "kind", "name", "cluster", "actor", "count")
+    fields = (*list_display, "last_seen_at", "message", "changes")
     list_filter = ("type",)
     search_fields = ("name", "cluster", "reason", "message", "actor")
 

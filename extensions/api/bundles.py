@@ -35,7 +35,7 @@ class BundleSerializer(serializers.ModelSerializer[Bundle]):
 
 
 class Upload(Input):
-    file = serializers.FileField(help_text="A tar, tar.gz or zip archive.")
+    file = serializers.FileField(help_text="A tar, tar.gz or zip archive, or one file of manifests.")
     team = TeamField(required=False, allow_null=True)
 
 

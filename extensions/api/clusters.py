@@ -1,8 +1,10 @@
 """Clusters. A credential goes in, and never comes out."""
 
+from collections import defaultdict
+from functools import cached_property
 from typing import Any
 
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import extend_schema, extend_schema_field
 from rest_framework import serializers
 from rest_framework.mixins import ListModelMixin, RetrieveModelMixin
 from rest_framework.request import Request
@@ -12,21 +14,49 @@ from extensions.actions.clusters import delete_cluster, register_cluster, update
 from extensions.api.inputs import Input, TeamField
 from extensions.api.manifests import manifest_list
 from extensions.api.views import View
-from extensions.models import Cluster
+from extensions.models import Cluster, EventPlacement, EventProblem
 from extensions.rbac.identity import identity_manifests
+
+
+class EventProblemSerializer(serializers.ModelSerializer[EventProblem]):
+    mending_manifests = serializers.ListField(
+        child=serializers.DictField(), help_text="The Role and binding to apply. Empty where no permission would help."
+    )
+
+    class Meta:
+        model = EventProblem
+        fields = ("namespace", "username", "message", "created_at", "last_seen_at", "mending_manifests")
 
 
 class ClusterSerializer(serializers.ModelSerializer[Cluster]):
     administrators = TeamField(many=True)
+    event_problems = serializers.SerializerMethodField()
 
     class Meta:
         model = Cluster
-        fields = ("name", "server", "in_cluster", "identity", "kubernetes_version", "administrators", "created_at")
+        fields = (
+            "name",
+            "server",
+            "in_cluster",
+            "identity",
+            "kubernetes_version",
+            "administrators",
+            "event_placement",
+            "watch_budget",
+            "event_problems",
+            "created_at",
+        )
+
+    @extend_schema_field(EventProblemSerializer(many=True))
+    def get_event_problems(self, cluster: Cluster) -> Any:
+        return EventProblemSerializer(self.context["view"].event_problems[cluster.pk], many=True).data
 
 
 class ClusterChange(Input):
     kubeconfig = serializers.CharField(required=False, write_only=True, trim_whitespace=False)
     administrators = TeamField(many=True, required=False)
+    event_placement = serializers.ChoiceField(EventPlacement.choices, required=False)
+    watch_budget = serializers.IntegerField(required=False)
 
 
 class NewCluster(ClusterChange):
@@ -37,6 +67,14 @@ class NewCluster(ClusterChange):
 class Clusters(ListModelMixin, RetrieveModelMixin, View[Cluster]):
     queryset = Cluster.objects.prefetch_related("administrators")
     serializer_class = ClusterSerializer
+
+    @cached_property
+    def event_problems(self) -> dict[int, list[EventProblem]]:
+        """By cluster. Not a prefetch, which the clusters that actions return would lack."""
+        by_cluster = defaultdict(list)
+        for problem in EventProblem.objects.visible_to(self.user):
+            by_cluster[problem.cluster_id].append(problem)
+        return by_cluster
 
     @extend_schema(request=NewCluster)
     def create(self, request: Request) -> Response:

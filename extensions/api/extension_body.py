@@ -25,6 +25,7 @@ class StatusSerializer(serializers.ModelSerializer[Extension]):
             "message",
             "next_step",
             "installed_version",
+            "paused_by",
             "observed_generation",
             "reconciled_at",
             "conditions",

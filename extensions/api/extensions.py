@@ -11,6 +11,7 @@ from rest_framework.response import Response
 
 from extensions.actions.errors import ConflictError, StaleError
 from extensions.actions.extensions import declare_extension, patch_extension, remove_extension, request_pass
+from extensions.actions.pausing import pause_extension, request_repair, resume_extension
 from extensions.api.extension_body import ExtensionSerializer, declared
 from extensions.api.manifests import manifest_list
 from extensions.api.views import View
@@ -72,6 +73,21 @@ class Extensions(ListModelMixin, View[Extension]):
         extension = self.get_object()
         request_pass(self.user, extension)
         return self.show(extension, 202)
+
+    @extend_schema(request=None)
+    def pause(self, request: Request, **route: Any) -> Response:
+        """Leave its objects alone until it is resumed."""
+        return self.show(pause_extension(self.user, self.get_object()))
+
+    @extend_schema(request=None)
+    def resume(self, request: Request, **route: Any) -> Response:
+        """End a pause."""
+        return self.show(resume_extension(self.user, self.get_object()))
+
+    @extend_schema(request=None, responses={202: ExtensionSerializer})
+    def repair(self, request: Request, **route: Any) -> Response:
+        """Repair drift once, even where it is only reported."""
+        return self.show(request_repair(self.user, self.get_object()), 202)
 
     @extend_schema(parameters=[RBAC_ONLY])
     def grant(self, request: Request, **route: Any) -> Response:

@@ -26,7 +26,18 @@ class EventFilter(HistoryFilter):
 class EventSerializer(serializers.ModelSerializer[Event]):
     class Meta:
         model = Event
-        fields = (*COMMON_FIELDS, "kind", "name", "reason", "type", "message", "actor", "changes")
+        fields = (
+            *COMMON_FIELDS,
+            "kind",
+            "name",
+            "reason",
+            "type",
+            "message",
+            "actor",
+            "changes",
+            "count",
+            "last_seen_at",
+        )
 
 
 class Events(ListModelMixin, View[Event]):

@@ -7,11 +7,14 @@ from django.urls import path, re_path
 from extensions.api.accounts import ServiceAccounts
 from extensions.api.bundles import Bundles
 from extensions.api.clusters import Clusters
+from extensions.api.drift import Drifts, Observations
 from extensions.api.extensions import Extensions
+from extensions.api.freezes import Freezes
 from extensions.api.history import Audits, Events
 from extensions.api.manifests import AS_MANIFESTS
 from extensions.api.namespaces import Namespaces
 from extensions.api.parts import Objects, Revisions
+from extensions.api.sinks import Deliveries, Sinks
 from extensions.api.tokens import Tokens
 from extensions.api.views import UnknownRoute
 
@@ -44,11 +47,22 @@ urlpatterns = [
     path(f"{EXTENSION}grant/", Extensions.as_view({"get": "grant"}, **AS_MANIFESTS)),
     path(f"{EXTENSION}manifests/", Extensions.as_view({"get": "manifests"}, **AS_MANIFESTS)),
     path(f"{EXTENSION}reconcile/", Extensions.as_view({"post": "reconcile"})),
+    path(f"{EXTENSION}pause/", Extensions.as_view({"post": "pause"})),
+    path(f"{EXTENSION}resume/", Extensions.as_view({"post": "resume"})),
+    path(f"{EXTENSION}repair/", Extensions.as_view({"post": "repair"})),
+    path(f"{EXTENSION}drift/", Drifts.as_view(LIST)),
+    path(f"{EXTENSION}observations/", Observations.as_view(LIST)),
     path(f"{EXTENSION}objects/", Objects.as_view(LIST)),
     path(f"{EXTENSION}revisions/", Revisions.as_view(LIST)),
     path(REVISION, Revisions.as_view(READ)),
     path(f"{REVISION}manifests/", Revisions.as_view({"get": "manifests"}, **AS_MANIFESTS)),
+    path("freezes/", Freezes.as_view(LIST_AND_CREATE)),
+    path("freezes/<int:id>/", Freezes.as_view(READ_AND_DELETE)),
     path("events/", Events.as_view(LIST)),
+    path("sinks/", Sinks.as_view(LIST_AND_CREATE)),
+    path("sinks/<str:name>/", Sinks.as_view(EDIT)),
+    path("sinks/<str:name>/test/", Sinks.as_view({"post": "test"})),
+    path("sinks/<str:name>/deliveries/", Deliveries.as_view(LIST)),
     path("audits/", Audits.as_view(LIST)),
     path("tokens/", Tokens.as_view(LIST_AND_CREATE)),
     path("tokens/<int:id>/", Tokens.as_view(READ_AND_DELETE)),

@@ -1,8 +1,21 @@
 """What every page knows."""
 
+from typing import Any
+
 from django.conf import settings
+from django.db.models import QuerySet
 from django.http import HttpRequest
 
+from extensions.models import Freeze
 
-def site(request: HttpRequest) -> dict[str, bool]:
-    return {"is_sandbox": bool(settings.LEASTWISE_SANDBOX_KUBECTL)}
+
+def site(request: HttpRequest) -> dict[str, Any]:
+    # A template calls the function, so a part of a page that shows no banner makes no query.
+    return {"is_sandbox": bool(settings.LEASTWISE_SANDBOX_KUBECTL), "freezes": lambda: _freezes(request)}
+
+
+def _freezes(request: HttpRequest) -> QuerySet[Freeze]:
+    user = getattr(request, "user", None)  # a request can be refused before it has one
+    if not (user and user.is_authenticated):
+        return Freeze.objects.none()
+    return Freeze.objects.visible_to(user).select_related("cluster")

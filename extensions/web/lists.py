@@ -48,7 +48,7 @@ def list_page(
     filters: type[Filters] = Filters,
     **context: Any,
 ) -> HttpResponse:
-    """Show `tables/SECTION.html`. The context takes a `title`, an `intro`, and optionally `add` and `add_url`."""
+    """Show `tables/SECTION.html`. The context takes `title` and `intro`, and may take `add`, `add_url`, `controls`."""
     form = filters(request.GET)
     found = paginated(request, form.narrow(rows, search))
     return page(request, "list.html", filters=form, rows=found, table=f"web/tables/{section}.html", **context)

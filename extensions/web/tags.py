@@ -8,7 +8,7 @@ from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.timesince import timesince, timeuntil
 
-from extensions.models import EventType, Health, State
+from extensions.models import DeliveryState, EventType, Health, Method, State
 
 register = template.Library()
 
@@ -24,12 +24,17 @@ TONES: dict[str, str] = {
     Health.PROGRESSING: "busy",
     Health.FAILING: "bad",
     EventType.WARNING: "warn",
+    DeliveryState.DELIVERED: "good",
+    DeliveryState.FAILED: "bad",
+    Method.WATCH: "good",
+    Method.NAMED: "good",
+    Method.POLL: "warn",
 }
 
 
 @register.filter
 def tone(value: str) -> str:
-    """The CSS class that colours a state, a health or an event type."""
+    """The CSS class that colours a state, a health, an event type or a way of observing."""
     return TONES.get(value, "plain")
 
 

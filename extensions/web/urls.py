@@ -3,11 +3,23 @@
 from allauth.account import views as sign_in
 from django.urls import URLPattern, URLResolver, include, path, re_path
 
-from extensions.web.views import bundles, clusters, declaring, extensions, history, overview, targets, tokens
+from extensions.web.views import (
+    bundles,
+    clusters,
+    declaring,
+    extensions,
+    history,
+    overview,
+    pausing,
+    sinks,
+    targets,
+    tokens,
+)
 
 extension_routes = [
     path("", extensions.summary, name="extension"),
     path("objects/", extensions.objects, name="extension-objects"),
+    path("drift/", extensions.drift, name="extension-drift"),
     path("revisions/", extensions.revisions, name="extension-revisions"),
     path("revisions/<int:number>/", extensions.revision, name="extension-revision"),
     path("permissions/", extensions.permissions, name="extension-permissions"),
@@ -15,12 +27,17 @@ extension_routes = [
     path("grant/", extensions.download_grant, name="extension-grant"),
     path("edit/", declaring.edit, name="extension-edit"),
     path("reconcile/", declaring.reconcile, name="extension-reconcile"),
+    path("pause/", pausing.pause, name="extension-pause"),
+    path("resume/", pausing.resume, name="extension-resume"),
+    path("repair/", pausing.repair, name="extension-repair"),
     path("uninstall/", declaring.uninstall, name="extension-uninstall"),
 ]
 cluster_routes: list[URLPattern | URLResolver] = [
     path("", clusters.detail, name="cluster"),
     path("kubeconfig/", clusters.replace_kubeconfig, name="cluster-kubeconfig"),
     path("administrators/", clusters.choose_administrators, name="cluster-administrators"),
+    path("settings/", clusters.change_settings, name="cluster-settings"),
+    path("freeze/", pausing.start_freeze, name="cluster-freeze"),
     path("delete/", clusters.delete, name="cluster-delete"),
     path("add-namespace/", targets.add_namespace, name="cluster-namespace-add"),
     path("namespaces/<slug:name>/delete/", targets.remove_namespace, name="cluster-namespace-delete"),
@@ -41,10 +58,18 @@ routes: list[URLPattern | URLResolver] = [
     path("clusters/", clusters.index, name="clusters"),
     path("add-cluster/", clusters.add, name="cluster-add"),  # not under clusters/, where `add` could be a name
     path("clusters/<slug:cluster>/", include(cluster_routes)),
+    path("freeze/", pausing.start_freeze, name="clusters-freeze"),
+    path("freezes/<int:pk>/lift/", pausing.lift, name="clusters-lift"),
     path("bundles/", bundles.index, name="bundles"),
     path("bundles/upload/", bundles.upload, name="bundle-upload"),
     re_path(r"^bundles/(?P<digest>sha256:[0-9a-f]{64})/", include(bundle_routes)),
     path("events/", history.events, name="events"),
+    path("sinks/", sinks.index, name="sinks"),
+    path("add-sink/", sinks.add, name="sink-add"),
+    path("sinks/<slug:name>/", sinks.detail, name="sink"),
+    path("sinks/<slug:name>/edit/", sinks.edit, name="sink-edit"),
+    path("sinks/<slug:name>/test/", sinks.test, name="sink-test"),
+    path("sinks/<slug:name>/delete/", sinks.delete, name="sink-delete"),
     path("audits/", history.audits, name="audits"),
     path("audits/<int:pk>/", history.audit, name="audit"),
     path("tokens/", tokens.index, name="tokens"),

@@ -4,10 +4,43 @@ from django.contrib.auth.models import User
 from django.urls import reverse
 from pytest_django.asserts import assertContains, assertNotContains
 
+from extensions.actions import sinks
+from extensions.actions.pausing import freeze
 from extensions.actions.tokens import create_token
-from extensions.models import Audit, Bundle, Cluster, Event, Extension, ServiceAccount, TargetNamespace, Token
+from extensions.models import (
+    Audit,
+    Bundle,
+    Cluster,
+    Delivery,
+    Drift,
+    Event,
+    EventProblem,
+    Extension,
+    Freeze,
+    Observation,
+    ServiceAccount,
+    Sink,
+    TargetNamespace,
+    Token,
+)
 
-MODELS = (Audit, Bundle, Cluster, Event, Extension, ServiceAccount, TargetNamespace, Token)
+MODELS = (
+    Audit,
+    Bundle,
+    Cluster,
+    Delivery,
+    Drift,
+    EventProblem,
+    Sink,
+    Event,
+    Extension,
+    Freeze,
+    Observation,
+    ServiceAccount,
+    TargetNamespace,
+    Token,
+)
+SINK_URL = "https://127.0.0.1:1/private-path"
 
 
 def url(model, view, *args):
@@ -16,9 +49,14 @@ def url(model, view, *args):
 
 @pytest.fixture
 def records(operator, owner):
-    operator.declare().run_pass()
+    extension = operator.declare().run_pass()
+    extension.drifts.create(kind="ConfigMap", name="settings", deleted=True)
+    extension.observations.create(kind="ConfigMap", method="watch")
+    operator.cluster.event_problems.create(namespace=operator.namespace, username="installer", message="Forbidden")
+    sinks.test_sink(owner, sinks.create_sink(owner, name="chat", url=SINK_URL, team=operator.team)[0])
+    freeze(operator.administrator, operator.cluster)
     create_token(owner, name="pipeline")
-    return {model: model.objects.first() for model in MODELS}
+    return {model: model.objects.first() for model in MODELS} | {Delivery: Delivery.objects.visible_to(owner).first()}
 
 
 def test_records_are_shown_without_credentials_and_cannot_be_changed(client, administrator, records):
@@ -28,6 +66,8 @@ def test_records_are_shown_without_credentials_and_cannot_be_changed(client, adm
         page = client.get(url(model, "change", record.pk))
         assertNotContains(page, records[Cluster].sealed_credential)
         assertNotContains(page, records[Token].key.digest)
+        assertNotContains(page, records[Sink].sealed_address)
+        assertNotContains(page, "private-path")
         for target in (url(model, "add"), url(model, "change", record.pk), url(model, "delete", record.pk)):
             assert client.post(target, {"post": "yes"}).status_code == 403
 

@@ -3,22 +3,29 @@
 import pytest
 from django.contrib.auth.models import User
 
+from extensions.actions import sinks
+from extensions.actions.pausing import freeze
 from extensions.api.urls import urlpatterns
 from extensions.models import InventoryItem, Token
 from extensions.planning.audits import Findings, store_audit
 from tests.api.support import ACCOUNT, EXTENSION, Api, plan, stored
 
 OPEN_TO_ALL = {"cluster-identity/", "tokens/"}
-TOP_LISTS = {"clusters/", "bundles/", "extensions/", "events/", "audits/"}
+TOP_LISTS = {"clusters/", "bundles/", "extensions/", "events/", "audits/", "freezes/", "sinks/"}
 
 
 @pytest.fixture
-def routes(declared):
+def routes(declared, administrator):
     """Each method and path in the URL table, with records behind them all."""
     extension = plan()
     store_audit(extension, extension.target_revision, Findings((), ()))
     InventoryItem.objects.create(extension=extension, cluster=extension.cluster, kind="Secret", name="key")
+    extension.drifts.create(kind="Secret", name="key", deleted=True)
+    extension.observations.create(kind="Secret", method="named")
+    frozen = freeze(administrator, extension.cluster)
+    sinks.test_sink(administrator, sinks.create_sink(administrator, name="widgets", url="https://127.0.0.1:1/")[0])
     values = {
+        "freezes/<int:id>": f"freezes/{frozen.pk}",
         "clusters/<str:name>": "clusters/lab",
         "<str:cluster>": "lab",
         "<str:namespace>/<str:name>": "widgets/installer",
@@ -73,6 +80,9 @@ def test_a_teammate_may_not_change_what_administrators_register(declared, teamma
     before = stored()
     for method, path, body in [
         ("PATCH", "clusters/lab/", {"administrators": ["platform"]}),
+        ("PATCH", "clusters/lab/", {"watch_budget": 1}),
+        ("POST", "freezes/", {"cluster": "lab"}),
+        ("POST", "freezes/", {}),
         ("DELETE", "clusters/lab/", None),
         ("POST", "clusters/lab/namespaces/", {"name": "kube-system"}),
         ("DELETE", "clusters/lab/namespaces/widgets/", None),
@@ -88,7 +98,8 @@ def test_a_teammate_may_not_change_what_administrators_register(declared, teamma
 def test_an_auditor_reads_an_extension_but_cannot_change_it(declared, auditor):
     auditor_api = Api.of(auditor)
     assert auditor_api.get(EXTENSION) == declared
-    for method, path in [("PUT", ""), ("PATCH", ""), ("DELETE", ""), ("POST", "reconcile/")]:
+    requests = [("POST", f"{action}/") for action in ("reconcile", "pause", "resume", "repair")]
+    for method, path in [("PUT", ""), ("PATCH", ""), ("DELETE", ""), *requests]:
         auditor_api.call(403, method, EXTENSION + path, declared)
 
 

@@ -1,7 +1,7 @@
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from extensions.models import Audit, Extension
+from extensions.models import Audit, Cluster, Extension
 from tests.api.support import ROOT, plan
 from tests.support.bundles import as_tar, bundle_files
 
@@ -41,10 +41,10 @@ def test_each_filter_narrows_its_list(declared, admin_api):
         assert not admin_api.rows(f"{path}?{name}={other}"), (path, name)
 
 
-def test_more_rows_take_no_more_queries(declared, declaration, admin_api, teammate_api, kube):
+def test_more_rows_take_no_more_queries(declared, declaration, admin_api, teammate_api):
     def queries():
         counts = {}
-        for path in ("clusters/", "bundles/", "extensions/", "events/", "tokens/", *nested):
+        for path in ("clusters/", "bundles/", "extensions/", "events/", "tokens/", "freezes/", "sinks/", *nested):
             with CaptureQueriesContext(connection) as captured:
                 admin_api.get(path)
             counts[path] = len(captured)
@@ -53,7 +53,9 @@ def test_more_rows_take_no_more_queries(declared, declaration, admin_api, teamma
     nested = [f"clusters/lab/{collection}/" for collection in ("namespaces", "service-accounts", "extensions")]
     before = queries()
     for name in ("a", "b"):
-        admin_api.call(201, "POST", "clusters/", {"name": name, "kubeconfig": kube.kubeconfig()})
+        Cluster.objects.create(name=name).event_problems.create(namespace=name)
+        admin_api.call(201, "POST", "sinks/", {"name": name, "url": "https://127.0.0.1:1/", "team": "platform"})
+        admin_api.call(201, "POST", "freezes/", {"cluster": name})
         admin_api.call(201, "POST", "clusters/lab/namespaces/", {"name": name})
         admin_api.call(201, "POST", "clusters/lab/service-accounts/", {"namespace": name, "name": "installer"})
         admin_api.call(201, "PUT", f"clusters/lab/extensions/{name}/", declaration | {"namespace": name})

@@ -94,6 +94,10 @@ def test_one_form_registers_everything_and_installs(signed_in, administrator, cl
         ("config", "key: [unclosed"),
         ("config", "- a list"),
         ("config", "unknown: 1"),
+        ("interval", "1"),
+        ("ignore", "kind: Service"),
+        ("ignore", "- {kind: Service, 1: 2}"),
+        ("ignore", "- {kind: Service, paths: [spec]}"),
         ("cluster", "a\x00"),
         ("bundle", "a\x00"),
         ("file", archive(b"not an archive")),
@@ -117,6 +121,27 @@ def test_an_edit_removes_the_config_keys_that_were_taken_out(signed_in, owner, o
     assertContains(signed_in(owner).get(url), "a: x")
     signed_in(owner).post(url, edited(extension, config="deploymentConfig: {nodeSelector: {a: z}}"))
     assert operator.extension.config == {"deploymentConfig": {"nodeSelector": {"a": "z"}}}
+
+
+def test_drift_settings_are_saved_and_come_back_in_the_form(signed_in, owner, waiting):
+    typed = {"detect": "poll", "repair": "False", "interval": 30, "ignore": "- kind: Service"}
+    signed_in(owner).post(waiting.url + "edit/", edited(waiting.extension, **typed))
+    assert waiting.extension.drift == {
+        "detect": "poll",
+        "repair": False,
+        "interval": 30,
+        "ignore": [{"kind": "Service"}],
+    }
+    response = signed_in(owner).get(waiting.url + "edit/")
+    for shown in ('value="poll" selected', 'value="False" selected', 'value="30"', "- kind: Service"):
+        assertContains(response, shown)
+
+
+def test_one_file_of_manifests_is_uploaded_as_a_plain_bundle(signed_in, administrator):
+    file = SimpleUploadedFile("release.yaml", b"{apiVersion: v1, kind: ConfigMap, metadata: {name: settings}}")
+    response = signed_in(administrator).post("/bundles/upload/", {"file": file}, follow=True)
+    assertContains(response, "Plain manifests")
+    assertNotContains(response, "Install modes")
 
 
 def test_an_edit_does_not_overwrite_a_newer_change(signed_in, owner, waiting):

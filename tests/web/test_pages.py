@@ -4,17 +4,18 @@ from django.template.loader import render_to_string
 from django.test.utils import CaptureQueriesContext
 from pytest_django.asserts import assertContains, assertNotContains, assertRedirects
 
+from extensions.actions.sinks import create_sink
 from extensions.actions.tokens import create_token
 from extensions.models import Event
 from extensions.web.lists import PAGE_SIZE
 from tests.support.bundles import csv, manifest
 
-LISTS = ("/", "/extensions/", "/clusters/", "/bundles/", "/events/", "/audits/", "/tokens/")
+LISTS = ("/", "/extensions/", "/clusters/", "/bundles/", "/events/", "/audits/", "/sinks/", "/tokens/")
 HTMX = {"HX-Request": "true"}
 
 
 def pages_about(operator):
-    tabs = ("", "objects/", "revisions/", "revisions/1/", "permissions/", "events/", "grant/")
+    tabs = ("", "objects/", "drift/", "revisions/", "revisions/1/", "permissions/", "events/", "grant/")
     bundle, audit = operator.extension.bundle, operator.audits()[0]
     return [
         *(operator.url + tab for tab in tabs),
@@ -119,12 +120,13 @@ def test_the_fault_page_needs_no_request():
     assert "Something went wrong" in render_to_string("500.html")
 
 
-def test_lists_make_as_many_queries_for_four_rows_as_for_one(signed_in, owner, new_operator):
+def test_lists_make_as_many_queries_for_four_rows_as_for_one(signed_in, owner, team, new_operator):
     client = signed_in(owner)
 
     def queries_after_adding(count):
         for _ in range(count):
-            new_operator().declare().run_pass()
+            extension = new_operator().declare().run_pass()
+            create_sink(owner, name=extension.name, url="https://127.0.0.1:1/", team=team)
             create_token(owner, name="pipeline")
         with CaptureQueriesContext(connection) as queries:
             assert {client.get(url).status_code for url in (*LISTS, "/clusters/lab/", "/install/")} == {200}

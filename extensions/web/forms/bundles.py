@@ -7,11 +7,11 @@ from django.contrib.auth.models import User
 
 from extensions.web.forms.fields import offer_owning_team
 
-ARCHIVE_HELP = "A tar, tar.gz or zip of a registry+v1 bundle, with its manifests and metadata folders."
+ARCHIVE_HELP = "A tar, tar.gz or zip of a registry+v1 bundle or of plain manifests, or one YAML or JSON file."
 
 
 class UploadForm(forms.Form):
-    file = forms.FileField(label="Archive", help_text=ARCHIVE_HELP)
+    file = forms.FileField(label="Archive or file", help_text=ARCHIVE_HELP)
     team = forms.Field()
 
     def __init__(self, *, user: User, **options: Any) -> None:

@@ -5,7 +5,7 @@ from typing import Any
 from django import forms
 from django.core.exceptions import ValidationError
 
-from extensions.models import Cluster
+from extensions.models import Cluster, EventPlacement, Freeze
 from extensions.web.forms.fields import VERBATIM, CredentialArea, name_input, teams_field
 
 MAX_KUBECONFIG_BYTES = 1024 * 1024
@@ -70,3 +70,23 @@ class AccountForm(AccountSettingsForm):
     name = forms.CharField(widget=name_input(), help_text="It need not exist yet: an extension's grant creates it.")
 
     field_order = ("namespace", "name")
+
+
+class ClusterSettingsForm(forms.Form):
+    event_placement = forms.ChoiceField(
+        label="Where Kubernetes Events go",
+        choices=EventPlacement.choices,
+        widget=forms.RadioSelect,
+        help_text="Leastwise keeps its own record of events, wherever these go.",
+    )
+    watch_budget = forms.IntegerField(
+        min_value=0, help_text="The most watches to hold open on this cluster. Extensions beyond it are polled."
+    )
+
+
+class FreezeForm(forms.Form):
+    note = forms.CharField(
+        required=False,
+        max_length=Freeze._meta.get_field("note").max_length,
+        help_text="Why, and until when. It is shown on every page.",
+    )

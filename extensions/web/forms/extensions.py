@@ -9,12 +9,18 @@ from django.core.exceptions import ValidationError
 from django.db.models import Q, QuerySet
 
 from extensions.actions.declarations import SCHEMA
-from extensions.models import Bundle, Cluster, Extension, ServiceAccount, UninstallPolicy
+from extensions.models import Bundle, Cluster, Detection, Extension, ServiceAccount, UninstallPolicy
 from extensions.web.forms.bundles import ARCHIVE_HELP
-from extensions.web.forms.fields import VERBATIM, NamesField, YAMLMappingField, name_input, offer_owning_team
+from extensions.web.forms.fields import NamesField, YAMLField, name_input, offer_owning_team
 from extensions.web.tags import short_digest
 
 CONFIG_EXAMPLE = "deploymentConfig:\n  nodeSelector:\n    kubernetes.io/os: linux"
+CONFIG_HELP = (
+    "Changes to the rendered objects, as YAML. The keys are deploymentConfig, commonLabels, commonAnnotations, "
+    "imagePullSecrets, patches, imageMirrors, omitKinds, omitUnservedKinds, aggregatedRoles and certificateProvider."
+)
+IGNORE_EXAMPLE = "- kind: Deployment\n  name: widgets-operator\n  paths: [/spec/replicas]"
+DRIFT = SCHEMA["properties"]["drift"]["properties"]
 
 
 def clusters_to_install_on(user: User) -> QuerySet[Cluster]:
@@ -28,7 +34,7 @@ class BundleField(forms.ModelChoiceField):  # type: ignore[type-arg]
 
 
 class DeclarationForm(forms.Form):
-    seldom_needed = ("config", "uninstall")
+    seldom_needed = ("config", *DRIFT, "uninstall")
 
     bundle = forms.Field()
     file = forms.FileField(label="Or upload one", required=False, help_text=ARCHIVE_HELP)
@@ -41,13 +47,36 @@ class DeclarationForm(forms.Form):
     watch_namespaces = NamesField(
         required=False,
         widget=name_input("namespaces"),
-        help_text="Where the operator works. With none: everywhere if it can, else in its own namespace.",
+        help_text="Where the operator works. With none: everywhere if it can, else in its own namespace. "
+        "Plain manifests have no install modes, so leave it empty for those.",
     )
-    config = YAMLMappingField(
-        label="Config",
+    config = YAMLField(dict, label="Config", example=CONFIG_EXAMPLE, help_text=CONFIG_HELP)
+    detect = forms.ChoiceField(
+        label="Drift detection",
+        choices=Detection.choices,
         required=False,
-        widget=forms.Textarea(VERBATIM | {"rows": "5", "placeholder": CONFIG_EXAMPLE}),
-        help_text="Changes to the rendered objects, as YAML.",
+        help_text="Drift is a change that someone else makes to the objects. Only watching adds rights to the grant.",
+    )
+    repair = forms.TypedChoiceField(
+        label="On drift",
+        choices=[(True, "Repair it"), (False, "Only report it")],
+        coerce=lambda choice: choice == "True",
+        required=False,
+    )
+    interval = forms.IntegerField(
+        label="Poll interval",
+        min_value=DRIFT["interval"]["minimum"],
+        max_value=DRIFT["interval"]["maximum"],
+        initial=DRIFT["interval"]["default"],
+        required=False,
+        help_text=DRIFT["interval"]["description"],
+    )
+    ignore = YAMLField(
+        list,
+        label="Ignore rules",
+        example=IGNORE_EXAMPLE,
+        help_text="A YAML list. Each rule has a kind, and optionally a group, namespace, name and paths as the Drift "
+        "tab shows them. With no paths, the whole object is ignored.",
     )
     uninstall = forms.ChoiceField(label="On uninstall", choices=UninstallPolicy.choices)
 
@@ -67,7 +96,8 @@ class DeclarationForm(forms.Form):
 
     def declaration(self, bundle: Bundle) -> dict[str, Any]:
         declared = {field: value for field, value in self.cleaned_data.items() if field in SCHEMA["properties"]}
-        return declared | {"source": {"bundle": bundle.digest}}
+        drift = {field: self.cleaned_data[field] for field in DRIFT if self.cleaned_data[field] not in ("", None)}
+        return declared | {"source": {"bundle": bundle.digest}, "drift": drift}
 
 
 class InstallForm(DeclarationForm):
@@ -92,7 +122,9 @@ class EditForm(DeclarationForm):
 
     def __init__(self, *, extension: Extension, **options: Any) -> None:
         self.before = extension.declaration()
-        initial = self.before | {"bundle": extension.bundle.digest, "generation": extension.generation}
+        initial = (
+            self.before | extension.drift | {"bundle": extension.bundle.digest, "generation": extension.generation}
+        )
         super().__init__(initial=initial, **options)
         self.fields["namespace"].disabled = True
 

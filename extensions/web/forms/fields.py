@@ -46,6 +46,16 @@ class CredentialArea(forms.Textarea):
         return None
 
 
+class CredentialInput(forms.TextInput):
+    """Never sends back what was typed. Not a password input, which browsers would fill with the person's own."""
+
+    def __init__(self) -> None:
+        super().__init__(VERBATIM)
+
+    def format_value(self, value: Any) -> None:
+        return None
+
+
 class NamesField(forms.Field):
     """A list of names, typed with commas or spaces between them."""
 
@@ -57,18 +67,24 @@ class NamesField(forms.Field):
         return text.replace(",", " ").split()
 
 
-class YAMLMappingField(forms.Field):
-    def prepare_value(self, value: Any) -> Any:
-        return write_documents([value]) if value and isinstance(value, dict) else value or ""
+class YAMLField(forms.Field):
+    """One YAML document, with a mapping or a list at the top."""
 
-    def to_python(self, value: Any) -> dict[str, Any]:
+    TOPS = {dict: "keys and values", list: "a list"}
+
+    def __init__(self, top: type, *, example: str, **options: Any) -> None:
+        self.top = top
+        area = forms.Textarea(VERBATIM | {"rows": "5", "placeholder": example})
+        super().__init__(required=False, widget=area, **options)
+
+    def prepare_value(self, value: Any) -> Any:
+        return write_documents([value]) if value and not isinstance(value, str) else value or ""
+
+    def to_python(self, value: Any) -> Any:
         try:
-            documents = read_documents(value or "", str(self.label))
+            documents = read_documents(value or "", str(self.label)) or [self.top()]
         except InputError as error:
             raise ValidationError(list(error.problems)) from None
-        match documents:
-            case []:
-                return {}
-            case [dict() as mapping]:
-                return mapping
-        raise ValidationError("Must be one YAML document, with keys and values at the top.")
+        if len(documents) > 1 or not isinstance(documents[0], self.top):
+            raise ValidationError(f"Must be one YAML document, with {self.TOPS[self.top]} at the top.")
+        return documents[0]

@@ -21,7 +21,7 @@ def index(request: Request) -> HttpResponse:
         Bundle.objects.visible_to(request.user).defer("description"),
         search=("package", "version", "display_name", "digest"),
         title="Bundles",
-        intro="Operators that are uploaded and ready to install.",
+        intro="Operator bundles and plain manifests that are uploaded and ready to install.",
         add="Upload bundle" if _may_upload(request.user) else "",
         add_url=reverse("web:bundle-upload"),
     )

@@ -1,5 +1,6 @@
 """Clusters."""
 
+from django.conf import settings
 from django.db.models import Count, Prefetch, Q
 from django.http import HttpResponse
 from django.urls import reverse
@@ -8,9 +9,10 @@ from django.views.decorators.debug import sensitive_post_parameters
 from extensions.actions.access import administers, require_administrator, require_overall_administrator
 from extensions.actions.clusters import delete_cluster, register_cluster, update_cluster
 from extensions.manifests.yaml import write_documents
-from extensions.models import Cluster, Extension, ServiceAccount, State, TargetNamespace
+from extensions.models import Cluster, EventProblem, Extension, Freeze, ServiceAccount, State, TargetNamespace
+from extensions.planning.grants import is_sandbox
 from extensions.rbac.identity import identity_manifests, kubeconfig_command
-from extensions.web.forms.clusters import AdministratorsForm, ClusterForm, KubeconfigForm
+from extensions.web.forms.clusters import AdministratorsForm, ClusterForm, ClusterSettingsForm, KubeconfigForm
 from extensions.web.forms.extensions import clusters_to_install_on
 from extensions.web.links import cluster_url, find_cluster
 from extensions.web.lists import list_page, paginated
@@ -32,6 +34,8 @@ def index(request: Request) -> HttpResponse:
         intro="Where Leastwise installs. On each, it needs only the right to impersonate installers.",
         add="Add cluster" if request.user.is_superuser else "",
         add_url=reverse("web:cluster-add"),
+        controls="web/parts/freeze_all.html",
+        freeze=Freeze.objects.filter(cluster=None).first(),
     )
 
 
@@ -40,10 +44,13 @@ def detail(request: Request, cluster: str) -> HttpResponse:
     namespaces = TargetNamespace.objects.visible_to(user).filter(cluster=found)
     accounts = ServiceAccount.objects.visible_to(user).filter(cluster=found)
     extensions = Extension.objects.visible_to(user).filter(cluster=found)
+    problems = EventProblem.objects.visible_to(user).filter(cluster=found)
     return page(
         request,
         "cluster.html",
         cluster=found,
+        freeze=found.freezes.first(),
+        event_problems=[(problem, _mending_command(found, problem)) for problem in problems],
         namespaces=namespaces,
         accounts=accounts.prefetch_related("teams", Prefetch("namespaces", namespaces)),
         rows=paginated(request, extensions.select_related("cluster", "bundle", "installed_revision")),
@@ -88,6 +95,17 @@ def choose_administrators(request: Request, cluster: str) -> HttpResponse:
     return form_page(request, form, title=f"Administrators of {found}", submit="Save", back=cluster_url(found))
 
 
+def change_settings(request: Request, cluster: str) -> HttpResponse:
+    found = find_cluster(request, cluster)
+    require_administrator(request.user, found)
+    form = form_for(request, ClusterSettingsForm, initial=found.declaration())
+    if form.is_valid():
+        with refusals_on(form):
+            update_cluster(request.user, found, **form.cleaned_data)
+            return done(request, "The settings were saved.", cluster_url(found))
+    return form_page(request, form, title=f"Settings of {found}", submit="Save", back=cluster_url(found))
+
+
 def delete(request: Request, cluster: str) -> HttpResponse:
     found = find_cluster(request, cluster)
     require_overall_administrator(request.user)
@@ -101,6 +119,12 @@ def delete(request: Request, cluster: str) -> HttpResponse:
         back=cluster_url(found),
         then=reverse("web:clusters"),
     )
+
+
+def _mending_command(cluster: Cluster, problem: EventProblem) -> str:
+    manifests = problem.mending_manifests()
+    kubectl = settings.LEASTWISE_SANDBOX_KUBECTL if is_sandbox(cluster.name) else "kubectl"
+    return f"{kubectl} apply -f - <<'ROLE'\n{write_documents(manifests)}ROLE\n" if manifests else ""
 
 
 def _connect_page(request: Request, form: KubeconfigForm, *, title: str, submit: str, back: str) -> HttpResponse:

@@ -17,6 +17,7 @@ from extensions.actions.errors import blaming
 from extensions.actions.extensions import declare_extension, patch_extension, remove_extension, request_pass
 from extensions.actions.namespaces import register_namespace
 from extensions.models import Bundle, Cluster, ServiceAccount, TargetNamespace
+from extensions.planning.grants import revoke_command
 from extensions.rbac.subjects import Account
 from extensions.web.forms.extensions import EditForm, InstallForm, UninstallForm, clusters_to_install_on
 from extensions.web.links import extension_url, find_extension
@@ -33,7 +34,7 @@ def install(request: Request) -> HttpResponse:
         request, InstallForm, user=user, initial={key: request.GET.get(key) for key in ("cluster", "bundle")}
     )
     if form.is_valid():
-        with refusals_on(form, source="bundle"), transaction.atomic():
+        with refusals_on(form, source="bundle", drift="ignore"), transaction.atomic():
             cluster = form.cleaned_data["cluster"]
             bundle = _prepare(user, cluster, form.cleaned_data)
             name = form.cleaned_data["name"] or bundle.package
@@ -56,7 +57,7 @@ def edit(request: Request, cluster: str, name: str) -> HttpResponse:
     require_use(user, extension.service_account)
     form = form_for(request, EditForm, user=user, extension=extension)
     if form.is_valid():
-        with refusals_on(form, source="bundle"), transaction.atomic():
+        with refusals_on(form, source="bundle", drift="ignore"), transaction.atomic():
             bundle = _prepare(user, extension.cluster, form.cleaned_data)
             patch_extension(user, extension, form.patch(bundle), if_generation=form.cleaned_data["generation"])
             return done(request, f"{extension} was saved.", extension_url(extension))
@@ -82,6 +83,9 @@ def uninstall(request: Request, cluster: str, name: str) -> HttpResponse:
     return form_page(
         request,
         form,
+        "uninstall.html",
+        extension=extension,
+        revoke_command=revoke_command(extension),
         title=f"Uninstall {extension} from {cluster}?",
         intro=(
             "Removing the operator deletes its workloads, roles and configuration. CRDs, custom resources, "

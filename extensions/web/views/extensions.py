@@ -5,7 +5,7 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -17,7 +17,7 @@ from extensions.manifests.identity import ObjectKey
 from extensions.manifests.secrets import masked
 from extensions.manifests.yaml import write_documents
 from extensions.models import Audit, Event, Extension, Reason, State
-from extensions.planning.grants import grant_for, paste_command
+from extensions.planning.grants import grant_for, paste_command, revoke_command
 from extensions.web.forms.extensions import clusters_to_install_on
 from extensions.web.links import find_extension
 from extensions.web.lists import Filters, list_page, paginated
@@ -88,6 +88,12 @@ def objects(request: Request, extension: Extension) -> dict[str, Any]:
 
 
 @tab
+def drift(request: Request, extension: Extension) -> dict[str, Any]:
+    lasting_first = extension.drifts.alias(ended=Q(ended_at__isnull=False)).order_by("ended", "-id")
+    return {"rows": paginated(request, lasting_first), "observations": extension.observations.all()}
+
+
+@tab
 def revisions(request: Request, extension: Extension) -> dict[str, Any]:
     return {"rows": paginated(request, extension.revisions.defer("resources"))}
 
@@ -95,7 +101,12 @@ def revisions(request: Request, extension: Extension) -> dict[str, Any]:
 @tab
 def permissions(request: Request, extension: Extension) -> dict[str, Any]:
     audits = _about(extension, Audit.objects.visible_to(request.user))
-    return {"command": _grant_command(extension), "audit": audits.first(), "rows": paginated(request, audits)}
+    return {
+        "command": _grant_command(extension),
+        "revoke_command": revoke_command(extension),
+        "audit": audits.first(),
+        "rows": paginated(request, audits),
+    }
 
 
 @tab

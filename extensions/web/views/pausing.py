@@ -1,0 +1,78 @@
+"""Holding Leastwise back, and letting it go on."""
+
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404
+from django.urls import reverse
+from django.views.decorators.http import require_POST
+
+from extensions.actions.access import require_administrator, require_overall_administrator
+from extensions.actions.pausing import freeze, lift_freeze, pause_extension, request_repair, resume_extension
+from extensions.models import Cluster, Freeze
+from extensions.web.forms.clusters import FreezeForm
+from extensions.web.links import cluster_url, extension_url, find_cluster, find_extension
+from extensions.web.pages import Request, confirm, done, form_for, form_page, refusals_on
+
+
+@require_POST
+def pause(request: Request, cluster: str, name: str) -> HttpResponse:
+    extension = pause_extension(request.user, find_extension(request, cluster, name))
+    return done(request, f"{extension} was paused.", extension_url(extension))
+
+
+@require_POST
+def resume(request: Request, cluster: str, name: str) -> HttpResponse:
+    extension = resume_extension(request.user, find_extension(request, cluster, name))
+    return done(request, f"{extension} was resumed.", extension_url(extension))
+
+
+@require_POST
+def repair(request: Request, cluster: str, name: str) -> HttpResponse:
+    extension = request_repair(request.user, find_extension(request, cluster, name))
+    return done(
+        request, f"A repair of {extension} was requested.", reverse("web:extension-drift", args=[cluster, name])
+    )
+
+
+def start_freeze(request: Request, cluster: str = "") -> HttpResponse:
+    found = find_cluster(request, cluster) if cluster else None
+    _require_authority(request, found)
+    back = _origin(found)
+    form = form_for(request, FreezeForm)
+    if form.is_valid():
+        with refusals_on(form):
+            frozen = freeze(request.user, found, **form.cleaned_data)
+            return done(request, f"The freeze {frozen} has begun.", back)
+    return form_page(
+        request,
+        form,
+        title=f"Freeze {found or 'every cluster'}?",
+        intro="Nothing is installed, upgraded, repaired or removed until the freeze is lifted. Operators keep running.",
+        submit="Freeze",
+        back=back,
+    )
+
+
+def lift(request: Request, pk: int) -> HttpResponse:
+    frozen = get_object_or_404(Freeze.objects.visible_to(request.user), pk=pk)
+    _require_authority(request, frozen.cluster)
+    return confirm(
+        request,
+        lambda: lift_freeze(request.user, frozen),
+        title=f"Lift the freeze {frozen}?",
+        intro="Changes that were made meanwhile take effect, and drift is repaired again.",
+        submit="Lift freeze",
+        success=f"The freeze {frozen} was lifted.",
+        then=_origin(frozen.cluster),
+        danger=False,
+    )
+
+
+def _require_authority(request: Request, cluster: Cluster | None) -> None:
+    if cluster:
+        require_administrator(request.user, cluster)
+    else:
+        require_overall_administrator(request.user)
+
+
+def _origin(cluster: Cluster | None) -> str:
+    return cluster_url(cluster) if cluster else reverse("web:clusters")

@@ -1,0 +1,106 @@
+"""Sinks, and what was sent to them."""
+
+from django.contrib.auth.models import User
+from django.core.exceptions import PermissionDenied
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.urls import reverse
+from django.views.decorators.cache import never_cache
+from django.views.decorators.debug import sensitive_post_parameters
+from django.views.decorators.http import require_POST
+
+from extensions.actions.sinks import create_sink, delete_sink, test_sink, update_sink
+from extensions.models import Delivery, Sink, SinkFormat
+from extensions.web.forms.sinks import NewSinkForm, SinkForm
+from extensions.web.lists import list_page, paginated
+from extensions.web.pages import Request, confirm, done, form_for, form_page, page, refusals_on
+
+
+def index(request: Request) -> HttpResponse:
+    return list_page(
+        request,
+        "sinks",
+        Sink.objects.visible_to(request.user).select_related("team", "destination"),
+        search=("name", "host", "team__name"),
+        title="Sinks",
+        intro="Webhooks that events are sent to, as CloudEvents or as Slack messages.",
+        add="Add sink" if _may_add(request.user) else "",
+        add_url=reverse("web:sink-add"),
+    )
+
+
+def detail(request: Request, name: str) -> HttpResponse:
+    sink = _find(request, name)
+    rows = paginated(request, Delivery.objects.to(sink).select_related("event"))
+    return page(request, "sink.html", sink=sink, rows=rows, may_change=_may_change(request.user, sink))
+
+
+@never_cache
+@sensitive_post_parameters()
+def add(request: Request) -> HttpResponse:
+    if not _may_add(request.user):
+        raise PermissionDenied("A sink belongs to a team, and you are in none.")
+    form = form_for(request, NewSinkForm, user=request.user)
+    if form.is_valid():
+        with refusals_on(form):
+            sink, secret = create_sink(request.user, **form.cleaned_data)
+            if form.cleaned_data["secret"] or sink.format != SinkFormat.CLOUDEVENTS:
+                return done(request, f"The sink {sink} was added.", _url(sink))
+            # No redirect, since the secret would have to wait in the session or a cookie.
+            return render(request, "web/sink_secret.html", {"sink": sink, "secret": secret})
+    return form_page(request, form, title="Add sink", submit="Add", back=reverse("web:sinks"))
+
+
+@sensitive_post_parameters()
+def edit(request: Request, name: str) -> HttpResponse:
+    sink = _managed(request, name)
+    form = form_for(request, SinkForm, initial=sink.declaration())
+    if form.is_valid():
+        with refusals_on(form):
+            update_sink(request.user, sink, **form.cleaned_data)
+            return done(request, f"The sink {sink} was saved.", _url(sink))
+    return form_page(request, form, title=f"Edit {sink}", submit="Save", back=_url(sink))
+
+
+@require_POST
+def test(request: Request, name: str) -> HttpResponse:
+    sink = _find(request, name)
+    test_sink(request.user, sink)
+    return done(request, "A test event is queued. The delivery log shows how it goes.", _url(sink))
+
+
+def delete(request: Request, name: str) -> HttpResponse:
+    sink = _managed(request, name)
+    return confirm(
+        request,
+        lambda: delete_sink(request.user, sink),
+        title=f"Delete the sink {sink}?",
+        intro="Its delivery log goes with it, and what is still waiting is not sent.",
+        submit="Delete",
+        success=f"The sink {sink} was deleted.",
+        back=_url(sink),
+        then=reverse("web:sinks"),
+    )
+
+
+def _find(request: Request, name: str) -> Sink:
+    return get_object_or_404(Sink.objects.visible_to(request.user).select_related("team", "destination"), name=name)
+
+
+def _managed(request: Request, name: str) -> Sink:
+    sink = _find(request, name)
+    if not _may_change(request.user, sink):
+        raise PermissionDenied("Only its team, or an overall administrator, may change this sink.")
+    return sink
+
+
+def _may_add(user: User) -> bool:
+    return user.is_superuser or user.groups.exists()
+
+
+def _may_change(user: User, sink: Sink) -> bool:
+    return Sink.objects.managed_by(user).filter(pk=sink.pk).exists()
+
+
+def _url(sink: Sink) -> str:
+    return reverse("web:sink", args=[sink.name])
