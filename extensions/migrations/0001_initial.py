@@ -1,5 +1,6 @@
 import uuid
 
+import django.core.validators
 import django.db.models.deletion
 import django.db.models.functions.datetime
 import django.utils.timezone
@@ -708,7 +709,12 @@ class Migration(migrations.Migration):
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
                 ("updated_at", models.DateTimeField(auto_now=True)),
-                ("note", extensions.models.fields.ForeignTextField(blank=True, max_length=500)),
+                (
+                    "note",
+                    extensions.models.fields.ForeignTextField(
+                        blank=True, validators=[django.core.validators.MaxLengthValidator(500)]
+                    ),
+                ),
                 ("created_by", models.TextField()),
                 (
                     "cluster",
