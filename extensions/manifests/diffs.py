@@ -1,6 +1,7 @@
 """Field-level differences between two forms of an object."""
 
 import json
+import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -8,6 +9,7 @@ from extensions.manifests.identity import Manifest, ObjectKey
 from extensions.manifests.paths import ABSENT, Path, children, is_under, pointer
 from extensions.manifests.secrets import MASK
 
+CREDENTIAL_NAME = re.compile("pass|secret|token|key|credential|auth|proxy|url|dsn", re.IGNORECASE)
 LONGEST_VALUE = 1000
 SERVER_PATHS: tuple[Path, ...] = (
     ("status",),
@@ -33,10 +35,20 @@ def shown(change: Change, key: ObjectKey) -> dict[str, str | None]:
     def text(value: Any) -> str | None:
         if value is ABSENT:
             return None
-        whole = MASK if is_secret else json.dumps(value, ensure_ascii=False)
+        whole = MASK if is_secret else json.dumps(_without_credentials(value, change.path), ensure_ascii=False)
         return whole if len(whole) <= LONGEST_VALUE else f"{whole[:LONGEST_VALUE]}…"
 
     return {"path": pointer(change.path), "from": text(change.before), "to": text(change.after)}
+
+
+def _without_credentials(value: Any, path: Path) -> Any:
+    """People put passwords straight into the environment, so hide a variable whose name suggests one."""
+    if path[-3:-2] == ("env",) and path[-1] == "value" and CREDENTIAL_NAME.search(path[-2]):
+        return MASK
+    if (inside := children(value)) is None:
+        return value
+    masked = {step: _without_credentials(inner, (*path, step)) for step, inner in inside.items()}
+    return list(masked.values()) if isinstance(value, list) else masked
 
 
 def _changes(before: Any, after: Any, path: Path) -> Iterator[Change]:

@@ -18,17 +18,14 @@ class Claim(NamedTuple):
 
 def own_fields_digest(metadata: dict[str, Any]) -> str:
     """Whoever edits or removes a field takes it out of our entry, so metadata alone reveals an edit."""
-    entries = metadata.get("managedFields") or ()
-    return digest(
-        [entry for entry in entries if (entry.get("manager"), entry["operation"]) == (FIELD_MANAGER, "Apply")]
-    )
+    return digest(list(filter(_is_ours, metadata.get("managedFields") or ())))
 
 
 def others_claims(metadata: dict[str, Any]) -> list[Claim]:
     return [
         Claim(entry.get("manager", ""), entry.get("subresource", ""), path)
         for entry in metadata.get("managedFields") or ()
-        if entry.get("manager") != FIELD_MANAGER and entry.get("subresource") != "status"
+        if not _is_ours(entry) and entry.get("subresource") != "status"
         for path in _leaves(entry.get("fieldsV1") or {}, ())
         if path
     ]
@@ -37,6 +34,10 @@ def others_claims(metadata: dict[str, Any]) -> list[Claim]:
 def writers_of(path: Path, claims: list[Claim]) -> set[str]:
     """Those that hold the field, a part of it, or an atomic value that it lies in."""
     return {claim.manager for claim in claims if is_under(path, claim.path) or is_under(claim.path, path)} - {""}
+
+
+def _is_ours(entry: dict[str, Any]) -> bool:
+    return (entry.get("manager"), entry["operation"]) == (FIELD_MANAGER, "Apply")
 
 
 def _leaves(fields: dict[str, Any], path: Path) -> Iterator[Path]:

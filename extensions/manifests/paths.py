@@ -1,5 +1,6 @@
 """Paths into objects: JSON pointers in which a list's entries go by their names, and `*` is any one step."""
 
+from collections import Counter
 from typing import Any, Final
 
 Path = tuple[str, ...]
@@ -25,10 +26,18 @@ def children(value: Any) -> dict[str, Any] | None:
         return value
     if isinstance(value, list) and all(isinstance(entry, dict) for entry in value):
         for field in NAMING_FIELDS:
-            named = {entry[field]: entry for entry in value if isinstance(entry.get(field), str)}
-            if len(named) == len(value):
-                return named
+            if all(isinstance(entry.get(field), str) for entry in value):
+                return _by_name(value, field)
     return None
+
+
+def _by_name(entries: list[dict[str, Any]], field: str) -> dict[str, Any]:
+    """Kubernetes lets some names repeat. The second goes by NAME#2."""
+    named, seen = {}, Counter[str]()
+    for entry in entries:
+        seen[name := entry[field]] += 1
+        named[name if seen[name] == 1 else f"{name}#{seen[name]}"] = entry
+    return named
 
 
 def value_at(value: Any, path: Path) -> Any:

@@ -7,6 +7,8 @@ from typing import Any
 from extensions.manifests.diffs import Change
 from extensions.manifests.identity import Manifest, ObjectKey
 from extensions.manifests.managers import Claim, others_claims
+from extensions.manifests.merging import merge_patch
+from extensions.manifests.ownership import OWNER_LABEL
 from extensions.manifests.paths import ABSENT, Path, grafted, is_under, parse_pointer, value_at, without
 from extensions.manifests.trust import ca_bundle_holders
 from extensions.manifests.workloads import pod_spec_path
@@ -56,8 +58,11 @@ def ignored_paths(key: ObjectKey, rules: Iterable[Mapping[str, Any]]) -> list[Pa
 
 def yielding(manifest: Manifest, live: Manifest, ignored: list[Path]) -> Manifest:
     """The manifest, changed so that applying it leaves alone what others may do."""
+    # No rule lets go of these: without the label, no watch would see the object.
+    labels = {OWNER_LABEL: manifest["metadata"]["labels"][OWNER_LABEL]}
+    fixed = {"apiVersion": manifest["apiVersion"], "kind": manifest["kind"], "metadata": {"labels": labels}}
     for path in filter(None, ignored):
-        manifest = grafted(manifest, live, path) | {field: manifest[field] for field in ("apiVersion", "kind")}
+        manifest = merge_patch(grafted(manifest, live, path), fixed)
     if any(map(_is_autoscaler, others_claims(live["metadata"]))):
         manifest = without(manifest, REPLICAS)
     if ObjectKey.of(manifest)[:2] == ("", "ServiceAccount") and "imagePullSecrets" in manifest:

@@ -3,6 +3,7 @@
 from typing import Any, Self
 
 from django.contrib.auth.models import User
+from django.core.validators import MaxLengthValidator
 from django.db import models
 from django.db.models import Q
 
@@ -21,7 +22,7 @@ class FreezeQuerySet(models.QuerySet["Freeze"]):
 
 class Freeze(Record):
     cluster = models.ForeignKey(Cluster, models.CASCADE, null=True, blank=True, related_name="freezes")
-    note = ForeignTextField(blank=True, max_length=500)
+    note = ForeignTextField(blank=True, validators=[MaxLengthValidator(500)])
     created_by = models.TextField()
 
     objects = FreezeQuerySet.as_manager()

@@ -54,7 +54,7 @@ def apply(run: Pass, desired: Desired) -> None:
         now = timezone.now()
         # A large bundle takes a while, during which the last pass's complaint would mislead.
         begun = {"state": State.INSTALLING, "reason": Reason.ROLLING_OUT, "message": "", "reason_since": now}
-        run.lease.update(extension, applied_revision=desired.revision, applied_at=now, **begun)
+        run.lease.update(extension, applied_revision=desired.revision, applied_at=now, repair_requested=True, **begun)
     applied = {key for key, manifest in desired.objects.items() if _is_applied(inventory[key], manifest)}
     drifts = drifts_to_repair(run, desired, applied)
     for phase, keys in groupby((key for key in desired.objects if key not in applied or key in drifts), _phase):

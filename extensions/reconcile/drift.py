@@ -4,6 +4,7 @@ from extensions.kube.errors import RejectedError
 from extensions.manifests.diffs import Change, changes_between, shown
 from extensions.manifests.identity import Manifest
 from extensions.manifests.managers import others_claims, own_fields_digest, writers_of
+from extensions.manifests.ownership import OWNER_LABEL
 from extensions.manifests.paths import ABSENT, Path, is_under
 from extensions.manifests.tolerance import added_paths, additions, ignored_paths, yielding
 from extensions.models import Drift, Health, InventoryItem
@@ -72,4 +73,4 @@ def _edits(run: Pass, item: InventoryItem, wanted: Manifest, live: Manifest) -> 
 
 
 def _is_ignored(change: Change, ignored: list[Path]) -> bool:
-    return any(is_under(change.path, path) for path in ignored)
+    return change.path[-1] != OWNER_LABEL and any(is_under(change.path, path) for path in ignored)

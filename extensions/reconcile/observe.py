@@ -47,7 +47,8 @@ def _refreshed(run: Pass, desired: Desired, item: InventoryItem) -> InventoryIte
     if metadata and not has_probe(item.key):
         verdict = judge(item.key, {"metadata": metadata})
     elif live := run.installer.get(item.locator):
-        version, verdict = live["metadata"]["resourceVersion"], judge(item.key, live)
+        # `version` stays the one that was checked for drift, or the watcher could miss an edit.
+        verdict = judge(item.key, live)
     else:
         verdict = Verdict(Health.FAILING, "it does not exist")
     if verdict != HEALTHY and (trouble := pod_trouble(run.installer, desired.objects[item.key])):

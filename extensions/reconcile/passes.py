@@ -15,14 +15,14 @@ from extensions.reconcile.lease import Lease, LeaseLostError
 from extensions.reconcile.observe import observe
 from extensions.reconcile.outcomes import conclude
 from extensions.reconcile.ownership import enter_in_inventory
-from extensions.reconcile.preflight import Step, preflight
+from extensions.reconcile.preflight import Step, preflight, together
 from extensions.reconcile.prune import prune
 from extensions.reconcile.repair import report_drift
 from extensions.reconcile.uninstall import uninstall
 
 log = logging.getLogger(__name__)
 
-STEPS: tuple[Step, ...] = (rehearse, enter_in_inventory, apply, prune, report_drift, observe)
+STEPS: tuple[Step, ...] = (rehearse, enter_in_inventory, apply, prune)
 KUBE_FAILURES: dict[type[errors.KubeError], Reason] = {
     errors.UnauthorizedError: Reason.CREDENTIAL_REJECTED,
     errors.ImpersonationDeniedError: Reason.IMPERSONATION_DENIED,
@@ -122,4 +122,5 @@ def _converge(run: Pass, revision: Revision) -> str:
     desired = certified(run, desired)  # only now may Secrets be read, and known to be ours
     for step in STEPS:
         step(run, desired)
+    together(run, desired, (observe, report_drift))
     return " ".join(f"The namespace {name} is gone." for name in sorted(desired.lost_namespaces))

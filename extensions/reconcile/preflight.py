@@ -18,10 +18,10 @@ Step = Callable[[Pass, Desired], None]
 
 
 def preflight(run: Pass, desired: Desired) -> None:
-    _together(run, desired, (check_bounds, check_kinds, check_other_extensions, check_permissions))
+    together(run, desired, (check_bounds, check_kinds, check_other_extensions, check_permissions))
     # These read the cluster, which takes the permissions above.
     verify_account(run)
-    _together(run, desired, (check_live_owners, check_namespaces))
+    together(run, desired, (check_live_owners, check_namespaces))
 
 
 def check_bounds(run: Pass, desired: Desired) -> None:
@@ -59,7 +59,7 @@ def check_namespaces(run: Pass, desired: Desired) -> None:
     halt_if((f"The namespace {name} does not exist, or is being deleted." for name in absent), Reason.NAMESPACE_MISSING)
 
 
-def _together(run: Pass, desired: Desired, checks: Iterable[Step]) -> None:
+def together(run: Pass, desired: Desired, checks: Iterable[Step]) -> None:
     """Run every check, so that people learn all that is wrong at once. The first to fail gives the reason."""
     halts = []
     for check in checks:

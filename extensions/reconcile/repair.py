@@ -16,6 +16,7 @@ from extensions.reconcile.drift import find_drift
 
 FIGHT_WINDOW = timedelta(hours=1)
 FIGHT_ROUNDS = 5
+FIGHT_ROUNDS_UNNAMED = 100  # a deletion names no tool, so only its pace tells a controller from people
 FIRST_TRUCE = timedelta(seconds=5)
 MOST_DOUBLINGS = 7
 
@@ -23,7 +24,7 @@ MOST_DOUBLINGS = 7
 def drifts_to_repair(run: Pass, desired: Desired, applied: Collection[ObjectKey]) -> dict[ObjectKey, Drift]:
     """Look at the objects that were applied as they are wanted, and record what has happened to them."""
     extension, inventory = run.extension, run.inventory()
-    insist = extension.repair_requested or desired.revision != extension.installed_revision
+    insist = extension.repair_requested
     looked_at = applied if insist or extension.drift["detect"] != Detection.OFF else ()
     found = [drift for key in looked_at if (drift := find_drift(run, inventory[key], desired.objects[key]))]
     lasting = _store(run, found)
@@ -65,12 +66,10 @@ def _essence(drift: Drift) -> str:
 
 def _in_truce(drift: Drift) -> bool:
     """Whether the same tool has undone so many repairs that the next one waits. Each wait is twice the last."""
-    if not drift.managers:
-        return False
     now = timezone.now()
     same = drift.extension.drifts.filter(**drift.key._asdict(), managers=drift.managers, repaired=True)
     repairs = [
         ended for ended in same.filter(ended_at__gte=now - FIGHT_WINDOW).values_list("ended_at", flat=True) if ended
     ]
-    excess = len(repairs) - FIGHT_ROUNDS
+    excess = len(repairs) - (FIGHT_ROUNDS if drift.managers else FIGHT_ROUNDS_UNNAMED)
     return excess >= 0 and now < max(repairs) + FIRST_TRUCE * 2 ** min(excess, MOST_DOUBLINGS)

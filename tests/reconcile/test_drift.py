@@ -204,3 +204,38 @@ def test_nothing_is_written_while_paused_or_frozen(operator, cluster, administra
     else:
         lift_freeze(administrator, frozen)
     assert (operator.run_pass().state, level(operator)) == ("Ready", "info")
+
+
+def test_an_added_variable_is_removed_even_if_it_is_repeated_and_a_password_in_it_is_masked(operator, kube):
+    env = [{"name": "DB_PASSWORD", "value": "planted"}] * 2
+    pod = {"containers": [{"name": "manager", "image": "example.com/widgets:1", "env": env}]}
+    kube.patch("apps/v1", "Deployment", NAME, operator.install().namespace, {"spec": {"template": {"spec": pod}}})
+    changes = str(list(operator.reach("Ready").drifts.values_list("changes")))
+    assert "DB_PASSWORD" in changes
+    assert "planted" not in changes
+    assert "env" not in workload(operator)["spec"]["template"]["spec"]["containers"][0]
+
+
+def test_a_fight_by_deletion_is_backed_off_too(operator, kube, monkeypatch):
+    monkeypatch.setattr("extensions.reconcile.repair.FIGHT_ROUNDS_UNNAMED", 2)
+    operator.install()
+    for _ in range(3):
+        kube.delete("v1", "ConfigMap", "settings", operator.namespace)
+        extension = operator.run_pass()
+    assert "again and again" in extension.message
+    assert not operator.get("ConfigMap", "settings")
+
+
+def test_no_rule_ignores_the_label_that_watches_select(operator, kube):
+    operator.install(drift={"ignore": [{"kind": "ConfigMap", "paths": ["/metadata/labels"]}]})
+    kube.patch("v1", "ConfigMap", "settings", operator.namespace, {"metadata": {"labels": None}})
+    operator.run_pass()
+    assert OWNER_LABEL in operator.get("ConfigMap", "settings")["metadata"]["labels"]
+
+
+def test_reported_drift_does_not_hide_health(operator, kube):
+    edit_settings(operator.install(drift={"repair": False}))
+    kube.delete("apps/v1", "Deployment", NAME, operator.namespace)
+    extension = operator.run_pass()
+    assert extension.reason == "Unhealthy"
+    assert "/data/level" in extension.message

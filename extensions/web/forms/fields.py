@@ -70,7 +70,7 @@ class NamesField(forms.Field):
 class YAMLField(forms.Field):
     """One YAML document, with a mapping or a list at the top."""
 
-    TOPS = {dict: "keys and values", list: "a list"}
+    TOPS: dict[type, str] = {dict: "keys and values", list: "a list"}
 
     def __init__(self, top: type, *, example: str, **options: Any) -> None:
         self.top = top
