@@ -1,5 +1,6 @@
 import uuid
 
+import django.contrib.postgres.fields
 import django.core.validators
 import django.db.models.deletion
 import django.db.models.functions.datetime
@@ -116,6 +117,31 @@ class Migration(migrations.Migration):
                         default=list, help_text="The plural and scope of each kind, as they were rendered."
                     ),
                 ),
+                ("service_account", models.TextField()),
+                ("rollback_of", models.PositiveIntegerField(blank=True, null=True)),
+                ("permissions_added", extensions.models.fields.ForeignJSONField(blank=True, default=list)),
+                ("permissions_removed", extensions.models.fields.ForeignJSONField(blank=True, default=list)),
+                ("authors", models.JSONField(blank=True, default=list)),
+                (
+                    "waits_because",
+                    models.JSONField(blank=True, default=list, help_text="Empty where it needed no approval."),
+                ),
+                (
+                    "decision",
+                    models.TextField(
+                        choices=[
+                            ("pending", "Pending"),
+                            ("approved", "Approved"),
+                            ("rejected", "Rejected"),
+                            ("superseded", "Superseded"),
+                        ],
+                        default="pending",
+                    ),
+                ),
+                ("decided_by", models.TextField(blank=True)),
+                ("decided_at", models.DateTimeField(blank=True, null=True)),
+                ("note", extensions.models.fields.ForeignTextField(blank=True)),
+                ("installed_at", models.DateTimeField(blank=True, null=True)),
             ],
             options={
                 "ordering": ("-number",),
@@ -165,6 +191,17 @@ class Migration(migrations.Migration):
                 ("config", models.JSONField(blank=True, default=dict)),
                 ("drift", models.JSONField()),
                 (
+                    "approval",
+                    models.TextField(
+                        choices=[
+                            ("never", "Never"),
+                            ("new-permissions", "When it gains a right"),
+                            ("always", "Always"),
+                        ],
+                        default="new-permissions",
+                    ),
+                ),
+                (
                     "uninstall",
                     models.TextField(
                         choices=[
@@ -177,6 +214,11 @@ class Migration(migrations.Migration):
                 ("generation", models.PositiveIntegerField(default=1)),
                 ("changed_by", models.TextField(blank=True)),
                 ("deleted_at", models.DateTimeField(blank=True, null=True)),
+                (
+                    "scrutiny",
+                    models.JSONField(blank=True, default=dict, help_text="Who changed what since the last approval."),
+                ),
+                ("pinned_to_previous", models.BooleanField(default=False)),
                 ("paused_by", models.TextField(blank=True)),
                 ("repair_requested", models.BooleanField(default=False)),
                 (
@@ -203,6 +245,8 @@ class Migration(migrations.Migration):
                             ("Queued", "Queued"),
                             ("InvalidBundle", "Invalid Bundle"),
                             ("OutOfBounds", "Out Of Bounds"),
+                            ("AwaitingApproval", "Awaiting Approval"),
+                            ("RevisionRejected", "Revision Rejected"),
                             ("KindNotServed", "Kind Not Served"),
                             ("ClusterUnsuitable", "Cluster Unsuitable"),
                             ("ClusterUnreachable", "Cluster Unreachable"),
@@ -352,6 +396,30 @@ class Migration(migrations.Migration):
         ),
         migrations.AddField(
             model_name="extension",
+            name="pinned_revision",
+            field=models.ForeignKey(
+                blank=True,
+                help_text="Set by a rollback.",
+                null=True,
+                on_delete=django.db.models.deletion.SET_NULL,
+                related_name="+",
+                to="extensions.revision",
+            ),
+        ),
+        migrations.AddField(
+            model_name="extension",
+            name="proposed_revision",
+            field=models.ForeignKey(
+                blank=True,
+                help_text="What the declaration gives.",
+                null=True,
+                on_delete=django.db.models.deletion.SET_NULL,
+                related_name="+",
+                to="extensions.revision",
+            ),
+        ),
+        migrations.AddField(
+            model_name="extension",
             name="target_revision",
             field=models.ForeignKey(
                 blank=True,
@@ -370,8 +438,54 @@ class Migration(migrations.Migration):
                 ("updated_at", models.DateTimeField(auto_now=True)),
                 ("namespace", models.CharField(max_length=63, validators=[extensions.models.base.validate_label])),
                 ("name", models.CharField(max_length=253, validators=[extensions.models.base.validate_subdomain])),
+                (
+                    "cluster_wide",
+                    models.BooleanField(default=True, help_text="Whether its extensions may get cluster-wide rights."),
+                ),
+                (
+                    "packages",
+                    django.contrib.postgres.fields.ArrayField(
+                        base_field=models.CharField(max_length=253),
+                        blank=True,
+                        default=list,
+                        help_text="What it may install. With none, anything.",
+                        size=None,
+                    ),
+                ),
+                (
+                    "approval_floor",
+                    models.TextField(
+                        choices=[
+                            ("never", "Never"),
+                            ("new-permissions", "When it gains a right"),
+                            ("always", "Always"),
+                        ],
+                        default="new-permissions",
+                        help_text="The laxest policy that a member may choose.",
+                    ),
+                ),
+                (
+                    "requires_second_person",
+                    models.BooleanField(default=False, help_text="Nobody may approve their own change."),
+                ),
+                (
+                    "trusts_teams",
+                    models.BooleanField(
+                        default=False,
+                        help_text="Members' new code and configuration need no approval, unless they gain a right.",
+                    ),
+                ),
                 ("uid", models.TextField(blank=True, editable=False)),
                 ("replacement_uid", models.TextField(blank=True, editable=False)),
+                (
+                    "approvers",
+                    models.ManyToManyField(
+                        blank=True,
+                        help_text="Who may approve, besides administrators.",
+                        related_name="approved_accounts",
+                        to="auth.group",
+                    ),
+                ),
                 (
                     "cluster",
                     models.ForeignKey(
