@@ -14,6 +14,10 @@ def may_use(user: User, account: ServiceAccount) -> bool:
     return ServiceAccount.objects.usable_by(user).filter(pk=account.pk).exists()
 
 
+def may_approve(user: User, account: ServiceAccount) -> bool:
+    return administers(user, account.cluster) or account.approvers.filter(user=user).exists()
+
+
 def require_overall_administrator(user: User) -> None:
     if not user.is_superuser:
         raise PermissionDenied("Only an overall administrator may do this.")

@@ -9,16 +9,24 @@ from django.db import transaction
 
 from extensions.actions.access import require_administrator
 from extensions.actions.errors import ConflictError
+from extensions.actions.extensions import patch_extension
 from extensions.actions.records import delete_unless_used, save_checked
 from extensions.events.changes import record_created, record_updated
 from extensions.events.recording import record
 from extensions.models import Cluster, ServiceAccount, TargetNamespace
+from extensions.models.policies import strictest
 from extensions.wake import wake
 
 
 class AccountSettings(TypedDict, total=False):
     teams: Iterable[Group]
     namespaces: Iterable[TargetNamespace]
+    cluster_wide: bool
+    packages: list[str]
+    approvers: Iterable[Group]
+    approval_floor: str
+    requires_second_person: bool
+    trusts_teams: bool
 
 
 @transaction.atomic
@@ -41,6 +49,8 @@ def update_account(user: User, account: ServiceAccount, **settings: Unpack[Accou
     account = ServiceAccount.objects.select_for_update(no_key=True).get(pk=account.pk)
     before = account.declaration()
     _save(account, settings)
+    if account.approval_floor != before["approval_floor"]:
+        _raise_to_floor(user, account)
     if record_updated(account, user.username, before):
         wake(account.extensions.all())
     return account
@@ -69,10 +79,21 @@ def delete_account(user: User, account: ServiceAccount) -> None:
 
 
 def _save(account: ServiceAccount, settings: AccountSettings) -> None:
+    for field, value in settings.items():
+        if field in account.PLAIN_SETTINGS:
+            setattr(account, field, value)
     save_checked(account)
+    if "approvers" in settings:
+        account.approvers.set(settings["approvers"])
     if "teams" in settings:
         account.teams.set(settings["teams"])
     if "namespaces" in settings:
         account.namespaces.set(settings["namespaces"])
         if foreign := account.namespaces.exclude(cluster=account.cluster).first():
             raise ValidationError({"namespaces": f"{foreign} is registered on another cluster."})
+
+
+def _raise_to_floor(user: User, account: ServiceAccount) -> None:
+    for extension in account.extensions.filter(deleted_at=None):
+        if strictest(extension.approval, account.approval_floor) != extension.approval:
+            patch_extension(user, extension, {"approval": account.approval_floor})

@@ -12,7 +12,7 @@ from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
 
 from extensions.actions.errors import blaming
 from extensions.bundles.config import check_config
-from extensions.models import Detection, UninstallPolicy
+from extensions.models import Approval, Detection, UninstallPolicy
 from extensions.models.fields import storable
 
 NAME = {"type": "string", "minLength": 1, "maxLength": 63}
@@ -75,6 +75,7 @@ SCHEMA: dict[str, Any] = {
                 "ignore": {"type": "array", "items": IGNORE_RULE, "maxItems": 100, "default": []},
             },
         },
+        "approval": {"type": "string", "enum": Approval.values, "default": Approval.NEW_PERMISSIONS.value},
         "uninstall": {"type": "string", "enum": UninstallPolicy.values, "default": UninstallPolicy.KEEP_DATA.value},
     },
 }

@@ -13,6 +13,7 @@ from extensions.actions.access import require_use
 from extensions.actions.declarations import checked
 from extensions.actions.errors import ConflictError, StaleError, blaming
 from extensions.actions.records import save_checked
+from extensions.actions.scrutiny import scrutinise
 from extensions.events.changes import record_created, record_updated
 from extensions.events.recording import record
 from extensions.manifests.merging import merge_patch
@@ -20,7 +21,7 @@ from extensions.models import Bundle, Cluster, Extension, Reason, ServiceAccount
 from extensions.rbac.subjects import Account
 from extensions.wake import wake_one
 
-PLAIN_FIELDS = ("namespace", "watch_namespaces", "config", "drift", "uninstall")
+PLAIN_FIELDS = ("namespace", "watch_namespaces", "config", "drift", "approval", "uninstall")
 CHANGEABLE_WHILE_UNINSTALLING = {"service_account", "uninstall"}
 
 
@@ -46,6 +47,7 @@ def declare_extension(
 
     extension = Extension(cluster=cluster, name=name, changed_by=user.username, reason_since=timezone.now())
     _assign(user, extension, complete)
+    scrutinise(user, extension, complete.keys(), extension.approval)
     save_checked(extension)
     record_created(extension, user.username)
     wake_one(extension.pk)
@@ -75,7 +77,7 @@ def remove_extension(
     extension.state, extension.reason, extension.message = State.UNINSTALLING, Reason.REMOVING, ""
     message = f"Uninstall was requested, with the policy {extension.uninstall}."
     record(extension.subject, "UninstallRequested", message, actor=user.username)
-    return _next_generation(user, extension)
+    return next_generation(user, extension)
 
 
 @transaction.atomic
@@ -105,12 +107,13 @@ def _replace(user: User, extension: Extension, declaration: Mapping[str, Any]) -
     changed = {field for field, value in extension.declaration().items() if before[field] != value}
     if extension.deleted_at and (not changed or changed - CHANGEABLE_WHILE_UNINSTALLING):
         raise ConflictError(f"{extension} is being uninstalled. Only its account and uninstall policy can change.")
+    scrutinise(user, extension, changed, before["approval"])
     if "drift" in changed:  # what was cleared under the old ignore rules needs another look
         extension.inventory.update(verified_version="")
-    return _next_generation(user, extension) if record_updated(extension, user.username, before) else extension
+    return next_generation(user, extension) if record_updated(extension, user.username, before) else extension
 
 
-def _next_generation(user: User, extension: Extension) -> Extension:
+def next_generation(user: User, extension: Extension) -> Extension:
     extension.generation += 1
     extension.changed_by = user.username
     extension.save()
@@ -130,6 +133,8 @@ def _assign(user: User, extension: Extension, declaration: Mapping[str, Any]) ->
         for field, names in (("namespace", [extension.namespace]), ("watch_namespaces", extension.watch_namespaces))
         if (outside := [name for name in names if name not in targets])
     }
+    if not extension.service_account.may_install(package := extension.bundle.package):
+        problems["source"] = f"{extension.service_account} may not install the package {package}."
     if problems:
         raise ValidationError(problems)
 

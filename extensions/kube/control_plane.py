@@ -17,9 +17,9 @@ AGGREGATED_DISCOVERY = ",".join(
 
 
 class ControlPlaneClient:
-    def __init__(self, endpoint: Endpoint) -> None:
+    def __init__(self, endpoint: Endpoint, user_agent: str = "leastwise") -> None:
         self._server = endpoint.server
-        self._transport = Transport(endpoint, {"User-Agent": "leastwise"})
+        self._transport = Transport(endpoint, {"User-Agent": user_agent})
 
     def version(self) -> str:
         return str(self._transport.call("GET", "/version").get("gitVersion", ""))

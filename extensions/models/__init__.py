@@ -9,17 +9,20 @@ from extensions.models.freezes import Freeze
 from extensions.models.history import Audit, Event, EventType
 from extensions.models.inventory import Health, InventoryItem
 from extensions.models.leases import ClusterLease, Heartbeat
-from extensions.models.revisions import Revision, RevisionContent
+from extensions.models.policies import Approval
+from extensions.models.revisions import Decision, Revision, RevisionContent
 from extensions.models.sinks import Sink, SinkFormat
 from extensions.models.status import Reason, State
 from extensions.models.tokens import Token
 
 __all__ = [
+    "Approval",
     "Audit",
     "Bundle",
     "BundleArchive",
     "Cluster",
     "ClusterLease",
+    "Decision",
     "Delivery",
     "DeliveryState",
     "Destination",

@@ -6,6 +6,7 @@ from typing import Any, Self
 from cryptography.fernet import InvalidToken
 from django.conf import settings
 from django.contrib.auth.models import Group, User
+from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.db.models import Q
 
@@ -13,6 +14,7 @@ from extensions.kube.endpoint import Endpoint, in_cluster_endpoint
 from extensions.kube.errors import UnauthorizedError
 from extensions.models.base import Record, Subject, reads_everything, validate_label, validate_subdomain
 from extensions.models.fields import ForeignTextField, seal, unseal
+from extensions.models.policies import Approval
 from extensions.rbac.subjects import Account
 
 
@@ -140,11 +142,16 @@ class ServiceAccountQuerySet(models.QuerySet["ServiceAccount"]):
         return self.filter(Q(cluster__in=Cluster.objects.administered_by(user)) | Q(pk__in=of_teams))
 
     def visible_to(self, user: User) -> Self:
-        return self if reads_everything(user) else self.usable_by(user)
+        if reads_everything(user):
+            return self
+        approving = ServiceAccount.objects.filter(approvers__user=user)
+        return self.filter(Q(pk__in=ServiceAccount.objects.usable_by(user)) | Q(pk__in=approving))
 
 
 class ServiceAccount(Record):
     """An installer: the account that Leastwise impersonates. It need not exist yet."""
+
+    PLAIN_SETTINGS = ("cluster_wide", "packages", "approval_floor", "requires_second_person", "trusts_teams")
 
     cluster = models.ForeignKey(Cluster, models.PROTECT, related_name="service_accounts")
     namespace = models.CharField(max_length=63, validators=[validate_label])
@@ -157,6 +164,24 @@ class ServiceAccount(Record):
         blank=True,
         related_name="service_accounts",
         help_text="Where it may install. With none chosen, in every registered namespace.",
+    )
+    cluster_wide = models.BooleanField(default=True, help_text="Whether its extensions may get cluster-wide rights.")
+    packages = ArrayField(
+        models.CharField(max_length=253),
+        default=list,
+        blank=True,
+        help_text="What it may install. With none, anything.",
+    )
+
+    approvers = models.ManyToManyField(
+        Group, blank=True, related_name="approved_accounts", help_text="Who may approve, besides administrators."
+    )
+    approval_floor = models.TextField(
+        choices=Approval, default=Approval.NEW_PERMISSIONS, help_text="The laxest policy that a member may choose."
+    )
+    requires_second_person = models.BooleanField(default=False, help_text="Nobody may approve their own change.")
+    trusts_teams = models.BooleanField(
+        default=False, help_text="Members' new code and configuration need no approval, unless they gain a right."
     )
 
     # Bindings outlive an account and apply to the next one of that name, so the name alone proves nothing.
@@ -190,8 +215,13 @@ class ServiceAccount(Record):
         return {
             "teams": sorted(team.name for team in self.teams.all()),
             "namespaces": sorted(namespace.name for namespace in self.namespaces.all()),
+            "approvers": sorted(team.name for team in self.approvers.all()),
+            **{field: getattr(self, field) for field in self.PLAIN_SETTINGS},
         }
 
     def target_namespaces(self) -> set[str]:
         chosen = {namespace.name for namespace in self.namespaces.all()}
         return chosen or set(self.cluster.namespaces.values_list("name", flat=True))
+
+    def may_install(self, package: str) -> bool:
+        return not self.packages or package in self.packages

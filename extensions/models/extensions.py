@@ -10,6 +10,7 @@ from extensions.models.base import Record, Subject, validate_label
 from extensions.models.bundles import Bundle
 from extensions.models.clusters import Cluster, ServiceAccount
 from extensions.models.fields import ForeignJSONField, ForeignTextField
+from extensions.models.policies import Approval
 from extensions.models.status import NEXT_STEPS, Reason, State
 
 
@@ -40,10 +41,16 @@ class Extension(Record):
     watch_namespaces = models.JSONField(default=list, blank=True)
     config = models.JSONField(default=dict, blank=True)
     drift = models.JSONField()
+    approval = models.TextField(choices=Approval, default=Approval.NEW_PERMISSIONS)
     uninstall = models.TextField(choices=UninstallPolicy, default=UninstallPolicy.KEEP_DATA)
     generation = models.PositiveIntegerField(default=1)
     changed_by = models.TextField(blank=True)
     deleted_at = models.DateTimeField(null=True, blank=True)
+    scrutiny = models.JSONField(default=dict, blank=True, help_text="Who changed what since the last approval.")
+    pinned_revision = models.ForeignKey(
+        "Revision", models.SET_NULL, null=True, blank=True, related_name="+", help_text="Set by a rollback."
+    )
+    pinned_to_previous = models.BooleanField(default=False)
     paused_by = models.TextField(blank=True)
     repair_requested = models.BooleanField(default=False)
 
@@ -56,6 +63,9 @@ class Extension(Record):
     reconciled_at = models.DateTimeField(null=True, blank=True)
     observed_generation = models.PositiveIntegerField(default=0)
     planned_generation = models.PositiveIntegerField(default=0)
+    proposed_revision = models.ForeignKey(
+        "Revision", models.SET_NULL, null=True, blank=True, related_name="+", help_text="What the declaration gives."
+    )
     target_revision = models.ForeignKey(
         "Revision",
         models.SET_NULL,
@@ -109,5 +119,6 @@ class Extension(Record):
             "watch_namespaces": self.watch_namespaces,
             "config": self.config,
             "drift": self.drift,
+            "approval": self.approval,
             "uninstall": self.uninstall,
         }

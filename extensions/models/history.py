@@ -26,7 +26,9 @@ class HistoryQuerySet(models.QuerySet[Row]):
         app_label, codename = READ_EVERYTHING.split(".")
         if team.permissions.filter(content_type__app_label=app_label, codename=codename).exists():
             return self
-        return self._about(team.administered_clusters.all(), team.service_accounts.all())
+        return self._about(
+            team.administered_clusters.all(), ServiceAccount.objects.filter(Q(teams=team) | Q(approvers=team))
+        )
 
     def _about(self, clusters: models.QuerySet[Cluster], accounts: models.QuerySet[ServiceAccount]) -> Self:
         return self.filter(Q(cluster__in=clusters.values("name")) | Q(account__in=accounts))

@@ -12,7 +12,17 @@ from extensions.models.extensions import Extension
 from extensions.models.fields import ForeignJSONField, ForeignTextField
 
 
+class Decision(models.TextChoices):
+    PENDING = "pending"
+    APPROVED = "approved"
+    REJECTED = "rejected"
+    SUPERSEDED = "superseded"
+
+
 class Revision(models.Model):
+    # What a rollback carries over, along with the manifests.
+    CONTENT_FIELDS = ("bundle_digest", "package", "version", "install_mode", "warnings", "resources")
+
     extension = models.ForeignKey(Extension, models.CASCADE, related_name="revisions")
     number = models.PositiveIntegerField()
     created_at = models.DateTimeField(auto_now_add=True)
@@ -25,6 +35,18 @@ class Revision(models.Model):
     install_mode = models.TextField(blank=True)
     warnings = ForeignJSONField(default=list, blank=True)
     resources = ForeignJSONField(default=list, help_text="The plural and scope of each kind, as they were rendered.")
+    service_account = models.TextField()
+    rollback_of = models.PositiveIntegerField(null=True, blank=True)
+
+    permissions_added = ForeignJSONField(default=list, blank=True)
+    permissions_removed = ForeignJSONField(default=list, blank=True)
+    authors = models.JSONField(default=list, blank=True)
+    waits_because = models.JSONField(default=list, blank=True, help_text="Empty where it needed no approval.")
+    decision = models.TextField(choices=Decision, default=Decision.PENDING)
+    decided_by = models.TextField(blank=True)
+    decided_at = models.DateTimeField(null=True, blank=True)
+    note = ForeignTextField(blank=True)
+    installed_at = models.DateTimeField(null=True, blank=True)
 
     class Meta:
         ordering = ("-number",)
@@ -32,6 +54,10 @@ class Revision(models.Model):
 
     def __str__(self) -> str:
         return f"{self.extension} #{self.number}"
+
+    @property
+    def title(self) -> str:
+        return f"{self.package} {self.version}".strip()
 
     @cached_property
     def manifests(self) -> list[Manifest]:

@@ -7,6 +7,7 @@ from extensions.models import Extension
 from extensions.rbac.needs import namespaces_of
 from extensions.rbac.objects import bound_role, is_binding
 from extensions.rbac.protection import abuses
+from extensions.rbac.reach import cluster_wide_objects
 from extensions.rbac.subjects import RBAC_GROUP, Account
 
 API_SERVICE = ("apiregistration.k8s.io", "APIService")
@@ -14,12 +15,15 @@ API_SERVICE = ("apiregistration.k8s.io", "APIService")
 AUTHENTICATION_READER = ObjectKey(RBAC_GROUP, "Role", "kube-system", "extension-apiserver-authentication-reader")
 
 
-def transgressions(extension: Extension, manifests: Sequence[Manifest]) -> list[str]:
+def transgressions(extension: Extension, package: str, manifests: Sequence[Manifest]) -> list[str]:
     """Every way in which these objects leave the extension's bounds."""
-    cluster = extension.cluster
+    cluster, account = extension.cluster, extension.service_account
     installers = {Account(*names) for names in cluster.service_accounts.values_list("namespace", "name")}
+    too_wide = () if account.cluster_wide else cluster_wide_objects(manifests)
     return [
-        *_outside(manifests, extension.service_account.target_namespaces()),
+        *([] if account.may_install(package) else [f"{account} may not install the package {package}."]),
+        *_outside(manifests, account.target_namespaces()),
+        *(f"{key} hands out cluster-wide rights, which {account} may not." for key in too_wide),
         *abuses(manifests, installers, cluster.identity),
     ]
 

@@ -41,7 +41,11 @@ def grant_for(extension: Extension, *, rbac_only: bool = False) -> list[Manifest
     """Empty until a revision may be applied. During an upgrade it covers the installed revision too."""
     inventory = list(extension.inventory.all())
     in_play = {extension.target_revision, extension.applied_revision, extension.installed_revision}
-    revisions = [revision for revision in in_play if revision and not transgressions(extension, revision.manifests)]
+    revisions = [
+        revision
+        for revision in in_play
+        if revision and not transgressions(extension, revision.package, revision.manifests)
+    ]
     if not revisions and not inventory:
         return []
     needs = {need for revision in revisions for need in revision_needs(extension, revision, inventory)}

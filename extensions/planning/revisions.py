@@ -1,71 +1,54 @@
-"""From a declaration to a revision."""
+"""Storing a draft as a revision, with the rights that it gains and whether it must wait."""
 
-from dataclasses import dataclass
+from django.db.models import Max, Q
 
-from django.db.models import Max
-
-from extensions.bundles.files import read_archive
-from extensions.bundles.load import load_bundle
-from extensions.bundles.render import Rendered, RenderOptions, render
-from extensions.errors import InputError
 from extensions.events.recording import record
-from extensions.kube.discovery import Discovery
-from extensions.manifests.digests import digest
-from extensions.manifests.kinds import Resource
-from extensions.models import Extension, Reason, Revision
-from extensions.planning.bounds import transgressions
-from extensions.planning.halts import Halt, halt_if, listing
-from extensions.planning.suitability import shortcomings
-
-
-@dataclass(frozen=True)
-class Draft:
-    """A rendered declaration that is within bounds, and not stored yet."""
-
-    rendered: Rendered
-    resources: list[Resource]
-    digest: str
-
-
-def draft_revision(extension: Extension, discovery: Discovery) -> Draft:
-    bundle, kinds = extension.bundle, discovery.kinds()
-    options = RenderOptions(
-        name=extension.name,
-        namespace=extension.namespace,
-        watch_namespaces=tuple(extension.watch_namespaces),
-        config=extension.config,
-        kinds=kinds,
-        served=discovery.served,
-    )
-    try:
-        loaded = load_bundle(read_archive(bytes(bundle.archive.data), str(bundle)))
-        rendered = render(loaded, options)
-    except InputError as error:
-        raise Halt(Reason.INVALID_BUNDLE, listing(error.problems)) from None
-    halt_if(transgressions(extension, rendered.objects), Reason.OUT_OF_BOUNDS)
-    halt_if(shortcomings(loaded, discovery), Reason.CLUSTER_UNSUITABLE)
-    resources = sorted(set(map(kinds.with_crds(rendered.objects).resource, rendered.objects)))
-    return Draft(rendered, resources, digest([bundle.package, bundle.version, rendered.objects, resources]))
+from extensions.models import Decision, Extension, Revision
+from extensions.planning.approval import Scrutiny, grounds_for_waiting
+from extensions.planning.drafts import Draft
+from extensions.rbac.gains import gains
 
 
 def store_revision(extension: Extension, draft: Draft) -> Revision:
-    """A new revision, unless the draft is what the extension is heading for or has already."""
-    for current in (extension.target_revision, extension.applied_revision):
-        if current and current.digest == draft.digest:
-            return current
-    bundle = extension.bundle
-    revision = extension.revisions.create(
-        number=extension.revisions.aggregate(last=Max("number", default=0))["last"] + 1,
-        created_by=extension.changed_by,
-        digest=draft.digest,
-        bundle_digest=bundle.digest,
-        package=bundle.package,
-        version=bundle.version,
-        install_mode=draft.rendered.install_mode,
-        warnings=draft.rendered.warnings,
-        resources=draft.resources,
-    )
-    revision.store(draft.rendered.objects)
-    message = f"Revision {revision.number} holds {len(draft.rendered.objects)} objects of {bundle}."
-    record(extension.subject, "RevisionCreated", message, actor=extension.changed_by)
+    """A new revision, unless the same content is in play already or has been rejected."""
+    revision = _known(extension, draft) or _create(extension, judged(extension, draft), draft)
+    extension.revisions.filter(decision=Decision.PENDING).exclude(pk=revision.pk).update(decision=Decision.SUPERSEDED)
+    return revision
+
+
+def judged(extension: Extension, draft: Draft) -> Revision:
+    """The draft's revision, unsaved, with what it gains and loses and whether it must wait."""
+    revision, scrutiny = draft.revision, Scrutiny.of(extension)
+    running = extension.applied_revision.manifests if extension.applied_revision else []
+    revision.digest, revision.authors = draft.digest, list(scrutiny.authors)
+    revision.permissions_added = gains([] if scrutiny.from_scratch else running, draft.manifests)
+    revision.permissions_removed = gains(draft.manifests, running)
+    gains_rights = bool(revision.permissions_added)
+    if gains_rights and extension.target_revision and not scrutiny.from_scratch:
+        gains_rights = bool(
+            gains(extension.target_revision.manifests, draft.manifests)
+        )  # those may be approved already
+    revision.waits_because = grounds_for_waiting(extension, gains_rights=gains_rights)
+    revision.decision = Decision.PENDING if revision.waits_because else Decision.APPROVED
+    return revision
+
+
+def _known(extension: Extension, draft: Draft) -> Revision | None:
+    in_play = [extension.target_revision_id, extension.applied_revision_id]
+    same = extension.revisions.filter(digest=draft.digest)
+    if current := same.filter(pk__in=filter(None, in_play)).first():
+        return current
+    if extension.pinned_revision and extension.pinned_to_previous:
+        return None
+    return same.filter(Q(decision=Decision.REJECTED) | Q(pk=extension.proposed_revision_id)).first()
+
+
+def _create(extension: Extension, revision: Revision, draft: Draft) -> Revision:
+    revision.extension = extension
+    revision.created_by = extension.changed_by if revision.authors else ""
+    revision.number = extension.revisions.aggregate(last=Max("number", default=0))["last"] + 1
+    revision.save()
+    revision.store(draft.manifests)
+    message = f"Revision {revision.number} holds {len(draft.manifests)} objects of {revision.title}."
+    record(extension.subject, "RevisionCreated", message, actor=revision.created_by)
     return revision

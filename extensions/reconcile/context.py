@@ -21,10 +21,20 @@ class Pass:
         self.extension = extension
         self.lease = lease
         self._metadata: dict[Locator, dict[str, Any] | None] = {}
+        self.attribute_to(extension.applied_revision)
+
+    def attribute_to(self, revision: Revision | None) -> None:
+        """Name this revision in further calls, so that a line of the cluster's audit log leads back to a person."""
+        number = revision.number if revision else 0
+        self._user_agent = (
+            f"leastwise extension/{self.extension.name} revision/{number} pass/{self.lease.token.hex[:12]}"
+        )
+        vars(self).pop("installer", None)
 
     @cached_property
     def installer(self) -> InstallerClient:
-        return InstallerClient(self.extension.cluster.endpoint(), self.extension.service_account.account)
+        extension = self.extension
+        return InstallerClient(extension.cluster.endpoint(), extension.service_account.account, self._user_agent)
 
     @cached_property
     def holdings(self) -> Holdings:
@@ -32,7 +42,7 @@ class Pass:
 
     @cached_property
     def discovery(self) -> Discovery:
-        return ControlPlaneClient(self.extension.cluster.endpoint()).discovery()
+        return ControlPlaneClient(self.extension.cluster.endpoint(), user_agent=self._user_agent).discovery()
 
     def inventory(self) -> dict[ObjectKey, InventoryItem]:
         return {item.key: item for item in self.extension.inventory.all()}

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+from django.utils import timezone
+
 from extensions.events.recording import record
 from extensions.manifests.identity import ObjectKey
 from extensions.models import Health, InventoryItem, Reason
@@ -17,12 +19,14 @@ def observe(run: Pass, desired: Desired) -> None:
     extension, revision = run.extension, desired.revision
     if (before := extension.installed_revision) == revision:
         return
-    name = f"{revision.package} {revision.version}".strip()
+    reason = "RolledBack" if revision.rollback_of else "Upgraded" if before else "Installed"
     origin = f", in place of {before.version or before.package} (revision {before.number})" if before else ""
     with run.lease.holding():
         run.lease.update(extension, installed_revision=revision)
-        message = f"{name} is ready as revision {revision.number}{origin}."
-        record(extension.subject, "Upgraded" if before else "Installed", message, actor=revision.created_by)
+        revision.installed_at = timezone.now()
+        revision.save(update_fields=["installed_at"])
+        message = f"{revision.title} is ready as revision {revision.number}{origin}."
+        record(extension.subject, reason, message, actor=revision.created_by)
 
 
 def require_health(run: Pass, desired: Desired, keys: Iterable[ObjectKey]) -> None:

@@ -23,6 +23,8 @@ NEEDS_CHANGE = Outcome(State.BLOCKED, 5, 60)
 OUTCOMES = {
     Reason.INVALID_BUNDLE: Outcome(State.BLOCKED, 60, 300),
     Reason.OUT_OF_BOUNDS: NEEDS_CHANGE,
+    Reason.AWAITING_APPROVAL: Outcome(State.NEEDS_APPROVAL, 10, 60),
+    Reason.REVISION_REJECTED: Outcome(State.BLOCKED, RESYNC_SECONDS, RESYNC_SECONDS),
     Reason.KIND_NOT_SERVED: NEEDS_CHANGE,
     Reason.CLUSTER_UNSUITABLE: Outcome(State.BLOCKED, 30, 60),
     Reason.CLUSTER_UNREACHABLE: Outcome(None, 2, 60),
@@ -48,7 +50,13 @@ OUTCOMES = {
     Reason.UNINSTALL_BLOCKED: NEEDS_CHANGE,
     Reason.INTERNAL_ERROR: Outcome(None, 5, 300),
 }
-QUIET_REASONS = (Reason.HEALTHY, Reason.REMOVING, Reason.PAUSED, Reason.FROZEN)  # these have events of their own
+QUIET_REASONS = (
+    Reason.HEALTHY,
+    Reason.REMOVING,
+    Reason.PAUSED,
+    Reason.FROZEN,
+    Reason.REVISION_REJECTED,
+)  # these have events of their own
 BACK_OFF = 0.1  # each wait is this share of the time that the reason has lasted
 
 
@@ -78,6 +86,8 @@ def conclude(run: Pass, reason: Reason, message: str) -> None:
 def _state(extension: Extension, reason: Reason) -> State:
     state = OUTCOMES[reason].state
     settled = extension.installed_revision and extension.installed_revision == extension.target_revision
+    if reason == Reason.REVISION_REJECTED and settled:
+        return State.READY
     if state is None or (state == State.INSTALLING and settled):
         return State.DEGRADED if extension.installed_revision else State.PENDING
     return state

@@ -7,7 +7,7 @@ from django.db import InterfaceError, OperationalError
 from extensions.kube import errors
 from extensions.models import Extension, Freeze, Reason, Revision
 from extensions.planning.halts import Halt
-from extensions.planning.revisions import draft_revision, store_revision
+from extensions.reconcile.admission import admitted_revision
 from extensions.reconcile.apply import apply, rehearse
 from extensions.reconcile.context import Pass
 from extensions.reconcile.desired import certified, desired_state
@@ -29,7 +29,15 @@ KUBE_FAILURES: dict[type[errors.KubeError], Reason] = {
     errors.ForbiddenError: Reason.PERMISSIONS_MISSING,
     errors.RejectedError: Reason.APPLY_REJECTED,
 }
-RELATED = ("cluster", "service_account", "bundle", "target_revision", "applied_revision", "installed_revision")
+RELATED = (
+    "cluster",
+    "service_account",
+    "bundle",
+    "proposed_revision",
+    "target_revision",
+    "applied_revision",
+    "installed_revision",
+)
 
 
 def reconcile(extension_id: int) -> None:
@@ -77,7 +85,7 @@ def _respect_pauses(extension: Extension) -> None:
 def _advance(run: Pass) -> str:
     extension = run.extension
     try:
-        return _converge(run, _plan(run))
+        return _converge(run, admitted_revision(run))
     except Halt as halt:
         if extension.applied_revision and not _is_under_way(extension):
             _look_after(run, extension.applied_revision, halt)
@@ -89,6 +97,8 @@ def _look_after(run: Pass, running: Revision, held_up: Halt) -> None:
     try:
         _converge(run, running)
     except Halt as trouble:
+        if held_up.reason == Reason.REVISION_REJECTED:
+            raise  # nothing waits, so this is the state of things
         if trouble.message != held_up.message:
             also = f"Revision {running.number}, which is on the cluster, is in trouble too: {trouble.message}"
             raise Halt(held_up.reason, f"{held_up.message}\n{also}") from None
@@ -96,27 +106,11 @@ def _look_after(run: Pass, running: Revision, held_up: Halt) -> None:
 
 def _is_under_way(extension: Extension) -> bool:
     planned = extension.planned_generation == extension.generation
-    return planned and extension.target_revision == extension.applied_revision
-
-
-def _plan(run: Pass) -> Revision:
-    """The revision that the declaration stands for."""
-    extension = run.extension
-    if extension.target_revision and extension.planned_generation == extension.generation:
-        return extension.target_revision
-    try:
-        draft = draft_revision(extension, run.discovery)
-    except Halt:
-        # Nobody asks for the earlier target any more, so no grant may cover it.
-        run.lease.update(extension, target_revision=extension.applied_revision)
-        raise
-    with run.lease.holding():
-        revision = store_revision(extension, draft)
-        run.lease.update(extension, target_revision=revision, planned_generation=extension.generation)
-    return revision
+    return planned and extension.proposed_revision == extension.applied_revision
 
 
 def _converge(run: Pass, revision: Revision) -> str:
+    run.attribute_to(revision)
     desired = desired_state(run, revision)
     preflight(run, desired)
     desired = certified(run, desired)  # only now may Secrets be read, and known to be ours

@@ -26,7 +26,7 @@ def preflight(run: Pass, desired: Desired) -> None:
 
 def check_bounds(run: Pass, desired: Desired) -> None:
     """Again in each pass, since registrations change after a revision is made."""
-    halt_if(transgressions(run.extension, desired.revision.manifests), Reason.OUT_OF_BOUNDS)
+    halt_if(transgressions(run.extension, desired.revision.package, desired.revision.manifests), Reason.OUT_OF_BOUNDS)
 
 
 def check_kinds(run: Pass, desired: Desired) -> None:

@@ -11,6 +11,7 @@ from extensions.actions.bundles import upload_bundle
 from extensions.actions.clusters import register_cluster
 from extensions.actions.extensions import declare_extension, patch_extension, remove_extension
 from extensions.actions.namespaces import register_namespace
+from extensions.actions.revisions import approve_revision
 from extensions.models import Audit, Event, Extension
 from extensions.planning.grants import grant_for
 from extensions.rbac.grant import field_manager
@@ -121,13 +122,19 @@ class Operator:
     def await_removal(self):
         until(lambda: self.run_pass() is None, "the uninstall", 20)
 
+    def approve(self):
+        """Approve what waits, if anything does."""
+        if (extension := self.run_pass()).state == "NeedsApproval":
+            approve_revision(self.administrator, extension.proposed_revision)
+        return self
+
     def grant(self):
         """Do as a cluster administrator does."""
         for manifest in grant_for(self.run_pass()):
             self.kube.apply(manifest, manager=field_manager(self.name))
 
     def install(self, *manifests, **fields):
-        self.declare(*manifests, **fields).grant()
+        self.declare(*manifests, **fields).approve().grant()
         self.reach("Ready")
         return self
 

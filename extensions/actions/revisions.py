@@ -1,0 +1,92 @@
+"""Approving, rejecting and going back to revisions."""
+
+from django.contrib.auth.models import User
+from django.core.exceptions import PermissionDenied, ValidationError
+from django.db import transaction
+from django.http import Http404
+from django.utils import timezone
+
+from extensions.actions.access import may_approve
+from extensions.actions.errors import ConflictError, StaleError
+from extensions.actions.extensions import locked, next_generation
+from extensions.actions.scrutiny import scrutinise
+from extensions.events.recording import record
+from extensions.models import Decision, Extension, Revision
+from extensions.wake import wake_one
+
+LONGEST_NOTE = 1000
+
+
+def approve_revision(user: User, revision: Revision, *, note: str = "", digest: str = "") -> Revision:
+    """With a `digest`, approve only if that is the revision's content. A rejection can be taken back this way."""
+    if digest not in ("", revision.digest):
+        raise StaleError(f"Revision {revision.number} does not have this digest.")
+    return _decide(user, revision, Decision.APPROVED, note)
+
+
+def reject_revision(user: User, revision: Revision, *, note: str = "") -> Revision:
+    return _decide(user, revision, Decision.REJECTED, note)
+
+
+@transaction.atomic
+def roll_back(user: User, revision: Revision) -> Extension:
+    """Return to a revision that was once ready, and stay there until `release_pin`."""
+    extension = locked(user, revision.extension)
+    if extension.deleted_at:
+        raise ConflictError(f"{extension} is being uninstalled.")
+    if not revision.installed_at:
+        raise ConflictError(f"Revision {revision.number} was never ready, so there is no going back to it.")
+    extension.pinned_revision = revision
+    extension.pinned_to_previous = revision == previous_revision(extension)
+    scrutinise(user, extension, {"source"}, extension.approval)
+    message = f"A rollback to revision {revision.number} ({revision.title}) was requested."
+    record(extension.subject, "RollbackRequested", message, actor=user.username)
+    return next_generation(user, extension)
+
+
+@transaction.atomic
+def release_pin(user: User, extension: Extension) -> Extension:
+    """Follow the declaration again."""
+    extension = locked(user, extension)
+    if not extension.pinned_revision:
+        return extension
+    extension.pinned_revision, extension.pinned_to_previous = None, False
+    scrutinise(user, extension, {"source"}, extension.approval)
+    record(extension.subject, "PinReleased", f"{extension} follows its declaration again.", actor=user.username)
+    return next_generation(user, extension)
+
+
+def previous_revision(extension: Extension) -> Revision | None:
+    """The last that was ready before the one on the cluster. Under another account, nobody here approved it."""
+    earlier = extension.revisions.exclude(installed_at=None).exclude(pk=extension.applied_revision_id or 0)
+    last = earlier.order_by("-installed_at").first()
+    return last if last and last.service_account == str(extension.service_account) else None
+
+
+@transaction.atomic
+def _decide(user: User, revision: Revision, decision: Decision, note: str) -> Revision:
+    if not (extension := Extension.objects.select_for_update(no_key=True).filter(pk=revision.extension_id).first()):
+        raise Http404("No such extension.")
+    account = extension.service_account
+    if not may_approve(user, account):
+        raise PermissionDenied(f"Only an administrator of the cluster, or an approver for {account}, may do this.")
+    if len(note) > LONGEST_NOTE:
+        raise ValidationError({"note": f"At most {LONGEST_NOTE} characters."})
+    revision = extension.revisions.get(pk=revision.pk)
+    if revision.decision == decision:
+        return revision
+    is_proposal = extension.proposed_revision == revision and extension.planned_generation == extension.generation
+    if revision.decision == Decision.APPROVED or not is_proposal:
+        raise ConflictError(f"Revision {revision.number} does not wait for a decision. Look at the newest revision.")
+    authors = {*revision.authors, *extension.scrutiny.get("authors", ())}
+    if decision == Decision.APPROVED and account.requires_second_person and user.username in authors:
+        raise PermissionDenied(f"{account} demands that someone other than its authors approves a change.")
+
+    revision.decision, revision.note = decision, note
+    revision.decided_by, revision.decided_at = user.username, timezone.now()
+    revision.save(update_fields=["decision", "note", "decided_by", "decided_at"])
+    message = f"Revision {revision.number} ({revision.title}) was {decision.value}. {note}".strip()
+    changes = {"digest": {"to": revision.digest}, "permissions_added": {"to": revision.permissions_added}}
+    record(extension.subject, str(decision.label), message, actor=user.username, changes=changes)
+    wake_one(extension.pk)
+    return revision

@@ -1,0 +1,73 @@
+"""From a declaration, or from the revision that it is pinned to, to the content of a revision."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from extensions.bundles.files import read_archive
+from extensions.bundles.load import load_bundle
+from extensions.bundles.render import RenderOptions, render
+from extensions.errors import InputError
+from extensions.kube.discovery import Discovery
+from extensions.manifests.digests import digest
+from extensions.manifests.identity import Manifest
+from extensions.manifests.kinds import Resource
+from extensions.models import Extension, Reason, Revision
+from extensions.planning.bounds import transgressions
+from extensions.planning.halts import Halt, halt_if, listing
+from extensions.planning.suitability import shortcomings
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A revision that is within bounds, and not stored yet."""
+
+    revision: Revision
+    manifests: list[Manifest] = field(repr=False)
+
+    @cached_property
+    def digest(self) -> str:
+        revision = self.revision
+        return digest(
+            [revision.package, revision.version, revision.service_account, revision.resources, self.manifests]
+        )
+
+
+def draft_revision(extension: Extension, discovery: Discovery) -> Draft:
+    pinned = extension.pinned_revision
+    draft = _copied(pinned) if pinned else _rendered(extension, discovery)
+    draft.revision.service_account = str(extension.service_account)
+    halt_if(transgressions(extension, draft.revision.package, draft.manifests), Reason.OUT_OF_BOUNDS)
+    return draft
+
+
+def _copied(earlier: Revision) -> Draft:
+    content = {name: getattr(earlier, name) for name in Revision.CONTENT_FIELDS}
+    return Draft(Revision(rollback_of=earlier.number, **content), earlier.manifests)
+
+
+def _rendered(extension: Extension, discovery: Discovery) -> Draft:
+    bundle, kinds = extension.bundle, discovery.kinds()
+    options = RenderOptions(
+        name=extension.name,
+        namespace=extension.namespace,
+        watch_namespaces=tuple(extension.watch_namespaces),
+        config=extension.config,
+        kinds=kinds,
+        served=discovery.served,
+    )
+    try:
+        loaded = load_bundle(read_archive(bytes(bundle.archive.data), str(bundle)))
+        rendered = render(loaded, options)
+    except InputError as error:
+        raise Halt(Reason.INVALID_BUNDLE, listing(error.problems)) from None
+    halt_if(shortcomings(loaded, discovery), Reason.CLUSTER_UNSUITABLE)
+    resources: set[Resource] = set(map(kinds.with_crds(rendered.objects).resource, rendered.objects))
+    revision = Revision(
+        bundle_digest=bundle.digest,
+        package=bundle.package,
+        version=bundle.version,
+        install_mode=rendered.install_mode,
+        warnings=rendered.warnings,
+        resources=sorted(resources),
+    )
+    return Draft(revision, rendered.objects)

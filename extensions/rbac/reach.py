@@ -1,0 +1,35 @@
+"""Which objects hand out rights beyond the namespaces that they are in."""
+
+from collections.abc import Iterator, Sequence
+
+from extensions.manifests.identity import Manifest, ObjectKey
+from extensions.manifests.retention import is_crd
+from extensions.rbac.objects import is_binding, is_role
+from extensions.rbac.rules import permissions_of
+
+
+def cluster_wide_objects(manifests: Sequence[Manifest]) -> Iterator[ObjectKey]:
+    """Rights over the bundle's own APIs do not count: nobody else had any."""
+    crds = [manifest for manifest in manifests if is_crd(ObjectKey.of(manifest))]
+    own = {(crd["spec"]["group"], crd["spec"]["names"]["plural"], None) for crd in crds}
+    own |= {("apiextensions.k8s.io", "customresourcedefinitions", crd["metadata"]["name"]) for crd in crds}
+    own_groups = {crd["spec"]["group"] for crd in crds}
+    for manifest in manifests:
+        key = ObjectKey.of(manifest)
+        if key.namespace:
+            continue
+        if is_binding(key) or key.kind.endswith("AdmissionPolicyBinding"):
+            yield key
+        elif is_role(key) and any("aggregate" in label for label in manifest["metadata"].get("labels") or ()):
+            if any(
+                (p.group, p.resource.partition("/")[0], p.name) not in own
+                for p in permissions_of(manifest.get("rules"))
+            ):
+                yield key
+        elif key.kind.endswith("WebhookConfiguration") and _intercepted_groups(manifest) - own_groups:
+            yield key
+
+
+def _intercepted_groups(configuration: Manifest) -> set[str]:
+    rules = (rule for webhook in configuration.get("webhooks") or () for rule in webhook.get("rules") or ())
+    return {group for rule in rules for group in rule.get("apiGroups") or ()}
