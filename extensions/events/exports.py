@@ -1,0 +1,53 @@
+"""Downloads as CSV and JSON. They stream, so that a long history is never held in memory."""
+
+import csv
+import io
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from datetime import date
+from itertools import chain
+from typing import Any
+
+from django.core.serializers.json import DjangoJSONEncoder
+from django.http import StreamingHttpResponse
+from django.utils.http import content_disposition_header
+
+FORMULA_STARTS = ("=", "+", "-", "@", "\uff1d", "\uff0b", "\uff0d", "\uff20")  # with their full-width forms
+
+
+def csv_response(filename: str, header: Iterable[str], rows: Iterable[Iterable[Any]]) -> StreamingHttpResponse:
+    return _download(filename, "text/csv; charset=utf-8", map(_csv_line, chain([header], rows)))
+
+
+def json_response(filename: str, rows: Iterable[Mapping[str, Any]]) -> StreamingHttpResponse:
+    return _download(filename, "application/json", _json_array(rows))
+
+
+def _download(filename: str, content_type: str, chunks: Iterator[str]) -> StreamingHttpResponse:
+    headers = {"Content-Disposition": content_disposition_header(as_attachment=True, filename=filename)}
+    return StreamingHttpResponse(chunks, content_type=content_type, headers=headers)
+
+
+def _csv_line(row: Iterable[Any]) -> str:
+    line = io.StringIO()
+    csv.writer(line, quoting=csv.QUOTE_ALL).writerow(map(_cell, row))
+    return line.getvalue()
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, dict | list):
+        return json.dumps(value, cls=DjangoJSONEncoder)
+    if isinstance(value, date):
+        return value.isoformat()
+    if value is None or isinstance(value, int | float):
+        return value
+    text = str(value)
+    could_run = text.startswith(("\t", "\r", "\n")) or text.lstrip().startswith(FORMULA_STARTS)
+    return f"'{text}" if could_run else text
+
+
+def _json_array(rows: Iterable[Mapping[str, Any]]) -> Iterator[str]:
+    yield "["
+    for index, row in enumerate(rows):
+        yield ("," if index else "") + "\n" + json.dumps(row, cls=DjangoJSONEncoder)
+    yield "\n]\n"
