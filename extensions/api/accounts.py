@@ -12,17 +12,29 @@ from rest_framework.response import Response
 from extensions.actions.accounts import accept_replacement, delete_account, register_account, update_account
 from extensions.api.inputs import ByName, Input, TeamField
 from extensions.api.views import View
-from extensions.models import ServiceAccount, TargetNamespace
+from extensions.models import Approval, ServiceAccount, TargetNamespace
 
 
 class ServiceAccountSerializer(serializers.ModelSerializer[ServiceAccount]):
     cluster = ByName(read_only=True)
     teams = ByName(many=True, read_only=True)
     namespaces = ByName(many=True, read_only=True)
+    approvers = ByName(many=True, read_only=True)
 
     class Meta:
         model = ServiceAccount
-        fields = ("namespace", "name", "cluster", "teams", "namespaces", "uid", "replacement_uid", "created_at")
+        fields = (
+            "namespace",
+            "name",
+            "cluster",
+            "teams",
+            "namespaces",
+            "approvers",
+            *ServiceAccount.PLAIN_SETTINGS,
+            "uid",
+            "replacement_uid",
+            "created_at",
+        )
 
 
 @extend_schema_field(str)
@@ -36,6 +48,12 @@ class NamespaceField(ByName):
 class ServiceAccountChange(Input):
     teams = TeamField(many=True, required=False)
     namespaces = NamespaceField(many=True, required=False)
+    cluster_wide = serializers.BooleanField(required=False)
+    packages = serializers.ListField(child=serializers.CharField(), required=False)
+    approvers = TeamField(many=True, required=False)
+    approval_floor = serializers.ChoiceField(Approval.values, required=False)
+    requires_second_person = serializers.BooleanField(required=False)
+    trusts_teams = serializers.BooleanField(required=False)
 
 
 class NewServiceAccount(ServiceAccountChange):
@@ -44,7 +62,7 @@ class NewServiceAccount(ServiceAccountChange):
 
 
 class ServiceAccounts(ListModelMixin, RetrieveModelMixin, View[ServiceAccount]):
-    queryset = ServiceAccount.objects.select_related("cluster").prefetch_related("teams", "namespaces")
+    queryset = ServiceAccount.objects.select_related("cluster").prefetch_related("teams", "namespaces", "approvers")
     serializer_class = ServiceAccountSerializer
     identified_by = ("namespace", "name")
 

@@ -15,6 +15,7 @@ WITH_MICROSECONDS = "%Y-%m-%dT%H:%M:%S.%fZ"  # two passes within a second must d
 class StatusSerializer(serializers.ModelSerializer[Extension]):
     next_step = serializers.CharField()
     installed_version = serializers.CharField(allow_null=True)
+    pinned_revision = serializers.IntegerField(source="pinned_revision.number", allow_null=True)
     reconciled_at = serializers.DateTimeField(format=WITH_MICROSECONDS, allow_null=True)
 
     class Meta:
@@ -25,6 +26,7 @@ class StatusSerializer(serializers.ModelSerializer[Extension]):
             "message",
             "next_step",
             "installed_version",
+            "pinned_revision",
             "paused_by",
             "observed_generation",
             "reconciled_at",

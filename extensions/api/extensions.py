@@ -12,15 +12,17 @@ from rest_framework.response import Response
 from extensions.actions.errors import ConflictError, StaleError
 from extensions.actions.extensions import declare_extension, patch_extension, remove_extension, request_pass
 from extensions.actions.pausing import pause_extension, request_repair, resume_extension
+from extensions.actions.revisions import release_pin
 from extensions.api.extension_body import ExtensionSerializer, declared
 from extensions.api.manifests import manifest_list
 from extensions.api.views import View
 from extensions.models import Extension, UninstallPolicy
-from extensions.planning.grants import grant_for
+from extensions.planning.grants import grant_for, missing_grant
 
 IF_MATCH = OpenApiParameter("If-Match", location="header", description="Act only if this is still the ETag.")
 POLICY = OpenApiParameter("policy", enum=UninstallPolicy.values, description="Replaces the declared `uninstall`.")
 RBAC_ONLY = OpenApiParameter("rbac_only", bool, description="Leave out the namespaces and the service account.")
+MISSING_ONLY = OpenApiParameter("missing_only", bool, description="Only what the newest audit found missing.")
 
 
 class ExtensionFilter(filters.FilterSet):  # type: ignore[misc]
@@ -34,13 +36,16 @@ class ExtensionFilter(filters.FilterSet):  # type: ignore[misc]
 
 class GrantQuery(serializers.Serializer[Any]):
     rbac_only = serializers.BooleanField(default=False)
+    missing_only = serializers.BooleanField(default=False)
 
 
 class Extensions(ListModelMixin, View[Extension]):
-    queryset = Extension.objects.select_related("cluster", "service_account", "bundle", "installed_revision")
+    queryset = Extension.objects.select_related(
+        "cluster", "service_account", "bundle", "installed_revision", "pinned_revision"
+    )
     serializer_class = ExtensionSerializer
     filterset_class = ExtensionFilter
-    query_parameters = {"destroy": ("policy",), "grant": ("rbac_only",)}
+    query_parameters = {"destroy": ("policy",), "grant": ("rbac_only", "missing_only")}
 
     def retrieve(self, request: Request, **route: Any) -> Response:
         return self.show(self.get_object())
@@ -89,14 +94,19 @@ class Extensions(ListModelMixin, View[Extension]):
         """Repair drift once, even where it is only reported."""
         return self.show(request_repair(self.user, self.get_object()), 202)
 
-    @extend_schema(parameters=[RBAC_ONLY])
+    @extend_schema(request=None)
+    def release(self, request: Request, **route: Any) -> Response:
+        """End the pin of a rollback, and follow the declaration again."""
+        return self.show(release_pin(self.user, self.get_object()))
+
+    @extend_schema(parameters=[RBAC_ONLY, MISSING_ONLY])
     def grant(self, request: Request, **route: Any) -> Response:
         """What a cluster administrator applies, so that the installer can do its work."""
         extension, query = self.get_object(), GrantQuery(data=request.query_params)
         query.is_valid(raise_exception=True)
-        if not (grant := grant_for(extension, **query.validated_data)):
+        if not (grant := grant_for(extension, rbac_only=query.validated_data["rbac_only"])):
             raise _not_yet(extension, "grant")
-        return manifest_list(grant)
+        return manifest_list(missing_grant(extension) if query.validated_data["missing_only"] else grant)
 
     def manifests(self, request: Request, **route: Any) -> Response:
         """The objects of the newest revision that may be applied."""

@@ -1,17 +1,11 @@
-"""What an extension has: its revisions, and the objects that it owns."""
-
-from typing import Any
+"""What an extension has: the base of its lists, and the objects that it owns."""
 
 from django.db.models import QuerySet
 from rest_framework import serializers
-from rest_framework.mixins import ListModelMixin, RetrieveModelMixin
-from rest_framework.request import Request
-from rest_framework.response import Response
+from rest_framework.mixins import ListModelMixin
 
-from extensions.api.manifests import manifest_list
-from extensions.api.pagination import NewestFirst
 from extensions.api.views import Row, View, found
-from extensions.models import Extension, InventoryItem, Revision
+from extensions.models import Extension, InventoryItem
 
 
 class PartView(View[Row]):
@@ -22,33 +16,6 @@ class PartView(View[Row]):
     def get_queryset(self) -> QuerySet[Row]:
         extensions = Extension.objects.visible_to(self.user).filter(cluster=self.cluster)
         return self.queryset.filter(extension=found(extensions, name=self.kwargs["name"]))
-
-
-class RevisionSerializer(serializers.ModelSerializer[Revision]):
-    class Meta:
-        model = Revision
-        fields = (
-            "number",
-            "digest",
-            "bundle_digest",
-            "package",
-            "version",
-            "install_mode",
-            "warnings",
-            "created_at",
-            "created_by",
-        )
-
-
-class Revisions(ListModelMixin, RetrieveModelMixin, PartView[Revision]):
-    queryset = Revision.objects.all()
-    serializer_class = RevisionSerializer
-    pagination_class = NewestFirst
-    identified_by = ("number",)
-
-    def manifests(self, request: Request, **route: Any) -> Response:
-        """The objects of this revision."""
-        return manifest_list(self.get_object().manifests)
 
 
 class ObjectSerializer(serializers.ModelSerializer[InventoryItem]):

@@ -13,7 +13,8 @@ from extensions.api.freezes import Freezes
 from extensions.api.history import Audits, Events
 from extensions.api.manifests import AS_MANIFESTS
 from extensions.api.namespaces import Namespaces
-from extensions.api.parts import Objects, Revisions
+from extensions.api.parts import Objects
+from extensions.api.revisions import Revisions
 from extensions.api.sinks import Deliveries, Sinks
 from extensions.api.tokens import Tokens
 from extensions.api.views import UnknownRoute
@@ -50,12 +51,16 @@ urlpatterns = [
     path(f"{EXTENSION}pause/", Extensions.as_view({"post": "pause"})),
     path(f"{EXTENSION}resume/", Extensions.as_view({"post": "resume"})),
     path(f"{EXTENSION}repair/", Extensions.as_view({"post": "repair"})),
+    path(f"{EXTENSION}release/", Extensions.as_view({"post": "release"})),
     path(f"{EXTENSION}drift/", Drifts.as_view(LIST)),
     path(f"{EXTENSION}observations/", Observations.as_view(LIST)),
     path(f"{EXTENSION}objects/", Objects.as_view(LIST)),
     path(f"{EXTENSION}revisions/", Revisions.as_view(LIST)),
     path(REVISION, Revisions.as_view(READ)),
     path(f"{REVISION}manifests/", Revisions.as_view({"get": "manifests"}, **AS_MANIFESTS)),
+    path(f"{REVISION}approve/", Revisions.as_view({"post": "approve"})),
+    path(f"{REVISION}reject/", Revisions.as_view({"post": "reject"})),
+    path(f"{REVISION}rollback/", Revisions.as_view({"post": "rollback"})),
     path("freezes/", Freezes.as_view(LIST_AND_CREATE)),
     path("freezes/<int:id>/", Freezes.as_view(READ_AND_DELETE)),
     path("events/", Events.as_view(LIST)),
