@@ -10,12 +10,14 @@ from extensions.models.history import Audit, Event, EventType
 from extensions.models.inventory import Health, InventoryItem
 from extensions.models.leases import ClusterLease, Heartbeat
 from extensions.models.policies import Approval
+from extensions.models.reviews import AccountReview, PendingApproval, ReviewStatus, SignOff, Survey, Verdict
 from extensions.models.revisions import Decision, Revision, RevisionContent
 from extensions.models.sinks import Sink, SinkFormat
 from extensions.models.status import Reason, State
 from extensions.models.tokens import Token
 
 __all__ = [
+    "AccountReview",
     "Approval",
     "Audit",
     "Bundle",
@@ -39,14 +41,19 @@ __all__ = [
     "InventoryItem",
     "Method",
     "Observation",
+    "PendingApproval",
     "Reason",
+    "ReviewStatus",
     "Revision",
     "RevisionContent",
     "ServiceAccount",
+    "SignOff",
     "Sink",
     "SinkFormat",
     "State",
+    "Survey",
     "TargetNamespace",
     "Token",
     "UninstallPolicy",
+    "Verdict",
 ]
