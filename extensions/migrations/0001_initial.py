@@ -180,6 +180,223 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="ServiceAccount",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("updated_at", models.DateTimeField(auto_now=True)),
+                ("namespace", models.CharField(max_length=63, validators=[extensions.models.base.validate_label])),
+                ("name", models.CharField(max_length=253, validators=[extensions.models.base.validate_subdomain])),
+                (
+                    "cluster_wide",
+                    models.BooleanField(default=True, help_text="Whether its extensions may get cluster-wide rights."),
+                ),
+                (
+                    "packages",
+                    django.contrib.postgres.fields.ArrayField(
+                        base_field=models.CharField(max_length=253),
+                        blank=True,
+                        default=list,
+                        help_text="What it may install. With none, anything.",
+                        size=None,
+                    ),
+                ),
+                (
+                    "approval_floor",
+                    models.TextField(
+                        choices=[
+                            ("never", "Never"),
+                            ("new-permissions", "When it gains a right"),
+                            ("always", "Always"),
+                        ],
+                        default="new-permissions",
+                        help_text="The laxest policy that a member may choose.",
+                    ),
+                ),
+                (
+                    "requires_second_person",
+                    models.BooleanField(default=False, help_text="Nobody may approve their own change."),
+                ),
+                (
+                    "trusts_teams",
+                    models.BooleanField(
+                        default=False,
+                        help_text="Members' new code and configuration need no approval, unless they gain a right.",
+                    ),
+                ),
+                ("uid", models.TextField(blank=True, editable=False)),
+                ("replacement_uid", models.TextField(blank=True, editable=False)),
+                (
+                    "approvers",
+                    models.ManyToManyField(
+                        blank=True,
+                        help_text="Who may approve, besides administrators.",
+                        related_name="approved_accounts",
+                        to="auth.group",
+                    ),
+                ),
+                (
+                    "teams",
+                    models.ManyToManyField(
+                        blank=True,
+                        help_text="Who may use it, besides administrators.",
+                        related_name="service_accounts",
+                        to="auth.group",
+                    ),
+                ),
+                (
+                    "cluster",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="service_accounts",
+                        to="extensions.cluster",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ("namespace", "name"),
+            },
+        ),
+        migrations.CreateModel(
+            name="Destination",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "failures",
+                    models.PositiveIntegerField(default=0, help_text="How many attempts in a row have failed."),
+                ),
+                ("retry_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("sent_at", models.DateTimeField(blank=True, null=True)),
+                ("lease", models.UUIDField(blank=True, null=True)),
+                ("leased_until", models.DateTimeField(blank=True, null=True)),
+                (
+                    "cluster",
+                    models.OneToOneField(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="extensions.cluster",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Event",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("cluster", models.TextField(blank=True)),
+                ("extension", models.TextField(blank=True)),
+                ("uid", models.UUIDField(default=uuid.uuid4, editable=False)),
+                ("kind", models.TextField()),
+                ("name", extensions.models.fields.ForeignTextField()),
+                ("reason", models.TextField()),
+                ("type", models.TextField(choices=[("Normal", "Normal"), ("Warning", "Warning")], default="Normal")),
+                ("message", extensions.models.fields.ForeignTextField()),
+                ("actor", models.TextField(blank=True, help_text="The person who acted. Empty where Leastwise did.")),
+                (
+                    "changes",
+                    extensions.models.fields.ForeignJSONField(
+                        blank=True, default=dict, help_text="Each changed field, with `from` and `to`."
+                    ),
+                ),
+                (
+                    "count",
+                    models.PositiveIntegerField(
+                        default=1, help_text="How often it happened. Only Leastwise's own repeat."
+                    ),
+                ),
+                ("last_seen_at", models.DateTimeField(db_index=True, default=django.utils.timezone.now)),
+                (
+                    "account",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="extensions.serviceaccount",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ("-id",),
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="Delivery",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "occurrence",
+                    models.PositiveIntegerField(default=1, help_text="The event's count when this was queued."),
+                ),
+                (
+                    "namespace",
+                    models.TextField(blank=True, help_text="The extension's, kept since the extension may be deleted."),
+                ),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "state",
+                    models.TextField(
+                        choices=[("Pending", "Pending"), ("Delivered", "Delivered"), ("Failed", "Failed")],
+                        default="Pending",
+                    ),
+                ),
+                ("attempts", models.PositiveIntegerField(default=0)),
+                ("last_attempt_at", models.DateTimeField(blank=True, null=True)),
+                (
+                    "last_status",
+                    models.PositiveSmallIntegerField(blank=True, help_text="The HTTP status of the reply.", null=True),
+                ),
+                ("last_error", extensions.models.fields.ForeignTextField(blank=True)),
+                ("next_attempt_at", models.DateTimeField(blank=True, default=django.utils.timezone.now, null=True)),
+                (
+                    "destination",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="deliveries",
+                        to="extensions.destination",
+                    ),
+                ),
+                (
+                    "event",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="deliveries", to="extensions.event"
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name_plural": "deliveries",
+                "ordering": ("-id",),
+            },
+        ),
+        migrations.CreateModel(
+            name="EventProblem",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("namespace", models.TextField(blank=True)),
+                ("username", extensions.models.fields.ForeignTextField(help_text="Who tried to write.")),
+                ("message", extensions.models.fields.ForeignTextField()),
+                ("lacks_permission", models.BooleanField(default=False)),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("last_seen_at", models.DateTimeField(auto_now=True)),
+                (
+                    "cluster",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="event_problems",
+                        to="extensions.cluster",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ("namespace", "username"),
+            },
+        ),
+        migrations.CreateModel(
             name="Extension",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -302,6 +519,14 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.PROTECT, related_name="extensions", to="extensions.cluster"
                     ),
                 ),
+                (
+                    "service_account",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="extensions",
+                        to="extensions.serviceaccount",
+                    ),
+                ),
             ],
             options={
                 "ordering": ("name",),
@@ -345,6 +570,113 @@ class Migration(migrations.Migration):
             ],
             options={
                 "ordering": ("-id",),
+            },
+        ),
+        migrations.CreateModel(
+            name="Freeze",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("updated_at", models.DateTimeField(auto_now=True)),
+                (
+                    "note",
+                    extensions.models.fields.ForeignTextField(
+                        blank=True, validators=[django.core.validators.MaxLengthValidator(500)]
+                    ),
+                ),
+                ("created_by", models.TextField()),
+                (
+                    "cluster",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="freezes",
+                        to="extensions.cluster",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ("-id",),
+            },
+        ),
+        migrations.CreateModel(
+            name="InventoryItem",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("group", models.TextField(blank=True)),
+                ("kind", models.TextField()),
+                ("namespace", models.TextField(blank=True)),
+                ("name", models.TextField()),
+                ("api_version", models.TextField()),
+                ("plural", models.TextField()),
+                ("applied_digest", models.TextField(blank=True)),
+                ("uid", models.TextField(blank=True)),
+                ("resource_version", models.TextField(blank=True)),
+                ("fields_digest", models.TextField(blank=True)),
+                (
+                    "verified_version",
+                    models.TextField(blank=True, help_text="The last version that was found to have no drift."),
+                ),
+                (
+                    "health",
+                    models.TextField(
+                        choices=[
+                            ("Pending", "Pending"),
+                            ("Progressing", "Progressing"),
+                            ("Healthy", "Healthy"),
+                            ("Failing", "Failing"),
+                        ],
+                        default="Pending",
+                    ),
+                ),
+                ("health_message", extensions.models.fields.ForeignTextField(blank=True)),
+                (
+                    "cluster",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="extensions.cluster"
+                    ),
+                ),
+                (
+                    "extension",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="inventory", to="extensions.extension"
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ("kind", "namespace", "name"),
+            },
+        ),
+        migrations.CreateModel(
+            name="Observation",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("group", models.TextField(blank=True)),
+                ("kind", models.TextField()),
+                ("namespace", models.TextField(blank=True)),
+                (
+                    "method",
+                    models.TextField(
+                        choices=[
+                            ("watch", "One watch for the kind"),
+                            ("named", "A watch per object"),
+                            ("poll", "Polling"),
+                        ]
+                    ),
+                ),
+                ("why", models.TextField(blank=True)),
+                (
+                    "extension",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="observations",
+                        to="extensions.extension",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ("kind", "namespace"),
             },
         ),
         migrations.CreateModel(
@@ -431,160 +763,15 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.CreateModel(
-            name="ServiceAccount",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("created_at", models.DateTimeField(auto_now_add=True)),
-                ("updated_at", models.DateTimeField(auto_now=True)),
-                ("namespace", models.CharField(max_length=63, validators=[extensions.models.base.validate_label])),
-                ("name", models.CharField(max_length=253, validators=[extensions.models.base.validate_subdomain])),
-                (
-                    "cluster_wide",
-                    models.BooleanField(default=True, help_text="Whether its extensions may get cluster-wide rights."),
-                ),
-                (
-                    "packages",
-                    django.contrib.postgres.fields.ArrayField(
-                        base_field=models.CharField(max_length=253),
-                        blank=True,
-                        default=list,
-                        help_text="What it may install. With none, anything.",
-                        size=None,
-                    ),
-                ),
-                (
-                    "approval_floor",
-                    models.TextField(
-                        choices=[
-                            ("never", "Never"),
-                            ("new-permissions", "When it gains a right"),
-                            ("always", "Always"),
-                        ],
-                        default="new-permissions",
-                        help_text="The laxest policy that a member may choose.",
-                    ),
-                ),
-                (
-                    "requires_second_person",
-                    models.BooleanField(default=False, help_text="Nobody may approve their own change."),
-                ),
-                (
-                    "trusts_teams",
-                    models.BooleanField(
-                        default=False,
-                        help_text="Members' new code and configuration need no approval, unless they gain a right.",
-                    ),
-                ),
-                ("uid", models.TextField(blank=True, editable=False)),
-                ("replacement_uid", models.TextField(blank=True, editable=False)),
-                (
-                    "approvers",
-                    models.ManyToManyField(
-                        blank=True,
-                        help_text="Who may approve, besides administrators.",
-                        related_name="approved_accounts",
-                        to="auth.group",
-                    ),
-                ),
-                (
-                    "cluster",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="service_accounts",
-                        to="extensions.cluster",
-                    ),
-                ),
-                (
-                    "teams",
-                    models.ManyToManyField(
-                        blank=True,
-                        help_text="Who may use it, besides administrators.",
-                        related_name="service_accounts",
-                        to="auth.group",
-                    ),
-                ),
-            ],
+            name="PendingApproval",
+            fields=[],
             options={
-                "ordering": ("namespace", "name"),
+                "ordering": ("created_at",),
+                "proxy": True,
+                "indexes": [],
+                "constraints": [],
             },
-        ),
-        migrations.AddField(
-            model_name="extension",
-            name="service_account",
-            field=models.ForeignKey(
-                on_delete=django.db.models.deletion.PROTECT, related_name="extensions", to="extensions.serviceaccount"
-            ),
-        ),
-        migrations.CreateModel(
-            name="Event",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
-                ("cluster", models.TextField(blank=True)),
-                ("extension", models.TextField(blank=True)),
-                ("uid", models.UUIDField(default=uuid.uuid4, editable=False)),
-                ("kind", models.TextField()),
-                ("name", extensions.models.fields.ForeignTextField()),
-                ("reason", models.TextField()),
-                ("type", models.TextField(choices=[("Normal", "Normal"), ("Warning", "Warning")], default="Normal")),
-                ("message", extensions.models.fields.ForeignTextField()),
-                ("actor", models.TextField(blank=True, help_text="The person who acted. Empty where Leastwise did.")),
-                (
-                    "changes",
-                    extensions.models.fields.ForeignJSONField(
-                        blank=True, default=dict, help_text="Each changed field, with `from` and `to`."
-                    ),
-                ),
-                (
-                    "count",
-                    models.PositiveIntegerField(
-                        default=1, help_text="How often it happened. Only Leastwise's own repeat."
-                    ),
-                ),
-                ("last_seen_at", models.DateTimeField(db_index=True, default=django.utils.timezone.now)),
-                (
-                    "account",
-                    models.ForeignKey(
-                        blank=True,
-                        null=True,
-                        on_delete=django.db.models.deletion.SET_NULL,
-                        related_name="+",
-                        to="extensions.serviceaccount",
-                    ),
-                ),
-            ],
-            options={
-                "ordering": ("-id",),
-                "abstract": False,
-            },
-        ),
-        migrations.CreateModel(
-            name="Audit",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
-                ("cluster", models.TextField(blank=True)),
-                ("extension", models.TextField(blank=True)),
-                ("service_account", models.TextField()),
-                ("revision", models.PositiveIntegerField(blank=True, null=True)),
-                ("digest", models.CharField(max_length=71)),
-                ("required", extensions.models.fields.ForeignJSONField(default=list)),
-                ("missing", extensions.models.fields.ForeignJSONField(blank=True, default=list)),
-                (
-                    "account",
-                    models.ForeignKey(
-                        blank=True,
-                        null=True,
-                        on_delete=django.db.models.deletion.SET_NULL,
-                        related_name="+",
-                        to="extensions.serviceaccount",
-                    ),
-                ),
-            ],
-            options={
-                "ordering": ("-id",),
-                "abstract": False,
-            },
+            bases=("extensions.revision",),
         ),
         migrations.CreateModel(
             name="Sink",
@@ -650,39 +837,118 @@ class Migration(migrations.Migration):
                 "ordering": ("name",),
             },
         ),
+        migrations.AddField(
+            model_name="destination",
+            name="sink",
+            field=models.OneToOneField(
+                blank=True,
+                null=True,
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="destination",
+                to="extensions.sink",
+            ),
+        ),
         migrations.CreateModel(
-            name="Destination",
+            name="Survey",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("cluster", models.TextField(blank=True)),
+                ("extension", models.TextField(blank=True)),
+                ("service_account", models.TextField()),
+                ("rights_digest", models.CharField(help_text="Of what the account held.", max_length=71)),
+                ("digest", models.CharField(max_length=71)),
                 (
-                    "failures",
-                    models.PositiveIntegerField(default=0, help_text="How many attempts in a row have failed."),
-                ),
-                ("retry_at", models.DateTimeField(default=django.utils.timezone.now)),
-                ("sent_at", models.DateTimeField(blank=True, null=True)),
-                ("lease", models.UUIDField(blank=True, null=True)),
-                ("leased_until", models.DateTimeField(blank=True, null=True)),
-                (
-                    "cluster",
-                    models.OneToOneField(
-                        blank=True,
-                        null=True,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="+",
-                        to="extensions.cluster",
+                    "held",
+                    extensions.models.fields.ForeignJSONField(
+                        blank=True, default=list, help_text="Without what every account has."
                     ),
                 ),
                 (
-                    "sink",
-                    models.OneToOneField(
+                    "needed",
+                    extensions.models.fields.ForeignJSONField(
+                        blank=True, default=list, help_text="By all of its extensions together."
+                    ),
+                ),
+                ("missing", extensions.models.fields.ForeignJSONField(blank=True, default=list)),
+                (
+                    "spare",
+                    extensions.models.fields.ForeignJSONField(
+                        blank=True, default=list, help_text="Held, and needed by none of its extensions."
+                    ),
+                ),
+                (
+                    "operators",
+                    extensions.models.fields.ForeignJSONField(
+                        blank=True, default=dict, help_text="What each extension's roles and bindings give."
+                    ),
+                ),
+                ("risks", extensions.models.fields.ForeignJSONField(blank=True, default=list)),
+                ("risk_rank", models.PositiveIntegerField(default=0, help_text="Higher is worse.")),
+                ("amounts_to_admin", models.BooleanField(default=False)),
+                (
+                    "namespaces",
+                    extensions.models.fields.ForeignJSONField(
+                        blank=True, default=list, help_text="Those that were read."
+                    ),
+                ),
+                (
+                    "caveats",
+                    extensions.models.fields.ForeignJSONField(
+                        blank=True, default=list, help_text="Why the account may hold more than is shown."
+                    ),
+                ),
+                (
+                    "account",
+                    models.ForeignKey(
                         blank=True,
                         null=True,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="destination",
-                        to="extensions.sink",
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="extensions.serviceaccount",
                     ),
                 ),
             ],
+            options={
+                "ordering": ("-id",),
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="SignOff",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("cluster", models.TextField(blank=True)),
+                ("extension", models.TextField(blank=True)),
+                ("service_account", models.TextField()),
+                ("rights_digest", models.CharField(help_text="Of what the account held.", max_length=71)),
+                ("verdict", models.TextField(choices=[("accepted", "Accepted"), ("flagged", "Flagged")])),
+                ("note", extensions.models.fields.ForeignTextField(blank=True)),
+                ("due_on", models.DateField(help_text="When the account is to be reviewed again.")),
+                ("signed_by", models.TextField()),
+                (
+                    "account",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="extensions.serviceaccount",
+                    ),
+                ),
+                (
+                    "survey",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="sign_offs", to="extensions.survey"
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "sign-off",
+                "ordering": ("-id",),
+                "abstract": False,
+            },
         ),
         migrations.CreateModel(
             name="TargetNamespace",
@@ -736,206 +1002,121 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
-            name="Delivery",
+            name="AccountReview",
             fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 (
-                    "occurrence",
-                    models.PositiveIntegerField(default=1, help_text="The event's count when this was queued."),
-                ),
-                (
-                    "namespace",
-                    models.TextField(blank=True, help_text="The extension's, kept since the extension may be deleted."),
-                ),
-                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
-                (
-                    "state",
-                    models.TextField(
-                        choices=[("Pending", "Pending"), ("Delivered", "Delivered"), ("Failed", "Failed")],
-                        default="Pending",
-                    ),
-                ),
-                ("attempts", models.PositiveIntegerField(default=0)),
-                ("last_attempt_at", models.DateTimeField(blank=True, null=True)),
-                (
-                    "last_status",
-                    models.PositiveSmallIntegerField(blank=True, help_text="The HTTP status of the reply.", null=True),
-                ),
-                ("last_error", extensions.models.fields.ForeignTextField(blank=True)),
-                ("next_attempt_at", models.DateTimeField(blank=True, default=django.utils.timezone.now, null=True)),
-                (
-                    "destination",
-                    models.ForeignKey(
-                        db_constraint=False,
+                    "account",
+                    models.OneToOneField(
                         on_delete=django.db.models.deletion.CASCADE,
-                        related_name="deliveries",
-                        to="extensions.destination",
+                        primary_key=True,
+                        related_name="review",
+                        serialize=False,
+                        to="extensions.serviceaccount",
                     ),
                 ),
                 (
-                    "event",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="deliveries", to="extensions.event"
-                    ),
+                    "surveyed_at",
+                    models.DateTimeField(blank=True, help_text="When the survey was last found to hold.", null=True),
                 ),
-            ],
-            options={
-                "verbose_name_plural": "deliveries",
-                "ordering": ("-id",),
-                "indexes": [
-                    models.Index(
-                        condition=models.Q(("state", "Pending")),
-                        fields=["destination", "next_attempt_at"],
-                        name="outbox",
-                    )
-                ],
-            },
-        ),
-        migrations.CreateModel(
-            name="EventProblem",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("namespace", models.TextField(blank=True)),
-                ("username", extensions.models.fields.ForeignTextField(help_text="Who tried to write.")),
-                ("message", extensions.models.fields.ForeignTextField()),
-                ("lacks_permission", models.BooleanField(default=False)),
-                ("created_at", models.DateTimeField(auto_now_add=True)),
-                ("last_seen_at", models.DateTimeField(auto_now=True)),
                 (
-                    "cluster",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="event_problems",
-                        to="extensions.cluster",
-                    ),
-                ),
-            ],
-            options={
-                "ordering": ("namespace", "username"),
-                "constraints": [
-                    models.UniqueConstraint(fields=("cluster", "namespace", "username"), name="one_event_problem_each")
-                ],
-            },
-        ),
-        migrations.CreateModel(
-            name="Freeze",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("created_at", models.DateTimeField(auto_now_add=True)),
-                ("updated_at", models.DateTimeField(auto_now=True)),
-                (
-                    "note",
+                    "problem",
                     extensions.models.fields.ForeignTextField(
-                        blank=True, validators=[django.core.validators.MaxLengthValidator(500)]
+                        blank=True, help_text="Why the last attempt at a survey failed."
                     ),
                 ),
-                ("created_by", models.TextField()),
                 (
-                    "cluster",
+                    "spare_grants",
+                    extensions.models.fields.ForeignJSONField(
+                        blank=True,
+                        default=list,
+                        help_text="Each uninstalled `extension`, its grant's `objects`, and a `command`.",
+                    ),
+                ),
+                ("due_at", models.DateTimeField(db_index=True, default=django.utils.timezone.now)),
+                ("sent_at", models.DateTimeField(blank=True, null=True)),
+                ("leased_until", models.DateTimeField(blank=True, db_index=True, null=True)),
+                (
+                    "sign_off",
                     models.ForeignKey(
                         blank=True,
                         null=True,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="freezes",
-                        to="extensions.cluster",
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="extensions.signoff",
+                    ),
+                ),
+                (
+                    "survey",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="extensions.survey",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Audit",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("cluster", models.TextField(blank=True)),
+                ("extension", models.TextField(blank=True)),
+                ("service_account", models.TextField()),
+                ("revision", models.PositiveIntegerField(blank=True, null=True)),
+                ("digest", models.CharField(max_length=71)),
+                ("required", extensions.models.fields.ForeignJSONField(default=list)),
+                ("missing", extensions.models.fields.ForeignJSONField(blank=True, default=list)),
+                (
+                    "account",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="extensions.serviceaccount",
                     ),
                 ),
             ],
             options={
                 "ordering": ("-id",),
-                "constraints": [
-                    models.UniqueConstraint(fields=("cluster",), name="one_freeze_each", nulls_distinct=False)
-                ],
+                "abstract": False,
+                "indexes": [models.Index(fields=["cluster", "extension", "-id"], name="audit_by_extension")],
             },
         ),
-        migrations.CreateModel(
-            name="InventoryItem",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("group", models.TextField(blank=True)),
-                ("kind", models.TextField()),
-                ("namespace", models.TextField(blank=True)),
-                ("name", models.TextField()),
-                ("api_version", models.TextField()),
-                ("plural", models.TextField()),
-                ("applied_digest", models.TextField(blank=True)),
-                ("uid", models.TextField(blank=True)),
-                ("resource_version", models.TextField(blank=True)),
-                ("fields_digest", models.TextField(blank=True)),
-                (
-                    "verified_version",
-                    models.TextField(blank=True, help_text="The last version that was found to have no drift."),
-                ),
-                (
-                    "health",
-                    models.TextField(
-                        choices=[
-                            ("Pending", "Pending"),
-                            ("Progressing", "Progressing"),
-                            ("Healthy", "Healthy"),
-                            ("Failing", "Failing"),
-                        ],
-                        default="Pending",
-                    ),
-                ),
-                ("health_message", extensions.models.fields.ForeignTextField(blank=True)),
-                (
-                    "cluster",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="extensions.cluster"
-                    ),
-                ),
-                (
-                    "extension",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="inventory", to="extensions.extension"
-                    ),
-                ),
-            ],
-            options={
-                "ordering": ("kind", "namespace", "name"),
-                "constraints": [
-                    models.UniqueConstraint(
-                        fields=("cluster", "group", "kind", "namespace", "name"), name="one_owner_per_object"
-                    )
-                ],
-            },
+        migrations.AddIndex(
+            model_name="event",
+            index=models.Index(fields=["cluster", "extension", "-id"], name="event_by_extension"),
         ),
-        migrations.CreateModel(
-            name="Observation",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("group", models.TextField(blank=True)),
-                ("kind", models.TextField()),
-                ("namespace", models.TextField(blank=True)),
-                (
-                    "method",
-                    models.TextField(
-                        choices=[
-                            ("watch", "One watch for the kind"),
-                            ("named", "A watch per object"),
-                            ("poll", "Polling"),
-                        ]
-                    ),
-                ),
-                ("why", models.TextField(blank=True)),
-                (
-                    "extension",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="observations",
-                        to="extensions.extension",
-                    ),
-                ),
-            ],
-            options={
-                "ordering": ("kind", "namespace"),
-                "constraints": [
-                    models.UniqueConstraint(
-                        fields=("extension", "group", "kind", "namespace"), name="one_observation_per_kind"
-                    )
-                ],
-            },
+        migrations.AddIndex(
+            model_name="delivery",
+            index=models.Index(
+                condition=models.Q(("state", "Pending")), fields=["destination", "next_attempt_at"], name="outbox"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="eventproblem",
+            constraint=models.UniqueConstraint(
+                fields=("cluster", "namespace", "username"), name="one_event_problem_each"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="freeze",
+            constraint=models.UniqueConstraint(fields=("cluster",), name="one_freeze_each", nulls_distinct=False),
+        ),
+        migrations.AddConstraint(
+            model_name="inventoryitem",
+            constraint=models.UniqueConstraint(
+                fields=("cluster", "group", "kind", "namespace", "name"), name="one_owner_per_object"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="observation",
+            constraint=models.UniqueConstraint(
+                fields=("extension", "group", "kind", "namespace"), name="one_observation_per_kind"
+            ),
         ),
         migrations.AddConstraint(
             model_name="revision",
@@ -944,14 +1125,6 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="extension",
             constraint=models.UniqueConstraint(fields=("cluster", "name"), name="one_extension_per_name"),
-        ),
-        migrations.AddIndex(
-            model_name="event",
-            index=models.Index(fields=["cluster", "extension", "-id"], name="event_by_extension"),
-        ),
-        migrations.AddIndex(
-            model_name="audit",
-            index=models.Index(fields=["cluster", "extension", "-id"], name="audit_by_extension"),
         ),
         migrations.AddConstraint(
             model_name="destination",
