@@ -7,10 +7,11 @@ from django.conf import settings
 
 from extensions.manifests.identity import Manifest, ObjectKey
 from extensions.manifests.yaml import write_documents
-from extensions.models import Detection, Extension, InventoryItem, Revision
+from extensions.models import Audit, Detection, Extension, InventoryItem, Revision
 from extensions.planning.bounds import transgressions
-from extensions.rbac.grant import GRANT_LABEL, field_manager, grant_manifests
-from extensions.rbac.needs import Installation, Need, identifying, namespaces_of, needs_of, pruning
+from extensions.rbac.grant import GRANT_LABEL, field_manager, grant_manifests, supplement_manifests
+from extensions.rbac.needs import Installation, Need, identifying, impersonating, namespaces_of, needs_of, pruning
+from extensions.rbac.rules import permissions_of_scoped
 
 SANDBOX_CLUSTER = "sandbox"
 
@@ -37,21 +38,33 @@ def removal_needs(extension: Extension, items: list[InventoryItem]) -> set[Need]
     }
 
 
-def grant_for(extension: Extension, *, rbac_only: bool = False) -> list[Manifest]:
+def granted_needs(extension: Extension) -> set[Need]:
     """Empty until a revision may be applied. During an upgrade it covers the installed revision too."""
     inventory = list(extension.inventory.all())
-    in_play = {extension.target_revision, extension.applied_revision, extension.installed_revision}
+    in_play = filter(None, {extension.target_revision, extension.applied_revision, extension.installed_revision})
     revisions = [
-        revision
-        for revision in in_play
-        if revision and not transgressions(extension, revision.package, revision.manifests)
+        revision for revision in in_play if not transgressions(extension, revision.package, revision.manifests)
     ]
-    if not revisions and not inventory:
+    if not revisions:
+        return removal_needs(extension, inventory) if inventory else set()
+    return {need for revision in revisions for need in revision_needs(extension, revision, inventory)}
+
+
+def grant_for(extension: Extension, *, rbac_only: bool = False) -> list[Manifest]:
+    needs = granted_needs(extension)
+    return grant_manifests(needs, installation_of(extension), rbac_only=rbac_only) if needs else []
+
+
+def missing_grant(extension: Extension) -> list[Manifest]:
+    """The part of the grant that the newest audit found missing."""
+    audits = Audit.objects.filter(cluster=extension.cluster.name, extension=extension.name)
+    newest = audits.filter(created_at__gte=extension.created_at, account=extension.service_account).first()
+    if not newest or not (needs := granted_needs(extension)):
         return []
-    needs = {need for revision in revisions for need in revision_needs(extension, revision, inventory)}
-    return grant_manifests(
-        needs or removal_needs(extension, inventory), installation_of(extension), rbac_only=rbac_only
-    )
+    lacking = permissions_of_scoped(newest.missing)
+    # An audit may be of a revision that no grant covers any more.
+    wanted = needs | {impersonating(extension.service_account.account)}
+    return supplement_manifests([need for need in wanted if need.permission in lacking], installation_of(extension))
 
 
 def is_sandbox(cluster_name: str) -> bool:

@@ -1,12 +1,13 @@
 """The grant: the one document that a cluster administrator applies for an extension."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
+from extensions.manifests.digests import digest
 from extensions.manifests.identity import Manifest
 from extensions.manifests.phases import in_apply_order
-from extensions.rbac.needs import Installation, Need, impersonating
+from extensions.rbac.needs import Installation, Need, Purpose, impersonating
 from extensions.rbac.objects import account_object, namespace_object, role_and_binding
-from extensions.rbac.rules import Permission, PermissionSet, rules_by_namespace
+from extensions.rbac.rules import Permission, PermissionSet, rules_by_namespace, scoped_rules
 
 RESERVED_PREFIX = "leastwise:"
 GRANT_LABEL = "leastwise.io/grant"
@@ -25,6 +26,17 @@ def grant_manifests(needs: Iterable[Need], installation: Installation, *, rbac_o
         namespaces = {permission.namespace for permission in permissions} - {"", "kube-system"}
         manifests += [*map(namespace_object, sorted(namespaces)), account_object(account)]
     return in_apply_order(manifests)
+
+
+def supplement_manifests(missing: Collection[Need], installation: Installation) -> list[Manifest]:
+    """RBAC for just these needs. It is named by its content, so it replaces nothing that the account has."""
+    impersonation = {need.permission for need in missing if need.purpose is Purpose.IMPERSONATE}
+    permissions = PermissionSet({need.permission for need in missing} - impersonation).narrowest()
+    purpose = f"missing-{digest(scoped_rules(permissions))[-8:]}"
+    return in_apply_order(
+        _roles(installation, purpose, permissions, installation.account.username)
+        + _roles(installation, "impersonate", impersonation, installation.control_plane)
+    )
 
 
 def field_manager(extension: str) -> str:
