@@ -1,18 +1,45 @@
 """The rights that one set of objects has and another lacks, compared by coverage and not by text."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
-from extensions.manifests.identity import Manifest, ObjectKey
-from extensions.rbac.objects import is_role
-from extensions.rbac.rules import PermissionSet, permissions_of
+from extensions.manifests.identity import Manifest
+from extensions.rbac.holdings import AGGREGATORS, Holding, Subject
+from extensions.rbac.pods import Access
+from extensions.rbac.rights import rights_beyond
+from extensions.rbac.rules import PermissionSet, scoped_rules
+from extensions.rbac.wording import describe_rule, printable, where
+
+Gain = dict[str, Any]
 
 
-def gains(before: Sequence[Manifest], after: Sequence[Manifest]) -> list[dict[str, Any]]:
-    had = _in_roles(before)
-    return [{"description": text} for text in sorted(str(p) for p in _in_roles(after) if not had.covers(p))]
+def gains(before: Sequence[Manifest], after: Sequence[Manifest]) -> list[Gain]:
+    """Each has a `type`, a `subject` and a `description`, and a scoped `rule` if it is one.
+
+    The types are rule, binding, aggregation, webhook, pod and token.
+    """
+    rights = rights_beyond(before, after)
+    return [
+        *(gain for subject, holding in rights.holdings.items() for gain in _held(subject, holding)),
+        *(_gain("webhook", found.source, str(found)) for found in rights.interceptions),
+        *(
+            _gain("token" if right.access is Access.TOKEN else "pod", key, f"{key} {right}")
+            for key, gained in rights.pods.items()
+            for right in sorted(gained)
+        ),
+    ]
 
 
-def _in_roles(manifests: Sequence[Manifest]) -> PermissionSet:
-    roles = [(key, manifest) for manifest in manifests if is_role(key := ObjectKey.of(manifest))]
-    return PermissionSet(p for key, role in roles for p in permissions_of(role.get("rules"), key.namespace))
+def _held(subject: Subject, holding: Holding) -> Iterator[Gain]:
+    kind = "aggregation" if subject.kind == AGGREGATORS else "rule"
+    for rule in scoped_rules(PermissionSet(holding.permissions).narrowest()):
+        yield _gain(kind, subject, f"{subject} may {describe_rule(rule)}") | {"rule": rule}
+    for namespace, role in sorted(holding.outside_roles):
+        yield _gain("binding", subject, f"{subject} holds {role} {where(namespace)}, which is not in the bundle")
+    for namespace, selector in sorted((namespace, str(selector)) for namespace, selector in holding.selectors):
+        text = f"{subject} holds the rules of every ClusterRole with {selector} {where(namespace)}"
+        yield _gain("aggregation", subject, text)
+
+
+def _gain(kind: str, subject: object, description: str) -> Gain:
+    return {"type": kind, "subject": printable(str(subject)), "description": printable(description)}

@@ -1,0 +1,155 @@
+"""What a bundle's pods reach beyond their containers: an account, the node, and Secrets of others."""
+
+import posixpath
+from collections.abc import Iterator, Sequence
+from enum import StrEnum
+from pathlib import PurePosixPath
+from typing import Any, NamedTuple, Self
+
+from extensions.manifests.identity import Manifest, ObjectKey
+from extensions.manifests.workloads import containers, pod_template
+
+Fields = dict[str, Any]
+
+
+class Access(StrEnum):
+    ACCOUNT = "runs as ServiceAccount {}"
+    TOKENLESS_ACCOUNT = "runs as ServiceAccount {}, without its token"
+    TOKEN = "holds a token of ServiceAccount {}"
+    SECRET = "reads Secret {}, which is not in the bundle"
+    PRIVILEGED = "runs a privileged container"
+    CAPABILITY = "adds the capability {}"
+    UNCONFINED = "sets {}"
+    HOST_NAMESPACE = "shares a namespace of the node ({})"
+    HOST_PORT = "listens on the node's port {}"
+    HOST_READ = "reads the node's path {}"
+    HOST_WRITE = "writes the node's path {}"
+
+
+class PodRight(NamedTuple):
+    access: Access
+    detail: str = ""
+
+    def covers(self, other: Self) -> bool:
+        match self.access, other.access:
+            case (Access.HOST_WRITE, Access.HOST_WRITE | Access.HOST_READ) | (Access.HOST_READ, Access.HOST_READ):
+                return PurePosixPath(other.detail).is_relative_to(self.detail)
+            case Access.PRIVILEGED, Access.CAPABILITY | Access.UNCONFINED:
+                return True
+            case Access.CAPABILITY, Access.CAPABILITY:
+                return self.detail in ("ALL", other.detail)
+            case Access.ACCOUNT, Access.TOKENLESS_ACCOUNT:
+                return self.detail == other.detail
+        return self == other
+
+    def __str__(self) -> str:
+        return self.access.format(self.detail)
+
+
+PodRights = dict[ObjectKey, set[PodRight]]
+
+
+def pod_rights(manifests: Sequence[Manifest]) -> PodRights:
+    """By workload. A token Secret counts as one, since any pod of the bundle may mount it."""
+    shipped = {ObjectKey.of(manifest): manifest for manifest in manifests}
+    rights: PodRights = {}
+    for key, manifest in shipped.items():
+        if key[:2] == ("", "Secret") and manifest.get("type") == "kubernetes.io/service-account-token":
+            account = (manifest["metadata"].get("annotations") or {}).get("kubernetes.io/service-account.name")
+            rights[key] = {PodRight(Access.TOKEN, f"{key.namespace}/{account}")}
+        elif template := pod_template(manifest):
+            pod = template.get("spec") or {}
+            secrets = {ObjectKey("", "Secret", key.namespace, name) for name in _secret_names(pod)} - shipped.keys()
+            rights[key] = {_account(pod, key.namespace), *_privileges(pod), *_host_access(pod)}
+            rights[key] |= {PodRight(Access.SECRET, f"{secret.namespace}/{secret.name}") for secret in secrets}
+    return rights
+
+
+def pod_rights_beyond(before: PodRights, after: PodRights) -> PodRights:
+    """A workload under a new name gains nothing if one that vanished had all of its rights."""
+    vanished = [rights for key, rights in before.items() if key not in after]
+    return {
+        key: gained
+        for key, rights in sorted(after.items())
+        if (gained := _uncovered(rights, before.get(key, set())))
+        and (key in before or all(_uncovered(rights, renamed) for renamed in vanished))
+    }
+
+
+def _uncovered(rights: set[PodRight], had: set[PodRight]) -> set[PodRight]:
+    return {right for right in rights - had if not any(held.covers(right) for held in had)}
+
+
+def _account(pod: Fields, namespace: str) -> PodRight:
+    name = pod.get("serviceAccountName") or pod.get("serviceAccount") or "default"
+    projects_token = any(source.get("serviceAccountToken") for source in _projections(pod))
+    has_token = pod.get("automountServiceAccountToken") is not False or projects_token
+    return PodRight(Access.ACCOUNT if has_token else Access.TOKENLESS_ACCOUNT, f"{namespace}/{name}")
+
+
+def _privileges(pod: Fields) -> Iterator[PodRight]:
+    for holder in (pod, *containers(pod)):
+        context = _at(holder, "securityContext") or {}
+        if _at(context, "privileged") or _at(context, "windowsOptions", "hostProcess"):
+            yield PodRight(Access.PRIVILEGED)
+        for capability in _at(context, "capabilities", "add") or ():
+            yield PodRight(Access.CAPABILITY, str(capability).upper().removeprefix("CAP_"))
+        for path, value in _LOOSENINGS:
+            if _at(context, *path.split(".")) == value:
+                yield PodRight(Access.UNCONFINED, f"{path} to {str(value).lower()}")
+
+
+_LOOSENINGS = (
+    ("allowPrivilegeEscalation", True),
+    ("appArmorProfile.type", "Unconfined"),
+    ("procMount", "Unmasked"),
+    ("runAsUser", 0),
+    ("seLinuxOptions.type", "spc_t"),
+    ("seccompProfile.type", "Unconfined"),
+)
+
+
+def _host_access(pod: Fields) -> Iterator[PodRight]:
+    yield from (
+        PodRight(Access.HOST_NAMESPACE, name) for name in ("hostIPC", "hostNetwork", "hostPID") if pod.get(name)
+    )
+    for port in _in_containers(pod, "ports"):
+        if port.get("hostPort"):
+            yield PodRight(Access.HOST_PORT, f"{port['hostPort']}/{port.get('protocol') or 'TCP'}")
+    written = [mount.get("name") for mount in _in_containers(pod, "volumeMounts") if not mount.get("readOnly")]
+    for volume in _entries(pod.get("volumes")):
+        if path := _at(volume, "hostPath", "path"):
+            access = Access.HOST_WRITE if volume.get("name") in written else Access.HOST_READ
+            yield PodRight(access, posixpath.normpath("/" + str(path).lstrip("/")))
+
+
+def _secret_names(pod: Fields) -> set[str]:
+    sources = [source for volume in _entries(pod.get("volumes")) for source in volume.values()]
+    names = [
+        *(_at(source, "secretName") for source in sources),
+        *(_at(source, field, "name") for source in sources for field in ("secretRef", "nodePublishSecretRef")),
+        *(_at(source, "secret", "name") for source in _projections(pod)),
+        *(_at(variable, "valueFrom", "secretKeyRef", "name") for variable in _in_containers(pod, "env")),
+        *(_at(source, "secretRef", "name") for source in _in_containers(pod, "envFrom")),
+    ]
+    return {str(name) for name in names if name}
+
+
+def _projections(pod: Fields) -> list[Fields]:
+    volumes = _entries(pod.get("volumes"))
+    return [source for volume in volumes for source in _entries(_at(volume, "projected", "sources"))]
+
+
+def _in_containers(pod: Fields, field: str) -> list[Fields]:
+    return [entry for container in containers(pod) for entry in _entries(container.get(field))]
+
+
+def _entries(value: object) -> list[Fields]:
+    """A field of the wrong type gives no right: the API server refuses the object."""
+    return [entry for entry in value if isinstance(entry, dict)] if isinstance(value, list) else []
+
+
+def _at(value: Any, *path: str) -> Any:
+    for step in path:
+        value = value.get(step) if isinstance(value, dict) else None
+    return value

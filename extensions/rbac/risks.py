@@ -1,0 +1,109 @@
+"""Risks in plain words, each with the rules behind it. The table of them is in `hazards`."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from extensions.bundles.model import Bundle, RenderOptions
+from extensions.bundles.modes import ALL_NAMESPACES, MULTI_NAMESPACE, OWN_NAMESPACE, SINGLE_NAMESPACE
+from extensions.bundles.render import render
+from extensions.errors import InputError
+from extensions.manifests.identity import Manifest
+from extensions.rbac.findings import Evidence, in_objects, in_permissions
+from extensions.rbac.hazards import Finding, Severity
+from extensions.rbac.needs import Need, Purpose
+from extensions.rbac.rules import Permission, PermissionSet
+from extensions.rbac.wording import printable
+
+__all__ = [
+    "Risk",
+    "Severity",
+    "amounts_to_admin",
+    "installer_risks",
+    "operator_risks",
+    "permission_risks",
+    "reads_secrets",
+    "risks_by_mode",
+]
+
+
+@dataclass(frozen=True)
+class Risk:
+    code: str
+    severity: Severity
+    title: str
+    explanation: str
+    evidence: tuple[str, ...]
+    amounts_to_admin: bool
+
+    def as_json(self) -> dict[str, Any]:
+        return vars(self) | {"severity": self.severity.value, "evidence": list(self.evidence)}
+
+
+def permission_risks(permissions: Iterable[Permission]) -> list[Risk]:
+    """The gravest first, as in every list of risks."""
+    return _risks(in_permissions(permissions))
+
+
+def operator_risks(manifests: Sequence[Manifest], since: Sequence[Manifest] = ()) -> list[Risk]:
+    """With `since`, only the risks in rights that those objects lack."""
+    return _risks(in_objects(manifests, since))
+
+
+def installer_risks(needs: Iterable[Need], since: Iterable[Need] = ()) -> list[Risk]:
+    had = PermissionSet(_installers(since))
+    return permission_risks(permission for permission in _installers(needs) if not had.covers(permission))
+
+
+def amounts_to_admin(risks: Iterable[Risk]) -> bool:
+    return any(risk.amounts_to_admin for risk in risks)
+
+
+def reads_secrets(permissions: Iterable[Permission], namespace: str) -> bool:
+    """Whether any Secret there can be read, if only one by name."""
+    return any(
+        permission.namespace in ("", namespace)
+        and permission.verb in ("get", "list", "watch", "*")
+        and permission.group in ("", "*")
+        and permission.resource in ("secrets", "*")
+        for permission in permissions
+    )
+
+
+def risks_by_mode(bundle: Bundle, options: RenderOptions) -> dict[str, list[Risk]]:
+    """The operator's risks in each supported mode. One that these options cannot be rendered in is left out."""
+    risks = {}
+    for mode in bundle.install_modes:
+        try:
+            rendered = render(bundle, replace(options, watch_namespaces=_watched_in(mode, options)))
+        except InputError:  # such as a patch for an object that only another mode has
+            continue
+        risks[mode] = operator_risks(rendered.objects)
+    return risks
+
+
+def _watched_in(mode: str, options: RenderOptions) -> tuple[str, ...]:
+    """The chosen namespaces where they fit the mode, and otherwise stand-ins."""
+    chosen = [name for name in dict.fromkeys(options.watch_namespaces) if name != options.namespace]
+    others = (*chosen, *(name for name in ("team-a", "team-b", "team-c") if name not in (options.namespace, *chosen)))
+    return {
+        ALL_NAMESPACES: (),
+        OWN_NAMESPACE: (options.namespace,),
+        SINGLE_NAMESPACE: others[:1],
+        MULTI_NAMESPACE: others[: max(2, len(chosen))],
+    }[mode]
+
+
+def _installers(needs: Iterable[Need]) -> Iterator[Permission]:
+    return (need.permission for need in needs if need.purpose is not Purpose.IMPERSONATE)
+
+
+def _risks(found: Iterable[Evidence]) -> list[Risk]:
+    evidence: defaultdict[Finding, set[str]] = defaultdict(set)
+    for finding, text in found:
+        evidence[finding].add(printable(text))
+    return [
+        Risk(*finding, tuple(sorted(evidence[finding])), finding.severity is Severity.CRITICAL)
+        for finding in sorted(evidence, key=lambda finding: (-finding.severity.rank, finding.code))
+    ]
