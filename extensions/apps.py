@@ -6,6 +6,8 @@ class ExtensionsConfig(AppConfig):
     verbose_name = "Leastwise"
 
     def ready(self) -> None:
+        from extensions.events.sign_ins import listen
         from extensions.models.fields import cipher
 
+        listen()
         cipher()  # a malformed key fails now, and not at the first credential

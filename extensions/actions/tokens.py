@@ -3,7 +3,7 @@
 from datetime import timedelta
 
 from django.contrib.auth.models import User
-from django.core.exceptions import PermissionDenied
+from django.core.exceptions import PermissionDenied, ValidationError
 from django.db import transaction
 from knox.models import AuthToken
 
@@ -16,10 +16,17 @@ DEFAULT_LIFETIME = timedelta(days=90)
 
 @transaction.atomic
 def create_token(
-    user: User, *, name: str, lifetime: timedelta = DEFAULT_LIFETIME, read_only: bool = False
+    user: User, *, name: str, lifetime: timedelta | None = None, read_only: bool = False, using: Token | None = None
 ) -> tuple[Token, str]:
-    """A token for this person, and its secret, which cannot be read again."""
-    key, secret = AuthToken.objects.create(user, expiry=lifetime)
+    """A token for this person, and its secret, which cannot be read again. It never outlives the one that asks."""
+    key, secret = AuthToken.objects.create(user, expiry=DEFAULT_LIFETIME if lifetime is None else lifetime)
+    if using and (limit := using.key.expiry) and key.expiry > limit:
+        if lifetime is not None:
+            raise ValidationError(
+                {"lifetime_days": f"It cannot outlive your token, which expires on {limit:%Y-%m-%d}."}
+            )
+        key.expiry = limit
+        key.save(update_fields=("expiry",))
     token = Token(key=key, name=name, read_only=read_only)
     save_checked(token)
     record_created(token, user.username)

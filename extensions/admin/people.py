@@ -1,18 +1,26 @@
 """Sign-in, users and teams."""
 
 from importlib import import_module
-from typing import Any
+from typing import Any, cast
 
 from allauth.account.decorators import secure_admin_login
 from allauth.account.models import EmailAddress
-from django.contrib import admin
+from django import forms
+from django.contrib import admin, messages
 from django.contrib.auth import admin as auth
 from django.contrib.auth.models import Group, User
-from django.http import HttpRequest
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import reverse
+from django.utils.html import format_html
 from knox.models import AuthToken
 
+from extensions.actions import people
+from extensions.actions.errors import ConflictError
 from extensions.admin.base import BaseAdmin
-from extensions.models import Token
+from extensions.events.people import Person, Team, is_named_auditor
+from extensions.models.base import reads_everything
 
 admin.site.site_header = admin.site.site_title = "Leastwise admin"
 admin.site.login = secure_admin_login(admin.site.login)  # type: ignore[method-assign]
@@ -23,14 +31,128 @@ for module in ("allauth.account.admin", "knox.admin"):
 admin.site.unregister([AuthToken, EmailAddress, Group, User])
 
 
-@admin.register(User)
-class UserAdmin(BaseAdmin, auth.UserAdmin):  # type: ignore[type-arg]
+class AuditorForm(forms.ModelForm):  # type: ignore[type-arg]
+    auditor = forms.BooleanField(required=False, help_text="Reads everything, and changes nothing.")
+
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        self.initial["auditor"] = bool(self.instance.pk) and is_named_auditor(self.instance)
+
+
+class PeopleAdmin(BaseAdmin):
+    """Auditors read. Only overall administrators write, whatever model permissions someone else holds."""
+
+    actions = None
+    form = AuditorForm
+
+    @admin.display(boolean=True)
+    def auditor(self, holder: User | Group) -> bool:
+        return is_named_auditor(holder)
+
+    def has_module_permission(self, request: HttpRequest) -> bool:
+        return self.has_view_permission(request)
+
+    def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return reads_everything(_actor(request))
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return _actor(request).is_superuser
+
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return _actor(request).is_superuser
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return _actor(request).is_superuser
+
+    def get_queryset(self, request: HttpRequest) -> Any:
+        rows = super().get_queryset(request)
+        return rows if self.has_view_permission(request) else rows.none()
+
+    def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
+        """Django would let a URL filter on the password's hash."""
+        return lookup.split("__")[0] in self.list_filter and super().lookup_allowed(lookup, value, request)
+
+    def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
+        """The actions have saved them."""
+
+    def changeform_view(self, request: HttpRequest, *args: Any, **options: Any) -> HttpResponse:
+        return self._showing_conflicts(super().changeform_view, request, *args, **options)
+
+    def delete_view(self, request: HttpRequest, *args: Any, **options: Any) -> HttpResponse:
+        return self._showing_conflicts(super().delete_view, request, *args, **options)
+
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
-        """A user's tokens go with them, though nobody may delete a token here by itself."""
-        deleted, counts, lacking, protected = super().get_deleted_objects(objs, request)
-        return deleted, counts, lacking - {Token._meta.verbose_name}, protected
+        """The action decides what may go along, such as a user's tokens."""
+        deleted, counts, _, protected = super().get_deleted_objects(objs, request)
+        return deleted, counts, set(), protected
+
+    def _showing_conflicts(self, view: Any, request: HttpRequest, *args: Any, **options: Any) -> HttpResponse:
+        try:
+            return cast(HttpResponse, view(request, *args, **options))
+        except ConflictError as error:
+            self.message_user(request, str(error), messages.ERROR)
+            return redirect(request.path)
+
+
+@admin.register(User)
+class UserAdmin(PeopleAdmin, auth.UserAdmin):  # type: ignore[type-arg]
+    fieldsets = (
+        (None, {"fields": ("username", "first_name", "last_name", "email", "last_login", "sign_in")}),
+        ("Access", {"fields": ("is_active", "is_staff", "is_superuser", "auditor", "groups")}),
+    )
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> tuple[str, ...]:
+        """Events and approvals know a person by name, so it stays."""
+        return ("username", "last_login", "sign_in") if obj else ()
+
+    @admin.display(description="Password")
+    def sign_in(self, user: User) -> str:
+        return format_html(
+            '<a href="{}">Set a password</a>', reverse("admin:auth_user_password_change", args=[user.pk])
+        )
+
+    def save_model(self, request: HttpRequest, obj: User, form: Any, change: bool) -> None:
+        values = dict(form.cleaned_data)
+        if change:
+            people.update_user(_actor(request), obj, teams=values.pop("groups"), **values)
+        else:
+            obj.pk = people.create_user(_actor(request), obj.username, password=values["password1"] or None).pk
+        obj.refresh_from_db()
+
+    def delete_model(self, request: HttpRequest, obj: User) -> None:
+        people.delete_user(_actor(request), obj)
+
+    @transaction.atomic
+    def user_change_password(self, request: HttpRequest, id: str, form_url: str = "") -> HttpResponse:  # noqa: A002
+        before = self.get_object(request, id)
+        response = super().user_change_password(request, id, form_url)
+        if before and User.objects.get(pk=before.pk).password != before.password:
+            Person(before).record_new_password(request.user.get_username())
+        return response
 
 
 @admin.register(Group)
-class GroupAdmin(BaseAdmin, auth.GroupAdmin):
-    pass
+class GroupAdmin(PeopleAdmin):
+    fields = ("name", "auditor", "members")
+    readonly_fields = ("members",)
+    search_fields = ordering = ("name",)
+
+    def members(self, team: Group) -> str:
+        return ", ".join(Team(team).members()) if team.pk else ""
+
+    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
+        *rest, protected = super().get_deleted_objects(objs, request)
+        return *rest, [*protected, *(f"Sink: {sink}" for team in objs for sink in team.sinks.all())]
+
+    def save_model(self, request: HttpRequest, obj: Group, form: Any, change: bool) -> None:
+        if change:
+            people.update_team(_actor(request), obj, **form.cleaned_data)
+        else:
+            obj.pk = people.create_team(_actor(request), **form.cleaned_data).pk
+
+    def delete_model(self, request: HttpRequest, obj: Group) -> None:
+        people.delete_team(_actor(request), obj)
+
+
+def _actor(request: HttpRequest) -> User:
+    return cast(User, request.user)

@@ -1,6 +1,7 @@
 """Bearer tokens."""
 
 from datetime import timedelta
+from typing import cast
 
 from django.contrib.auth.models import User
 from django.utils import timezone
@@ -8,9 +9,11 @@ from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from knox.crypto import hash_token
 from rest_framework.authentication import BaseAuthentication, get_authorization_header
 from rest_framework.exceptions import AuthenticationFailed, PermissionDenied
-from rest_framework.permissions import SAFE_METHODS
+from rest_framework.permissions import SAFE_METHODS, BasePermission
 from rest_framework.request import Request
 
+from extensions.actions.people import refuse_auditor
+from extensions.events.sign_ins import record_refused_token
 from extensions.models import Token
 
 LAST_USE_PRECISION = timedelta(minutes=1)
@@ -23,14 +26,22 @@ class BearerAuthentication(BaseAuthentication):
         scheme, _, secret = get_authorization_header(request).decode("latin-1").partition(" ")
         if scheme.lower() != "bearer":
             return None
-        token = _valid_token(secret.strip())
-        _note_use(token)
-        if token.read_only and request.method not in SAFE_METHODS:
-            raise PermissionDenied("This token is read-only.")
-        return token.key.user, token
+        token = Token.objects.select_related("key__user").filter(key__digest=hash_token(secret.strip())).first()
+        try:
+            return _admit(token, request)
+        except (AuthenticationFailed, PermissionDenied) as refusal:
+            record_refused_token(request, token, str(refusal))
+            raise
 
     def authenticate_header(self, request: Request) -> str:
         return "Bearer"
+
+
+class AuditorsOnlyRead(BasePermission):
+    def has_permission(self, request: Request, view: object) -> bool:
+        if request.method not in SAFE_METHODS:
+            refuse_auditor(cast(User, request.user))
+        return True
 
 
 class BearerScheme(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-call]
@@ -41,13 +52,15 @@ class BearerScheme(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-c
         return {"type": "http", "scheme": "bearer"}
 
 
-def _valid_token(secret: str) -> Token:
-    token = Token.objects.select_related("key__user").filter(key__digest=hash_token(secret)).first()
+def _admit(token: Token | None, request: Request) -> tuple[User, Token]:
     if not token or not token.key.user.is_active:
         raise AuthenticationFailed("The token is wrong, or has been revoked.")
     if token.key.expiry and token.key.expiry <= timezone.now():
         raise AuthenticationFailed(f"The token expired on {token.key.expiry:%Y-%m-%d}. Create a new one.")
-    return token
+    _note_use(token)
+    if token.read_only and request.method not in SAFE_METHODS:
+        raise PermissionDenied("This token is read-only.")
+    return token.key.user, token
 
 
 def _note_use(token: Token) -> None:

@@ -14,6 +14,7 @@ from rest_framework.response import Response
 from rest_framework.settings import api_settings
 
 from extensions.actions.errors import ConflictError, StaleError
+from extensions.events.denials import note_denial
 from extensions.models.fields import storable
 
 log = logging.getLogger(__name__)
@@ -58,6 +59,8 @@ def handle(error: Exception, context: Mapping[str, Any]) -> Response:
     if isinstance(error, django_errors.ValidationError | exceptions.ValidationError):
         return _invalid(serializers.as_serializer_error(error))
     status, message = _describe(error)
+    if status == HTTPStatus.FORBIDDEN:
+        note_denial(error)
     response = _answer(status, message, {})
     if challenge := getattr(error, "auth_header", None):
         response["WWW-Authenticate"] = challenge

@@ -1,11 +1,18 @@
 """Events and permission audits. The filters go by name, so they work after a deletion."""
 
+from typing import Any
+
 import django_filters as filters
+from django.http import StreamingHttpResponse
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.mixins import ListModelMixin
+from rest_framework.request import Request
 
 from extensions.api.pagination import NewestFirst
 from extensions.api.views import View
+from extensions.events.exports import export_events
 from extensions.models import Audit, Event
 
 COMMON_FIELDS = ("id", "created_at", "cluster", "extension")
@@ -18,9 +25,13 @@ class HistoryFilter(filters.FilterSet):  # type: ignore[misc]
 
 
 class EventFilter(HistoryFilter):
+    evidence = filters.TypedChoiceFilter(
+        choices=[("true", "true"), ("false", "false")], coerce=lambda text: text == "true"
+    )
+
     class Meta:
         model = Event
-        fields = ("kind", "reason", "type", "actor")
+        fields = ("kind", "reason", "type", "actor", "evidence")
 
 
 class EventSerializer(serializers.ModelSerializer[Event]):
@@ -37,6 +48,7 @@ class EventSerializer(serializers.ModelSerializer[Event]):
             "changes",
             "count",
             "last_seen_at",
+            "evidence",
         )
 
 
@@ -45,6 +57,26 @@ class Events(ListModelMixin, View[Event]):
     serializer_class = EventSerializer
     pagination_class = NewestFirst
     filterset_class = EventFilter
+
+
+class EventExport(View[Event]):
+    """Every event that the filters match, as one file."""
+
+    queryset = Event.objects.all()
+    filterset_class = EventFilter
+    pagination_class = None
+    query_parameters = dict.fromkeys(("csv", "json"), tuple(EventFilter.base_filters))
+
+    def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
+        return super().perform_content_negotiation(request, force=True)  # the route names the format
+
+    @extend_schema(filters=True, responses={(200, "text/csv"): OpenApiTypes.STR})
+    def csv(self, request: Request) -> StreamingHttpResponse:
+        return export_events(self.filter_queryset(self.get_queryset()), "csv")
+
+    @extend_schema(filters=True, responses=EventSerializer(many=True))
+    def json(self, request: Request) -> StreamingHttpResponse:
+        return export_events(self.filter_queryset(self.get_queryset()), "json")
 
 
 class AuditFilter(HistoryFilter):

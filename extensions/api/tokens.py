@@ -1,11 +1,12 @@
 """API tokens."""
 
 from datetime import timedelta
-from typing import Any
+from typing import Any, cast
 
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.mixins import ListModelMixin, RetrieveModelMixin
+from rest_framework.permissions import IsAuthenticated
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -40,7 +41,12 @@ class CreatedTokenSerializer(TokenSerializer):
 class NewToken(Input):
     name = serializers.CharField()
     read_only = serializers.BooleanField(default=False)  # type: ignore[assignment]
-    lifetime_days = serializers.IntegerField(default=DEFAULT_LIFETIME.days, min_value=1, max_value=MAX_LIFETIME_DAYS)
+    lifetime_days = serializers.IntegerField(
+        required=False,
+        min_value=1,
+        max_value=MAX_LIFETIME_DAYS,
+        help_text=f"By default {DEFAULT_LIFETIME.days}, or until the token that asks expires, if that is sooner.",
+    )
 
 
 class Tokens(ListModelMixin, RetrieveModelMixin, View[Token]):
@@ -48,12 +54,13 @@ class Tokens(ListModelMixin, RetrieveModelMixin, View[Token]):
     serializer_class = TokenSerializer
     pagination_class = NewestFirst
     identified_by = ("id",)
+    permission_classes = (IsAuthenticated,)  # auditors too manage their own
 
     @extend_schema(request=NewToken, responses={201: CreatedTokenSerializer})
     def create(self, request: Request) -> Response:
         values = NewToken.read(self.body)
-        lifetime = timedelta(days=values.pop("lifetime_days"))
-        token, secret = create_token(self.user, lifetime=lifetime, **values)
+        lifetime = timedelta(days=days) if (days := values.pop("lifetime_days", None)) else None
+        token, secret = create_token(self.user, lifetime=lifetime, using=cast(Token, request.auth), **values)
         return Response(CreatedTokenSerializer(token, context={"secret": secret}).data, 201)
 
     def destroy(self, request: Request, **route: Any) -> Response:

@@ -1,33 +1,55 @@
 """Created, Updated and Deleted, for every kind of record."""
 
-from typing import Any
+from typing import Any, Protocol
 
 from extensions.events.recording import record
-from extensions.models.base import Record
+from extensions.models import Bundle, Sink, Token
+from extensions.models.base import Subject
 
 # These can carry Secret values or passwords in environment variables, so events say only that they changed.
 UNQUOTED_FIELDS = frozenset({"config"})
 
 
-def record_created(thing: Record, actor: str) -> None:
-    subject = thing.subject
-    changes = _changes({}, thing.declaration())
-    record(subject, "Created", f"{subject.kind} {subject.name} was created.", actor=actor, changes=changes)
+class Declared(Protocol):
+    """A record, a person or a team."""
+
+    @property
+    def subject(self) -> Subject: ...
+
+    def declaration(self) -> dict[str, Any]: ...
 
 
-def record_updated(thing: Record, actor: str, before: dict[str, Any], *, also: tuple[str, ...] = ()) -> bool:
+def record_created(thing: Declared, actor: str) -> None:
+    _record(thing, "Created", "was created.", actor, _changes({}, thing.declaration()))
+
+
+def record_updated(thing: Declared, actor: str, before: dict[str, Any], *, also: tuple[str, ...] = ()) -> bool:
     """Record how the declaration differs from `before`, if it does. `also` names changes whose values stay unsaid."""
-    subject = thing.subject
     changes: dict[str, Any] = _changes(before, thing.declaration()) | {field: {} for field in also}
     if changes:
-        message = f"{subject.kind} {subject.name} was updated: {', '.join(changes)}."
-        record(subject, "Updated", message, actor=actor, changes=changes)
+        _record(thing, "Updated", f"was updated: {', '.join(changes)}.", actor, changes)
     return bool(changes)
 
 
-def record_deleted(thing: Record, actor: str, detail: str = "") -> None:
+def record_deleted(thing: Declared, actor: str, detail: str = "") -> None:
+    _record(thing, "Deleted", f"was deleted. {detail}".strip(), actor, {})
+
+
+def audience_of(thing: Declared) -> dict[str, Any]:
+    """The fields of an event that show it to those whom the thing belongs to."""
+    if isinstance(thing, Token):
+        return {"owner": thing.key.user}
+    if isinstance(thing, Bundle):
+        return {"team_ids": list(thing.teams.values_list("pk", flat=True))}
+    if isinstance(thing, Sink) and thing.team_id:
+        return {"team_ids": [thing.team_id]}
+    return {}
+
+
+def _record(thing: Declared, reason: str, predicate: str, actor: str, changes: dict[str, Any]) -> None:
     subject = thing.subject
-    record(subject, "Deleted", f"{subject.kind} {subject.name} was deleted. {detail}".strip(), actor=actor)
+    message = f"{subject.kind} {subject.name} {predicate}"
+    record(subject, reason, message, actor=actor, changes=changes, evidence=True, **audience_of(thing))
 
 
 def _changes(before: dict[str, Any], after: dict[str, Any]) -> dict[str, Any]:

@@ -9,10 +9,29 @@ from itertools import chain
 from typing import Any
 
 from django.core.serializers.json import DjangoJSONEncoder
+from django.db.models import QuerySet
 from django.http import StreamingHttpResponse
 from django.utils.http import content_disposition_header
 
+from extensions.models import Event
+
 FORMULA_STARTS = ("=", "+", "-", "@", "\uff1d", "\uff0b", "\uff0d", "\uff20")  # with their full-width forms
+EVENT_COLUMNS = (
+    "id",
+    "created_at",
+    "cluster",
+    "extension",
+    "kind",
+    "name",
+    "reason",
+    "type",
+    "message",
+    "actor",
+    "changes",
+    "count",
+    "last_seen_at",
+    "evidence",
+)
 
 
 def csv_response(filename: str, header: Iterable[str], rows: Iterable[Iterable[Any]]) -> StreamingHttpResponse:
@@ -21,6 +40,12 @@ def csv_response(filename: str, header: Iterable[str], rows: Iterable[Iterable[A
 
 def json_response(filename: str, rows: Iterable[Mapping[str, Any]]) -> StreamingHttpResponse:
     return _download(filename, "application/json", _json_array(rows))
+
+
+def export_events(events: QuerySet[Event], file_format: str) -> StreamingHttpResponse:
+    if file_format == "csv":
+        return csv_response("events.csv", EVENT_COLUMNS, events.values_list(*EVENT_COLUMNS).iterator())
+    return json_response("events.json", events.values(*EVENT_COLUMNS).iterator())
 
 
 def _download(filename: str, content_type: str, chunks: Iterator[str]) -> StreamingHttpResponse:

@@ -31,6 +31,7 @@ def cloud_event(delivery: Delivery) -> dict[str, Any]:
             "actor": event.actor,
             "changes": event.changes,
             "count": delivery.occurrence,
+            "evidence": event.evidence,
         },
     }
 

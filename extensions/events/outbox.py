@@ -9,6 +9,7 @@ from extensions.models import Cluster, Delivery, Destination, Event, EventPlacem
 from extensions.wake import DELIVER, send
 
 RESEND_AFTER = timedelta(seconds=15)
+OF_PEOPLE = ("User", "Team")
 
 
 def enqueue(event: Event) -> None:
@@ -57,5 +58,7 @@ def available_destinations() -> QuerySet[Destination]:
 
 def _cluster_for(event: Event) -> Cluster | None:
     """A record that belongs to no cluster, such as a bundle, is reported where Leastwise runs."""
+    if event.kind in OF_PEOPLE or event.reason == "TokenRefused":  # who signs in is no business of a cluster's readers
+        return None
     clusters = Cluster.objects.exclude(event_placement=EventPlacement.OFF)
     return clusters.filter(Q(name=event.cluster) if event.cluster else Q(in_cluster=True)).first()

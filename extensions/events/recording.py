@@ -1,8 +1,10 @@
 """The one way in which events are recorded. Call it inside the transaction that makes the change."""
 
+from collections.abc import Iterable
 from datetime import timedelta
 from typing import Any
 
+from django.contrib.auth.models import User
 from django.db import transaction
 from django.utils import timezone
 
@@ -22,16 +24,23 @@ def record(
     actor: str = "",
     warning: bool = False,
     changes: dict[str, Any] | None = None,
+    evidence: bool = False,
+    owner: User | None = None,
+    team_ids: Iterable[int] = (),
 ) -> Event:
-    """What a person did is evidence, so only Leastwise's own events fold into a count."""
+    """Evidence never folds into a count, and whatever a person did is evidence."""
+    evidence = evidence or bool(actor)
     fields = subject._asdict() | {
         "reason": reason,
         "type": EventType.WARNING if warning else EventType.NORMAL,
         "message": message,
         "actor": actor,
         "changes": changes or {},
+        "evidence": evidence,
+        "owner": owner,
+        "team_ids": sorted(team_ids),
     }
-    event = (None if actor else _fold(fields)) or Event.objects.create(**fields)
+    event = (None if evidence else _fold(fields)) or Event.objects.create(**fields)
     enqueue(event)
     return event
 

@@ -14,6 +14,7 @@ from django.utils.cache import patch_vary_headers
 from django_htmx.middleware import HtmxDetails
 
 from extensions.actions.errors import ConflictError
+from extensions.events.denials import note_denial
 
 FormType = TypeVar("FormType", bound=forms.Form)
 
@@ -53,7 +54,10 @@ def refusals_on(form: forms.Form, **field_names: str) -> Iterator[None]:
         for key, problems in by_field.items():
             field = field_names.get(key, key)
             form.add_error(field if field in form.fields else None, ValidationError(list(problems)))
-    except (ConflictError, PermissionDenied) as error:
+    except PermissionDenied as error:
+        note_denial(error)
+        form.add_error(None, str(error))
+    except ConflictError as error:
         form.add_error(None, str(error))
 
 

@@ -3,10 +3,23 @@
 from typing import Any
 
 from allauth.account.adapter import DefaultAccountAdapter
+from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest
 from django.urls import reverse
+from django.utils.deprecation import MiddlewareMixin
+
+from extensions.actions.people import refuse_auditor
+from extensions.events.denials import note_denial
 
 SELF_EVIDENT = ("account/messages/logged_in.txt", "account/messages/logged_out.txt")
+OPEN_TO_AUDITORS = (
+    "account_login",
+    "account_logout",
+    "account_change_password",
+    "admin:logout",
+    "web:token-create",
+    "web:token-revoke",
+)
 
 
 class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
@@ -19,3 +32,18 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
     def add_message(self, request: HttpRequest, level: int, message_template: str = "", *args: Any, **kw: Any) -> None:
         if message_template not in SELF_EVIDENT:
             super().add_message(request, level, message_template, *args, **kw)
+
+
+class AuditorMiddleware(MiddlewareMixin):
+    """Keeps auditors from changing anything in the dashboard or the admin, whatever their teams may do."""
+
+    def process_view(self, request: HttpRequest, *view: Any) -> None:
+        route = request.resolver_match
+        if request.method in ("GET", "HEAD", "OPTIONS") or not route or not request.user.is_authenticated:
+            return
+        if route.namespace != "api" and route.view_name not in OPEN_TO_AUDITORS:  # the API ignores sessions
+            try:
+                refuse_auditor(request.user)
+            except PermissionDenied as error:  # Django shows other middleware only what a view raises
+                note_denial(error)
+                raise

@@ -1,12 +1,16 @@
 """Events and permission audits."""
 
 from django import forms
-from django.http import HttpResponse
+from django.core.exceptions import BadRequest
+from django.http import HttpResponse, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, render
 
+from extensions.events.exports import export_events
 from extensions.models import Audit, Event, EventType
 from extensions.web.lists import Filters, list_page
 from extensions.web.pages import Request
+
+SEARCHED = ("name", "reason", "message")
 
 
 class HistoryFilters(Filters):
@@ -17,6 +21,9 @@ class HistoryFilters(Filters):
 class EventFilters(HistoryFilters):
     actor = forms.CharField(label="Person", required=False)
     type = forms.ChoiceField(label="Type", required=False, choices=[("", "Any type"), *EventType.choices])
+    evidence = forms.TypedChoiceField(
+        label="Evidence", required=False, coerce=bool, choices=[("", "All events"), ("true", "Evidence only")]
+    )
 
 
 def events(request: Request) -> HttpResponse:
@@ -24,11 +31,19 @@ def events(request: Request) -> HttpResponse:
         request,
         "events",
         Event.objects.visible_to(request.user),
-        search=("name", "reason", "message"),
+        search=SEARCHED,
         filters=EventFilters,
         title="Events",
         intro="What people and Leastwise did, newest first.",
+        exportable=True,
     )
+
+
+def export(request: Request, file_format: str) -> StreamingHttpResponse:
+    filters = EventFilters(request.GET)
+    if not filters.is_valid():  # an empty file would pass for an empty history
+        raise BadRequest(f"These filters are not valid: {', '.join(filters.errors)}.")
+    return export_events(filters.narrow(Event.objects.visible_to(request.user), SEARCHED), file_format)
 
 
 def audits(request: Request) -> HttpResponse:
