@@ -7,7 +7,7 @@ import click
 
 from extensions.errors import InputError
 
-COMMANDS = ("up", "render", "grant")
+COMMANDS = ("up", "render", "grant", "review")
 
 
 class LazyGroup(click.Group):

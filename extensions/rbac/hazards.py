@@ -115,7 +115,7 @@ HAZARDS = (
         "exec",
         "Can run commands in pods",
         "A command in a pod can read its token, its Secrets and its data.",
-        ("create",),
+        ("create", "get"),  # over a WebSocket, many clusters ask only for get
         {"": ("pods/exec", "pods/attach")},
         cluster_wide=CRITICAL,
         in_namespace=HIGH,

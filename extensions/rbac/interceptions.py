@@ -6,6 +6,7 @@ from enum import StrEnum
 from itertools import product
 from typing import Any, NamedTuple, Self
 
+from extensions.bundles.shapes import MapOf, conform
 from extensions.manifests.identity import Manifest, ObjectKey
 from extensions.manifests.retention import is_crd
 from extensions.rbac.selectors import Selector
@@ -13,6 +14,17 @@ from extensions.rbac.selectors import Selector
 Fields = dict[str, Any]
 
 _EVERYTHING = {"operations": ["*"], "apiGroups": ["*"], "resources": ["*/*"]}
+
+_SELECTOR = {"matchLabels": MapOf(str), "matchExpressions": [{"values": [str]}]}
+_RULES = [{field: [str] for field in ("operations", "apiGroups", "apiVersions", "resources", "resourceNames")}]
+_CLIENT = {"url": str, "service": dict}
+_MATCH = {"namespaceSelector": _SELECTOR, "objectSelector": _SELECTOR, "matchConditions": [dict]}
+_POLICY_MATCH = {**_MATCH, "resourceRules": _RULES, "excludeResourceRules": _RULES}
+_ADMISSION = {
+    "webhooks": [{**_MATCH, "rules": _RULES, "clientConfig": _CLIENT}],
+    "spec": {**_MATCH, "matchConstraints": _POLICY_MATCH, "matchResources": _POLICY_MATCH, "validationActions": [str]},
+}
+_CONVERSION = {"spec": {"conversion": {"webhook": {"clientConfig": _CLIENT}}}}
 
 
 class Power(StrEnum):
@@ -85,11 +97,11 @@ def _interceptions(key: ObjectKey, shipped: dict[ObjectKey, Manifest]) -> Iterat
     if key.group == "admissionregistration.k8s.io":
         yield from _admission(key, shipped)
     elif key[:2] == ("apiregistration.k8s.io", "APIService"):
-        spec = shipped[key].get("spec") or {}
+        spec = conform(shipped[key], {"spec": _CLIENT}, str(key)).get("spec", {})
         request = Request("*", str(spec.get("group") or ""), "*/*", str(spec.get("version")))
         yield Interception(key, Power.SERVE, frozenset([request]), _destination(spec, shipped))
     elif is_crd(key):
-        spec = shipped[key]["spec"]
+        spec = conform(shipped[key], _CONVERSION, str(key))["spec"]
         client = ((spec.get("conversion") or {}).get("webhook") or {}).get("clientConfig")
         if client and (destination := _destination(client, shipped)):
             request = Request("*", spec["group"], spec["names"]["plural"])
@@ -98,9 +110,10 @@ def _interceptions(key: ObjectKey, shipped: dict[ObjectKey, Manifest]) -> Iterat
 
 def _admission(key: ObjectKey, shipped: dict[ObjectKey, Manifest]) -> Iterator[Interception]:
     power = Power.MUTATE if key.kind.startswith("Mutating") else Power.VALIDATE
-    spec = shipped[key].get("spec") or {}
+    manifest = conform(shipped[key], _ADMISSION, str(key))
+    spec = manifest.get("spec", {})
     if key.kind.endswith("WebhookConfiguration"):
-        for webhook in shipped[key].get("webhooks") or ():
+        for webhook in manifest.get("webhooks", ()):
             destination = _destination(webhook.get("clientConfig") or {}, shipped)
             yield _matching(key, power, webhook, webhook.get("rules"), destination)
     elif key.kind.endswith("AdmissionPolicy"):

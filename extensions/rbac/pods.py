@@ -15,8 +15,8 @@ Fields = dict[str, Any]
 class Access(StrEnum):
     ACCOUNT = "runs as ServiceAccount {}"
     TOKENLESS_ACCOUNT = "runs as ServiceAccount {}, without its token"
-    TOKEN = "holds a token of ServiceAccount {}"
-    SECRET = "reads Secret {}, which is not in the bundle"
+    TOKEN = "holds a token of ServiceAccount {}"  # noqa: S105
+    SECRET = "reads Secret {}, which is not in the bundle"  # noqa: S105
     PRIVILEGED = "runs a privileged container"
     CAPABILITY = "adds the capability {}"
     UNCONFINED = "sets {}"
@@ -92,7 +92,8 @@ def _privileges(pod: Fields) -> Iterator[PodRight]:
         context = _at(holder, "securityContext") or {}
         if _at(context, "privileged") or _at(context, "windowsOptions", "hostProcess"):
             yield PodRight(Access.PRIVILEGED)
-        for capability in _at(context, "capabilities", "add") or ():
+        added = _at(context, "capabilities", "add")
+        for capability in added if isinstance(added, list) else ():
             yield PodRight(Access.CAPABILITY, str(capability).upper().removeprefix("CAP_"))
         for path, value in _LOOSENINGS:
             if _at(context, *path.split(".")) == value:

@@ -1,0 +1,60 @@
+"""What installing a bundle would risk, worked out with no cluster."""
+
+from typing import Any
+
+from extensions.bundles.model import Bundle, RenderOptions
+from extensions.bundles.render import render
+from extensions.manifests.identity import Manifest
+from extensions.rbac.gains import gains
+from extensions.rbac.needs import Installation, Need, needs_of
+from extensions.rbac.risks import Risk, amounts_to_admin, installer_risks, operator_risks, risks_by_mode
+from extensions.rbac.subjects import Account
+
+Review = dict[str, Any]
+
+
+def review_bundle(bundle: Bundle, options: RenderOptions, previous: Bundle | None = None) -> Review:
+    """Plain data, in the form that `leastwise review -o json` prints."""
+    rendered = render(bundle, options)
+    operator, needs = operator_risks(rendered.objects), _needs(rendered.objects, options)
+    review = {
+        "package": bundle.package,
+        "version": bundle.version,
+        "namespace": options.namespace,
+        "install_mode": rendered.install_mode,
+        "warnings": rendered.warnings,
+        "operator": _party(operator),
+        "installer": _party(installer_risks(needs)),
+        "other_modes": {
+            mode: {"amounts_to_admin": amounts_to_admin(risks), "removes": _removed(operator, risks)}
+            for mode, risks in risks_by_mode(bundle, options).items()
+            if mode != rendered.install_mode
+        },
+    }
+    if previous is None:
+        return review
+    before = render(previous, options).objects
+    return review | {
+        "comparison": {
+            "package": previous.package,
+            "version": previous.version,
+            "gained": gains(before, rendered.objects),
+            "lost": gains(rendered.objects, before),
+            "operator": _party(operator_risks(rendered.objects, since=before)),
+            "installer": _party(installer_risks(needs, since=_needs(before, options))),
+        }
+    }
+
+
+def _needs(objects: list[Manifest], options: RenderOptions) -> set[Need]:
+    installation = Installation(options.name, options.namespace, Account(options.namespace, "installer"))
+    return needs_of(objects, options.kinds.with_crds(objects), installation)
+
+
+def _party(risks: list[Risk]) -> dict[str, Any]:
+    return {"amounts_to_admin": amounts_to_admin(risks), "risks": [risk.as_json() for risk in risks]}
+
+
+def _removed(risks: list[Risk], remaining: list[Risk]) -> list[str]:
+    codes = {risk.code for risk in remaining}
+    return [risk.code for risk in risks if risk.code not in codes]
