@@ -15,6 +15,8 @@ from extensions.api.manifests import manifest_list
 from extensions.api.pagination import NewestFirst
 from extensions.api.parts import PartView
 from extensions.models import Revision
+from extensions.planning.grants import revision_needs
+from extensions.rbac.risks import Severity, installer_risks, operator_risks
 
 
 class RevisionSerializer(serializers.ModelSerializer[Revision]):
@@ -43,6 +45,20 @@ class RevisionSerializer(serializers.ModelSerializer[Revision]):
         )
 
 
+class RiskSerializer(serializers.Serializer[Any]):
+    code = serializers.CharField()
+    severity = serializers.ChoiceField([severity.value for severity in Severity])
+    title = serializers.CharField()
+    explanation = serializers.CharField()
+    evidence = serializers.ListField(child=serializers.CharField())
+    amounts_to_admin = serializers.BooleanField()
+
+
+class RisksSerializer(serializers.Serializer[Any]):
+    operator = RiskSerializer(many=True)
+    installer = RiskSerializer(many=True)
+
+
 class Rejection(Input):
     note = serializers.CharField(required=False, allow_blank=True)
 
@@ -60,6 +76,16 @@ class Revisions(ListModelMixin, RetrieveModelMixin, PartView[Revision]):
     def manifests(self, request: Request, **route: Any) -> Response:
         """The objects of this revision."""
         return manifest_list(self.get_object().manifests)
+
+    @extend_schema(responses=RisksSerializer)
+    def risks(self, request: Request, **route: Any) -> Response:
+        """What the operator could do, and what its installer could, the gravest first."""
+        revision = self.get_object()
+        risks = {
+            "operator": operator_risks(revision.manifests),
+            "installer": installer_risks(revision_needs(revision.extension, revision, ())),
+        }
+        return Response({whose: [risk.as_json() for risk in found] for whose, found in risks.items()})
 
     @extend_schema(request=Consent)
     def approve(self, request: Request, **route: Any) -> Response:

@@ -10,12 +10,13 @@ from extensions.api.clusters import Clusters
 from extensions.api.drift import Drifts, Observations
 from extensions.api.extensions import Extensions
 from extensions.api.freezes import Freezes
-from extensions.api.history import Audits, Events
+from extensions.api.history import Audits, EventExport, Events
 from extensions.api.manifests import AS_MANIFESTS
 from extensions.api.namespaces import Namespaces
 from extensions.api.parts import Objects
 from extensions.api.revisions import Revisions
 from extensions.api.sinks import Deliveries, Sinks
+from extensions.api.surveys import Surveys
 from extensions.api.tokens import Tokens
 from extensions.api.views import UnknownRoute
 
@@ -40,6 +41,7 @@ urlpatterns = [
     path(f"{CLUSTER}service-accounts/", ServiceAccounts.as_view(LIST_AND_CREATE)),
     path(ACCOUNT, ServiceAccounts.as_view(EDIT)),
     path(f"{ACCOUNT}accept/", ServiceAccounts.as_view({"post": "accept"})),
+    path(f"{ACCOUNT}surveys/", Surveys.as_view(LIST)),
     path("bundles/", Bundles.as_view(LIST_AND_CREATE)),
     path("bundles/<str:digest>/", Bundles.as_view(READ_AND_DELETE)),
     path("extensions/", Extensions.as_view(LIST)),
@@ -58,12 +60,15 @@ urlpatterns = [
     path(f"{EXTENSION}revisions/", Revisions.as_view(LIST)),
     path(REVISION, Revisions.as_view(READ)),
     path(f"{REVISION}manifests/", Revisions.as_view({"get": "manifests"}, **AS_MANIFESTS)),
+    path(f"{REVISION}risks/", Revisions.as_view({"get": "risks"})),
     path(f"{REVISION}approve/", Revisions.as_view({"post": "approve"})),
     path(f"{REVISION}reject/", Revisions.as_view({"post": "reject"})),
     path(f"{REVISION}rollback/", Revisions.as_view({"post": "rollback"})),
     path("freezes/", Freezes.as_view(LIST_AND_CREATE)),
     path("freezes/<int:id>/", Freezes.as_view(READ_AND_DELETE)),
     path("events/", Events.as_view(LIST)),
+    path("events/csv/", EventExport.as_view({"get": "csv"})),
+    path("events/json/", EventExport.as_view({"get": "json"})),
     path("sinks/", Sinks.as_view(LIST_AND_CREATE)),
     path("sinks/<str:name>/", Sinks.as_view(EDIT)),
     path("sinks/<str:name>/test/", Sinks.as_view({"post": "test"})),

@@ -12,7 +12,7 @@ def find_cluster(request: Request, cluster: str) -> Cluster:
 
 
 def find_extension(request: Request, cluster: str, name: str) -> Extension:
-    related = ("cluster", "service_account", "bundle", "installed_revision")
+    related = ("cluster", "service_account", "bundle", "installed_revision", "pinned_revision", "proposed_revision")
     visible = Extension.objects.visible_to(request.user).select_related(*related)
     return get_object_or_404(visible, cluster__name=cluster, name=name)
 

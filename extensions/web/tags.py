@@ -8,7 +8,8 @@ from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.timesince import timesince, timeuntil
 
-from extensions.models import DeliveryState, EventType, Health, Method, State
+from extensions.models import Decision, DeliveryState, EventType, Health, Method, ReviewStatus, State
+from extensions.rbac.risks import Severity
 
 register = template.Library()
 
@@ -26,6 +27,17 @@ TONES: dict[str, str] = {
     EventType.WARNING: "warn",
     DeliveryState.DELIVERED: "good",
     DeliveryState.FAILED: "bad",
+    Decision.PENDING: "warn",
+    Decision.APPROVED: "good",
+    Decision.REJECTED: "bad",
+    ReviewStatus.ACCEPTED: "good",
+    ReviewStatus.UNREVIEWED: "warn",
+    ReviewStatus.STALE: "warn",
+    ReviewStatus.OVERDUE: "warn",
+    ReviewStatus.FLAGGED: "bad",
+    Severity.CRITICAL: "bad",
+    Severity.HIGH: "warn",
+    Severity.MEDIUM: "busy",
     Method.WATCH: "good",
     Method.NAMED: "good",
     Method.POLL: "warn",

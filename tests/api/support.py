@@ -9,8 +9,9 @@ from django.test import Client
 from extensions.actions.tokens import create_token
 from extensions.api.errors import CODES
 from extensions.kube.control_plane import ControlPlaneClient
-from extensions.models import Extension
-from extensions.planning.revisions import draft_revision, store_revision
+from extensions.models import Event, Extension
+from extensions.planning.drafts import draft_revision
+from extensions.planning.revisions import store_revision
 
 ROOT = "/api/v1/"
 ACCOUNT = "clusters/lab/service-accounts/widgets/installer/"
@@ -69,8 +70,8 @@ def plan(name="widgets"):
 
 
 def stored():
-    """Every row of Leastwise's tables, less the tokens, whose time of last use moves."""
+    """Every row of Leastwise's tables, less the tokens, whose time of last use moves, and the evidence of denials."""
     models = apps.get_app_config("extensions").get_models(include_auto_created=True)
-    return {
-        model.__name__: list(model.objects.order_by("pk").values()) for model in models if model.__name__ != "Token"
-    }
+    tables = {model.__name__: model.objects.all() for model in models if model.__name__ != "Token"}
+    tables["Event"] = Event.objects.exclude(reason="Denied")
+    return {name: list(rows.order_by("pk").values()) for name, rows in tables.items()}

@@ -6,11 +6,12 @@ from django.contrib.auth.models import User
 from extensions.actions import sinks
 from extensions.actions.pausing import freeze
 from extensions.api.urls import urlpatterns
-from extensions.models import InventoryItem, Token
+from extensions.models import InventoryItem, Survey, Token
 from extensions.planning.audits import Findings, store_audit
 from tests.api.support import ACCOUNT, EXTENSION, Api, plan, stored
 
 OPEN_TO_ALL = {"cluster-identity/", "tokens/"}
+EXPORTS = {"events/csv/", "events/json/"}
 TOP_LISTS = {"clusters/", "bundles/", "extensions/", "events/", "audits/", "freezes/", "sinks/"}
 
 
@@ -22,6 +23,7 @@ def routes(declared, administrator):
     InventoryItem.objects.create(extension=extension, cluster=extension.cluster, kind="Secret", name="key")
     extension.drifts.create(kind="Secret", name="key", deleted=True)
     extension.observations.create(kind="Secret", method="named")
+    Survey.objects.create(account=extension.service_account)
     frozen = freeze(administrator, extension.cluster)
     sinks.test_sink(administrator, sinks.create_sink(administrator, name="widgets", url="https://127.0.0.1:1/")[0])
     values = {
@@ -44,7 +46,7 @@ def routes(declared, administrator):
 
 
 def test_an_administrator_reads_every_route(routes, admin_api):
-    for path in (path for method, path in routes if method == "GET"):
+    for path in (path for method, path in routes if method == "GET" and path not in EXPORTS):
         answer = admin_api.get(path)
         assert answer.get("results", answer), path
 
@@ -52,7 +54,7 @@ def test_an_administrator_reads_every_route(routes, admin_api):
 def test_an_outsider_sees_nothing_and_changes_nothing(routes, outsider_api, declaration):
     before = stored()
     for method, path in routes:
-        if path not in OPEN_TO_ALL | TOP_LISTS:
+        if path not in OPEN_TO_ALL | TOP_LISTS | EXPORTS:
             assert outsider_api.send(method, path, declaration).status_code == 404, (method, path)
     for path in TOP_LISTS:
         assert outsider_api.get(path) == {"results": [], "next": None}
@@ -98,7 +100,7 @@ def test_a_teammate_may_not_change_what_administrators_register(declared, teamma
 def test_an_auditor_reads_an_extension_but_cannot_change_it(declared, auditor):
     auditor_api = Api.of(auditor)
     assert auditor_api.get(EXTENSION) == declared
-    requests = [("POST", f"{action}/") for action in ("reconcile", "pause", "resume", "repair")]
+    requests = [("POST", f"{action}/") for action in ("reconcile", "pause", "resume", "repair", "release")]
     for method, path in [("PUT", ""), ("PATCH", ""), ("DELETE", ""), *requests]:
         auditor_api.call(403, method, EXTENSION + path, declared)
 

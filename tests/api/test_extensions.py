@@ -18,6 +18,8 @@ def test_a_new_extension_has_its_defaults_and_a_status(declared, declaration):
         "message": "",
         "next_step": "Wait for a worker to take it up.",
         "installed_version": None,
+        "pinned_revision": None,
+        "paused_by": "",
         "observed_generation": 0,
         "reconciled_at": None,
         "conditions": [],

@@ -2,8 +2,9 @@
 
 import pytest
 
-from extensions.models import ServiceAccount
+from extensions.models import ServiceAccount, Survey
 from tests.api.support import ACCOUNT, stored
+from tests.support.bundles import rule
 
 NAMESPACES = "clusters/lab/namespaces/"
 ACCOUNTS = "clusters/lab/service-accounts/"
@@ -57,6 +58,9 @@ def test_what_is_registered_already_or_in_use_is_a_conflict(declared, admin_api)
         (ACCOUNTS, {"namespace": "a", "name": "a", "teams": [{}]}, "teams", "Not a valid string"),
         (ACCOUNTS, {"namespace": "a", "name": "a", "teams": [None]}, "teams", "null"),
         (ACCOUNTS, {"namespace": "a", "name": "a", "namespaces": ["a"]}, "namespaces", "Register it first"),
+        (ACCOUNTS, {"namespace": "a", "name": "a", "approval_floor": "often"}, "approval_floor", "valid choice"),
+        (ACCOUNTS, {"namespace": "a", "name": "a", "packages": "a"}, "packages", "Expected a list"),
+        (ACCOUNTS, {"namespace": "a", "name": "a", "packages": ["a" * 254]}, "packages", "253"),
         (ACCOUNTS, {"namespace": "leastwise", "name": "leastwise"}, "name", "own identity"),
     ],
 )
@@ -64,3 +68,27 @@ def test_a_bad_registration_names_the_field_and_stores_nothing(lab, admin_api, p
     before = stored()
     assert cause in admin_api.call(400, "POST", path, body)["fields"][field][0]
     assert stored() == before
+
+
+def test_an_account_takes_its_bounds_and_approval_settings(lab, admin_api):
+    settings = {
+        "cluster_wide": False,
+        "packages": ["widgets"],
+        "approvers": ["platform"],
+        "approval_floor": "always",
+        "requires_second_person": True,
+        "trusts_teams": True,
+    }
+    admin_api.call(201, "POST", ACCOUNTS, {"namespace": "widgets", "name": "other", **settings})
+    admin_api.call(200, "PATCH", ACCOUNT, settings)
+    admin_api.call(200, "PATCH", ACCOUNT, {"teams": []})
+    assert [account.items() >= settings.items() for account in admin_api.rows(ACCOUNTS)] == [True, True]
+
+
+def test_surveys_are_those_of_one_account_newest_first(lab, admin_api, teammate_api, outsider_api):
+    admin_api.call(201, "POST", ACCOUNTS, {"namespace": "widgets", "name": "other"})
+    for name, resource in (("installer", "pods"), ("other", "nodes"), ("installer", "secrets")):
+        Survey.objects.create(account=ServiceAccount.objects.get(name=name), spare=[rule(resource)])
+    assert [row["spare"] for row in teammate_api.rows(f"{ACCOUNT}surveys/")] == [[rule("secrets")], [rule("pods")]]
+    teammate_api.call(404, "GET", f"{ACCOUNTS}widgets/other/surveys/")
+    outsider_api.call(404, "GET", f"{ACCOUNT}surveys/")

@@ -54,3 +54,29 @@ def test_a_person_installs_an_operator_with_one_pasted_command(page, product):
     expect(page.get_by_text("Nothing matches")).to_be_visible()
     assert "q=no-such-extension" in page.url
     assert errors == []
+
+
+def test_an_approver_keeps_their_note_and_is_never_handed_another_revision_unread(page, product):
+    path, archive = "clusters/sandbox/extensions/reviewed/", as_tar(bundle_files(package="reviewed"))
+    page.goto(f"{product.url}/install/")
+    submit(page, "Sign in", login=product.username, password=product.password)
+    page.get_by_label("Or upload one").set_input_files(
+        {"name": "b.tgz", "mimeType": "application/gzip", "buffer": archive}
+    )
+    page.get_by_text("More settings").click()
+    page.get_by_label("Wait for approval").select_option("always")
+    submit(page, "Install", namespace="reviewed", service_account="installer")
+    expect(page.get_by_text("Revision 1 waits for approval")).to_be_visible(timeout=SLOW)
+
+    product.api("PATCH", path, {"config": {"commonLabels": {"tier": "gold"}}})
+    expect(page.get_by_text("A newer revision has taken the place")).to_be_visible(timeout=SLOW)
+    expect(page.get_by_role("button", name="Approve revision 1")).to_be_disabled()
+    page.get_by_role("link", name="Review the newer one").click()
+
+    page.get_by_label("Note").fill("Read it twice.")
+    product.api("PATCH", path, {"uninstall": "orphan"})
+    expect(page.get_by_text("Leave everything on the cluster")).to_be_visible(timeout=SLOW)
+    expect(page.get_by_text("has not been looked at yet")).to_be_hidden(timeout=SLOW)
+    submit(page, "Approve revision 2")
+    expect(page.locator("#state")).to_have_text("Needs permissions", timeout=SLOW)
+    assert product.api("GET", f"{path}revisions/2/")[1]["note"] == "Read it twice."

@@ -54,7 +54,7 @@ def test_an_administrator_edits_and_deletes_what_a_cluster_holds(signed_in, admi
     submit("kubeconfig", kubeconfig=kube.kubeconfig())
     submit("administrators", administrators=team.pk)
     submit(f"{account}/accept")
-    submit(f"{account}/edit")
+    submit(f"{account}/edit", approval_floor="always")
     assert list(ServiceAccount.objects.values_list("uid", "teams", "cluster__administrators")) == [
         ("new", None, team.pk)
     ]
@@ -175,3 +175,10 @@ def test_choosing_a_cluster_fetches_its_suggestions(signed_in, owner, operator):
     response = signed_in(owner).get("/install/?cluster=lab", headers={"HX-Request": "true"})
     assertContains(response, f'<option value="{operator.account}">')
     assertNotContains(response, "<form")
+
+
+def test_a_member_may_tighten_approval_but_not_go_below_the_floor(signed_in, waiting, owner):
+    client, url = signed_in(owner), waiting.url + "edit/"
+    assert "approval" in client.post(url, edited(waiting.extension, approval="never")).context["form"].errors
+    assertRedirects(client.post(url, edited(waiting.extension, approval="always")), waiting.url)
+    assert waiting.extension.approval == "always"

@@ -40,6 +40,14 @@ function updateAroundSelection(html) {
   }
 }
 
+// A revision is never swapped for another under the eyes of its approver.
+function overtakesReview(html) {
+  const reviewed = live.querySelector("#review")?.dataset.digest;
+  if (!reviewed) return false;
+  const fresh = new DOMParser().parseFromString(html, "text/html").getElementById("review");
+  return Boolean(fresh) && fresh.dataset.digest !== reviewed;
+}
+
 // Notes what is open, scrolled and focused, and returns a function that brings it back.
 function remember() {
   const parts = [...live.querySelectorAll("[id]")].map(({ id, open, scrollTop, scrollLeft }) => ({ id, open, scrollTop, scrollLeft }));
@@ -65,6 +73,11 @@ live?.addEventListener("htmx:beforeSwap", ({ detail }) => {
     return;
   } else if (requestConfig.elt === live && (xhr.responseText === shown || pressing)) {
     detail.shouldSwap = false;
+  } else if (overtakesReview(xhr.responseText)) {
+    detail.shouldSwap = false;
+    document.getElementById("overtaken").hidden = false;
+    for (const button of live.querySelectorAll("#review button")) button.disabled = true;
+    updateAroundSelection(xhr.responseText);
   } else if (requestConfig.elt === live && holdsSelection(live)) {
     detail.shouldSwap = false;
     shown = null;

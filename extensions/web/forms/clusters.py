@@ -5,8 +5,8 @@ from typing import Any
 from django import forms
 from django.core.exceptions import ValidationError
 
-from extensions.models import Cluster, EventPlacement, Freeze
-from extensions.web.forms.fields import VERBATIM, CredentialArea, name_input, teams_field
+from extensions.models import Approval, Cluster, EventPlacement, Freeze
+from extensions.web.forms.fields import VERBATIM, CredentialArea, NamesField, name_input, teams_field
 
 MAX_KUBECONFIG_BYTES = 1024 * 1024
 
@@ -53,6 +53,32 @@ class NamespaceForm(forms.Form):
 
 class AccountSettingsForm(forms.Form):
     teams = teams_field("Teams", "Who may install with it, besides the cluster's administrators.")
+    namespaces = forms.Field()
+    packages = NamesField(
+        required=False, widget=name_input(), help_text="What it may install, with commas between. With none, anything."
+    )
+    cluster_wide = forms.BooleanField(
+        label="Allow cluster-wide rights",
+        required=False,
+        initial=True,
+        help_text="Without this, its extensions get rights only inside its target namespaces.",
+    )
+    approvers = teams_field("Approvers", "Who may approve its revisions, besides the cluster's administrators.")
+    approval_floor = forms.ChoiceField(
+        label="Wait for approval at least",
+        choices=Approval.choices,
+        initial=Approval.NEW_PERMISSIONS,
+        help_text="The laxest policy that a team member may choose.",
+    )
+    requires_second_person = forms.BooleanField(
+        label="Demand a second person", required=False, help_text="Nobody may approve their own change."
+    )
+    trusts_teams = forms.BooleanField(
+        label="Trust its teams with new code",
+        required=False,
+        help_text="A member's new bundle, image or config then waits only if it gains a right. "
+        "New code inherits all that the operator may do.",
+    )
 
     def __init__(self, *, cluster: Cluster, **options: Any) -> None:
         super().__init__(**options)

@@ -9,7 +9,7 @@ from django.core.exceptions import ValidationError
 from django.db.models import Q, QuerySet
 
 from extensions.actions.declarations import SCHEMA
-from extensions.models import Bundle, Cluster, Detection, Extension, ServiceAccount, UninstallPolicy
+from extensions.models import Approval, Bundle, Cluster, Detection, Extension, ServiceAccount, UninstallPolicy
 from extensions.web.forms.bundles import ARCHIVE_HELP
 from extensions.web.forms.fields import NamesField, YAMLField, name_input, offer_owning_team
 from extensions.web.tags import short_digest
@@ -34,7 +34,7 @@ class BundleField(forms.ModelChoiceField):  # type: ignore[type-arg]
 
 
 class DeclarationForm(forms.Form):
-    seldom_needed = ("config", *DRIFT, "uninstall")
+    seldom_needed = ("config", "approval", *DRIFT, "uninstall")
 
     bundle = forms.Field()
     file = forms.FileField(label="Or upload one", required=False, help_text=ARCHIVE_HELP)
@@ -51,6 +51,13 @@ class DeclarationForm(forms.Form):
         "Plain manifests have no install modes, so leave it empty for those.",
     )
     config = YAMLField(dict, label="Config", example=CONFIG_EXAMPLE, help_text=CONFIG_HELP)
+    approval = forms.ChoiceField(
+        label="Wait for approval",
+        choices=Approval.choices,
+        initial=Approval.NEW_PERMISSIONS,
+        required=False,
+        help_text="When a new revision waits for an approver. A team member cannot go below the account's floor.",
+    )
     detect = forms.ChoiceField(
         label="Drift detection",
         choices=Detection.choices,
@@ -96,6 +103,8 @@ class DeclarationForm(forms.Form):
 
     def declaration(self, bundle: Bundle) -> dict[str, Any]:
         declared = {field: value for field, value in self.cleaned_data.items() if field in SCHEMA["properties"]}
+        if not declared["approval"]:
+            del declared["approval"]
         drift = {field: self.cleaned_data[field] for field in DRIFT if self.cleaned_data[field] not in ("", None)}
         return declared | {"source": {"bundle": bundle.digest}, "drift": drift}
 

@@ -7,21 +7,20 @@ from django import forms
 from django.contrib import messages
 from django.db.models import Q, QuerySet
 from django.http import Http404, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect
 from django.urls import reverse
 from django.utils.http import content_disposition_header
 from django_htmx.http import HttpResponseClientRedirect
 
 from extensions.actions.access import administers, may_use
-from extensions.manifests.identity import ObjectKey
-from extensions.manifests.secrets import masked
 from extensions.manifests.yaml import write_documents
-from extensions.models import Audit, Event, Extension, Reason, State
-from extensions.planning.grants import grant_for, paste_command, revoke_command
+from extensions.models import Audit, Decision, Event, Extension, Reason, State
+from extensions.planning.grants import grant_for, missing_grant, paste_command, revoke_command
 from extensions.web.forms.extensions import clusters_to_install_on
 from extensions.web.links import find_extension
 from extensions.web.lists import Filters, list_page, paginated
 from extensions.web.pages import Request, page
+from extensions.web.views.revisions import review
 
 RECENT = 5
 
@@ -75,7 +74,10 @@ def summary(request: Request, extension: Extension) -> dict[str, Any]:
         Reason.ACCOUNT_DELETED,
         Reason.UNINSTALL_BLOCKED,
     )
+    proposal = extension.proposed_revision
+    waits = proposal and proposal.decision == Decision.PENDING and not extension.deleted_at
     return {
+        **(review(request, extension, proposal) if proposal and waits else {}),
         "command": _grant_command(extension) if lacks_grant else "",
         "events": _about(extension, Event.objects.visible_to(request.user))[:RECENT],
         "latest": extension.revisions.first(),
@@ -101,8 +103,10 @@ def revisions(request: Request, extension: Extension) -> dict[str, Any]:
 @tab
 def permissions(request: Request, extension: Extension) -> dict[str, Any]:
     audits = _about(extension, Audit.objects.visible_to(request.user))
+    missing = missing_grant(extension)
     return {
         "command": _grant_command(extension),
+        "missing_command": paste_command(extension, missing) if missing else "",
         "revoke_command": revoke_command(extension),
         "audit": audits.first(),
         "rows": paginated(request, audits),
@@ -114,18 +118,17 @@ def events(request: Request, extension: Extension) -> dict[str, Any]:
     return {"rows": paginated(request, _about(extension, Event.objects.visible_to(request.user)))}
 
 
-def revision(request: Request, cluster: str, name: str, number: int) -> HttpResponse:
-    extension = find_extension(request, cluster, name)
-    found = get_object_or_404(extension.revisions, number=number)
-    manifests = [(ObjectKey.of(manifest), write_documents([masked(manifest)])) for manifest in found.manifests]
-    return render(request, "web/revision.html", {"extension": extension, "revision": found, "manifests": manifests})
-
-
 def download_grant(request: Request, cluster: str, name: str) -> HttpResponse:
-    rbac_only = request.GET.get("rbac_only") == "true"
-    if not (grant := grant_for(find_extension(request, cluster, name), rbac_only=rbac_only)):
-        raise Http404("This extension has no grant yet.")
-    disposition = content_disposition_header(True, f"{name}-{'rbac' if rbac_only else 'grant'}.yaml")
+    extension = find_extension(request, cluster, name)
+    if request.GET.get("missing_only") == "true":
+        part, grant = "missing", missing_grant(extension)
+    elif request.GET.get("rbac_only") == "true":
+        part, grant = "rbac", grant_for(extension, rbac_only=True)
+    else:
+        part, grant = "grant", grant_for(extension)
+    if not grant:
+        raise Http404("There is nothing to grant to this extension.")
+    disposition = content_disposition_header(True, f"{name}-{part}.yaml")
     return HttpResponse(write_documents(grant), "application/yaml", headers={"Content-Disposition": disposition})
 
 

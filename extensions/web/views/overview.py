@@ -3,7 +3,7 @@
 from django.db.models import Count, Q
 from django.http import HttpResponse
 
-from extensions.models import Cluster, Event, Extension, Reason, State
+from extensions.models import Cluster, Decision, Event, Extension, Reason, State
 from extensions.web.forms.extensions import clusters_to_install_on
 from extensions.web.pages import Request, page
 
@@ -24,12 +24,15 @@ def show(request: Request) -> HttpResponse:
     extensions = Extension.objects.visible_to(request.user)
     counts = dict(extensions.order_by().values_list("state").annotate(Count("pk")))
     states = [*ALWAYS_COUNTED, *(state for state in State if state in counts and state not in ALWAYS_COUNTED)]
-    waiting = extensions.filter(NEEDS_A_PERSON)
+    proposals = extensions.filter(proposed_revision__decision=Decision.PENDING, deleted_at=None)
+    waiting = extensions.filter(NEEDS_A_PERSON).exclude(pk__in=proposals.filter(state=State.NEEDS_APPROVAL))
     return page(
         request,
         "overview.html",
         total=sum(counts.values()),
         counts=[(state, counts.get(state, 0)) for state in states],
+        proposals=proposals.select_related("cluster", "proposed_revision").order_by("proposed_revision_id")[:SHOWN],
+        more_proposals=max(proposals.count() - SHOWN, 0),
         waiting=waiting.select_related("cluster").order_by("reason_since")[:SHOWN],
         more_waiting=max(waiting.count() - SHOWN, 0),
         events=Event.objects.visible_to(request.user)[:SHOWN],

@@ -1,5 +1,6 @@
 """A cluster's target namespaces and service accounts."""
 
+from django.forms import model_to_dict
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
 
@@ -52,7 +53,7 @@ def add_account(request: Request, cluster: str) -> HttpResponse:
 
 def edit_account(request: Request, cluster: str, pk: int) -> HttpResponse:
     account = _account(request, cluster, pk)
-    initial = {"teams": account.teams.all(), "namespaces": account.namespaces.all()}
+    initial = model_to_dict(account)
     form = form_for(request, AccountSettingsForm, cluster=account.cluster, initial=initial)
     if form.is_valid():
         with refusals_on(form):

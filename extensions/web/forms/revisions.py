@@ -1,0 +1,10 @@
+"""Deciding on a revision."""
+
+from django import forms
+
+from extensions.actions.revisions import LONGEST_NOTE
+
+
+class DecisionForm(forms.Form):
+    digest = forms.CharField(widget=forms.HiddenInput)
+    note = forms.CharField(required=False, max_length=LONGEST_NOTE, widget=forms.Textarea({"rows": "3"}))

@@ -1,0 +1,107 @@
+"""Reviewing a revision, deciding on it, and going back to one."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django.core.exceptions import PermissionDenied
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.urls import reverse
+from django.views.decorators.http import require_POST
+
+from extensions.actions.access import may_approve, may_use, require_use
+from extensions.actions.revisions import LONGEST_NOTE, approve_revision, reject_revision, release_pin, roll_back
+from extensions.manifests.identity import ObjectKey
+from extensions.manifests.secrets import masked
+from extensions.manifests.yaml import write_documents
+from extensions.models import Decision, Extension, Revision
+from extensions.web.differences import differences
+from extensions.web.forms.revisions import DecisionForm
+from extensions.web.links import extension_url, find_extension
+from extensions.web.pages import Request, confirm, done, form_for, form_page, refusals_on
+from extensions.web.risks import risks_of
+
+
+def detail(request: Request, cluster: str, name: str, number: int) -> HttpResponse:
+    revision = _find(request, cluster, name, number)
+    extension = revision.extension
+    context = {
+        "extension": extension,
+        "manifests": [(ObjectKey.of(manifest), write_documents([masked(manifest)])) for manifest in revision.manifests],
+        "may_change": may_use(request.user, extension.service_account),
+    }
+    return render(request, "web/revision.html", context | review(request, extension, revision))
+
+
+def review(request: Request, extension: Extension, revision: Revision) -> dict[str, Any]:
+    """The context of `parts/review.html`."""
+    account, running = extension.service_account, extension.applied_revision
+    is_open = revision.pk == extension.proposed_revision_id and revision.decision != Decision.APPROVED
+    authors = {*revision.authors, *extension.scrutiny.get("authors", ())}
+    return {
+        "revision": revision,
+        "running": running,
+        "differences": differences(running.manifests, revision.manifests) if running and running != revision else None,
+        "risks": risks_of(extension, revision),
+        "is_open": is_open,
+        "may_decide": is_open and may_approve(request.user, account),
+        "needs_another": account.requires_second_person and request.user.username in authors,
+        "longest_note": LONGEST_NOTE,
+    }
+
+
+@require_POST
+def approve(request: Request, cluster: str, name: str, number: int) -> HttpResponse:
+    revision = _find(request, cluster, name, number)
+    return _decide(request, revision, "Approve", lambda typed: approve_revision(request.user, revision, **typed))
+
+
+@require_POST
+def reject(request: Request, cluster: str, name: str, number: int) -> HttpResponse:
+    revision = _find(request, cluster, name, number)
+    return _decide(
+        request, revision, "Reject", lambda typed: reject_revision(request.user, revision, note=typed["note"])
+    )
+
+
+def rollback(request: Request, cluster: str, name: str, number: int) -> HttpResponse:
+    revision = _find(request, cluster, name, number)
+    extension = revision.extension
+    require_use(request.user, extension.service_account)
+    return confirm(
+        request,
+        lambda: roll_back(request.user, revision),
+        title=f"Roll {extension} back to revision {number}?",
+        intro=f"Its objects return to those of {revision.title}, and it stays pinned there until someone releases it.",
+        warning=(
+            "Data is not rolled back. Custom resources, volumes and databases stay as the newer version left them, "
+            "and the older one may be unable to read them."
+        ),
+        submit="Roll back",
+        success=f"A rollback to revision {number} was requested.",
+        then=extension_url(extension),
+        back=reverse("web:extension-revisions", args=[cluster, name]),
+    )
+
+
+@require_POST
+def release(request: Request, cluster: str, name: str) -> HttpResponse:
+    extension = release_pin(request.user, find_extension(request, cluster, name))
+    return done(request, f"{extension} follows its declaration again.", extension_url(extension))
+
+
+def _find(request: Request, cluster: str, name: str, number: int) -> Revision:
+    return get_object_or_404(find_extension(request, cluster, name).revisions, number=number)
+
+
+def _decide(
+    request: Request, revision: Revision, verb: str, action: Callable[[dict[str, Any]], Revision]
+) -> HttpResponse:
+    extension = revision.extension
+    if not may_approve(request.user, account := extension.service_account):
+        raise PermissionDenied(f"Only an administrator of the cluster, or an approver for {account}, may do this.")
+    form, back = form_for(request, DecisionForm), extension_url(extension)
+    if form.is_valid():
+        with refusals_on(form):
+            return done(request, f"Revision {revision.number} was {action(form.cleaned_data).decision}.", back)
+    return form_page(request, form, title=f"{verb} revision {revision.number} of {extension}", submit=verb, back=back)
