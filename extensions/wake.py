@@ -16,6 +16,7 @@ log = logging.getLogger(__name__)
 
 RECONCILE = "leastwise.reconcile"
 DELIVER = "leastwise.deliver"
+SURVEY = "leastwise.survey"
 
 
 def wake(extensions: QuerySet[Extension]) -> None:

@@ -1,5 +1,5 @@
-"""The Django admin: users and teams, and a view of the records. Records change in the dashboard, through actions."""
+"""The Django admin: people, the RBAC review, and a view of the records, which change only through actions."""
 
-from extensions.admin import drift, people, records, sinks
+from extensions.admin import drift, history, people, records, reviews, sinks, site
 
-__all__ = ["drift", "people", "records", "sinks"]
+__all__ = ["drift", "history", "people", "records", "reviews", "sinks", "site"]

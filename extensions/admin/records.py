@@ -4,7 +4,7 @@ from django.contrib import admin
 from django.urls import reverse
 
 from extensions.admin.base import ViewOnlyAdmin
-from extensions.models import Audit, Bundle, Cluster, Event, Extension, Freeze, ServiceAccount, TargetNamespace, Token
+from extensions.models import Bundle, Cluster, Event, Extension, Freeze, ServiceAccount, TargetNamespace, Token
 
 
 @admin.register(Cluster)
@@ -98,13 +98,3 @@ class EventAdmin(ViewOnlyAdmin):
     fields = (*list_display, "last_seen_at", "message", "changes")
     list_filter = ("type",)
     search_fields = ("name", "cluster", "reason", "message", "actor")
-
-
-@admin.register(Audit)
-class AuditAdmin(ViewOnlyAdmin):
-    list_display = ("created_at", "extension", "cluster", "service_account", "revision", "dashboard")
-    fields = (*list_display, "missing", "required")
-    search_fields = ("extension", "cluster", "service_account")
-
-    def dashboard_url(self, record: Audit) -> str:
-        return reverse("web:audit", args=[record.pk])

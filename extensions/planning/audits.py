@@ -10,6 +10,7 @@ from extensions.planning.halts import Halt, listing
 from extensions.planning.holdings import Holdings
 from extensions.rbac.needs import Need, Purpose, impersonating
 from extensions.rbac.rules import Rule, scoped_rules
+from extensions.reviews.schedule import survey_around
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,7 @@ def store_audit(extension: Extension, revision: Revision | None, findings: Findi
             required=required,
             missing=missing,
         )
+        survey_around(extension)
 
 
 def require_permissions(extension: Extension, findings: Findings) -> None:

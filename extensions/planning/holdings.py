@@ -23,6 +23,9 @@ class Holdings:
     def listed(self, namespace: str) -> PermissionSet:
         return self._rules(namespace)[0]
 
+    def is_complete(self, namespace: str) -> bool:
+        return self._rules(namespace)[1]
+
     def missing(self, needs: Iterable[Need]) -> set[Need]:
         # Sorted, so that a bounded number of reviews gives the same result each time.
         ordered = sorted(needs, key=lambda need: (need.purpose.optional, str(need.permission)))

@@ -8,6 +8,7 @@ from extensions.planning.halts import Halt, listing
 from extensions.reconcile.context import Pass
 from extensions.reconcile.footing import verify_account
 from extensions.reconcile.prune import deletable, remove
+from extensions.reviews.spare_grants import note_spare_grant
 
 
 def uninstall(run: Pass) -> None:
@@ -20,6 +21,7 @@ def uninstall(run: Pass) -> None:
     detail.append(f"Its grant is now spare. To revoke it: {revoke_command(extension)}")
     with run.lease.holding():
         record_deleted(extension, extension.changed_by, "\n".join(detail))
+        note_spare_grant(extension)
         extension.delete()
 
 

@@ -74,7 +74,7 @@ def test_records_are_shown_without_credentials_and_cannot_be_changed(client, adm
 
 def test_staff_see_only_what_their_teams_may(client, owner, outsider, records):
     User.objects.update(is_staff=True)
-    for user, status in ((owner, 200), (outsider, 302)):
+    for user, status in ((owner, 200), (outsider, 404)):
         client.force_login(user)
         for model in set(MODELS) - {Event}:
             assert client.get(url(model, "change", records[model].pk)).status_code == status, model
@@ -93,7 +93,8 @@ def test_signing_in_goes_through_the_dashboard(client, db):
 
 
 def test_only_users_and_groups_are_registered_besides_our_records():
-    assert {model.__name__ for model in admin.site._registry if model not in MODELS} == {"User", "Group"}
+    reviews = {"AccountReview", "PendingApproval", "SignOff", "Survey"}
+    assert {model.__name__ for model in admin.site._registry if model not in MODELS} == {"User", "Group", *reviews}
 
 
 def test_a_user_with_a_token_can_be_deleted(client, administrator, owner):

@@ -1,0 +1,163 @@
+"""The RBAC review: accounts by risk, each account's rights, and who can read Secrets."""
+
+from typing import Any, cast
+
+from django.contrib import admin, messages
+from django.contrib.auth.models import User
+from django.core.exceptions import BadRequest, PermissionDenied, ValidationError
+from django.db.models import F, QuerySet
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, HttpResponseNotAllowed
+from django.shortcuts import redirect
+from django.template.response import TemplateResponse
+from django.urls import URLPattern
+from django.utils.html import format_html
+
+from extensions.actions.access import may_approve
+from extensions.actions.errors import ConflictError
+from extensions.actions.reviews import may_request_survey, request_survey, sign_off
+from extensions.admin.exports import FORMAT, ExportingAdmin, download
+from extensions.admin.review_forms import AttentionFilter, NamespaceForm, SignOffForm
+from extensions.models import AccountReview, SignOff, Survey
+from extensions.rbac.rules import permissions_of_scoped
+from extensions.reviews.matrix import matrix_of
+from extensions.reviews.secret_readers import Reader, secret_readers
+
+PAGE = "admin:extensions_accountreview_change"
+RECENT = 10
+
+
+@admin.register(AccountReview)
+class AccountReviewAdmin(ExportingAdmin):
+    list_display = ("installer", "cluster", "risk", "missing", "spare", "standing", "due", "surveyed_at")
+    list_filter = (AttentionFilter,)
+    list_select_related = ("account__cluster", "survey", "sign_off")
+    search_fields = ("account__name", "account__namespace", "account__cluster__name")
+    ordering = (F("survey__risk_rank").desc(nulls_last=True), "account__namespace", "account__name")
+    exported = {
+        "cluster": "account.cluster.name",
+        "namespace": "account.namespace",
+        "name": "account.name",
+        "status": "status.value",
+        "surveyed_at": "surveyed_at",
+        "problem": "problem",
+        **{name: f"survey.{name}" for name in ("amounts_to_admin", "risks", "missing", "spare", "caveats")},
+        **{name: f"sign_off.{name}" for name in ("verdict", "signed_by", "due_on", "note")},
+    }
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[AccountReview]:
+        return super().get_queryset(request).select_related(*self.list_select_related)
+
+    def get_urls(self) -> list[URLPattern]:
+        return [
+            self.route(r"^secrets/$", self.secrets_view, "secrets"),
+            self.route(f"^secrets{FORMAT}", self.secrets_export_view, "secrets_export"),
+            self.route(rf"^(?P<object_id>\d+)/matrix{FORMAT}", self.matrix_export_view, "matrix"),
+            self.route(r"^(?P<object_id>\d+)/survey/$", self.survey_view, "survey"),
+            *super().get_urls(),
+        ]
+
+    @admin.display(description="Account", ordering="account__namespace")
+    def installer(self, review: AccountReview) -> str:
+        return str(review.account)
+
+    @admin.display(ordering="account__cluster__name")
+    def cluster(self, review: AccountReview) -> str:
+        return review.account.cluster.name
+
+    @admin.display(ordering="survey__risk_rank")
+    def risk(self, review: AccountReview) -> str:
+        if not (survey := review.survey) or not survey.namespaces:
+            return "Unknown"
+        if not survey.risks:
+            return "None found"
+        worst = survey.risks[0]
+        title = "Amounts to admin" if survey.amounts_to_admin else worst["title"]
+        return format_html('<span class="badge {0}">{0}</span> {1}', worst["severity"], title)
+
+    def missing(self, review: AccountReview) -> int | None:
+        return len(permissions_of_scoped(review.survey.missing)) if review.survey else None
+
+    def spare(self, review: AccountReview) -> int | None:
+        return len(permissions_of_scoped(review.survey.spare)) if review.survey else None
+
+    @admin.display(description="Sign-off")
+    def standing(self, review: AccountReview) -> str:
+        return format_html('<span class="badge {}">{}</span>', review.status.value, review.status.label)
+
+    @admin.display(ordering="sign_off__due_on")
+    def due(self, review: AccountReview) -> Any:
+        return review.sign_off and review.sign_off.due_on
+
+    def change_view(self, request: HttpRequest, object_id: str, *args: Any, **options: Any) -> HttpResponse:
+        review, user = self._review(request, object_id), cast(User, request.user)
+        account, survey = review.account, review.survey
+        form = SignOffForm(initial={"rights_digest": survey and survey.rights_digest})
+        if request.method == "POST":
+            form = SignOffForm(request.POST.copy())
+            if self._signed(user, review, form):
+                messages.success(request, f"Your sign-off of {account} is recorded.")
+                return redirect(PAGE, review.pk)
+        context = {
+            "review": review,
+            "survey": survey,
+            "matrix": survey and matrix_of(survey),
+            "form": form if survey and may_approve(user, account) else None,
+            "may_survey": may_request_survey(user, account),
+            "surveys": Survey.objects.filter(account=account).only("created_at")[:RECENT],
+            "sign_offs": SignOff.objects.filter(account=account)[:RECENT],
+        }
+        return self._page(request, "account", f"Rights of {review}", context)
+
+    def survey_view(self, request: HttpRequest, object_id: str) -> HttpResponse:
+        review = self._review(request, object_id)
+        if request.method != "POST":
+            return HttpResponseNotAllowed(["POST"])
+        request_survey(cast(User, request.user), review.account)
+        messages.success(request, "A survey is on its way. Load this page again in a moment.")
+        return redirect(PAGE, review.pk)
+
+    def matrix_export_view(self, request: HttpRequest, object_id: str, suffix: str) -> HttpResponseBase:
+        review = self._review(request, object_id)
+        if not review.survey:
+            raise Http404("This account has not been surveyed yet.")
+        verbs, rows = matrix_of(review.survey)
+        header = ["namespace", "resource", "names", *(f"verb:{verb}" for verb in verbs)]
+        lines = ([row.namespace, row.resource, row.names, *row.marks] for row in rows)
+        return download(f"rights-{review.account.namespace}-{review.account.name}", suffix, header, lines)
+
+    def secrets_view(self, request: HttpRequest) -> HttpResponse:
+        form = NamespaceForm(request)
+        context = {"form": form, "readers": self._readers(request, form) if form.is_valid() else None}
+        return self._page(request, "secrets", "Who can read Secrets", context)
+
+    def secrets_export_view(self, request: HttpRequest, suffix: str) -> HttpResponseBase:
+        if not (form := NamespaceForm(request)).is_valid():
+            raise BadRequest("Give a cluster and a namespace.")
+        rows = [(*reader[1:], str(reader.review.account)) for reader in self._readers(request, form)]
+        return download("secret-readers", suffix, [*Reader._fields[1:], "service_account"], rows)
+
+    def _readers(self, request: HttpRequest, form: NamespaceForm) -> list[Reader]:
+        reviews = self.get_queryset(request).filter(account__cluster=form.cleaned_data["cluster"])
+        readers = secret_readers(reviews.order_by(*self.ordering), form.cleaned_data["namespace"])
+        return sorted(readers, key=lambda reader: reader.reach)
+
+    def _signed(self, user: User, review: AccountReview, form: SignOffForm) -> bool:
+        if not may_approve(user, review.account):
+            raise PermissionDenied(f"You may not sign off {review.account}.")
+        try:
+            return form.is_valid() and bool(sign_off(user, review.account, **form.cleaned_data))
+        except ValidationError as error:
+            form.add_error(None, error)
+        except ConflictError as error:
+            form.add_error(None, str(error))
+            form.data["rights_digest"] = review.survey and review.survey.rights_digest  # type: ignore[index]
+        return False
+
+    def _review(self, request: HttpRequest, object_id: str) -> AccountReview:
+        if not (review := self.get_object(request, object_id)):
+            raise Http404("No such account.")
+        return cast(AccountReview, review)
+
+    def _page(self, request: HttpRequest, name: str, title: str, context: dict[str, Any]) -> HttpResponse:
+        context |= self.admin_site.each_context(request) | {"title": title, "opts": self.opts}
+        return TemplateResponse(request, f"admin/reviews/{name}.html", context)

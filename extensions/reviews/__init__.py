@@ -1,0 +1,1 @@
+"""Reviewing accounts: surveying what each holds, noticing changes, and laying the result out for people."""
