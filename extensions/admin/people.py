@@ -14,6 +14,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
 from django.utils.html import format_html
+from django.views.generic import RedirectView
 from knox.models import AuthToken
 
 from extensions.actions import people
@@ -24,6 +25,8 @@ from extensions.models.base import reads_everything
 
 admin.site.site_header = admin.site.site_title = "Leastwise admin"
 admin.site.login = secure_admin_login(admin.site.login)  # type: ignore[method-assign]
+# The admin's own form would record nothing.
+admin.site.password_change = RedirectView.as_view(pattern_name="account_change_password")  # type: ignore[method-assign, assignment]
 
 # These register their models on import. Knox's page would mint a token for anyone, and record nothing.
 for module in ("allauth.account.admin", "knox.admin"):
@@ -126,7 +129,7 @@ class UserAdmin(PeopleAdmin, auth.UserAdmin):  # type: ignore[type-arg]
     def user_change_password(self, request: HttpRequest, id: str, form_url: str = "") -> HttpResponse:  # noqa: A002
         before = self.get_object(request, id)
         response = super().user_change_password(request, id, form_url)
-        if before and User.objects.get(pk=before.pk).password != before.password:
+        if User.objects.get(pk=before.pk).password != before.password:
             Person(before).record_new_password(request.user.get_username())
         return response
 

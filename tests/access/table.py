@@ -1,0 +1,142 @@
+"""Who may use each route. A name in braces stands for a record of `world.py`.
+
+Each path maps methods to a rule, or to a rule and the body to send.
+"""
+
+from tests.access import rules as r
+from tests.access.world import SINK_URL
+
+CLUSTER = "clusters/lab/"
+EXTENSION = CLUSTER + "extensions/{name}/"
+REVISION = EXTENSION + "revisions/1/"
+ACCOUNT = CLUSTER + "service-accounts/{name}/installer/"
+ACCOUNT_PAGE = CLUSTER + "service-accounts/{serviceaccount}/"
+DECLARATION = {"namespace": "{name}", "service_account": "installer", "source": {"bundle": "{digest}"}}
+
+
+def each(prefix, endings, methods):
+    return {f"{prefix}{ending}/": methods for ending in endings.split()}
+
+
+def page(rule, body=None):
+    return {"GET": rule, "POST": (r.posting(rule), body or {})}
+
+
+def button(rule, body=None):
+    return {"GET": r.WRONG_METHOD, "POST": (r.posting(rule), body or {})}
+
+
+def model_pages(model, *, listing=r.ANYONE, read=r.TEAM_READS, add=r.FORBIDDEN, change=None, app="extensions"):
+    """What Django's admin serves for a model. By default it is only shown."""
+    root, change = f"{app}/{model}/", change or r.refusing(read)
+    one = f"{root}{{{model}}}/"
+    return {
+        root: page(listing),
+        root + "add/": page(add),
+        one: page(r.ANYONE),  # redirects to the next, without a look at the record
+        one + "change/": {"GET": read, "POST": change},
+        one + "history/": page(read),
+        one + "delete/": page(change, {"post": "yes"}),
+    }
+
+
+API = {
+    **each("", "cluster-identity extensions events events/csv events/json audits", {"GET": r.ANYONE}),
+    "clusters/": {"GET": r.ANYONE, "POST": (r.ADMINS_ADD, {"name": "lab", "kubeconfig": "{kubeconfig}"})},
+    CLUSTER: {"GET": r.TEAM_READS, "PATCH": (r.ADMINS_CHANGE, {"watch_budget": 1}), "DELETE": r.ADMINS_CHANGE},
+    CLUSTER + "namespaces/": {"GET": r.TEAM_READS, "POST": (r.ADMINS_CHANGE, {"name": "new"})},
+    CLUSTER + "namespaces/{name}/": {"GET": r.TEAM_READS, "DELETE": r.ADMINS_CHANGE},
+    CLUSTER + "service-accounts/": {"GET": r.TEAM_READS, "POST": (r.ADMINS_CHANGE, {"namespace": "a", "name": "b"})},
+    ACCOUNT: {"GET": r.TEAM_READS, "PATCH": (r.ADMINS_CHANGE, {"trusts_teams": True}), "DELETE": r.ADMINS_CHANGE},
+    ACCOUNT + "surveys/": {"GET": r.TEAM_READS},
+    ACCOUNT + "accept/": {"POST": r.ADMINS_CHANGE},
+    "bundles/": {"GET": r.ANYONE, "POST": (r.TEAM_ADDS, "upload")},
+    "bundles/{digest}/": {"GET": r.TEAM_READS, "DELETE": r.TEAM_CHANGES},
+    CLUSTER + "extensions/": {"GET": r.TEAM_READS},
+    EXTENSION: {
+        "GET": r.TEAM_READS,
+        "PUT": (r.TEAM_CHANGES, DECLARATION),
+        "PATCH": (r.TEAM_CHANGES, {"uninstall": "orphan"}),
+        "DELETE": r.TEAM_CHANGES,
+    },
+    **each(EXTENSION, "grant manifests drift observations objects revisions", {"GET": r.TEAM_READS}),
+    **each(EXTENSION, "reconcile pause resume repair release", {"POST": r.TEAM_CHANGES}),
+    REVISION: {"GET": r.TEAM_READS},
+    **each(REVISION, "manifests risks", {"GET": r.TEAM_READS}),
+    REVISION + "rollback/": {"POST": r.TEAM_CHANGES},
+    **each(REVISION, "approve reject", {"POST": r.ADMINS_CHANGE}),
+    "freezes/": {"GET": r.ANYONE, "POST": r.ADMINS_ADD},
+    "freezes/{freeze}/": {"GET": r.TEAM_READS, "DELETE": r.ADMINS_CHANGE},
+    "sinks/": {"GET": r.ANYONE, "POST": (r.TEAM_ADDS, {"name": "new", "url": SINK_URL, "team": "platform"})},
+    "sinks/{name}/": {"GET": r.TEAM_READS, "PATCH": (r.TEAM_CHANGES, {"format": "slack"}), "DELETE": r.TEAM_CHANGES},
+    "sinks/{name}/test/": {"POST": r.TEAM_CHANGES},
+    "sinks/{name}/deliveries/": {"GET": r.TEAM_READS},
+    "tokens/": {"GET": r.ANYONE, "POST": (r.ANYONE, {"name": "new"})},
+    "tokens/{token}/": {"GET": r.OWNER_READS, "DELETE": r.OWNER_CHANGES},
+    "unknown/": {"GET": r.MISSING._replace(public=True)},
+}
+
+DASHBOARD = {
+    "healthz": page(r.PUBLIC),
+    "accounts/login/": {"GET": r.PUBLIC, "POST": r.PUBLIC},
+    "accounts/inactive/": {"GET": r.PUBLIC, "POST": r.posting(r.WRONG_METHOD._replace(public=True))},
+    "accounts/logout/": {"GET": r.PUBLIC, "POST": r.PUBLIC},
+    "accounts/password/": {"GET": r.ANYONE, "POST": r.ANYONE},
+    "": page(r.ANYONE),
+    **each("", "extensions clusters bundles events events/csv events/json sinks audits tokens", page(r.ANYONE)),
+    **each("", "install bundles/upload", page(r.TEAM_ADDS)),
+    **each("", "add-cluster freeze", page(r.ADMINS_ADD)),
+    CLUSTER: page(r.TEAM_READS),
+    **each(CLUSTER, "kubeconfig administrators settings freeze delete", page(r.ADMINS_CHANGE)),
+    **each(CLUSTER, "add-namespace namespaces/{name}/delete add-service-account", page(r.ADMINS_CHANGE)),
+    ACCOUNT_PAGE: page(r.TEAM_READS),
+    **each(ACCOUNT_PAGE, "edit accept delete", page(r.ADMINS_CHANGE)),
+    EXTENSION: page(r.TEAM_READS),
+    **each(EXTENSION, "objects drift revisions revisions/1 permissions events grant", page(r.TEAM_READS)),
+    **each(EXTENSION, "edit uninstall revisions/1/rollback", page(r.TEAM_CHANGES, {"policy": "orphan"})),
+    **each(EXTENSION, "reconcile pause resume repair release", button(r.TEAM_CHANGES)),
+    **each(REVISION, "approve reject", button(r.ADMINS_CHANGE, {"digest": "{content}"})),
+    "freezes/{freeze}/lift/": page(r.ADMINS_CHANGE),
+    "bundles/{digest}/": page(r.TEAM_READS),
+    "bundles/{digest}/delete/": {"GET": r.TEAM_READS, "POST": r.TEAM_CHANGES},
+    "add-sink/": page(r.NOT_AUDITORS),
+    "sinks/{name}/": page(r.TEAM_READS),
+    **each("sinks/{name}/", "edit delete", page(r.TEAM_CHANGES)),
+    "sinks/{name}/test/": button(r.TEAM_CHANGES),
+    "audits/{audit}/": page(r.TEAM_READS),
+    "tokens/create/": {"GET": r.ANYONE, "POST": (r.ANYONE, {"name": "new", "days": 30})},
+    "tokens/{token}/revoke/": {"GET": r.OWNER_READS, "POST": r.OWNER_CHANGES},
+}
+
+PEOPLE = {"app": "auth", "listing": r.OVERSEERS_LIST, "read": r.OVERSEERS_READ, "add": r.ADMINS_ADD}
+REVIEW = "extensions/accountreview/{accountreview}/"
+SIGN_OFF = {"verdict": "accepted", "due_on": "{today}", "rights_digest": "d"}
+REVIEW_RECORDS = "accountreview audit pendingapproval signoff survey"
+RECORDS = "bundle cluster delivery drift event eventproblem extension freeze observation serviceaccount sink"
+MODELS = [*REVIEW_RECORDS.split(), *RECORDS.split(), "targetnamespace"]
+ADMIN = {
+    "": page(r.ANYONE),
+    **each("", "login extensions password_change", page(r.ANYONE)),
+    **each("", "jsi18n password_change/done", {"GET": r.ANYONE, "POST": r.posting(r.WRONG_METHOD)}),
+    "logout/": {"GET": r.WRONG_METHOD, "POST": r.ANYONE},
+    "autocomplete/": {"GET": r.FORBIDDEN, "POST": r.posting(r.WRONG_METHOD)},
+    "r/{type}/{extension}/": page(r.MISSING),
+    "unknown/": page(r.MISSING),
+    **model_pages("user", change=r.ADMINS_ALONE, **PEOPLE),
+    "auth/user/{user}/password/": page(r.ADMINS_ALONE),
+    **model_pages("group", change=r.ADMINS_ALONE, **PEOPLE),
+    **{f"extensions/{model}/export.csv": page(r.ANYONE) for model in REVIEW_RECORDS.split()},
+    "extensions/accountreview/secrets/": page(r.ANYONE),
+    "extensions/accountreview/secrets.json?cluster=lab&namespace=any": page(r.TEAM_READS._replace(outsider=400)),
+    REVIEW + "matrix.csv": page(r.TEAM_READS),
+    REVIEW + "survey/": {"GET": r.WRONG_METHOD._replace(outsider=404), "POST": r.TEAM_CHANGES},
+    **model_pages("token", read=r.OWNER_READS),
+    **{path: methods for model in MODELS for path, methods in model_pages(model).items()},
+    REVIEW + "change/": {"GET": r.TEAM_READS, "POST": (r.ADMINS_CHANGE, SIGN_OFF)},
+}
+
+TABLE = {
+    root + path: methods
+    for root, routes in (("/api/v1/", API), ("/", DASHBOARD), ("/admin/", ADMIN))
+    for path, methods in routes.items()
+}
