@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from pytest_django.asserts import assertContains, assertNotContains, assertRedirects
 
@@ -89,3 +91,10 @@ def test_differences_name_what_came_and_went_and_count_the_fields_left_out():
         ("login", "Added", 0, 0),
         ("old", "Removed", 0, 0),
     ]
+
+
+def test_a_role_differs_by_the_rules_that_came_and_went():
+    before, after = (manifest("v1", "Role", "a", rules=[rule("pods"), rule(other)]) for other in ("nodes", "secrets"))
+    gone, come = differences([before], [after])[0].fields
+    assert (json.loads(gone["from"]), gone["to"]) == (rule("nodes"), None)
+    assert (come["from"], json.loads(come["to"])) == (None, rule("secrets"))
