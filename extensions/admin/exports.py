@@ -1,6 +1,6 @@
 """Downloads of an admin list, as it is filtered."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from operator import attrgetter
 from typing import Any, ClassVar
 
@@ -28,7 +28,7 @@ class ExportingAdmin(ViewOnlyAdmin):
     def get_urls(self) -> list[URLPattern]:
         return [self.route(f"^export{FORMAT}", self.export_view, "export"), *super().get_urls()]
 
-    def route(self, pattern: str, view: Any, name: str) -> URLPattern:
+    def route(self, pattern: str, view: Callable[..., HttpResponseBase], name: str) -> URLPattern:
         return re_path(pattern, self.admin_site.admin_view(view), name=f"extensions_{self.opts.model_name}_{name}")
 
     def export_view(self, request: HttpRequest, suffix: str) -> HttpResponseBase:

@@ -59,11 +59,11 @@ class AuditAdmin(ResultAdmin):
 
 @admin.register(Survey)
 class SurveyAdmin(ResultAdmin):
-    list_display = ("created_at", "service_account", "cluster", "amounts_to_admin", "missing_count", "spare_count")
+    list_display = ("created_at", "service_account", "cluster", "is_admin", "missing_count", "spare_count")
     fields = (*list_display, "namespaces_read", "limits")
     search_fields = ("cluster", "service_account")
     compared = ("spare", "missing", "held", "needed")
-    exported = columns("created_at", "cluster", "service_account", *compared, "risks", "namespaces", "caveats")
+    exported = columns("created_at", "cluster", "service_account", *compared, "risks", "caveats")
 
     def series(self, record: Survey) -> QuerySet[Survey]:
         return Survey.objects.filter(cluster=record.cluster, service_account=record.service_account)
@@ -72,8 +72,13 @@ class SurveyAdmin(ResultAdmin):
     def spare_count(self, survey: Survey) -> int:
         return len(permissions_of_scoped(survey.spare))
 
-    def namespaces_read(self, survey: Survey) -> str:
-        return ", ".join(survey.namespaces) or "None"
+    @admin.display(description="Amounts to admin", ordering="amounts_to_admin")
+    def is_admin(self, survey: Survey) -> str:
+        return "Unknown" if not survey.namespaces else "Yes" if survey.amounts_to_admin else "No"
+
+    def namespaces_read(self, survey: Survey) -> int:
+        """Only counted, since a team that is bound to some namespaces may not see the others."""
+        return len(survey.namespaces)
 
     def limits(self, survey: Survey) -> str:
         return " ".join(survey.caveats) or "None"

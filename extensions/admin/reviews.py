@@ -28,7 +28,7 @@ RECENT = 10
 
 @admin.register(AccountReview)
 class AccountReviewAdmin(ExportingAdmin):
-    list_display = ("installer", "cluster", "risk", "missing", "spare", "standing", "due", "surveyed_at")
+    list_display = ("installer", "cluster", "risk", "missing", "spare", "standing")
     list_filter = (AttentionFilter,)
     list_select_related = ("account__cluster", "survey", "sign_off")
     search_fields = ("account__name", "account__namespace", "account__cluster__name")
@@ -70,23 +70,22 @@ class AccountReviewAdmin(ExportingAdmin):
             return "Unknown"
         if not survey.risks:
             return "None found"
-        worst = survey.risks[0]
-        title = "Amounts to admin" if survey.amounts_to_admin else worst["title"]
-        return format_html('<span class="badge {0}">{0}</span> {1}', worst["severity"], title)
+        worst = survey.risks[0]["severity"]
+        count = sum(risk["severity"] == worst for risk in survey.risks)
+        label = "Amounts to admin" if survey.amounts_to_admin else f"{count} {worst}"
+        return format_html('<span class="badge {}">{}</span>', worst, label)
 
     def missing(self, review: AccountReview) -> int | None:
         return len(permissions_of_scoped(review.survey.missing)) if review.survey else None
 
     def spare(self, review: AccountReview) -> int | None:
-        return len(permissions_of_scoped(review.survey.spare)) if review.survey else None
+        survey = review.survey
+        return len(permissions_of_scoped(survey.spare)) if survey and survey.namespaces else None
 
-    @admin.display(description="Sign-off")
+    @admin.display(description="Sign-off", ordering="sign_off__due_on")
     def standing(self, review: AccountReview) -> str:
-        return format_html('<span class="badge {}">{}</span>', review.status.value, review.status.label)
-
-    @admin.display(ordering="sign_off__due_on")
-    def due(self, review: AccountReview) -> Any:
-        return review.sign_off and review.sign_off.due_on
+        due = f"Due {review.sign_off.due_on}" if review.sign_off else ""
+        return format_html('<span class="badge {}">{}</span><div>{}</div>', review.status, review.status.label, due)
 
     def change_view(self, request: HttpRequest, object_id: str, *args: Any, **options: Any) -> HttpResponse:
         review, user = self._review(request, object_id), cast(User, request.user)

@@ -44,7 +44,7 @@ def _reach(rules: list[Rule], namespace: str) -> tuple[str, list[str]]:
 def _doubts(survey: Survey, namespace: str) -> list[str]:
     doubts = list(survey.caveats)
     if survey.namespaces and namespace not in survey.namespaces:
-        doubts.append(f"Its rights in {namespace} were not read. Register the namespace to have them surveyed.")
+        doubts.append(f"Its rights in {namespace} were not read. Registered namespaces are, from the next survey.")
     if survey.amounts_to_admin:
         doubts.append("Its rights amount to admin, so it could give itself more.")
     return doubts

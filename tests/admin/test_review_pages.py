@@ -132,3 +132,13 @@ def test_lists_take_no_more_queries_for_more_accounts(client, new_operator, admi
 
     client.force_login(administrator)
     assert queries() == queries()
+
+
+def test_the_riskiest_account_comes_first(client, new_operator, auditor):
+    mild, grave = sorted((new_operator().install(), new_operator().install()), key=lambda operator: operator.name)
+    widen(mild, rule(["secrets"]))
+    widen(grave, rule(["*"], ["*"], group="*"), namespace="")
+    client.force_login(auditor)
+    page = client.get(url("accountreview_changelist"))
+    assert [review.account for review in page.context["cl"].result_list] == [grave.account, mild.account]
+    assertContains(page, '<span class="badge critical">Amounts to admin</span>', count=1)
