@@ -73,7 +73,7 @@ class PeopleAdmin(BaseAdmin):
 
     def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
         """Django would let a URL filter on the password's hash."""
-        return lookup.split("__")[0] in self.list_filter and super().lookup_allowed(lookup, value, request)
+        return lookup.split("__")[0] in self.list_filter and super().lookup_allowed(lookup, value, request)  # type: ignore[arg-type]
 
     def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
         """The actions have saved them."""

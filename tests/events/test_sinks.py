@@ -127,7 +127,7 @@ def test_a_teams_sink_gets_only_what_the_team_may_see(owner, outsider, new_opera
     sinks.create_sink(outsider, name="theirs", url=theirs.url, team=outsider.groups.get())
     new_operator().declare().run_pass()
     flush()
-    visible = Event.objects.visible_to(owner).order_by("id")
+    visible = Event.objects.visible_to(owner).exclude(kind="Sink").order_by("id")  # it came before the sink did
     assert [(data["kind"], data["reason"]) for data in received(ours)] == list(visible.values_list("kind", "reason"))
     assert 0 < len(ours.requests) < Event.objects.count()
     assert not theirs.requests
