@@ -2,7 +2,7 @@
 
 import pytest
 
-from extensions.models import ServiceAccount, Survey
+from extensions.models import Cluster, ServiceAccount, Survey
 from tests.api.support import ACCOUNT, stored
 from tests.support.bundles import rule
 
@@ -24,6 +24,7 @@ def test_an_account_is_changed_field_by_field_and_each_change_names_its_actor(la
 
 
 def test_names_belong_to_their_cluster(lab, admin_api, kube):
+    Cluster.objects.update(server="https://127.0.0.1:1")  # one server cannot be registered twice
     admin_api.call(201, "POST", "clusters/", {"name": "other", "kubeconfig": kube.kubeconfig()})
     assert admin_api.rows("clusters/other/service-accounts/") == []
     admin_api.call(404, "GET", "clusters/other/namespaces/widgets/")
