@@ -56,7 +56,7 @@ def test_an_outsider_sees_nothing_and_changes_nothing(routes, outsider_api, decl
     for method, path in routes:
         if path not in OPEN_TO_ALL | TOP_LISTS | EXPORTS:
             assert outsider_api.send(method, path, declaration).status_code == 404, (method, path)
-    assert {event["name"] for event in outsider_api.rows("events/")} <= {"outsider", "tests"}  # their own token
+    assert {event["name"] for event in outsider_api.rows("events/")} == {"outsider/tests"}  # their own token
     for path in TOP_LISTS - {"events/"}:
         assert outsider_api.get(path) == {"results": [], "next": None}
     assert [token["user"] for token in outsider_api.rows("tokens/")] == ["outsider"]
