@@ -9,7 +9,7 @@ from django.test import Client
 from extensions.actions.tokens import create_token
 from extensions.api.errors import CODES
 from extensions.kube.control_plane import ControlPlaneClient
-from extensions.models import Event, Extension
+from extensions.models import Delivery, Event, Extension
 from extensions.planning.drafts import draft_revision
 from extensions.planning.revisions import store_revision
 
@@ -74,4 +74,5 @@ def stored():
     models = apps.get_app_config("extensions").get_models(include_auto_created=True)
     tables = {model.__name__: model.objects.all() for model in models if model.__name__ != "Token"}
     tables["Event"] = Event.objects.exclude(reason="Denied")
+    tables["Delivery"] = Delivery.objects.exclude(event__reason="Denied")
     return {name: list(rows.order_by("pk").values()) for name, rows in tables.items()}
