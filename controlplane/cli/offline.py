@@ -14,6 +14,7 @@ from extensions.bundles.render import Rendered, RenderOptions, render
 from extensions.errors import InputError
 from extensions.manifests.identity import Manifest
 from extensions.manifests.yaml import read_documents, write_documents
+from extensions.rbac.wording import printable
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -52,11 +53,11 @@ def render_bundle(
         name=loaded.package if name is None else name,
         namespace=namespace,
         watch_namespaces=tuple(watch_namespaces),
-        config=_read_config(config) if config else {},
+        config=read_config(config) if config else {},
     )
     rendered = render(loaded, options)
     for warning in rendered.warnings:
-        click.echo(f"Warning: {warning}", err=True)
+        click.echo(f"Warning: {printable(warning)}", err=True)
     return options, rendered
 
 
@@ -69,7 +70,7 @@ def print_objects(objects: Iterable[Manifest], output: str) -> None:
     click.echo(text.encode(), nl=False)
 
 
-def _read_config(path: Path) -> dict[str, Any]:
+def read_config(path: Path) -> dict[str, Any]:
     try:
         documents = read_documents(path.read_bytes(), str(path))
     except OSError as error:

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from controlplane.cli.offline import _read_config
+from controlplane.cli.offline import read_config
 from extensions.bundles.files import read_path
 from extensions.bundles.load import load_bundle
 from extensions.bundles.model import RenderOptions
@@ -51,7 +51,7 @@ def review(
     """
     try:
         loaded = load_bundle(read_path(bundle))
-        settings = _read_config(config) if config else {}
+        settings = read_config(config) if config else {}
         options = RenderOptions(loaded.package if name is None else name, namespace, watched, settings)
         report = review_bundle(loaded, options, load_bundle(read_path(previous)) if previous else None)
     except InputError as error:

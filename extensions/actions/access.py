@@ -2,8 +2,10 @@
 
 from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
+from django.db.models import Q
 
 from extensions.models import Cluster, ServiceAccount
+from extensions.models.base import reads_everything
 
 
 def administers(user: User, cluster: Cluster) -> bool:
@@ -16,6 +18,14 @@ def may_use(user: User, account: ServiceAccount) -> bool:
 
 def may_approve(user: User, account: ServiceAccount) -> bool:
     return administers(user, account.cluster) or account.approvers.filter(user=user).exists()
+
+
+def may_enter_admin(user: User) -> bool:
+    """Staff, and whoever has reviewing to do: auditors, administrators and approvers."""
+    if not user.is_active:
+        return False
+    reviewing = Q(administered_clusters__isnull=False) | Q(approved_accounts__isnull=False)
+    return user.is_staff or reads_everything(user) or user.groups.filter(reviewing).exists()
 
 
 def require_overall_administrator(user: User) -> None:

@@ -9,7 +9,7 @@ from django.db import transaction
 
 from extensions.actions.access import require_administrator
 from extensions.actions.errors import ConflictError
-from extensions.actions.extensions import patch_extension
+from extensions.actions.extensions import next_generation
 from extensions.actions.records import delete_unless_used, save_checked
 from extensions.events.changes import record_created, record_updated
 from extensions.events.recording import record
@@ -94,6 +94,9 @@ def _save(account: ServiceAccount, settings: AccountSettings) -> None:
 
 
 def _raise_to_floor(user: User, account: ServiceAccount) -> None:
-    for extension in account.extensions.filter(deleted_at=None):
+    for extension in account.extensions.filter(deleted_at=None).select_for_update(no_key=True):
         if strictest(extension.approval, account.approval_floor) != extension.approval:
-            patch_extension(user, extension, {"approval": account.approval_floor})
+            before = extension.declaration()
+            extension.approval = account.approval_floor
+            record_updated(extension, user.username, before)
+            next_generation(user, extension)

@@ -1,20 +1,24 @@
 """Approving, rejecting and going back to revisions."""
 
+from datetime import timedelta
+
 from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied, ValidationError
 from django.db import transaction
 from django.http import Http404
 from django.utils import timezone
 
-from extensions.actions.access import may_approve
+from extensions.actions.access import administers, may_approve
 from extensions.actions.errors import ConflictError, StaleError
 from extensions.actions.extensions import locked, next_generation
 from extensions.actions.scrutiny import scrutinise
 from extensions.events.recording import record
 from extensions.models import Decision, Extension, Revision
+from extensions.rbac.gains import gains
 from extensions.wake import wake_one
 
 LONGEST_NOTE = 1000
+EMERGENCY = timedelta(hours=24)
 
 
 def approve_revision(user: User, revision: Revision, *, note: str = "", digest: str = "") -> Revision:
@@ -37,7 +41,9 @@ def roll_back(user: User, revision: Revision) -> Extension:
     if not revision.installed_at:
         raise ConflictError(f"Revision {revision.number} was never ready, so there is no going back to it.")
     extension.pinned_revision = revision
-    extension.pinned_to_previous = revision == previous_revision(extension)
+    extension.pinned_to_previous = revision == previous_revision(extension) and not _regains_old_rights(
+        user, extension, revision
+    )
     scrutinise(user, extension, {"source"}, extension.approval)
     message = f"A rollback to revision {revision.number} ({revision.title}) was requested."
     record(extension.subject, "RollbackRequested", message, actor=user.username)
@@ -61,6 +67,14 @@ def previous_revision(extension: Extension) -> Revision | None:
     earlier = extension.revisions.exclude(installed_at=None).exclude(pk=extension.applied_revision_id or 0)
     last = earlier.order_by("-installed_at").first()
     return last if last and last.service_account == str(extension.service_account) else None
+
+
+def _regains_old_rights(user: User, extension: Extension, previous: Revision) -> bool:
+    """Long after an upgrade there is no emergency, and a member must not win back what it took away."""
+    current = extension.applied_revision
+    if not current or not current.installed_at or timezone.now() - current.installed_at < EMERGENCY:
+        return False
+    return not administers(user, extension.cluster) and bool(gains(current.manifests, previous.manifests))
 
 
 @transaction.atomic

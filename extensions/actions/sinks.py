@@ -11,7 +11,7 @@ from django.utils import timezone
 from extensions.actions.access import require_overall_administrator
 from extensions.actions.errors import blaming
 from extensions.actions.records import save_checked
-from extensions.events.changes import record_created, record_deleted, record_updated
+from extensions.events.changes import audience_of, record_created, record_deleted, record_updated
 from extensions.events.signatures import new_secret, signing_key
 from extensions.events.webhooks import check_url
 from extensions.models import Delivery, Destination, Event, Sink
@@ -67,7 +67,9 @@ def test_sink(user: User, sink: Sink) -> Delivery:
     """Queue an event for this sink alone, whatever its filters. The delivery shows how it went."""
     _require_membership(user, sink.team)
     message = f"This is a test of the sink {sink}."
-    event = Event.objects.create(**sink.subject._asdict(), reason="Tested", message=message, actor=user.username)
+    event = Event.objects.create(
+        **sink.subject._asdict(), reason="Tested", message=message, actor=user.username, **audience_of(sink)
+    )
     _end_back_off(sink)
     # Due before anything else that waits, so that a backlog does not hold up the answer.
     return Delivery.objects.create(event=event, destination=sink.destination, next_attempt_at=sink.created_at)

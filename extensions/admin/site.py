@@ -4,18 +4,9 @@ from typing import cast
 
 from django.contrib import admin
 from django.contrib.auth.models import User
-from django.db.models import Q
 from django.http import HttpRequest
 
-from extensions.models.base import reads_everything
-
-
-def may_enter_admin(user: User) -> bool:
-    """Staff, and whoever has reviewing to do: auditors, administrators and approvers."""
-    if not user.is_active:
-        return False
-    reviewing = Q(administered_clusters__isnull=False) | Q(approved_accounts__isnull=False)
-    return user.is_staff or reads_everything(user) or user.groups.filter(reviewing).exists()
+from extensions.actions.access import may_enter_admin
 
 
 def has_permission(request: HttpRequest) -> bool:

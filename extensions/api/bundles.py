@@ -1,7 +1,9 @@
 """Uploaded bundles."""
 
+from functools import cached_property
 from typing import Any
 
+from django.contrib.auth.models import Group
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.mixins import ListModelMixin, RetrieveModelMixin
@@ -9,14 +11,15 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from extensions.actions.bundles import delete_bundle, upload_bundle
-from extensions.api.inputs import ByName, Input, TeamField
+from extensions.api.inputs import Input, TeamField
 from extensions.api.parsers import UploadParser
 from extensions.api.views import View
 from extensions.models import Bundle
+from extensions.models.base import reads_everything
 
 
 class BundleSerializer(serializers.ModelSerializer[Bundle]):
-    teams = ByName(many=True, read_only=True)
+    teams = serializers.SerializerMethodField()
 
     class Meta:
         model = Bundle
@@ -32,6 +35,15 @@ class BundleSerializer(serializers.ModelSerializer[Bundle]):
             "teams",
             "created_at",
         )
+
+    def get_teams(self, bundle: Bundle) -> list[str]:
+        """Who else has uploaded the same content is not for a member to learn."""
+        user = self.context["request"].user
+        return sorted(team.name for team in bundle.teams.all() if reads_everything(user) or team in self._own_teams)
+
+    @cached_property
+    def _own_teams(self) -> set[Group]:
+        return set(self.context["request"].user.groups.all())
 
 
 class Upload(Input):

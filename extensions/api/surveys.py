@@ -24,7 +24,6 @@ class SurveySerializer(serializers.ModelSerializer[Survey]):
             "operators",
             "risks",
             "amounts_to_admin",
-            "namespaces",
             "caveats",
         )
 

@@ -43,7 +43,7 @@ class Bundle(Record):
         return Subject("Bundle", str(self))
 
     def declaration(self) -> dict[str, Any]:
-        return {"digest": self.digest, "teams": sorted(team.name for team in self.teams.all())}
+        return {"digest": self.digest, "teams": self.teams.count()}  # its teams see its events, and not each other
 
 
 class BundleArchive(models.Model):

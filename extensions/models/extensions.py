@@ -110,6 +110,10 @@ class Extension(Record):
     def next_step(self) -> str:
         return NEXT_STEPS[Reason(self.reason)]
 
+    def has_approved_account(self) -> bool:
+        """False while a change of account waits: the new one must not apply what only the old one was given."""
+        return bool(self.target_revision and self.target_revision.service_account == str(self.service_account))
+
     def declaration(self) -> dict[str, Any]:
         account = self.service_account
         return {

@@ -30,9 +30,15 @@ class Scrutiny:
         return asdict(replace(self, authors=authors, policy=strictest(self.policy, policy))) | raised
 
 
+def is_emergency_rollback(extension: Extension) -> bool:
+    """Under another account, nobody here approved that revision."""
+    pinned = extension.pinned_revision
+    return bool(pinned and extension.pinned_to_previous and pinned.service_account == str(extension.service_account))
+
+
 def grounds_for_waiting(extension: Extension, *, gains_rights: bool) -> list[str]:
     """Empty where the revision may go ahead."""
-    if extension.pinned_revision and extension.pinned_to_previous:
+    if is_emergency_rollback(extension):
         return []  # it ran until a moment ago, and going back must work in an emergency
     scrutiny = Scrutiny.of(extension)
     policy = scrutiny.policy if scrutiny.authors else extension.approval

@@ -15,6 +15,7 @@ from extensions.models import Extension, Reason, Revision
 from extensions.planning.bounds import transgressions
 from extensions.planning.halts import Halt, halt_if, listing
 from extensions.planning.suitability import shortcomings
+from extensions.rbac.interceptions import check_shapes
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,7 @@ def _rendered(extension: Extension, discovery: Discovery) -> Draft:
     try:
         loaded = load_bundle(read_archive(bytes(bundle.archive.data), str(bundle)))
         rendered = render(loaded, options)
+        check_shapes(rendered.objects)
     except InputError as error:
         raise Halt(Reason.INVALID_BUNDLE, listing(error.problems)) from None
     halt_if(shortcomings(loaded, discovery), Reason.CLUSTER_UNSUITABLE)

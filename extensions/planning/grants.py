@@ -45,7 +45,7 @@ def granted_needs(extension: Extension) -> set[Need]:
     revisions = [
         revision for revision in in_play if not transgressions(extension, revision.package, revision.manifests)
     ]
-    if not revisions:
+    if not revisions or not extension.has_approved_account():
         return removal_needs(extension, inventory) if inventory else set()
     return {need for revision in revisions for need in revision_needs(extension, revision, inventory)}
 

@@ -4,7 +4,7 @@ from django.db.models import Max, Q
 
 from extensions.events.recording import record
 from extensions.models import Decision, Extension, Revision
-from extensions.planning.approval import Scrutiny, grounds_for_waiting
+from extensions.planning.approval import Scrutiny, grounds_for_waiting, is_emergency_rollback
 from extensions.planning.drafts import Draft
 from extensions.rbac.gains import gains
 
@@ -38,7 +38,7 @@ def _known(extension: Extension, draft: Draft) -> Revision | None:
     same = extension.revisions.filter(digest=draft.digest)
     if current := same.filter(pk__in=filter(None, in_play)).first():
         return current
-    if extension.pinned_revision and extension.pinned_to_previous:
+    if is_emergency_rollback(extension):
         return None
     return same.filter(Q(decision=Decision.REJECTED) | Q(pk=extension.proposed_revision_id)).first()
 

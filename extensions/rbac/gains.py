@@ -5,6 +5,7 @@ from typing import Any
 
 from extensions.manifests.identity import Manifest
 from extensions.rbac.holdings import AGGREGATORS, Holding, Subject
+from extensions.rbac.openings import openings
 from extensions.rbac.pods import Access
 from extensions.rbac.rights import rights_beyond
 from extensions.rbac.rules import PermissionSet, scoped_rules
@@ -27,6 +28,7 @@ def gains(before: Sequence[Manifest], after: Sequence[Manifest]) -> list[Gain]:
             for key, gained in rights.pods.items()
             for right in sorted(gained)
         ),
+        *(_gain("pod", key, f"{key} {effect}") for key, effect in openings(before, after)),
     ]
 
 

@@ -157,3 +157,8 @@ def _destination(client: Fields, shipped: dict[ObjectKey, Manifest]) -> str:
     if spec.get("type") == "ExternalName":
         return f"the host {spec.get('externalName')}"
     return "" if spec.get("selector") else f"{key}, which leads outside the bundle"
+
+
+def check_shapes(manifests: Sequence[Manifest]) -> None:
+    """Refuse an object whose reach cannot be read, and so cannot be judged."""
+    list(interceptions(manifests))

@@ -132,6 +132,7 @@ def _secret_names(pod: Fields) -> set[str]:
         *(_at(source, "secret", "name") for source in _projections(pod)),
         *(_at(variable, "valueFrom", "secretKeyRef", "name") for variable in _in_containers(pod, "env")),
         *(_at(source, "secretRef", "name") for source in _in_containers(pod, "envFrom")),
+        *(_at(entry, "name") for entry in _entries(pod.get("imagePullSecrets"))),
     ]
     return {str(name) for name in names if name}
 

@@ -1,10 +1,12 @@
 """Which objects hand out rights beyond the namespaces that they are in."""
 
 from collections.abc import Iterator, Sequence
+from itertools import product
 
 from extensions.manifests.identity import Manifest, ObjectKey
 from extensions.manifests.retention import is_crd
 from extensions.rbac.objects import is_binding, is_role
+from extensions.rbac.openings import OPENING_KINDS
 from extensions.rbac.rules import permissions_of
 
 
@@ -13,12 +15,11 @@ def cluster_wide_objects(manifests: Sequence[Manifest]) -> Iterator[ObjectKey]:
     crds = [manifest for manifest in manifests if is_crd(ObjectKey.of(manifest))]
     own = {(crd["spec"]["group"], crd["spec"]["names"]["plural"], None) for crd in crds}
     own |= {("apiextensions.k8s.io", "customresourcedefinitions", crd["metadata"]["name"]) for crd in crds}
-    own_groups = {crd["spec"]["group"] for crd in crds}
     for manifest in manifests:
         key = ObjectKey.of(manifest)
         if key.namespace:
             continue
-        if is_binding(key) or key.kind.endswith("AdmissionPolicyBinding"):
+        if is_binding(key) or key[:2] in OPENING_KINDS or key.kind.endswith(("AdmissionPolicyBinding", "APIService")):
             yield key
         elif is_role(key) and any("aggregate" in label for label in manifest["metadata"].get("labels") or ()):
             if any(
@@ -26,10 +27,11 @@ def cluster_wide_objects(manifests: Sequence[Manifest]) -> Iterator[ObjectKey]:
                 for p in permissions_of(manifest.get("rules"))
             ):
                 yield key
-        elif key.kind.endswith("WebhookConfiguration") and _intercepted_groups(manifest) - own_groups:
+        elif key.kind.endswith("WebhookConfiguration") and _intercepted(manifest) - own:
             yield key
 
 
-def _intercepted_groups(configuration: Manifest) -> set[str]:
+def _intercepted(configuration: Manifest) -> set[tuple[str, str, None]]:
     rules = (rule for webhook in configuration.get("webhooks") or () for rule in webhook.get("rules") or ())
-    return {group for rule in rules for group in rule.get("apiGroups") or ()}
+    targets = (target for rule in rules for target in product(rule.get("apiGroups") or (), rule.get("resources") or ()))
+    return {(group, resource.partition("/")[0], None) for group, resource in targets}

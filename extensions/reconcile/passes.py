@@ -94,6 +94,8 @@ def _advance(run: Pass) -> str:
 
 def _look_after(run: Pass, running: Revision, held_up: Halt) -> None:
     """While a change is held up, the revision on the cluster is still repaired, and its troubles still shown."""
+    if not run.extension.has_approved_account():
+        return
     try:
         _converge(run, running)
     except Halt as trouble:

@@ -74,7 +74,6 @@ SAME = {
     "renamed webhook": (hook(), hook(name="new")),
     "renamed workload": (pod(hostPID=True), pod("new", hostPID=True)),
     "own Secret": (pod(), [*FROM_SECRET, SECRET]),
-    "pull secret": (pod(), pod(imagePullSecrets=[{"name": "key"}])),
 }
 
 
@@ -117,3 +116,23 @@ def test_a_gain_is_one_rule_with_only_what_is_new():
             "rule": {"namespace": "", **rule(["pods", "secrets"], ["list", "watch"])},
         }
     ]
+
+
+def namespace(level):
+    return manifest("v1", "Namespace", "ops") | {
+        "metadata": {"name": "ops", "labels": {"pod-security.kubernetes.io/enforce": level}}
+    }
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (pod(), pod(imagePullSecrets=[{"name": "theirs"}])),
+        ([], [manifest("v1", "PersistentVolume", "root", spec={"hostPath": {"path": "/"}})]),
+        ([], [manifest("security.openshift.io/v1", "SecurityContextConstraints", "all", users=["a"])]),
+        ([namespace("baseline")], [namespace("privileged")]),
+    ],
+)
+def test_other_ways_to_a_node_or_a_secret_are_gains(before, after):
+    assert [gain["type"] for gain in gains(before, after)] == ["pod"]
+    assert gains(after, after) == []

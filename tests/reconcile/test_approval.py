@@ -1,6 +1,9 @@
+from datetime import timedelta
+
 import pytest
 from django.contrib.auth.models import Group
 from django.core.exceptions import PermissionDenied, ValidationError
+from django.db.models import F
 
 from extensions.actions.accounts import register_account, update_account
 from extensions.actions.errors import ConflictError, StaleError
@@ -8,7 +11,7 @@ from extensions.actions.revisions import approve_revision, reject_revision, rele
 from extensions.planning.grants import grant_for
 from extensions.rbac.objects import account_object, namespace_object
 from extensions.rbac.subjects import subject_for
-from tests.support.bundles import RBAC, config_map, csv, deployment, manifest, rule
+from tests.support.bundles import RBAC, config_map, csv, deployment, manifest, plain_files, rule, webhook
 
 GREEDY = csv("2.0.0", rules=[rule("configmaps"), rule("secrets")])
 NEW_IMAGE = csv("1.1.0", deployments=[deployment(image="example.com/widgets:2")])
@@ -209,3 +212,40 @@ def test_an_account_may_be_kept_to_some_packages(operator):
     assert operator.run_pass().reason == "OutOfBounds"
     with pytest.raises(ValidationError, match="may not install"):
         operator.declare(csv("2.0.0"))
+
+
+def test_a_webhook_whose_reach_cannot_be_read_is_a_bad_bundle(operator):
+    hook = manifest("admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration", "x", webhooks=[{"rules": 1}])
+    assert operator.declare(files=plain_files(hook)).run_pass().reason == "InvalidBundle"
+
+
+def test_a_rollback_and_a_change_of_account_neither_skip_approval_nor_use_the_new_account(mighty, owner, team, cluster):
+    first = mighty.extension.installed_revision
+    mighty.declare(NEW_IMAGE, config_map()).reach("Ready")
+    roll_back(owner, first)
+    mighty.reach("Ready")
+    register_account(mighty.administrator, cluster, namespace=mighty.namespace, name="strict", teams=[team])
+    mighty.change(by=owner, service_account="strict")
+    assert "in trouble" not in mighty.run_pass().message
+    waits(mighty)
+    assert "'create'" not in str(grant_for(mighty.extension))
+
+
+def test_long_after_an_upgrade_a_member_cannot_win_rights_back_by_going_back_one(mighty, owner):
+    first = mighty.extension.installed_revision
+    revisions = mighty.declare(csv("2.0.0", rules=[]), config_map()).reach("Ready").revisions
+    revisions.update(installed_at=F("installed_at") - timedelta(days=2))
+    roll_back(owner, first)
+    assert waits(mighty).permissions_added
+
+
+def test_a_floor_can_be_raised_over_an_extension_that_is_out_of_bounds(operator):
+    configure(operator.declare(), approval_floor="always", packages=["other"])
+    assert operator.extension.approval == "always"
+
+
+def test_a_decoy_crd_does_not_make_a_whole_group_the_bundles_own(operator):
+    configure(operator, cluster_wide=False)
+    hook = webhook(rules=[{"apiGroups": [operator.group], "apiVersions": ["*"], "resources": ["*"]}])
+    operator.declare(csv(cluster_rules=[], webhookdefinitions=[hook]), watch_namespaces=[operator.namespace])
+    assert "ValidatingWebhookConfiguration" in operator.reach("OutOfBounds").message
