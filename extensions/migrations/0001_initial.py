@@ -118,6 +118,15 @@ class Migration(migrations.Migration):
                         default=list, help_text="The plural and scope of each kind, as they were rendered."
                     ),
                 ),
+                ("image", models.TextField(blank=True, help_text="The bundle image, by digest.")),
+                ("catalog", models.TextField(blank=True)),
+                (
+                    "requirements",
+                    extensions.models.fields.ForeignJSONField(
+                        blank=True, default=list, help_text="Its dependencies, as OLM properties."
+                    ),
+                ),
+                ("provided_apis", extensions.models.fields.ForeignJSONField(blank=True, default=list)),
                 ("service_account", models.TextField()),
                 ("rollback_of", models.PositiveIntegerField(blank=True, null=True)),
                 ("permissions_added", extensions.models.fields.ForeignJSONField(blank=True, default=list)),
@@ -142,6 +151,13 @@ class Migration(migrations.Migration):
                 ("decided_by", models.TextField(blank=True)),
                 ("decided_at", models.DateTimeField(blank=True, null=True)),
                 ("note", extensions.models.fields.ForeignTextField(blank=True)),
+                ("findings", extensions.models.fields.ForeignJSONField(blank=True, default=list)),
+                (
+                    "waivers",
+                    extensions.models.fields.ForeignJSONField(
+                        blank=True, default=dict, help_text="By a finding's id: who waived it, when and why."
+                    ),
+                ),
                 ("installed_at", models.DateTimeField(blank=True, null=True)),
             ],
             options={
@@ -427,6 +443,7 @@ class Migration(migrations.Migration):
                 ("updated_at", models.DateTimeField(auto_now=True)),
                 ("name", models.CharField(max_length=63, validators=[extensions.models.base.validate_label])),
                 ("namespace", models.CharField(max_length=63)),
+                ("source", models.JSONField(default=dict)),
                 ("watch_namespaces", models.JSONField(blank=True, default=list)),
                 ("config", models.JSONField(blank=True, default=dict)),
                 ("drift", models.JSONField()),
@@ -441,11 +458,14 @@ class Migration(migrations.Migration):
                         default="new-permissions",
                     ),
                 ),
+                ("maintenance_windows", models.JSONField(blank=True, default=list)),
+                ("progress_deadline_minutes", models.PositiveIntegerField(default=10)),
                 (
                     "uninstall",
                     models.TextField(
                         choices=[
                             ("keep-data", "Remove the operator; keep its CRDs and data"),
+                            ("remove-all", "Remove the operator, its CRDs and all their resources"),
                             ("orphan", "Leave everything on the cluster"),
                         ],
                         default="keep-data",
@@ -459,8 +479,20 @@ class Migration(migrations.Migration):
                     models.JSONField(blank=True, default=dict, help_text="Who changed what since the last approval."),
                 ),
                 ("pinned_to_previous", models.BooleanField(default=False)),
+                (
+                    "adopted_uids",
+                    models.JSONField(blank=True, default=list, help_text="Live objects that it may take over."),
+                ),
                 ("paused_by", models.TextField(blank=True)),
                 ("repair_requested", models.BooleanField(default=False)),
+                ("image", models.TextField(blank=True, help_text="Where the bundle was pulled from, by digest.")),
+                ("catalog", models.TextField(blank=True)),
+                (
+                    "resolution",
+                    extensions.models.fields.ForeignJSONField(
+                        blank=True, default=dict, help_text="The version it is heading for, and why."
+                    ),
+                ),
                 (
                     "state",
                     models.TextField(
@@ -483,6 +515,12 @@ class Migration(migrations.Migration):
                     models.TextField(
                         choices=[
                             ("Queued", "Queued"),
+                            ("SourcePending", "Source Pending"),
+                            ("SourceUnavailable", "Source Unavailable"),
+                            ("NoVersion", "No Version"),
+                            ("DependencyMissing", "Dependency Missing"),
+                            ("NeededByOthers", "Needed By Others"),
+                            ("UnsafeCRDChange", "Unsafe Crd Change"),
                             ("InvalidBundle", "Invalid Bundle"),
                             ("OutOfBounds", "Out Of Bounds"),
                             ("AwaitingApproval", "Awaiting Approval"),
@@ -533,7 +571,12 @@ class Migration(migrations.Migration):
                 (
                     "bundle",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT, related_name="extensions", to="extensions.bundle"
+                        blank=True,
+                        help_text="What the source stands for.",
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="extensions",
+                        to="extensions.bundle",
                     ),
                 ),
                 (
