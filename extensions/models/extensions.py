@@ -16,6 +16,7 @@ from extensions.models.status import NEXT_STEPS, Reason, State
 
 class UninstallPolicy(models.TextChoices):
     KEEP_DATA = "keep-data", "Remove the operator; keep its CRDs and data"
+    REMOVE_ALL = "remove-all", "Remove the operator, its CRDs and all their resources"
     ORPHAN = "orphan", "Leave everything on the cluster"
 
 
@@ -37,11 +38,13 @@ class Extension(Record):
     # Declared by people. Each change raises `generation`.
     namespace = models.CharField(max_length=63)
     service_account = models.ForeignKey(ServiceAccount, models.PROTECT, related_name="extensions")
-    bundle = models.ForeignKey(Bundle, models.PROTECT, related_name="extensions")
+    source = models.JSONField(default=dict)
     watch_namespaces = models.JSONField(default=list, blank=True)
     config = models.JSONField(default=dict, blank=True)
     drift = models.JSONField()
     approval = models.TextField(choices=Approval, default=Approval.NEW_PERMISSIONS)
+    maintenance_windows = models.JSONField(default=list, blank=True)
+    progress_deadline_minutes = models.PositiveIntegerField(default=10)
     uninstall = models.TextField(choices=UninstallPolicy, default=UninstallPolicy.KEEP_DATA)
     generation = models.PositiveIntegerField(default=1)
     changed_by = models.TextField(blank=True)
@@ -51,10 +54,22 @@ class Extension(Record):
         "Revision", models.SET_NULL, null=True, blank=True, related_name="+", help_text="Set by a rollback."
     )
     pinned_to_previous = models.BooleanField(default=False)
+    adopted_uids = models.JSONField(default=list, blank=True, help_text="Live objects that it may take over.")
     paused_by = models.TextField(blank=True)
     repair_requested = models.BooleanField(default=False)
 
     # Written by passes, under the lease.
+    bundle = models.ForeignKey(
+        Bundle,
+        models.PROTECT,
+        null=True,
+        blank=True,
+        related_name="extensions",
+        help_text="What the source stands for.",
+    )
+    image = models.TextField(blank=True, help_text="Where the bundle was pulled from, by digest.")
+    catalog = models.TextField(blank=True)
+    resolution = ForeignJSONField(default=dict, blank=True, help_text="The version it is heading for, and why.")
     state = models.TextField(choices=State, default=State.PENDING)
     reason = models.TextField(choices=Reason, default=Reason.QUEUED)
     message = ForeignTextField(blank=True)
@@ -101,6 +116,11 @@ class Extension(Record):
     @property
     def subject(self) -> Subject:
         return Subject("Extension", self.name, self.cluster.name, self.name, self.service_account)
+
+    @property
+    def package(self) -> str:
+        """Empty until an image has been pulled."""
+        return str(self.source.get("package") or (self.bundle.package if self.bundle else ""))
 
     @property
     def installed_version(self) -> str | None:

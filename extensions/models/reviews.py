@@ -68,7 +68,7 @@ class SignOff(AccountHistory):
     def __str__(self) -> str:
         return f"{self.service_account}, {self.verdict} by {self.signed_by}"
 
-    def save(self, **options: Any) -> None:  # type: ignore[override]
+    def save(self, **options: Any) -> None:
         if not self._state.adding:
             raise ValueError("A sign-off cannot be changed. Sign off again.")
         super().save(**options)
@@ -150,7 +150,7 @@ class PendingApprovalQuerySet(models.QuerySet["PendingApproval"]):
 class PendingApproval(Revision):
     """A revision that waits for a person."""
 
-    objects = PendingApprovalQuerySet.as_manager()
+    objects = PendingApprovalQuerySet.as_manager()  # type: ignore[misc]
 
     class Meta:
         proxy = True

@@ -21,7 +21,18 @@ class Decision(models.TextChoices):
 
 class Revision(models.Model):
     # What a rollback carries over, along with the manifests.
-    CONTENT_FIELDS = ("bundle_digest", "package", "version", "install_mode", "warnings", "resources")
+    CONTENT_FIELDS = (
+        "bundle_digest",
+        "package",
+        "version",
+        "install_mode",
+        "warnings",
+        "resources",
+        "image",
+        "catalog",
+        "requirements",
+        "provided_apis",
+    )
 
     extension = models.ForeignKey(Extension, models.CASCADE, related_name="revisions")
     number = models.PositiveIntegerField()
@@ -35,6 +46,10 @@ class Revision(models.Model):
     install_mode = models.TextField(blank=True)
     warnings = ForeignJSONField(default=list, blank=True)
     resources = ForeignJSONField(default=list, help_text="The plural and scope of each kind, as they were rendered.")
+    image = models.TextField(blank=True, help_text="The bundle image, by digest.")
+    catalog = models.TextField(blank=True)
+    requirements = ForeignJSONField(default=list, blank=True, help_text="Its dependencies, as OLM properties.")
+    provided_apis = ForeignJSONField(default=list, blank=True)
     service_account = models.TextField()
     rollback_of = models.PositiveIntegerField(null=True, blank=True)
 
@@ -46,6 +61,8 @@ class Revision(models.Model):
     decided_by = models.TextField(blank=True)
     decided_at = models.DateTimeField(null=True, blank=True)
     note = ForeignTextField(blank=True)
+    findings = ForeignJSONField(default=list, blank=True)
+    waivers = ForeignJSONField(default=dict, blank=True, help_text="By a finding's id: who waived it, when and why.")
     installed_at = models.DateTimeField(null=True, blank=True)
 
     class Meta:

@@ -21,6 +21,12 @@ RESYNC_SECONDS = 600  # for what no watch shows: the account, its rights, and ce
 NEEDS_GRANT = Outcome(State.NEEDS_PERMISSIONS, 2, 60)
 NEEDS_CHANGE = Outcome(State.BLOCKED, 5, 60)
 OUTCOMES = {
+    Reason.SOURCE_PENDING: Outcome(State.PENDING, 2, 30),
+    Reason.SOURCE_UNAVAILABLE: Outcome(State.PENDING, 5, 60),
+    Reason.NO_VERSION: Outcome(State.BLOCKED, 60, 300),
+    Reason.DEPENDENCY_MISSING: Outcome(State.PENDING, 2, 60),
+    Reason.NEEDED_BY_OTHERS: NEEDS_CHANGE,
+    Reason.UNSAFE_CRD_CHANGE: Outcome(State.BLOCKED, 15, 300),
     Reason.INVALID_BUNDLE: Outcome(State.BLOCKED, 60, 300),
     Reason.OUT_OF_BOUNDS: NEEDS_CHANGE,
     Reason.AWAITING_APPROVAL: Outcome(State.NEEDS_APPROVAL, 10, 60),

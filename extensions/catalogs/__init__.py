@@ -1,0 +1,1 @@
+"""File-based catalogs: reading them, ordering versions, and choosing a bundle."""
