@@ -57,7 +57,7 @@ APPLY_THE_GRANT = "Have a cluster administrator apply the grant. Leastwise carri
 NEXT_STEPS = {
     Reason.QUEUED: "Wait for a worker to take it up.",
     Reason.SOURCE_PENDING: "Wait for the image to be pulled.",
-    Reason.SOURCE_UNAVAILABLE: "Check the source, its catalog and its registry credentials. Leastwise keeps trying.",
+    Reason.SOURCE_UNAVAILABLE: "Check the source, its catalog and the credentials. Leastwise keeps trying.",
     Reason.NO_VERSION: "Change the source's version, channels or catalog.",
     Reason.DEPENDENCY_MISSING: "Install what it needs, or have an administrator waive the finding.",
     Reason.NEEDED_BY_OTHERS: "Upgrade or remove the others first, or have an administrator waive the finding.",
@@ -76,7 +76,7 @@ NEXT_STEPS = {
     Reason.ACCOUNT_MISSING: APPLY_THE_GRANT,
     Reason.ACCOUNT_DELETED: "Apply the grant again and accept the new account, or switch to another account.",
     Reason.ACCOUNT_REPLACED: "Have an administrator accept the new account, or switch to another account.",
-    Reason.OWNERSHIP_CONFLICT: "Have an administrator adopt the objects, or remove them or the extension that owns them.",
+    Reason.OWNERSHIP_CONFLICT: "Have an administrator adopt the objects, or remove them or their extension.",
     Reason.APPLY_REJECTED: "Correct the bundle or the settings, or the cluster policy that refuses the object.",
     Reason.ROLLING_OUT: "Wait for the rollout.",
     Reason.ROLLOUT_STUCK: "Mend what holds the pods back. Leastwise carries on by itself.",

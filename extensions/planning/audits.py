@@ -10,7 +10,6 @@ from extensions.planning.halts import Halt, listing
 from extensions.planning.holdings import Holdings
 from extensions.rbac.needs import Need, Purpose, impersonating
 from extensions.rbac.rules import Rule, scoped_rules
-from extensions.reviews.schedule import survey_around
 
 
 @dataclass(frozen=True)
@@ -27,8 +26,8 @@ def audit(extension: Extension, holdings: Holdings, needs: set[Need]) -> Finding
         return Findings(required, required)
 
 
-def store_audit(extension: Extension, revision: Revision | None, findings: Findings) -> None:
-    """Add a row only if the result differs from the last."""
+def store_audit(extension: Extension, revision: Revision | None, findings: Findings) -> bool:
+    """Add a row only if the result differs from the last, and say whether it did."""
     account = extension.service_account
     required, missing = _as_rules(findings.required), _as_rules(findings.missing)
     result = digest([str(account), required, missing])
@@ -47,7 +46,8 @@ def store_audit(extension: Extension, revision: Revision | None, findings: Findi
             required=required,
             missing=missing,
         )
-        survey_around(extension)
+        return True
+    return False
 
 
 def require_permissions(extension: Extension, findings: Findings) -> None:

@@ -13,6 +13,7 @@ from extensions.planning.halts import Halt, halt_if
 from extensions.reconcile.context import Desired, Pass
 from extensions.reconcile.footing import absent_namespaces, verify_account
 from extensions.reconcile.ownership import check_live_owners, check_other_extensions
+from extensions.reviews.schedule import survey_around
 
 Step = Callable[[Pass, Desired], None]
 
@@ -46,8 +47,8 @@ def check_permissions(run: Pass, desired: Desired) -> None:
     lost = desired.lost_namespaces | absent_namespaces(run, emptied)
     needs = revision_needs(extension, revision, inventory.values())
     findings = audit(extension, run.holdings, {need for need in needs if need.permission.namespace not in lost})
-    if revision == extension.target_revision:
-        store_audit(extension, revision, findings)
+    if revision == extension.target_revision and store_audit(extension, revision, findings):
+        survey_around(extension)
     require_permissions(extension, findings)
 
 
