@@ -54,6 +54,9 @@ class ExtensionAdmin(ViewOnlyAdmin):
         *list_display,
         "message",
         "service_account",
+        "source",
+        "catalog",
+        "image",
         "watch_namespaces",
         "drift",
         "paused_by",
@@ -61,6 +64,7 @@ class ExtensionAdmin(ViewOnlyAdmin):
         "generation",
         "reconciled_at",
     )
+    list_select_related = ("cluster", "bundle")
     list_filter = ("state",)
     search_fields = ("name", "namespace", "cluster__name")
 

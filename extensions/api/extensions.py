@@ -3,6 +3,7 @@
 from typing import Any
 
 import django_filters as filters
+from django.db.models import Q, QuerySet
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers
 from rest_framework.mixins import ListModelMixin
@@ -27,11 +28,15 @@ MISSING_ONLY = OpenApiParameter("missing_only", bool, description="Only what the
 
 class ExtensionFilter(filters.FilterSet):  # type: ignore[misc]
     cluster = filters.CharFilter("cluster__name")
-    package = filters.CharFilter("bundle__package")
+    package = filters.CharFilter(method="of_package")
 
     class Meta:
         model = Extension
         fields = ("namespace", "state", "reason")
+
+    def of_package(self, rows: QuerySet[Extension], name: str, package: str) -> QuerySet[Extension]:
+        """One that waits for its catalog has no bundle yet."""
+        return rows.filter(Q(source__package=package) | Q(bundle__package=package))
 
 
 class GrantQuery(serializers.Serializer[Any]):

@@ -19,7 +19,25 @@ from extensions.planning.grants import revision_needs
 from extensions.rbac.risks import Severity, installer_risks, operator_risks
 
 
+class FindingSerializer(serializers.Serializer[Any]):
+    id = serializers.CharField()
+    check = serializers.CharField()
+    subject = serializers.CharField()
+    message = serializers.CharField()
+    blocks = serializers.BooleanField(help_text="Whether it stops the revision until it is waived.")
+    details = serializers.ListField(child=serializers.CharField())
+
+
+class WaiverSerializer(serializers.Serializer[Any]):
+    by = serializers.CharField()
+    at = serializers.DateTimeField()
+    note = serializers.CharField()
+
+
 class RevisionSerializer(serializers.ModelSerializer[Revision]):
+    findings = FindingSerializer(many=True)
+    waivers = serializers.DictField(child=WaiverSerializer(), help_text="By the id of the finding.")
+
     class Meta:
         model = Revision
         fields = (
@@ -28,8 +46,12 @@ class RevisionSerializer(serializers.ModelSerializer[Revision]):
             "bundle_digest",
             "package",
             "version",
+            "image",
+            "catalog",
             "install_mode",
             "warnings",
+            "findings",
+            "waivers",
             "created_at",
             "created_by",
             "authors",
