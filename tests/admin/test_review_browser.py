@@ -7,7 +7,7 @@ from tests.reviews.support import give
 from tests.support import until
 from tests.support.bundles import as_tar, bundle_files, crd, csv, rule
 
-NAME = "reviewed"
+NAME = "signed"
 EXTENSION = f"clusters/sandbox/extensions/{NAME}/"
 
 
