@@ -54,6 +54,8 @@ KUBERNETES = Programs(
     ("kubernetes-server 1.34.*", "kubernetes-client 1.34.*", "etcd 3.4.*"),
     "The sandbox needs Linux on x86-64. Elsewhere, run `leastwise up` without --sandbox and register a cluster.",
 )
+CRANE = Programs("crane", ("crane 0.*",), "The tests use it to serve and push images.")
+HELM = Programs("Helm", ("kubernetes-helm 4.*",), "Only the tests of adoption need it.")
 
 
 async def _download(prefix: Path, specs: list[str]) -> None:

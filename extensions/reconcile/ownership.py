@@ -5,9 +5,8 @@ from typing import Any
 
 from django.db import IntegrityError
 
-from extensions.manifests.identity import ObjectKey
-from extensions.manifests.ownership import owner_of, package_of
-from extensions.manifests.retention import is_crd, is_namespace
+from extensions.manifests.keepers import is_foreign, keeper_of
+from extensions.manifests.ownership import owner_of
 from extensions.models import InventoryItem, Reason
 from extensions.planning.halts import Halt, halt_if
 from extensions.reconcile.context import Desired, Pass
@@ -65,14 +64,8 @@ def _foreign_objects(run: Pass, desired: Desired) -> Iterator[str]:
         live = run.live(desired.locator(key))
         if not live or (key in inventory and is_owned(inventory[key], live, name)):
             continue
-        if not _may_take_up(key, live, name, desired.revision.package):
-            managers = sorted({entry.get("manager", "") for entry in live.get("managedFields") or ()} - {""})
-            written_by = f" It was written by {', '.join(managers)}." if managers else ""
-            yield f"{key} exists already, and is not this extension's.{written_by}"
-
-
-def _may_take_up(key: ObjectKey, live: dict[str, Any], extension: str, package: str) -> bool:
-    if is_namespace(key):  # the grant creates it, and it is never deleted
-        return True
-    left_by_this_package = package_of(live) == package
-    return left_by_this_package and (is_crd(key) or owner_of(live) == extension)
+        if not is_foreign(key, live, name, desired.revision.package):
+            continue
+        keeper = keeper_of(key, live)
+        if keeper.active or live["uid"] not in run.extension.adopted_uids:
+            yield f"{key} exists already, and is not this extension's. It is managed by {keeper}."

@@ -1,0 +1,120 @@
+"""What adopting would take over, from whom, and what it would change. Nothing here writes."""
+
+from typing import Any
+
+from django.utils import timezone
+
+from extensions.bundles.certificates import with_certificates
+from extensions.kube import errors
+from extensions.kube.installer import InstallerClient
+from extensions.kube.locator import Locator
+from extensions.manifests.diffs import changes_between, shown
+from extensions.manifests.digests import digest
+from extensions.manifests.identity import Manifest, ObjectKey
+from extensions.manifests.immutables import immutable_changes, may_be_recreated
+from extensions.manifests.inheritance import overlaid, without_inheritance
+from extensions.manifests.keepers import Keeper, is_foreign, keeper_of
+from extensions.manifests.ownership import marked
+from extensions.manifests.paths import ABSENT, value_at, without
+from extensions.manifests.tolerance import additions, ignored_paths, with_clear_claims, yielding
+from extensions.models import Extension, InventoryItem, Reason, Revision
+from extensions.planning.halts import Halt
+
+Entry = dict[str, Any]
+
+
+def adoption_plan(extension: Extension) -> dict[str, Any]:
+    """Read as the installer. Raises `Halt`, with a message for people, where no plan can be made yet."""
+    if not (revision := extension.target_revision) or not extension.has_approved_account():
+        raise Halt(Reason.AWAITING_APPROVAL, f"{extension} has no approved revision yet, so there is nothing to plan.")
+    try:
+        objects = _entries(extension, revision)
+    except (errors.ForbiddenError, errors.ImpersonationDeniedError) as error:
+        advice = f"Apply the grant of {extension} first: the plan is read as {extension.service_account}."
+        raise Halt(Reason.PERMISSIONS_MISSING, f"{advice} The cluster said: {error}") from None
+    except errors.KubeError as error:
+        raise Halt(Reason.CLUSTER_UNREACHABLE, str(error)) from None
+    # New values follow from the revision, but for certificates, which differ each time that they are made.
+    essence = [entry | {"changes": [(c["path"], c["from"]) for c in entry["changes"]]} for entry in objects]
+    return {
+        "revision": revision.number,
+        "objects": objects,
+        "release": _in_order([entry["release"] for entry in objects]),
+        "blockers": [entry["blocker"] for entry in objects if entry["blocker"]],
+        "digest": digest([revision.digest, essence]),
+    }
+
+
+def _entries(extension: Extension, revision: Revision) -> list[Entry]:
+    installer = InstallerClient(extension.cluster.endpoint(), extension.service_account.account)
+    locators = {ObjectKey.of(manifest): Locator.of(manifest, revision.kinds) for manifest in revision.manifests}
+    rows = InventoryItem.objects.filter(cluster=extension.cluster, name__in={key.name for key in locators})
+    inventory = {item.key: item for item in rows.select_related("extension")}
+    entries = []
+    for manifest in with_certificates(revision.manifests, timezone.now(), lambda key: installer.get(locators[key])):
+        key = ObjectKey.of(manifest)
+        if (live := installer.get(locators[key])) and (
+            keeper := _keeper(extension, revision, live, inventory.get(key))
+        ):
+            ignored = ignored_paths(key, extension.drift["ignore"])
+            wanted = yielding(marked(with_clear_claims(manifest), extension.name, revision.package), live, ignored)
+            after, fixed = _rehearsed(installer, locators[key], wanted, live)
+            for added in additions(wanted, live, ignored):
+                after = without(after, added.path)
+            entries.append(_entry(live, without_inheritance(after, wanted, live["metadata"]), keeper, fixed))
+    return entries
+
+
+def _keeper(extension: Extension, revision: Revision, live: Manifest, item: InventoryItem | None) -> Keeper | None:
+    """None for an object that needs no adoption."""
+    key, metadata = ObjectKey.of(live), live["metadata"]
+    if item and item.extension != extension:
+        return Keeper("extension", item.extension.name, active=True)
+    if (item and item.uid == metadata["uid"]) or not is_foreign(key, metadata, extension.name, revision.package):
+        return None
+    return keeper_of(key, metadata)
+
+
+def _rehearsed(
+    installer: InstallerClient, locator: Locator, wanted: Manifest, live: Manifest
+) -> tuple[Manifest, list[str]]:
+    """The object after an apply, and the fields that would have to change but cannot."""
+    try:
+        return installer.apply(locator, wanted, dry_run=True), []
+    except (errors.RejectedError, errors.ForbiddenError, errors.NotFoundError, errors.BusyError):
+        # It may need an object of an earlier phase, or clash with a field that adoption removes.
+        fixed = immutable_changes(live, wanted)
+        return overlaid(live, wanted), [f for f in fixed if value_at(wanted, tuple(f.split("."))) is not ABSENT]
+
+
+def _entry(live: Manifest, after: Manifest, keeper: Keeper, fixed: list[str]) -> Entry:
+    key = ObjectKey.of(live)
+    return key._asdict() | {
+        "uid": live["metadata"]["uid"],
+        "manager": keeper.tool,
+        "manager_name": keeper.name,
+        "still_owned": keeper.active,
+        "release": list(keeper.release),
+        "changes": [shown(change, key) for change in changes_between(live, after)],
+        "recreated": bool(fixed),
+        "blocker": _blocker(live, keeper, fixed),
+    }
+
+
+def _blocker(live: Manifest, keeper: Keeper, fixed: list[str]) -> str:
+    key = ObjectKey.of(live)
+    if keeper.tool == "extension":
+        return f"{key} belongs to the extension {keeper.name}. Uninstall that with the orphan policy first."
+    if keeper.active:
+        return f"{key} is still owned by {keeper}. To release it: {' && '.join(keeper.release)}"
+    if fixed and (key.kind == "Deployment" or not may_be_recreated(live)):
+        return (
+            f"{key} would have to be recreated, since {', '.join(fixed)} cannot change. "
+            "Keep the live value with a patch in the extension's config, or delete the object yourself."
+        )
+    return ""
+
+
+def _in_order(releases: list[list[str]]) -> list[str]:
+    """Each command once. Objects of one keeper share their first commands, so those stay ahead."""
+    return list(dict.fromkeys(command for commands in releases for command in commands))
