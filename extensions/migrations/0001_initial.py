@@ -30,6 +30,7 @@ class Migration(migrations.Migration):
                 ("created_at", models.DateTimeField(auto_now_add=True)),
                 ("updated_at", models.DateTimeField(auto_now=True)),
                 ("digest", models.CharField(max_length=71, unique=True)),
+                ("uploaded", models.BooleanField(default=False, editable=False)),
                 ("format", models.TextField()),
                 ("package", extensions.models.fields.ForeignTextField()),
                 ("version", extensions.models.fields.ForeignTextField(blank=True)),
@@ -746,6 +747,92 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Pull",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("due_at", models.DateTimeField(blank=True, db_index=True, editable=False, null=True)),
+                ("sent_at", models.DateTimeField(blank=True, editable=False, null=True)),
+                ("leased_until", models.DateTimeField(blank=True, db_index=True, editable=False, null=True)),
+                ("failures", models.PositiveIntegerField(default=0, editable=False, help_text="In a row.")),
+                ("reference", models.TextField()),
+                (
+                    "credential_ids",
+                    django.contrib.postgres.fields.ArrayField(
+                        base_field=models.BigIntegerField(), blank=True, size=None
+                    ),
+                ),
+                ("pinned", models.TextField(blank=True, help_text="The reference by digest.")),
+                (
+                    "pulled_at",
+                    models.DateTimeField(blank=True, help_text="When the last successful attempt began.", null=True),
+                ),
+                ("failed_at", models.DateTimeField(blank=True, null=True)),
+                ("problem", extensions.models.fields.ForeignTextField(blank=True)),
+                (
+                    "bundle",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="extensions.bundle",
+                    ),
+                ),
+                ("waiting", models.ManyToManyField(blank=True, related_name="+", to="extensions.extension")),
+            ],
+        ),
+        migrations.CreateModel(
+            name="RegistryCredential",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("updated_at", models.DateTimeField(auto_now=True)),
+                (
+                    "name",
+                    models.CharField(max_length=63, unique=True, validators=[extensions.models.base.validate_label]),
+                ),
+                (
+                    "hosts",
+                    extensions.models.fields.ForeignJSONField(
+                        blank=True, default=list, editable=False, help_text="All that is shown of the logins."
+                    ),
+                ),
+                ("sealed_config", models.TextField(blank=True, editable=False)),
+                (
+                    "authority",
+                    extensions.models.fields.ForeignTextField(
+                        blank=True, help_text="A private certificate authority, in PEM."
+                    ),
+                ),
+                (
+                    "mirrors",
+                    extensions.models.fields.ForeignJSONField(
+                        blank=True, default=dict, help_text="For each registry, where to look first."
+                    ),
+                ),
+                (
+                    "plain_http",
+                    extensions.models.fields.ForeignJSONField(
+                        blank=True, default=list, help_text="Hosts that are reached without TLS."
+                    ),
+                ),
+                (
+                    "team",
+                    models.ForeignKey(
+                        blank=True,
+                        help_text="It serves this team's accounts. With no team, it serves catalogs, and accounts that have none.",
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="registry_credentials",
+                        to="auth.group",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ("name",),
+            },
+        ),
+        migrations.CreateModel(
             name="RevisionContent",
             fields=[
                 (
@@ -1183,6 +1270,10 @@ class Migration(migrations.Migration):
             constraint=models.UniqueConstraint(
                 fields=("extension", "group", "kind", "namespace"), name="one_observation_per_kind"
             ),
+        ),
+        migrations.AddConstraint(
+            model_name="pull",
+            constraint=models.UniqueConstraint(fields=("reference", "credential_ids"), name="one_pull_per_access"),
         ),
         migrations.AddConstraint(
             model_name="revision",
