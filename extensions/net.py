@@ -4,12 +4,16 @@ import ipaddress
 import socket
 import ssl
 import tempfile
+from contextlib import suppress
 from typing import Any
+from urllib.parse import unquote
+from urllib.request import getproxies_environment
 
 import urllib3
 from urllib3.connection import HTTPConnection, HTTPSConnection
-from urllib3.exceptions import HTTPError, NewConnectionError, ProtocolError, SSLError
+from urllib3.exceptions import HTTPError, NewConnectionError, ProtocolError, ProxyError, SSLError
 from urllib3.exceptions import TimeoutError as TimedOut
+from urllib3.util import Url, parse_url
 from urllib3.util.connection import create_connection
 
 CONNECT_SECONDS = 5
@@ -67,12 +71,66 @@ class GuardedTLSPool(urllib3.HTTPSConnectionPool):
     ConnectionCls = GuardedTLSConnection
 
 
-def pool_manager(**options: Any) -> urllib3.PoolManager:
+def pool_manager(proxy: str = "", **options: Any) -> urllib3.PoolManager:
     """Connections that neither retry nor follow redirects, since either could send a credential astray."""
     timeout = urllib3.Timeout(connect=CONNECT_SECONDS, read=READ_SECONDS)
-    manager = urllib3.PoolManager(timeout=timeout, retries=False, maxsize=8, **options)
+    options = {"timeout": timeout, "retries": False, "maxsize": 8, **options}
+    manager = _proxy_manager(proxy, options) if proxy else urllib3.PoolManager(**options)
     manager.pool_classes_by_scheme = {"http": GuardedPool, "https": GuardedTLSPool}
     return manager
+
+
+def _proxy_manager(proxy: str, options: dict[str, Any]) -> urllib3.ProxyManager:
+    try:
+        url = parse_url(proxy if "://" in proxy else f"http://{proxy}")
+    except ValueError:
+        url = Url()
+    if url.scheme not in ("http", "https") or not url.host:
+        raise HTTPError("the proxy in the environment is not an http:// or https:// URL")  # which may hold a password
+    headers = urllib3.make_headers(proxy_basic_auth=url.auth and unquote(url.auth), proxy_basic_auth_encoding="utf-8")
+    return urllib3.ProxyManager(url._replace(auth=None).url, proxy_headers=headers, **options)
+
+
+class Routes:
+    """Requests that go through the proxy which HTTPS_PROXY, HTTP_PROXY and NO_PROXY choose for each URL."""
+
+    def __init__(self, **options: Any) -> None:
+        self._options = options
+        self._managers: dict[str, urllib3.PoolManager] = {}
+
+    def open(self, method: str, url: str, **request: Any) -> urllib3.BaseHTTPResponse:
+        """The answer, with its body still to be read."""
+        target = parse_url(url)
+        if proxy := proxy_for(target):
+            _check_proxied(target)
+        if proxy not in self._managers:
+            self._managers[proxy] = pool_manager(proxy, **self._options)
+        return self._managers[proxy].urlopen(method, url, redirect=False, preload_content=False, **request)
+
+    def close(self) -> None:
+        for manager in self._managers.values():
+            manager.clear()
+
+
+def proxy_for(url: Url) -> str:
+    proxies = getproxies_environment()
+    exempt = ["localhost", "127.0.0.0/8", "::1", *proxies.get("no", "").lower().replace(",", " ").split()]
+    return "" if any(_covers(entry, url) for entry in exempt) else proxies.get(url.scheme or "", "")
+
+
+def _covers(entry: str, url: Url) -> bool:
+    """Whether an entry of NO_PROXY, which is a network, a domain or a host with its port, covers a URL."""
+    host = (url.host or "").strip("[]")
+    with suppress(ValueError):
+        return ipaddress.ip_address(host) in ipaddress.ip_network(entry, strict=False)
+    return entry == "*" or any(f".{name}".endswith(f".{entry.lstrip('*.')}") for name in (host, url.netloc))
+
+
+def _check_proxied(url: Url) -> None:
+    """The proxy does the dialling, so only what resolves here too can be checked."""
+    with suppress(OSError, UnicodeError):
+        for found in socket.getaddrinfo((url.host or "").strip("[]"), None, type=socket.SOCK_STREAM):
+            check_address(str(found[4][0]))
 
 
 def tls_context(authority: str = "", certificate: str = "", key: str = "") -> ssl.SSLContext:
@@ -90,6 +148,9 @@ def tls_context(authority: str = "", certificate: str = "", key: str = "") -> ss
 
 def explain(error: HTTPError) -> str:
     """Why a connection failed, in words that hold no part of the request."""
+    if isinstance(error, ProxyError):
+        inner = error.original_error
+        return f"the proxy failed ({explain(inner) if isinstance(inner, HTTPError) else inner})"
     cause = error.args[0] if error.args else None
     if isinstance(cause, ssl.SSLCertVerificationError):
         return f"its certificate is not trusted ({cause.verify_message}); check the certificate authority"

@@ -3,6 +3,7 @@ from hypothesis import settings
 pytest_plugins = [
     "tests.support.servers",
     "tests.support.cluster",
+    "tests.support.registry",
     "tests.support.product",
     "tests.support.browser",
 ]

@@ -1,6 +1,7 @@
 """Options and output that the offline commands share. Nothing here may import Django."""
 
 import json
+import os
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, TypeVar
@@ -8,13 +9,14 @@ from typing import Any, TypeVar
 import click
 
 from extensions.bundles.config import check_config
-from extensions.bundles.files import read_path
+from extensions.bundles.files import Files, read_path
 from extensions.bundles.load import load_bundle
 from extensions.bundles.render import Rendered, RenderOptions, render
 from extensions.errors import InputError
 from extensions.manifests.identity import Manifest
 from extensions.manifests.yaml import read_documents, write_documents
 from extensions.rbac.wording import printable
+from extensions.registry.references import names_a_host, parse_reference
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -44,11 +46,41 @@ def bundle_options(command: Command) -> Command:
     return command
 
 
+def read_bundle(bundle: Path) -> Files:
+    """The files of a folder or an archive, or of an image where no such path exists."""
+    text = bundle.as_posix()
+    # The last test keeps a mistyped path such as `etcd.v1/bundle.tgz` off the network.
+    if not names_a_host(text) or os.path.lexists(bundle) or os.path.lexists(bundle.parts[0]):
+        return read_path(bundle)
+    return _pull(text)
+
+
+def _pull(text: str) -> Files:
+    # Imported late, so that reading a folder does not wait for the HTTP client to load.
+    from extensions.registry.access import Access, read_inline_logins
+    from extensions.registry.images import RegistryError, pull_bundle
+
+    reference = parse_reference(text)
+    path = Path(os.environ.get("DOCKER_CONFIG") or Path.home() / ".docker", "config.json")
+    try:
+        logins, left_to_helpers = read_inline_logins(path.read_bytes() if path.exists() else "{}")
+    except (OSError, InputError) as error:
+        raise InputError(f"{path}: {getattr(error, 'strerror', error)}") from error
+    access = Access(logins)
+    try:
+        return pull_bundle(reference, access)[0]
+    except RegistryError as error:
+        if left_to_helpers and not access.login_for(reference):
+            hint = f"{path} leaves logins to a credential helper, which Leastwise never runs, so none was sent."
+            raise RegistryError(*error.problems, hint) from error
+        raise
+
+
 def render_bundle(
     bundle: Path, namespace: str, name: str | None, watch_namespaces: Iterable[str], config: Path | None
 ) -> tuple[RenderOptions, Rendered]:
-    """Renders the folder or archive at `bundle`, and prints its warnings to standard error."""
-    loaded = load_bundle(read_path(bundle))
+    """Renders the folder, archive or image at `bundle`, and prints its warnings to standard error."""
+    loaded = load_bundle(read_bundle(bundle))
     options = RenderOptions(
         name=loaded.package if name is None else name,
         namespace=namespace,

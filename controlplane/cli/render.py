@@ -16,7 +16,8 @@ def render(
 ) -> None:
     """Print the objects that installing BUNDLE creates.
 
-    BUNDLE is a folder, or a tar, tar.gz or zip archive. The objects come in the order in which they are applied.
+    BUNDLE is a folder, a tar, tar.gz or zip archive, or an image as HOST/REPOSITORY:TAG.
+    The objects come in the order in which they are applied.
     No server or cluster is needed. Webhooks get a fresh certificate, whose key is in the output.
     """
     _, rendered = render_bundle(bundle, namespace, name, watch_namespaces, config)

@@ -7,8 +7,7 @@ from typing import Any
 
 import click
 
-from controlplane.cli.offline import read_config
-from extensions.bundles.files import read_path
+from controlplane.cli.offline import read_bundle, read_config
 from extensions.bundles.load import load_bundle
 from extensions.bundles.model import RenderOptions
 from extensions.errors import InputError
@@ -50,10 +49,10 @@ def review(
     The operator's and the installer's are listed apart. No server or cluster is needed.
     """
     try:
-        loaded = load_bundle(read_path(bundle))
+        loaded = load_bundle(read_bundle(bundle))
         settings = read_config(config) if config else {}
         options = RenderOptions(loaded.package if name is None else name, namespace, watched, settings)
-        report = review_bundle(loaded, options, load_bundle(read_path(previous)) if previous else None)
+        report = review_bundle(loaded, options, load_bundle(read_bundle(previous)) if previous else None)
     except InputError as error:
         raise InputError(*map(printable, error.problems)) from error
     report = _escaped(report)

@@ -1,0 +1,1 @@
+"""Pulls bundle and catalog images from OCI registries. Nothing here imports Django."""

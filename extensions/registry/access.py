@@ -1,0 +1,119 @@
+"""How registries are reached: logins, a private certificate authority, and mirrors."""
+
+import base64
+import ipaddress
+import json
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from extensions.errors import InputError
+from extensions.registry.errors import quoted
+from extensions.registry.references import Reference, canonical_host, names_a_host, parse_reference
+
+IDENTITY_TOKEN = "<token>"  # noqa: S105 (Docker's user name for a login whose password is an OAuth refresh token)
+
+
+@dataclass(frozen=True, repr=False)
+class Login:
+    username: str
+    password: str
+
+
+@dataclass(frozen=True)
+class Access:
+    logins: Mapping[str, Login] = field(default_factory=dict)  # by host, or by host/path prefix
+    authority: str = ""  # PEM, trusted besides the system's authorities
+    mirrors: Mapping[str, str] = field(default_factory=dict)  # from a source's prefix to its mirror's
+    plain_http: frozenset[str] = frozenset()  # hosts that need no TLS, as loopback never does
+
+    def login_for(self, reference: Reference) -> Login | None:
+        prefix = _longest_prefix(self.logins, reference)
+        return self.logins[prefix] if prefix else None
+
+    def sources_of(self, reference: Reference) -> list[Reference]:
+        """Where to look for an image, in order."""
+        if not (prefix := _longest_prefix(self.mirrors, reference)):
+            return [reference]
+        name = self.mirrors[prefix].rstrip("/") + reference.name.removeprefix(_normal(prefix))
+        if not names_a_host(name):
+            raise InputError(f"The mirror of {prefix} must start with a registry's host, and leave a repository.")
+        return [replace(parse_reference(name), tag=reference.tag, digest=reference.digest), reference]
+
+    def allows_plain_http(self, host: str) -> bool:
+        """`host` may have a port. An entry of `plain_http` that has none covers every port."""
+        return is_loopback(host) or bool({host, _without_port(host)} & {entry.lower() for entry in self.plain_http})
+
+
+def is_loopback(host: str) -> bool:
+    name = _without_port(host)
+    try:
+        return ipaddress.ip_address(name.strip("[]")).is_loopback
+    except ValueError:
+        return name == "localhost"
+
+
+def _without_port(host: str) -> str:
+    return re.sub(r":\d+$", "", host)
+
+
+def _normal(prefix: str) -> str:
+    host, slash, path = prefix.rstrip("/").partition("/")
+    return canonical_host(host) + slash + path
+
+
+def _longest_prefix(prefixes: Iterable[str], reference: Reference) -> str:
+    matches = [prefix for prefix in prefixes if f"{reference.name}/".startswith(f"{_normal(prefix)}/")]
+    return max(matches, key=lambda prefix: len(_normal(prefix)), default="")
+
+
+def read_docker_config(content: str | bytes) -> dict[str, Login]:
+    """The logins of a Docker `config.json`, by host or prefix. One that relies on a credential helper is refused."""
+    logins, left_to_helpers = read_inline_logins(content)
+    if left_to_helpers:
+        raise InputError(
+            "The Docker config keeps logins in a credential helper (credsStore or credHelpers), which Leastwise never "
+            "runs. Give one with a username and password under auths, as `kubectl create secret docker-registry` makes."
+        )
+    return logins
+
+
+def read_inline_logins(content: str | bytes) -> tuple[dict[str, Login], bool]:
+    """The logins written in a Docker config, and whether it leaves others to a credential helper."""
+    try:
+        config = json.loads(content)
+    except (ValueError, RecursionError):
+        raise InputError("The Docker config is not valid JSON.") from None
+    if not isinstance(config, dict) or not isinstance(auths := config.get("auths") or {}, dict):
+        raise InputError("The Docker config must be an object, whose auths maps registries to logins.")
+    found = {_prefix_of(key): _login(_prefix_of(key), entry) for key, entry in auths.items()}
+    logins = {prefix: login for prefix, login in found.items() if login}
+    in_store = config.get("credsStore") and (not logins or len(logins) < len(found))
+    return logins, bool(in_store or config.get("credHelpers"))
+
+
+def _prefix_of(key: str) -> str:
+    """Older clients wrote URLs, such as https://index.docker.io/v1/."""
+    address = key.rpartition("@")[2].rpartition("://")[2]
+    return _normal(re.sub(r"/v[12]/?$", "", address) if "://" in key else address)
+
+
+def _login(prefix: str, entry: Any) -> Login | None:
+    place = f"The Docker config's entry for {quoted(prefix)}"
+    if not isinstance(entry, dict):
+        raise InputError(f"{place} must be an object.")
+    values = [entry.get(key) or "" for key in ("identitytoken", "auth", "username", "password")]
+    if not all(isinstance(value, str) and value.isprintable() for value in values):
+        raise InputError(f"{place} has a value that is not one line of text.")
+    token, auth, username, password = values
+    if token:
+        return Login(IDENTITY_TOKEN, token)
+    if auth:
+        try:
+            username, password = base64.b64decode(auth, validate=True).decode().split(":", 1)
+        except ValueError:
+            raise InputError(f"{place} has an auth that is not the base64 of USERNAME:PASSWORD.") from None
+    elif bool(username) != bool(password):
+        raise InputError(f"{place} needs both a username and a password.")
+    return Login(username, password) if username or password else None
