@@ -34,7 +34,8 @@ def install(product):
 
 def test_a_reviewer_signs_off_an_account_and_finds_it_widened(page, product):
     def survey_until(condition):
-        page.get_by_role("button", name="Survey now").click()
+        with page.expect_navigation():
+            page.get_by_role("button", name="Survey now").click()
         until(lambda: page.reload() and condition(), "the survey", 60)
 
     def follow(name):
