@@ -1,6 +1,7 @@
 """The cluster as one installer sees it. There is no way to make a call here under another name."""
 
 import re
+from collections.abc import Iterator
 from typing import Any
 
 from extensions.kube.endpoint import Endpoint
@@ -17,6 +18,7 @@ from extensions.rbac.subjects import Account
 METADATA_ONLY = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json"
 METADATA_LIST = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json"
 PAGE_SIZE = 500
+WHOLE_OBJECTS_PER_PAGE = 100
 AUTHORIZATION = "authorization.k8s.io/v1"
 
 
@@ -43,15 +45,20 @@ class InstallerClient:
     def versions(self, locator: Locator, label_selector: str) -> tuple[dict[str, str], str]:
         """The resourceVersion of each object by name, and that of the list, from which to watch."""
         path, query = _selecting(locator, label_selector)
-        query["limit"] = str(PAGE_SIZE)
         versions = {}
-        while True:
-            page = self._transport.call("GET", path, query=query, accept=METADATA_LIST)
+        for page in self._pages(path, query, METADATA_LIST, PAGE_SIZE):
             for item in page.get("items") or ():
                 versions[item["metadata"]["name"]] = item["metadata"]["resourceVersion"]
-            if not (more := page["metadata"].get("continue")):
-                return versions, page["metadata"]["resourceVersion"]
-            query["continue"] = more
+        return versions, page["metadata"]["resourceVersion"]
+
+    def every(self, locator: Locator) -> Iterator[Manifest]:
+        """Each object of a collection. A page is fetched only when it is reached."""
+        for page in self._pages(locator.path, {}, JSON, WHOLE_OBJECTS_PER_PAGE):
+            yield from page.get("items") or ()
+
+    def count(self, locator: Locator) -> int:
+        page = self._transport.call("GET", locator.path, query={"limit": str(PAGE_SIZE)}, accept=METADATA_LIST)
+        return len(page.get("items") or ()) + int(page["metadata"].get("remainingItemCount") or 0)
 
     def watch(self, locator: Locator, label_selector: str, since: str, *, seconds: int, silence: float) -> WatchStream:
         """Changes to metadata. The server ends it after `seconds`, and it fails if nothing comes for `silence`."""
@@ -107,6 +114,14 @@ class InstallerClient:
             return self._transport.call("GET", locator.path, accept=accept)
         except NotFoundError:
             return None
+
+    def _pages(self, path: str, query: dict[str, str], accept: str, size: int) -> Iterator[dict[str, Any]]:
+        query = query | {"limit": str(size)}
+        while True:
+            yield (page := self._transport.call("GET", path, query=query, accept=accept))
+            if not (more := page["metadata"].get("continue")):
+                return
+            query["continue"] = more
 
     def _review(self, kind: str, spec: dict[str, Any]) -> dict[str, Any]:
         body = {"apiVersion": AUTHORIZATION, "kind": kind, "spec": spec}

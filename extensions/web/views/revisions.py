@@ -5,7 +5,7 @@ from typing import Any
 
 from django.core.exceptions import PermissionDenied
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, render
+from django.shortcuts import render
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
@@ -15,22 +15,25 @@ from extensions.manifests.identity import ObjectKey
 from extensions.manifests.secrets import masked
 from extensions.manifests.yaml import write_documents
 from extensions.models import Decision, Extension, Revision
-from extensions.web.differences import differences
+from extensions.planning.differences import differences
 from extensions.web.forms.revisions import DecisionForm
-from extensions.web.links import extension_url, find_extension
+from extensions.web.links import extension_url, find_extension, find_revision
 from extensions.web.pages import Request, confirm, done, form_for, form_page, refusals_on
 from extensions.web.risks import risks_of
+from extensions.web.views.findings import findings_of
 
 
 def detail(request: Request, cluster: str, name: str, number: int) -> HttpResponse:
-    revision = _find(request, cluster, name, number)
+    revision = find_revision(request, cluster, name, number)
     extension = revision.extension
     context = {
         "extension": extension,
         "manifests": [(ObjectKey.of(manifest), write_documents([masked(manifest)])) for manifest in revision.manifests],
         "may_change": may_use(request.user, extension.service_account),
     }
-    return render(request, "web/revision.html", context | review(request, extension, revision))
+    return render(
+        request, "web/revision.html", context | review(request, extension, revision) | findings_of(request, revision)
+    )
 
 
 def review(request: Request, extension: Extension, revision: Revision) -> dict[str, Any]:
@@ -52,20 +55,20 @@ def review(request: Request, extension: Extension, revision: Revision) -> dict[s
 
 @require_POST
 def approve(request: Request, cluster: str, name: str, number: int) -> HttpResponse:
-    revision = _find(request, cluster, name, number)
+    revision = find_revision(request, cluster, name, number)
     return _decide(request, revision, "Approve", lambda typed: approve_revision(request.user, revision, **typed))
 
 
 @require_POST
 def reject(request: Request, cluster: str, name: str, number: int) -> HttpResponse:
-    revision = _find(request, cluster, name, number)
+    revision = find_revision(request, cluster, name, number)
     return _decide(
         request, revision, "Reject", lambda typed: reject_revision(request.user, revision, note=typed["note"])
     )
 
 
 def rollback(request: Request, cluster: str, name: str, number: int) -> HttpResponse:
-    revision = _find(request, cluster, name, number)
+    revision = find_revision(request, cluster, name, number)
     extension = revision.extension
     require_use(request.user, extension.service_account)
     return confirm(
@@ -88,10 +91,6 @@ def rollback(request: Request, cluster: str, name: str, number: int) -> HttpResp
 def release(request: Request, cluster: str, name: str) -> HttpResponse:
     extension = release_pin(request.user, find_extension(request, cluster, name))
     return done(request, f"{extension} follows its declaration again.", extension_url(extension))
-
-
-def _find(request: Request, cluster: str, name: str, number: int) -> Revision:
-    return get_object_or_404(find_extension(request, cluster, name).revisions, number=number)
 
 
 def _decide(
