@@ -1,6 +1,7 @@
 import uuid
 
 import django.contrib.postgres.fields
+import django.contrib.postgres.indexes
 import django.core.validators
 import django.db.models.deletion
 import django.db.models.functions.datetime
@@ -42,6 +43,70 @@ class Migration(migrations.Migration):
             ],
             options={
                 "ordering": ("package", "-created_at"),
+            },
+        ),
+        migrations.CreateModel(
+            name="Catalog",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("updated_at", models.DateTimeField(auto_now=True)),
+                ("due_at", models.DateTimeField(blank=True, db_index=True, editable=False, null=True)),
+                ("sent_at", models.DateTimeField(blank=True, editable=False, null=True)),
+                ("leased_until", models.DateTimeField(blank=True, db_index=True, editable=False, null=True)),
+                ("failures", models.PositiveIntegerField(default=0, editable=False, help_text="In a row.")),
+                (
+                    "name",
+                    models.CharField(max_length=63, unique=True, validators=[extensions.models.base.validate_label]),
+                ),
+                ("image", models.TextField(blank=True)),
+                ("url", models.TextField(blank=True, help_text="Where catalogd serves it.")),
+                ("filename", extensions.models.fields.ForeignTextField(blank=True, help_text="Of the upload.")),
+                (
+                    "priority",
+                    models.IntegerField(
+                        default=0, help_text="Of two catalogs that have a package, the higher one is used."
+                    ),
+                ),
+                (
+                    "poll_minutes",
+                    models.PositiveIntegerField(
+                        default=60,
+                        help_text="With 0, it is read on request only.",
+                        validators=[django.core.validators.MaxValueValidator(525600)],
+                    ),
+                ),
+                (
+                    "state",
+                    models.TextField(
+                        choices=[("Pending", "Pending"), ("Ready", "Ready"), ("Stale", "Stale"), ("Failed", "Failed")],
+                        default="Pending",
+                    ),
+                ),
+                ("message", extensions.models.fields.ForeignTextField(blank=True)),
+                (
+                    "problems",
+                    extensions.models.fields.ForeignJSONField(
+                        blank=True, default=list, help_text="What was left out, as `place` and `message`."
+                    ),
+                ),
+                ("generation", models.PositiveIntegerField(default=0, help_text="Of the content in service.")),
+                ("package_count", models.PositiveIntegerField(default=0)),
+                (
+                    "digest",
+                    models.TextField(blank=True, help_text="Of the image, the download or the upload that was read."),
+                ),
+                (
+                    "last_modified",
+                    extensions.models.fields.ForeignTextField(blank=True, help_text="As catalogd gave it."),
+                ),
+                (
+                    "refreshed_at",
+                    models.DateTimeField(blank=True, help_text="When the content was last found current.", null=True),
+                ),
+            ],
+            options={
+                "ordering": ("-priority", "name"),
             },
         ),
         migrations.CreateModel(
@@ -176,6 +241,22 @@ class Migration(migrations.Migration):
                         related_name="archive",
                         serialize=False,
                         to="extensions.bundle",
+                    ),
+                ),
+                ("data", models.BinaryField()),
+            ],
+        ),
+        migrations.CreateModel(
+            name="CatalogUpload",
+            fields=[
+                (
+                    "catalog",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="upload",
+                        serialize=False,
+                        to="extensions.catalog",
                     ),
                 ),
                 ("data", models.BinaryField()),
@@ -666,6 +747,24 @@ class Migration(migrations.Migration):
             options={
                 "ordering": ("-id",),
             },
+        ),
+        migrations.CreateModel(
+            name="InlineBundle",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("generation", models.PositiveIntegerField()),
+                ("package", extensions.models.fields.ForeignTextField()),
+                ("entry", extensions.models.fields.ForeignTextField()),
+                ("data", models.BinaryField()),
+                (
+                    "catalog",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="inline_bundles",
+                        to="extensions.catalog",
+                    ),
+                ),
+            ],
         ),
         migrations.CreateModel(
             name="InventoryItem",
@@ -1239,6 +1338,43 @@ class Migration(migrations.Migration):
                 "indexes": [models.Index(fields=["cluster", "extension", "-id"], name="audit_by_extension")],
             },
         ),
+        migrations.CreateModel(
+            name="CatalogPackage",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("generation", models.PositiveIntegerField()),
+                ("name", extensions.models.fields.ForeignTextField(db_index=True)),
+                ("content", extensions.models.fields.ForeignJSONField()),
+                ("display_name", extensions.models.fields.ForeignTextField(blank=True)),
+                ("summary", extensions.models.fields.ForeignTextField(blank=True)),
+                ("provider", extensions.models.fields.ForeignTextField(blank=True)),
+                ("categories", extensions.models.fields.ForeignJSONField(blank=True, default=list)),
+                (
+                    "latest_version",
+                    extensions.models.fields.ForeignTextField(blank=True, help_text="The head of the default channel."),
+                ),
+                ("has_icon", models.BooleanField(default=False)),
+                (
+                    "provided_apis",
+                    extensions.models.fields.ForeignJSONField(
+                        blank=True, default=list, help_text="By any version, as group/version/kind."
+                    ),
+                ),
+                (
+                    "catalog",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="packages", to="extensions.catalog"
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ("name", "-catalog__priority", "catalog__name"),
+                "indexes": [django.contrib.postgres.indexes.GinIndex(fields=["provided_apis"], name="packages_by_api")],
+                "constraints": [
+                    models.UniqueConstraint(fields=("catalog", "generation", "name"), name="one_package_per_name")
+                ],
+            },
+        ),
         migrations.AddIndex(
             model_name="event",
             index=models.Index(fields=["cluster", "extension", "-id"], name="event_by_extension"),
@@ -1258,6 +1394,10 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="freeze",
             constraint=models.UniqueConstraint(fields=("cluster",), name="one_freeze_each", nulls_distinct=False),
+        ),
+        migrations.AddIndex(
+            model_name="inlinebundle",
+            index=models.Index(fields=["catalog", "generation", "package"], name="inline_bundles_by_package"),
         ),
         migrations.AddConstraint(
             model_name="inventoryitem",
