@@ -152,8 +152,12 @@ CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_timeout": 5, "socket_connect_timeout": 2, "max_retries": 0}
 CELERY_TASK_DEFAULT_QUEUE = "passes"
-CELERY_TASK_QUEUES: dict[str, dict[str, str]] = {"passes": {}, "deliveries": {}}
-CELERY_TASK_ROUTES = {"leastwise.deliver": {"queue": "deliveries"}}
+CELERY_TASK_QUEUES: dict[str, dict[str, str]] = {"passes": {}, "deliveries": {}, "pulls": {}}
+CELERY_TASK_ROUTES = {
+    "leastwise.deliver": {"queue": "deliveries"},
+    "leastwise.refresh": {"queue": "pulls"},
+    "leastwise.pull": {"queue": "pulls"},
+}
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_TASK_PUBLISH_RETRY = False
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1

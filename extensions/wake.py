@@ -17,6 +17,8 @@ log = logging.getLogger(__name__)
 RECONCILE = "leastwise.reconcile"
 DELIVER = "leastwise.deliver"
 SURVEY = "leastwise.survey"
+REFRESH = "leastwise.refresh"
+PULL = "leastwise.pull"
 
 
 def wake(extensions: QuerySet[Extension]) -> None:

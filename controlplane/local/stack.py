@@ -19,8 +19,12 @@ from controlplane.local.supervisor import Service, Supervisor, python
 
 WEB = "controlplane.wsgi --worker-class gthread --threads 8 --no-control-socket --graceful-timeout 2"
 WORKER = "-A controlplane.celery worker --pool prefork --without-gossip --without-mingle --without-heartbeat"
-# Deliveries have a worker of their own, so that a slow sink never holds up a pass.
-WORKERS = {"worker": "--queues passes --concurrency 4", "courier": "--queues deliveries --concurrency 3"}
+# Deliveries and pulls have workers of their own, so that a slow sink or registry never holds up a pass.
+WORKERS = {
+    "worker": "--queues passes --concurrency 4",
+    "courier": "--queues deliveries --concurrency 3",
+    "puller": "--queues pulls --concurrency 2",
+}
 
 
 @dataclass(frozen=True)

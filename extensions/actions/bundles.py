@@ -8,28 +8,21 @@ from django.db import transaction
 
 from extensions.actions.errors import ConflictError, blaming
 from extensions.actions.records import delete_unless_used
-from extensions.bundles.files import MAX_ARCHIVE_BYTES, digest_of, pack, read_archive
-from extensions.bundles.load import load_bundle
+from extensions.bundles.files import MAX_ARCHIVE_BYTES, read_archive
 from extensions.events.changes import record_created, record_updated
-from extensions.models import Bundle, BundleArchive, Cluster, ServiceAccount
+from extensions.models import Bundle, Cluster, ServiceAccount
 
 
 def upload_bundle(user: User, *, file: IO[bytes], filename: str, team: Group | None = None) -> tuple[Bundle, bool]:
     """Store a bundle for a team, and say whether it is new. The same content is stored once."""
     team = _owning_team(user, team)
-    with blaming("file"):
-        files = read_archive(file.read(MAX_ARCHIVE_BYTES + 1), filename)
-        loaded = load_bundle(files)
-    described = ("format", "package", "version", "display_name", "description", "install_modes", "warnings")
-    with transaction.atomic():
-        bundle, created = Bundle.objects.get_or_create(
-            digest=digest_of(files), defaults={field: getattr(loaded, field) for field in described}
-        )
+    with blaming("file"), transaction.atomic():
+        bundle = Bundle.objects.store(read_archive(file.read(MAX_ARCHIVE_BYTES + 1), filename))
+        created = bool(Bundle.objects.filter(pk=bundle.pk, uploaded=False).update(uploaded=True))
         before = bundle.declaration()
         if team:
             bundle.teams.add(team)
         if created:
-            BundleArchive.objects.create(bundle=bundle, data=pack(files))
             record_created(bundle, user.username)
         else:
             record_updated(bundle, user.username, before)

@@ -3,7 +3,7 @@
 from typing import Any, Protocol
 
 from extensions.events.recording import record
-from extensions.models import Bundle, Sink, Token
+from extensions.models import Bundle, RegistryCredential, Sink, Token
 from extensions.models.base import Subject
 
 # These can carry Secret values or passwords in environment variables, so events say only that they changed.
@@ -41,7 +41,7 @@ def audience_of(thing: Declared) -> dict[str, Any]:
         return {"owner": thing.key.user}
     if isinstance(thing, Bundle):
         return {"team_ids": list(thing.teams.values_list("pk", flat=True))}
-    if isinstance(thing, Sink) and thing.team_id:
+    if isinstance(thing, Sink | RegistryCredential) and thing.team_id:
         return {"team_ids": [thing.team_id]}
     return {}
 

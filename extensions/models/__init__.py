@@ -1,6 +1,7 @@
 """The tables. `visible_to(user)` on a queryset is the one rule for who sees what."""
 
 from extensions.models.bundles import Bundle, BundleArchive
+from extensions.models.catalogs import PRESETS, Catalog, CatalogPackage, CatalogState, CatalogUpload, InlineBundle
 from extensions.models.clusters import Cluster, EventPlacement, ServiceAccount, TargetNamespace
 from extensions.models.deliveries import Delivery, DeliveryState, Destination, EventProblem
 from extensions.models.drift import Drift, Method, Observation
@@ -11,17 +12,23 @@ from extensions.models.inventory import Health, InventoryItem
 from extensions.models.leases import ClusterLease, Heartbeat
 from extensions.models.policies import Approval
 from extensions.models.reviews import AccountReview, PendingApproval, ReviewStatus, SignOff, Survey, Verdict
+from extensions.models.registries import Pull, RegistryCredential
 from extensions.models.revisions import Decision, Revision, RevisionContent
 from extensions.models.sinks import Sink, SinkFormat
 from extensions.models.status import Reason, State
 from extensions.models.tokens import Token
 
 __all__ = [
+    "PRESETS",
     "AccountReview",
     "Approval",
     "Audit",
     "Bundle",
     "BundleArchive",
+    "Catalog",
+    "CatalogPackage",
+    "CatalogState",
+    "CatalogUpload",
     "Cluster",
     "ClusterLease",
     "Decision",
@@ -38,11 +45,14 @@ __all__ = [
     "Freeze",
     "Health",
     "Heartbeat",
+    "InlineBundle",
     "InventoryItem",
     "Method",
     "Observation",
     "PendingApproval",
+    "Pull",
     "Reason",
+    "RegistryCredential",
     "ReviewStatus",
     "Revision",
     "RevisionContent",

@@ -1,14 +1,18 @@
-"""Uploaded bundles. They live in Postgres because workers share no disk."""
+"""Bundles, uploaded or fetched. They live in Postgres because workers share no disk."""
 
 from typing import Any, Self
 
 from django.contrib.auth.models import Group, User
-from django.db import models
+from django.db import models, transaction
 from django.db.models import Q
 
+from extensions.bundles.files import Files, digest_of, pack
+from extensions.bundles.load import load_bundle
 from extensions.models.base import Record, Subject, reads_everything
 from extensions.models.clusters import ServiceAccount
 from extensions.models.fields import ForeignJSONField, ForeignTextField
+
+DESCRIBED = ("format", "package", "version", "display_name", "description", "install_modes", "warnings")
 
 
 class BundleQuerySet(models.QuerySet["Bundle"]):
@@ -18,10 +22,29 @@ class BundleQuerySet(models.QuerySet["Bundle"]):
         in_use = Q(extensions__service_account__in=ServiceAccount.objects.visible_to(user))
         return self.filter(pk__in=Bundle.objects.filter(Q(teams__user=user) | in_use))
 
+    def uploads(self) -> Self:
+        """Without those that only came from an image or a catalog."""
+        return self.filter(uploaded=True)
+
+    def store(self, files: Files) -> "Bundle":
+        """The same content is stored once. Storing it shows it to nobody."""
+        digest = digest_of(files)
+        if known := self.filter(digest=digest).first():
+            return known
+        loaded = load_bundle(files)
+        with transaction.atomic():
+            described = {field: getattr(loaded, field) for field in DESCRIBED}
+            bundle, created = self.get_or_create(digest=digest, defaults=described)
+            if created:
+                BundleArchive.objects.create(bundle=bundle, data=pack(files))
+        bundle.refresh_from_db()
+        return bundle
+
 
 class Bundle(Record):
     digest = models.CharField(max_length=71, unique=True)
     teams = models.ManyToManyField(Group, blank=True, related_name="bundles")
+    uploaded = models.BooleanField(default=False, editable=False)
     format = models.TextField()
     package = ForeignTextField()
     version = ForeignTextField(blank=True)

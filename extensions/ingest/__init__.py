@@ -1,0 +1,1 @@
+"""What the pull workers do: refresh catalogs, and pull bundle images."""

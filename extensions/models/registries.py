@@ -1,0 +1,98 @@
+"""How to get into registries, and the bundle images that were pulled from them."""
+
+from collections.abc import Iterable
+from typing import Any, Self
+
+from cryptography.fernet import InvalidToken
+from django.contrib.auth.models import Group, User
+from django.contrib.postgres.fields import ArrayField
+from django.db import models
+from django.db.models import Q
+
+from extensions.errors import InputError
+from extensions.models.base import Record, Subject, reads_everything, validate_label
+from extensions.models.bundles import Bundle
+from extensions.models.clusters import ServiceAccount
+from extensions.models.extensions import Extension
+from extensions.models.fields import ForeignJSONField, ForeignTextField, seal, unseal
+from extensions.models.jobs import Job
+
+
+class RegistryCredentialQuerySet(models.QuerySet["RegistryCredential"]):
+    def managed_by(self, user: User) -> Self:
+        return self if user.is_superuser else self.filter(team__in=user.groups.all())
+
+    def visible_to(self, user: User) -> Self:
+        return self if reads_everything(user) else self.managed_by(user)
+
+    def for_catalogs(self) -> Self:
+        """Never a team's, whose mirror could put other content in the place of what a catalog names."""
+        return self.filter(team=None)
+
+    def for_account(self, account: ServiceAccount) -> Self:
+        """Its teams'. An account with no team is used by administrators alone, and gets theirs."""
+        if account.teams.exists():
+            return self.filter(team__in=account.teams.all())
+        return self.filter(Q(team=None) | Q(team__in=account.cluster.administrators.all()))
+
+
+class RegistryCredential(Record):
+    name = models.CharField(max_length=63, unique=True, validators=[validate_label])
+    team = models.ForeignKey(
+        Group,
+        models.CASCADE,
+        null=True,
+        blank=True,
+        related_name="registry_credentials",
+        help_text="It serves this team's accounts. With no team, it serves catalogs, and accounts that have none.",
+    )
+    hosts = ForeignJSONField(default=list, blank=True, editable=False, help_text="All that is shown of the logins.")
+    sealed_config = models.TextField(blank=True, editable=False)
+    authority = ForeignTextField(blank=True, help_text="A private certificate authority, in PEM.")
+    mirrors = ForeignJSONField(default=dict, blank=True, help_text="For each registry, where to look first.")
+    plain_http = ForeignJSONField(default=list, blank=True, help_text="Hosts that are reached without TLS.")
+
+    objects = RegistryCredentialQuerySet.as_manager()
+
+    class Meta:
+        ordering = ("name",)
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def subject(self) -> Subject:
+        return Subject("RegistryCredential", self.name)
+
+    def declaration(self) -> dict[str, Any]:
+        team = self.team.name if self.team else None
+        return {"team": team, "hosts": self.hosts, "mirrors": self.mirrors, "plain_http": self.plain_http}
+
+    def docker_config(self) -> str:
+        try:
+            return unseal(self.sealed_config)["config"] if self.sealed_config else ""
+        except InvalidToken:
+            raise InputError(f"No key in LEASTWISE_ENCRYPTION_KEYS opens the registry credential {self}.") from None
+
+    def set_docker_config(self, config: str, hosts: Iterable[str]) -> None:
+        self.hosts, self.sealed_config = sorted(hosts), seal({"config": config}) if config else ""
+
+
+class Pull(Job):
+    """A bundle image, as one set of credentials sees it. Whoever has another set has to pull it for themselves."""
+
+    reference = models.TextField()
+    credential_ids = ArrayField(models.BigIntegerField(), blank=True)
+    waiting = models.ManyToManyField(Extension, blank=True, related_name="+")
+
+    bundle = models.ForeignKey(Bundle, models.CASCADE, null=True, blank=True, related_name="+")
+    pinned = models.TextField(blank=True, help_text="The reference by digest.")
+    pulled_at = models.DateTimeField(null=True, blank=True, help_text="When the last successful attempt began.")
+    failed_at = models.DateTimeField(null=True, blank=True)
+    problem = ForeignTextField(blank=True)
+
+    class Meta:
+        constraints = (models.UniqueConstraint(fields=("reference", "credential_ids"), name="one_pull_per_access"),)
+
+    def __str__(self) -> str:
+        return self.reference
