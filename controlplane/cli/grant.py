@@ -29,6 +29,13 @@ from extensions.rbac.subjects import Account
     show_default=True,
     help="How drift is detected. Only watching needs rights of its own.",
 )
+@click.option(
+    "--uninstall",
+    type=click.Choice(["keep-data", "remove-all", "orphan"]),
+    default="keep-data",
+    show_default=True,
+    help="The uninstall policy. Only remove-all needs rights of its own.",
+)
 @click.option("--rbac-only", is_flag=True, help="Leave out the namespaces and the account, for Git or for revoking.")
 def grant(
     bundle: Path,
@@ -41,6 +48,7 @@ def grant(
     control_plane: str,
     previous: Path | None,
     drift: str,
+    uninstall: str,
     rbac_only: bool,
 ) -> None:
     """Print the RBAC that an installer needs for BUNDLE, and nothing more.
@@ -55,6 +63,8 @@ def grant(
         covered.append(render_bundle(previous, namespace, options.name, watch_namespaces, config)[1].objects)
     if problems := [problem for objects in covered for problem in abuses(objects, {account}, control_plane)]:
         raise InputError(*(f"{bundle}: {problem}" for problem in problems))
-    installation = Installation(options.name, namespace, account, control_plane, watches=drift == "watch")
+    installation = Installation(
+        options.name, namespace, account, control_plane, watches=drift == "watch", removes_all=uninstall == "remove-all"
+    )
     needs = {need for objects in covered for need in needs_of(objects, options.kinds.with_crds(objects), installation)}
     print_objects(grant_manifests(needs, installation, rbac_only=rbac_only), output)

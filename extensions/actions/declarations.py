@@ -6,14 +6,17 @@ import json
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import Any
+from zoneinfo import available_timezones
 
 import jsonschema
 from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
 
 from extensions.actions.errors import blaming
+from extensions.actions.sources import SOURCE_SCHEMA
 from extensions.bundles.config import check_config
 from extensions.models import Approval, Detection, UninstallPolicy
 from extensions.models.fields import storable
+from extensions.planning.windows import DAYS
 
 NAME = {"type": "string", "minLength": 1, "maxLength": 63}
 TEXT = {"type": "string", "maxLength": 253}
@@ -34,6 +37,17 @@ IGNORE_RULE = {
         },
     },
 }
+WINDOW = {
+    "type": "object",
+    "required": ["start", "hours"],
+    "additionalProperties": False,
+    "properties": {
+        "days": {"type": "array", "items": {"type": "string", "enum": list(DAYS)}, "minItems": 1},
+        "start": {"type": "string", "pattern": "^([01][0-9]|2[0-3]):[0-5][0-9]$", "maxLength": 5},
+        "hours": {"type": "integer", "minimum": 1, "maximum": 168},
+        "timezone": TEXT | {"description": "An IANA name. The default is UTC."},
+    },
+}
 SCHEMA: dict[str, Any] = {
     "type": "object",
     "required": ["namespace", "service_account", "source"],
@@ -44,12 +58,7 @@ SCHEMA: dict[str, Any] = {
             "type": "string",
             "description": "The installer: a name in the install namespace, or `namespace/name`.",
         },
-        "source": {
-            "type": "object",
-            "required": ["bundle"],
-            "additionalProperties": False,
-            "properties": {"bundle": {"type": "string", "description": "The digest of an uploaded bundle."}},
-        },
+        "source": SOURCE_SCHEMA,
         "watch_namespaces": {
             "type": "array",
             "items": NAME,
@@ -76,6 +85,14 @@ SCHEMA: dict[str, Any] = {
             },
         },
         "approval": {"type": "string", "enum": Approval.values, "default": Approval.NEW_PERMISSIONS.value},
+        "maintenance_windows": {
+            "type": "array",
+            "items": WINDOW,
+            "maxItems": 20,
+            "default": [],
+            "description": "When an automatic upgrade may begin. With none, at any time.",
+        },
+        "progress_deadline_minutes": {"type": "integer", "minimum": 1, "maximum": 720, "default": 10},
         "uninstall": {"type": "string", "enum": UninstallPolicy.values, "default": UninstallPolicy.KEEP_DATA.value},
     },
 }
@@ -94,6 +111,9 @@ def checked(declaration: Any) -> dict[str, Any]:
     if unstorable := [field for field, value in declaration.items() if storable(value) != value]:
         raise ValidationError(dict.fromkeys(unstorable, "Holds a NUL or a broken character."))
     complete = _with_defaults(declaration, SCHEMA)
+    for zone in {window["timezone"] for window in complete["maintenance_windows"] if "timezone" in window}:
+        if zone not in available_timezones():
+            raise ValidationError({"maintenance_windows": f"{zone} is not a time zone, such as Europe/Berlin."})
     with blaming("config"):
         check_config(complete["config"])
     return complete | {"watch_namespaces": sorted(set(complete["watch_namespaces"]))}

@@ -9,19 +9,30 @@ from django.db import transaction
 from django.http import Http404
 from django.utils import timezone
 
-from extensions.actions.access import require_use
+from extensions.actions.access import require_administrator, require_use
 from extensions.actions.declarations import checked
 from extensions.actions.errors import ConflictError, StaleError, blaming
 from extensions.actions.records import save_checked
 from extensions.actions.scrutiny import scrutinise
+from extensions.actions.sources import assign_source, patched_source
 from extensions.events.changes import record_created, record_updated
 from extensions.events.recording import record
 from extensions.manifests.merging import merge_patch
-from extensions.models import Bundle, Cluster, Extension, Reason, ServiceAccount, State, UninstallPolicy
+from extensions.models import Cluster, Extension, Reason, ServiceAccount, State, UninstallPolicy
+from extensions.planning.dependencies import dependents_of
 from extensions.rbac.subjects import Account
 from extensions.wake import wake_one
 
-PLAIN_FIELDS = ("namespace", "watch_namespaces", "config", "drift", "approval", "uninstall")
+PLAIN_FIELDS = (
+    "namespace",
+    "watch_namespaces",
+    "config",
+    "drift",
+    "approval",
+    "maintenance_windows",
+    "progress_deadline_minutes",
+    "uninstall",
+)
 CHANGEABLE_WHILE_UNINSTALLING = {"service_account", "uninstall"}
 
 
@@ -58,12 +69,19 @@ def declare_extension(
 def patch_extension(user: User, extension: Extension, patch: Any, *, if_generation: int | None = None) -> Extension:
     """Apply a JSON merge patch to the declaration."""
     extension = locked(user, extension, if_generation)
+    if isinstance(patch, dict) and "source" in patch:
+        patch = patch | {"source": patched_source(extension.source, patch["source"])}
     return _replace(user, extension, checked(merge_patch(extension.declaration(), patch)))
 
 
 @transaction.atomic
 def remove_extension(
-    user: User, extension: Extension, *, policy: str | None = None, if_generation: int | None = None
+    user: User,
+    extension: Extension,
+    *,
+    policy: str | None = None,
+    force: bool = False,
+    if_generation: int | None = None,
 ) -> Extension:
     """Begin to uninstall. Asking again with the orphan policy gives up on an uninstall that is blocked."""
     extension = locked(user, extension, if_generation)
@@ -72,6 +90,8 @@ def remove_extension(
     if extension.deleted_at and policy in (None, extension.uninstall):
         return extension
     extension.uninstall = policy or extension.uninstall
+    if not extension.deleted_at and extension.uninstall != UninstallPolicy.ORPHAN:
+        _spare_dependents(user, extension, force=force)
     extension.deleted_at = extension.deleted_at or timezone.now()
     extension.paused_by = ""
     extension.state, extension.reason, extension.message = State.UNINSTALLING, Reason.REMOVING, ""
@@ -97,6 +117,16 @@ def locked(user: User, extension: Extension, if_generation: int | None = None) -
     if if_generation not in (None, current.generation):
         raise StaleError(f"{current} has changed since you read it: its generation is now {current.generation}.")
     return current
+
+
+def _spare_dependents(user: User, extension: Extension, *, force: bool) -> None:
+    if not (dependents := dependents_of(extension)):
+        return
+    names = ", ".join(sorted(dependent.package for dependent in dependents))
+    if not force:
+        raise ConflictError(f"{extension} is needed by {names}. Remove those first, or have an administrator force it.")
+    require_administrator(user, extension.cluster)
+    record(extension.subject, "Waived", f"It is removed although {names} need it.", actor=user.username, warning=True)
 
 
 def _replace(user: User, extension: Extension, declaration: Mapping[str, Any]) -> Extension:
@@ -125,7 +155,7 @@ def _assign(user: User, extension: Extension, declaration: Mapping[str, Any]) ->
     for field in PLAIN_FIELDS:
         setattr(extension, field, declaration[field])
     extension.service_account = _account(user, extension, declaration["service_account"])
-    extension.bundle = _bundle(user, declaration["source"]["bundle"])
+    assign_source(user, extension, declaration["source"])
 
     targets = extension.service_account.target_namespaces()
     problems = {
@@ -133,8 +163,6 @@ def _assign(user: User, extension: Extension, declaration: Mapping[str, Any]) ->
         for field, names in (("namespace", [extension.namespace]), ("watch_namespaces", extension.watch_namespaces))
         if (outside := [name for name in names if name not in targets])
     }
-    if not extension.service_account.may_install(package := extension.bundle.package):
-        problems["source"] = f"{extension.service_account} may not install the package {package}."
     if problems:
         raise ValidationError(problems)
 
@@ -147,9 +175,3 @@ def _account(user: User, extension: Extension, reference: str) -> ServiceAccount
         raise ValidationError({"service_account": f"{wanted} is not registered on {extension.cluster} for your use."})
     require_use(user, account)
     return account
-
-
-def _bundle(user: User, digest: str) -> Bundle:
-    if not (bundle := Bundle.objects.visible_to(user).filter(digest=digest).first()):
-        raise ValidationError({"source": "No bundle of yours has this digest. Upload it first."})
-    return bundle

@@ -8,7 +8,7 @@ from django.db import transaction
 from django.http import Http404
 from django.utils import timezone
 
-from extensions.actions.access import administers, may_approve
+from extensions.actions.access import administers, may_approve, require_administrator
 from extensions.actions.errors import ConflictError, StaleError
 from extensions.actions.extensions import locked, next_generation
 from extensions.actions.scrutiny import scrutinise
@@ -60,6 +60,24 @@ def release_pin(user: User, extension: Extension) -> Extension:
     scrutinise(user, extension, {"source"}, extension.approval)
     record(extension.subject, "PinReleased", f"{extension} follows its declaration again.", actor=user.username)
     return next_generation(user, extension)
+
+
+@transaction.atomic
+def waive_finding(user: User, revision: Revision, finding_id: str, *, note: str) -> Revision:
+    """Let a revision go ahead despite a finding. It may harm what other teams own, so it is for administrators."""
+    extension = locked(user, revision.extension)
+    require_administrator(user, extension.cluster)
+    if not note.strip() or len(note) > LONGEST_NOTE:
+        raise ValidationError({"note": f"Say why this is safe, in at most {LONGEST_NOTE} characters."})
+    revision = extension.revisions.get(pk=revision.pk)
+    if not (finding := next((found for found in revision.findings if found["id"] == finding_id), None)):
+        raise Http404("The revision has no such finding now.")
+    revision.waivers[finding_id] = {"by": user.username, "at": timezone.now().isoformat(), "note": note}
+    revision.save(update_fields=["waivers"])
+    message = f"Waived for revision {revision.number}: {finding['message']} Because: {note}"
+    record(extension.subject, "Waived", message, actor=user.username, warning=True)
+    wake_one(extension.pk)
+    return revision
 
 
 def previous_revision(extension: Extension) -> Revision | None:

@@ -35,3 +35,7 @@ class NotFoundError(KubeError):
 
 class RejectedError(KubeError):
     """The request is invalid, or admission refused it, so sending it again will not help."""
+
+
+class ImmutableError(RejectedError):
+    """Nothing is wrong with the object, but that it changes a field that cannot change."""

@@ -22,6 +22,9 @@ LONGEST_MESSAGE = 2000
 UNPRINTABLE = re.compile("[\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff\ufffe\uffff]")
 # Admission answers 403 too, and only the words tell the two apart.
 LACKS_PERMISSION = re.compile(r"cannot \w+ (resource|path)|attempting to grant RBAC permissions")
+IMMUTABLE = re.compile(
+    "is immutable|cannot change roleRef|may not (change once set|be changed)|updates to .* are forbidden"
+)
 # Server-side apply answers 500 to an object that does not fit its schema.
 MISFIT_MESSAGES = ("failed to create typed patch object", "failed to create manager for existing fields")
 
@@ -92,7 +95,9 @@ def failure(code: int, status: Mapping[str, Any], server: str) -> errors.KubeErr
     if passing or (code >= HTTPStatus.INTERNAL_SERVER_ERROR and not message.startswith(MISFIT_MESSAGES)):
         return errors.BusyError(message)
     causes = (status.get("details") or {}).get("causes") or ()
-    return errors.RejectedError(message, tuple(cause["field"] for cause in causes if cause.get("field")))
+    immutable = causes and all(IMMUTABLE.search(cause.get("message", "")) for cause in causes)
+    kind = errors.ImmutableError if immutable else errors.RejectedError
+    return kind(message, tuple(cause["field"] for cause in causes if cause.get("field")))
 
 
 @lru_cache(maxsize=256)

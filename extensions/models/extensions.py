@@ -139,10 +139,12 @@ class Extension(Record):
         return {
             "namespace": self.namespace,
             "service_account": account.name if account.namespace == self.namespace else str(account),
-            "source": {"bundle": self.bundle.digest},
+            "source": self.source,
             "watch_namespaces": self.watch_namespaces,
             "config": self.config,
             "drift": self.drift,
             "approval": self.approval,
+            "maintenance_windows": self.maintenance_windows,
+            "progress_deadline_minutes": self.progress_deadline_minutes,
             "uninstall": self.uninstall,
         }

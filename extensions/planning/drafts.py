@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import cast
 
 from extensions.bundles.files import read_archive
 from extensions.bundles.load import load_bundle
@@ -14,6 +15,7 @@ from extensions.manifests.kinds import Resource
 from extensions.models import Extension, Reason, Revision
 from extensions.planning.bounds import transgressions
 from extensions.planning.halts import Halt, halt_if, listing
+from extensions.planning.sources import Choice
 from extensions.planning.suitability import shortcomings
 from extensions.rbac.interceptions import check_shapes
 
@@ -33,9 +35,9 @@ class Draft:
         )
 
 
-def draft_revision(extension: Extension, discovery: Discovery) -> Draft:
-    pinned = extension.pinned_revision
-    draft = _copied(pinned) if pinned else _rendered(extension, discovery)
+def draft_revision(extension: Extension, choice: Choice | None, discovery: Discovery) -> Draft:
+    """With no choice of bundle, a copy of the revision that the extension is pinned to."""
+    draft = _rendered(extension, choice, discovery) if choice else _copied(cast(Revision, extension.pinned_revision))
     draft.revision.service_account = str(extension.service_account)
     halt_if(transgressions(extension, draft.revision.package, draft.manifests), Reason.OUT_OF_BOUNDS)
     return draft
@@ -46,8 +48,8 @@ def _copied(earlier: Revision) -> Draft:
     return Draft(Revision(rollback_of=earlier.number, **content), earlier.manifests)
 
 
-def _rendered(extension: Extension, discovery: Discovery) -> Draft:
-    bundle, kinds = extension.bundle, discovery.kinds()
+def _rendered(extension: Extension, choice: Choice, discovery: Discovery) -> Draft:
+    bundle, kinds = choice.bundle, discovery.kinds()
     options = RenderOptions(
         name=extension.name,
         namespace=extension.namespace,
@@ -71,5 +73,12 @@ def _rendered(extension: Extension, discovery: Discovery) -> Draft:
         install_mode=rendered.install_mode,
         warnings=rendered.warnings,
         resources=sorted(resources),
+        image=choice.image,
+        catalog=choice.catalog,
+        requirements=[
+            *loaded.requirements,
+            *(extra for extra in choice.requirements if extra not in loaded.requirements),
+        ],
+        provided_apis=loaded.provided_apis,
     )
     return Draft(revision, rendered.objects)

@@ -7,7 +7,7 @@ from django.conf import settings
 
 from extensions.manifests.identity import Manifest, ObjectKey
 from extensions.manifests.yaml import write_documents
-from extensions.models import Audit, Detection, Extension, InventoryItem, Revision
+from extensions.models import Audit, Detection, Extension, InventoryItem, Revision, UninstallPolicy
 from extensions.planning.bounds import transgressions
 from extensions.rbac.grant import GRANT_LABEL, field_manager, grant_manifests, supplement_manifests
 from extensions.rbac.needs import Installation, Need, identifying, impersonating, namespaces_of, needs_of, pruning
@@ -19,7 +19,8 @@ SANDBOX_CLUSTER = "sandbox"
 def installation_of(extension: Extension) -> Installation:
     account = extension.service_account.account
     watches = extension.drift["detect"] == Detection.WATCH
-    return Installation(extension.name, extension.namespace, account, extension.cluster.identity, watches)
+    removes_all = extension.uninstall == UninstallPolicy.REMOVE_ALL
+    return Installation(extension.name, extension.namespace, account, extension.cluster.identity, watches, removes_all)
 
 
 def revision_needs(extension: Extension, revision: Revision, inventory: Iterable[InventoryItem]) -> set[Need]:
@@ -32,9 +33,10 @@ def revision_needs(extension: Extension, revision: Revision, inventory: Iterable
 
 
 def removal_needs(extension: Extension, items: list[InventoryItem]) -> set[Need]:
+    installation = installation_of(extension)
     return {
         *identifying(extension.service_account.account, namespaces_of(item.key for item in items)),
-        *(need for item in items for need in pruning(item.key, item.plural)),
+        *(need for item in items for need in pruning(item.key, item.plural, installation)),
     }
 
 

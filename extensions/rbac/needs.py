@@ -20,6 +20,7 @@ class Purpose(StrEnum):
     DELEGATE = "delegate"
     BIND = "bind"
     PRUNE = "prune"
+    REMOVE_DATA = "remove-data"
     CHECK_UPGRADES = "check-upgrades"
     WATCH = "watch"
     REPORT = "report"
@@ -45,6 +46,7 @@ class Installation:
     account: Account
     control_plane: str = ""
     watches: bool = True
+    removes_all: bool = False
 
 
 def needs_of(objects: Sequence[Manifest], kinds: Kinds, installation: Installation) -> set[Need]:
@@ -64,6 +66,7 @@ def needs_of(objects: Sequence[Manifest], kinds: Kinds, installation: Installati
         elif is_crd(key):
             spec = manifest["spec"]
             needs.add(Need(Permission("", "list", spec["group"], spec["names"]["plural"]), Purpose.CHECK_UPGRADES))
+            needs.update(_removing_data(key) if installation.removes_all else ())
     return needs
 
 
@@ -88,10 +91,19 @@ def overriding(role: ObjectKey) -> list[Permission]:
     return [Permission(role.namespace, verb, RBAC_GROUP, _plural(role), role.name) for verb in ("escalate", "bind")]
 
 
-def pruning(key: ObjectKey, plural: str) -> Iterator[Need]:
-    if not holds_user_data(key):
-        for verb in ("get", "delete"):
-            yield Need(Permission(key.namespace, verb, key.group, plural, key.name), Purpose.PRUNE)
+def pruning(key: ObjectKey, plural: str, installation: Installation) -> Iterator[Need]:
+    # A CRD that stays has its conversion webhook reset.
+    for verb in ("get", "patch") if is_crd(key) else () if holds_user_data(key) else ("get", "delete"):
+        yield Need(Permission(key.namespace, verb, key.group, plural, key.name), Purpose.PRUNE)
+    if is_crd(key) and installation.removes_all:
+        yield from _removing_data(key)
+
+
+def _removing_data(crd: ObjectKey) -> Iterator[Need]:
+    plural, _, group = crd.name.partition(".")
+    yield Need(Permission("", "delete", crd.group, "customresourcedefinitions", crd.name), Purpose.REMOVE_DATA)
+    for verb in ("list", "delete"):
+        yield Need(Permission("", verb, group, plural), Purpose.REMOVE_DATA)
 
 
 def _managing(key: ObjectKey, plural: str) -> Iterator[Need]:

@@ -4,6 +4,7 @@ from extensions.models import Decision, Extension, Reason, Revision
 from extensions.planning.drafts import draft_revision
 from extensions.planning.halts import Halt, listing
 from extensions.planning.revisions import store_revision
+from extensions.planning.sources import choose_bundle
 from extensions.reconcile.context import Pass
 
 
@@ -28,12 +29,22 @@ def admitted_revision(run: Pass) -> Revision:
 
 def _proposal(run: Pass) -> Revision:
     extension = run.extension
-    if extension.proposed_revision and extension.planned_generation == extension.generation:
+    is_planned = extension.planned_generation == extension.generation
+    choice = None if extension.pinned_revision else choose_bundle(extension)
+    if choice and choice.resolution != extension.resolution:
+        run.lease.update(extension, resolution=choice.resolution)
+    if extension.proposed_revision and is_planned and (not choice or choice.bundle == extension.bundle):
         return extension.proposed_revision
-    draft = draft_revision(extension, run.discovery)
+    if is_planned:  # the catalog has moved on, so the proposal is void even if its successor cannot be drafted
+        run.lease.update(extension, proposed_revision=None)
+    draft = draft_revision(extension, choice, run.discovery)
     with run.lease.holding():
         revision = store_revision(extension, draft)
         run.lease.update(extension, proposed_revision=revision, planned_generation=extension.generation)
+        if choice:
+            chosen = {"bundle": choice.bundle, "image": choice.image, "catalog": choice.catalog}
+            # Not over what a person has declared meanwhile.
+            Extension.objects.filter(pk=extension.pk, generation=extension.generation).update(**chosen)
     return revision
 
 

@@ -1,30 +1,29 @@
 """Server-side apply, phase by phase, of just those objects that need it."""
 
 from datetime import timedelta
-from functools import reduce
 from itertools import groupby
 
 from django.utils import timezone
 
-from extensions.kube.errors import BusyError, ForbiddenError, KubeError, NotFoundError, RejectedError
+from extensions.kube.errors import BusyError, ForbiddenError, ImmutableError, KubeError, NotFoundError, RejectedError
 from extensions.manifests.digests import digest
 from extensions.manifests.identity import Manifest, ObjectKey
+from extensions.manifests.immutables import may_be_recreated
 from extensions.manifests.managers import others_claims, own_fields_digest
-from extensions.manifests.paths import pointer, value_at, without
 from extensions.manifests.phases import Phase, phase_of
-from extensions.manifests.tolerance import additions, ignored_paths, yielding
-from extensions.manifests.workloads import pod_spec_path
 from extensions.models import InventoryItem, Reason, State
 from extensions.planning.halts import Halt, halt_if
 from extensions.reconcile.context import Desired, Pass
 from extensions.reconcile.health import judge
 from extensions.reconcile.observe import require_health
 from extensions.reconcile.repair import drifts_to_repair, note_repaired
+from extensions.reconcile.writes import write
 
 # Webhooks wait for their pods, lest they block the cluster. But some operators need them in order to start.
 WAIT_FOR_WORKLOADS = timedelta(seconds=15)
 FAILURES: dict[type[KubeError], Reason] = {
     RejectedError: Reason.APPLY_REJECTED,
+    ImmutableError: Reason.APPLY_REJECTED,
     ForbiddenError: Reason.PERMISSIONS_MISSING,
     BusyError: Reason.ROLLOUT_STUCK,
     NotFoundError: Reason.ROLLOUT_STUCK,
@@ -37,15 +36,21 @@ def rehearse(run: Pass, desired: Desired) -> None:
         return
     refusals = []
     for key, item in run.inventory().items():
-        # A custom resource would be judged by the CRD that the upgrade replaces.
-        if key in desired.objects and _phase(key) != Phase.OTHER and not _is_applied(item, desired.objects[key]):
+        if key in desired.objects and not _is_applied(item, desired.objects[key]) and _can_be_rehearsed(run, item):
             try:
                 run.installer.apply(desired.locator(key), desired.objects[key], dry_run=True)
             except RejectedError as error:
-                refusals.append(f"{key}: {_explain(key, error)}")
+                if not (isinstance(error, ImmutableError) and may_be_recreated(desired.objects[key])):
+                    refusals.append(f"{key}: {_explain(key, error)}")
             except (BusyError, ForbiddenError, NotFoundError):
                 continue  # it may depend on an object of an earlier phase, so this proves nothing
     halt_if(refusals, Reason.APPLY_REJECTED)
+
+
+def _can_be_rehearsed(run: Pass, item: InventoryItem) -> bool:
+    """A custom resource would be judged by the CRD that is being replaced, and a CRD by a `caBundle` that is to go."""
+    claims = others_claims(run.live(item.locator) or {})
+    return _phase(item.key) != Phase.OTHER and not any(claim.path[:2] == ("spec", "conversion") for claim in claims)
 
 
 def apply(run: Pass, desired: Desired) -> None:
@@ -81,7 +86,7 @@ def _await_earlier_phases(run: Pass, desired: Desired, phase: Phase) -> None:
 def _apply_one(run: Pass, item: InventoryItem, manifest: Manifest) -> None:
     run.lease.check()
     try:
-        live = run.installer.apply(item.locator, _make_way(run, item, manifest))
+        live = write(run, item, manifest)
     except tuple(FAILURES) as error:
         raise Halt(FAILURES[type(error)], f"{item}: {_explain(item.key, error)}") from None
     metadata = live["metadata"]
@@ -92,22 +97,6 @@ def _apply_one(run: Pass, item: InventoryItem, manifest: Manifest) -> None:
     item.verified_version = item.resource_version
     with run.lease.holding():
         item.save()
-
-
-def _make_way(run: Pass, item: InventoryItem, manifest: Manifest) -> Manifest:
-    """Remove what others must not add to a live object, and return a manifest that spares what they may do."""
-    if not (metadata := run.live(item.locator)):
-        return manifest
-    ignored = ignored_paths(item.key, run.extension.drift["ignore"])
-    if not (ignored or others_claims(metadata)) or not (live := run.installer.get(item.locator)):
-        return manifest
-    if (added := additions(manifest, live, ignored)) and (pod := pod_spec_path(manifest)):
-        cleared = reduce(without, (change.path for change in added), live)
-        unchanged = {"op": "replace", "path": "/metadata/resourceVersion", "value": live["metadata"]["resourceVersion"]}
-        run.installer.patch(
-            item.locator, [unchanged, {"op": "replace", "path": pointer(pod), "value": value_at(cleared, pod)}]
-        )
-    return yielding(manifest, live, ignored)
 
 
 def _explain(key: ObjectKey, error: KubeError) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from django.db.models import Q
 from django.utils import timezone
 
 from extensions.events.recording import record
@@ -12,6 +13,7 @@ from extensions.reconcile.context import Desired, Pass
 from extensions.reconcile.drift import is_let_go
 from extensions.reconcile.health import HEALTHY, Verdict, has_probe, judge
 from extensions.reconcile.pods import pod_trouble
+from extensions.wake import wake
 
 
 def observe(run: Pass, desired: Desired) -> None:
@@ -23,6 +25,9 @@ def observe(run: Pass, desired: Desired) -> None:
     origin = f", in place of {before.version or before.package} (revision {before.number})" if before else ""
     with run.lease.holding():
         run.lease.update(extension, installed_revision=revision)
+        # Its next hop may be due, and others may have been waiting for it.
+        waiting = Q(reason__in=(Reason.DEPENDENCY_MISSING, Reason.NEEDED_BY_OTHERS))
+        wake(extension.cluster.extensions.filter(waiting | Q(pk=extension.pk, source__has_key="package")))
         revision.installed_at = timezone.now()
         revision.save(update_fields=["installed_at"])
         message = f"{revision.title} is ready as revision {revision.number}{origin}."

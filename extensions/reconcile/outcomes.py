@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 from django.utils import timezone
 
 from extensions.events.recording import record
-from extensions.models import Detection, Extension, Method, Reason, State
+from extensions.models import Detection, Event, Extension, Method, Reason, State
+from extensions.planning.sources import is_overdue
 from extensions.reconcile.context import Pass
 
 
@@ -63,6 +64,7 @@ QUIET_REASONS = (
     Reason.FROZEN,
     Reason.REVISION_REJECTED,
 )  # these have events of their own
+OVERDUE = "ProgressDeadlineExceeded"
 BACK_OFF = 0.1  # each wait is this share of the time that the reason has lasted
 
 
@@ -76,6 +78,7 @@ def conclude(run: Pass, reason: Reason, message: str) -> None:
             record(extension.subject, reason, message, warning=reason != Reason.ROLLING_OUT)
         elif state == State.READY and extension.state in (State.DEGRADED, State.BLOCKED):
             record(extension.subject, "Recovered", "It is healthy again.")
+        _note_deadline(extension, message)
         run.lease.update(
             extension,
             state=state,
@@ -87,6 +90,15 @@ def conclude(run: Pass, reason: Reason, message: str) -> None:
             reconciled_at=now,
         )
         run.lease.release(_retry_delay(extension, OUTCOMES[reason], now - since))
+
+
+def _note_deadline(extension: Extension, message: str) -> None:
+    if extension.deleted_at or not is_overdue(extension):
+        return
+    events = Event.objects.filter(cluster=extension.cluster.name, extension=extension.name)
+    if not events.filter(reason=OVERDUE, last_seen_at__gte=extension.applied_at).exists():
+        late = f"{extension.applied_revision} is not ready after {extension.progress_deadline_minutes} minutes."
+        record(extension.subject, OVERDUE, f"{late} {message}", warning=True)
 
 
 def _state(extension: Extension, reason: Reason) -> State:

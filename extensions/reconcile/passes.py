@@ -83,11 +83,12 @@ def _respect_pauses(extension: Extension) -> None:
 
 
 def _advance(run: Pass) -> str:
-    extension = run.extension
+    extension, revision = run.extension, None
     try:
-        return _converge(run, admitted_revision(run))
+        revision = admitted_revision(run)
+        return _converge(run, revision)
     except Halt as halt:
-        if extension.applied_revision and not _is_under_way(extension):
+        if extension.applied_revision and extension.applied_revision != revision:
             _look_after(run, extension.applied_revision, halt)
         raise
 
@@ -104,11 +105,6 @@ def _look_after(run: Pass, running: Revision, held_up: Halt) -> None:
         if trouble.message != held_up.message:
             also = f"Revision {running.number}, which is on the cluster, is in trouble too: {trouble.message}"
             raise Halt(held_up.reason, f"{held_up.message}\n{also}") from None
-
-
-def _is_under_way(extension: Extension) -> bool:
-    planned = extension.planned_generation == extension.generation
-    return planned and extension.proposed_revision == extension.applied_revision
 
 
 def _converge(run: Pass, revision: Revision) -> str:

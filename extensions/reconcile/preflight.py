@@ -13,16 +13,17 @@ from extensions.planning.halts import Halt, halt_if
 from extensions.reconcile.context import Desired, Pass
 from extensions.reconcile.footing import absent_namespaces, verify_account
 from extensions.reconcile.ownership import check_live_owners, check_other_extensions
+from extensions.reconcile.safety import check_crds, check_dependencies
 from extensions.reviews.schedule import survey_around
 
 Step = Callable[[Pass, Desired], None]
 
 
 def preflight(run: Pass, desired: Desired) -> None:
-    together(run, desired, (check_bounds, check_kinds, check_other_extensions, check_permissions))
+    together(run, desired, (check_bounds, check_dependencies, check_kinds, check_other_extensions, check_permissions))
     # These read the cluster, which takes the permissions above.
     verify_account(run)
-    together(run, desired, (check_live_owners, check_namespaces))
+    together(run, desired, (check_live_owners, check_namespaces, check_crds))
 
 
 def check_bounds(run: Pass, desired: Desired) -> None:

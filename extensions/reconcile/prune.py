@@ -5,7 +5,7 @@ from itertools import groupby
 
 from extensions.kube.errors import BusyError, ForbiddenError, RejectedError
 from extensions.manifests.phases import Phase, phase_of
-from extensions.manifests.retention import holds_user_data
+from extensions.manifests.retention import holds_user_data, is_crd
 from extensions.models import InventoryItem, Reason
 from extensions.planning.halts import Halt, halt_if
 from extensions.reconcile.context import Desired, Pass
@@ -14,7 +14,8 @@ from extensions.reconcile.ownership import is_owned
 
 
 def prune(run: Pass, desired: Desired) -> None:
-    if dropped := [item for key, item in run.inventory().items() if key not in desired.objects]:
+    # A CRD that was dropped stays in the inventory, for the uninstall policy to decide.
+    if dropped := [item for key, item in run.inventory().items() if key not in desired.objects and not is_crd(key)]:
         remove(run, deletable(run, dropped), waiting=Reason.PRUNE_BLOCKED, refused=Reason.PRUNE_BLOCKED)
         _strike(run, dropped)
 

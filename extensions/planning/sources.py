@@ -1,0 +1,129 @@
+"""From an extension's source to the bundle that it should have next."""
+
+from dataclasses import dataclass, field
+from datetime import timedelta
+from typing import Any
+
+from django.utils import timezone
+
+from extensions.catalogs.model import Entry
+from extensions.catalogs.resolution import Installed, Resolution, resolve
+from extensions.errors import InputError
+from extensions.models import Bundle, CatalogPackage, Extension, Reason
+from extensions.planning.fetching import bundle_of_entry, bundle_of_image
+from extensions.planning.halts import Halt, listing
+from extensions.planning.windows import next_opening
+
+SELF_CERTIFIED = "SelfCertified"
+
+
+@dataclass(frozen=True)
+class Choice:
+    bundle: Bundle
+    image: str = ""  # by digest, where it came from a registry
+    catalog: str = ""
+    resolution: dict[str, Any] = field(default_factory=dict)
+    requirements: tuple[dict[str, Any], ...] = ()  # a catalog can name some that the bundle does not
+
+
+def choose_bundle(extension: Extension) -> Choice:
+    source = extension.source
+    if "image" in source:
+        if extension.bundle and extension.planned_generation == extension.generation:
+            return Choice(extension.bundle, extension.image)  # a tag is read once for each change
+        return Choice(*bundle_of_image(source["image"], extension))
+    if "package" in source:
+        return _from_catalog(extension)
+    return Choice(Bundle.objects.get(digest=source["bundle"]))
+
+
+def _from_catalog(extension: Extension) -> Choice:
+    is_planned = extension.planned_generation == extension.generation
+    try:
+        offer = _offer(extension)
+        resolution = _resolve(extension, offer)
+    except Halt as halt:
+        if extension.bundle and extension.applied_revision and is_planned:  # what runs needs no catalog
+            return Choice(extension.bundle, extension.image, extension.catalog, {"explanation": [halt.message]})
+        raise
+    entry, held = _next_hop(extension, resolution)
+    explained = {
+        "version": resolution.bundle.version,
+        "path": [hop.version for hop in resolution.path],
+        "explanation": [*resolution.explanation, *filter(None, [held])],
+    }
+    current = extension.bundle
+    wanted = entry.version if entry else extension.applied_revision and extension.applied_revision.version
+    if (
+        current
+        and (current.package, current.version) == (offer.name, wanted)
+        and extension.catalog == offer.catalog.name
+    ):
+        return Choice(current, extension.image, extension.catalog, explained)
+    if not entry and (running := extension.applied_revision):
+        if kept := Bundle.objects.filter(digest=running.bundle_digest).first():
+            return Choice(kept, running.image, offer.catalog.name, explained)
+    entry = entry or resolution.bundle
+    bundle, image = bundle_of_entry(offer, entry, extension)
+    return Choice(bundle, image, offer.catalog.name, explained, tuple(entry.requirements))
+
+
+def _offer(extension: Extension) -> CatalogPackage:
+    """An extension stays with the catalog that it was installed from, unless its source names another."""
+    package = extension.source["package"]
+    offers = CatalogPackage.objects.current().filter(name=package).select_related("catalog")
+    if named := extension.source.get("catalog") or (extension.applied_revision and extension.catalog):
+        offers = offers.filter(catalog__name=named)
+    best = list(offers.order_by("-catalog__priority", "catalog__name")[:2])
+    if not best:
+        where = f"The catalog {named} does not have" if named else "No catalog has"
+        raise Halt(Reason.SOURCE_UNAVAILABLE, f"{where} the package {package}.")
+    if best[1:] and best[0].catalog.priority == best[1].catalog.priority:
+        tie = f"{best[0].catalog} and {best[1].catalog} both have {package}, at the same priority."
+        raise Halt(Reason.NO_VERSION, f"{tie} Name one as the source's catalog.")
+    return best[0]
+
+
+def _resolve(extension: Extension, offer: CatalogPackage) -> Resolution:
+    source, running = extension.source, extension.applied_revision
+    try:
+        return resolve(
+            offer.package,
+            channels=source.get("channels", ()),
+            version=source.get("version", ""),
+            installed=Installed(running.version) if running and running.package == offer.name else None,
+            self_certified=source.get("upgrade_policy") == SELF_CERTIFIED,
+        )
+    except InputError as error:
+        raise Halt(Reason.NO_VERSION, listing(error.problems)) from None
+
+
+def _next_hop(extension: Extension, resolution: Resolution) -> tuple[Entry | None, str]:
+    """The entry to move to, or None to stay, and what holds a move back."""
+    running = extension.applied_revision
+    if not running or running.package != extension.source["package"]:
+        return resolution.bundle, ""
+    if not resolution.path:
+        return None, ""
+    hop, now = resolution.path[0], timezone.now()
+    if extension.bundle and extension.bundle.version == hop.version:
+        return hop, ""  # begun already, and waiting for an approval or a grant
+    if running != extension.installed_revision and not _is_stuck(extension):
+        return None, f"{hop.version} follows once {running.version} is ready."
+    asked_for = bool(extension.scrutiny) and extension.planned_generation != extension.generation
+    if not asked_for and (opening := next_opening(extension.maintenance_windows, now)) > now:
+        return None, f"{hop.version} waits for the maintenance window at {opening:%Y-%m-%d %H:%M} UTC."
+    return hop, ""
+
+
+def _is_stuck(extension: Extension) -> bool:
+    """A passing hiccup must not skip a hop, so a rollout gets until its deadline, unless it cannot succeed at all."""
+    return extension.reason == Reason.APPLY_REJECTED or is_overdue(extension)
+
+
+def is_overdue(extension: Extension) -> bool:
+    begun = extension.applied_at
+    unfinished = begun and extension.applied_revision != extension.installed_revision
+    return bool(
+        begun and unfinished and timezone.now() - begun > timedelta(minutes=extension.progress_deadline_minutes)
+    )

@@ -1,0 +1,59 @@
+"""What is done to CRDs outside of apply: their conversion webhooks, and their resources at uninstall."""
+
+from collections.abc import Collection
+
+from extensions.kube.locator import Locator
+from extensions.manifests.identity import Manifest, ObjectKey
+from extensions.manifests.paths import value_at
+from extensions.models import InventoryItem, Reason
+from extensions.planning.halts import halt_if
+from extensions.reconcile.context import Pass
+from extensions.reconcile.ownership import is_owned
+
+RESOURCES_PER_PASS = 200
+STRATEGY = ("spec", "conversion", "strategy")
+
+
+def has_conversion_webhook(crd: Manifest) -> bool:
+    return bool(value_at(crd, STRATEGY) == "Webhook")
+
+
+def clear_conversion(run: Pass, item: InventoryItem, live: Manifest) -> None:
+    """Apply cannot do this where an injector holds the `caBundle`, and a dead webhook makes resources unreadable."""
+    if has_conversion_webhook(live):
+        run.lease.check()
+        run.installer.patch(
+            item.locator, [{"op": "replace", "path": "/spec/conversion", "value": {"strategy": "None"}}]
+        )
+
+
+def owned_crds(run: Pass, items: Collection[InventoryItem]) -> list[tuple[InventoryItem, Manifest]]:
+    found = ((item, run.installer.get(item.locator)) for item in items)
+    return [(item, live) for item, live in found if live and is_owned(item, live["metadata"], run.extension.name)]
+
+
+def remove_resources(run: Pass, crds: list[Manifest]) -> None:
+    """Delete custom resources while the operator is still there to run their finalizers."""
+    halt_if([obstacle for crd in crds for obstacle in _remove_of_kind(run, crd)], Reason.REMOVING)
+
+
+def _remove_of_kind(run: Pass, crd: Manifest) -> list[str]:
+    spec = crd["spec"]
+    served = sorted((version for version in spec["versions"] if version["served"]), key=lambda v: not v["storage"])
+    if not served:
+        return []
+    collection = Locator(f"{spec['group']}/{served[0]['name']}", spec["names"]["plural"])
+    for resource in run.installer.find(collection, "", RESOURCES_PER_PASS):
+        if "deletionTimestamp" not in (metadata := resource["metadata"]):
+            run.lease.check()
+            run.installer.delete(
+                collection._replace(namespace=metadata.get("namespace", ""), name=metadata["name"]), metadata["uid"]
+            )
+    return [_obstacle(resource) for resource in run.installer.find(collection, "", RESOURCES_PER_PASS)]
+
+
+def _obstacle(resource: Manifest) -> str:
+    finalizers = ", ".join(resource["metadata"].get("finalizers") or ())
+    return f"{ObjectKey.of(resource)} is being deleted" + (
+        f", and waits for the finalizers {finalizers}." if finalizers else "."
+    )
