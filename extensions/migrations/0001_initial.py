@@ -1351,7 +1351,9 @@ class Migration(migrations.Migration):
                 ("categories", extensions.models.fields.ForeignJSONField(blank=True, default=list)),
                 (
                     "latest_version",
-                    extensions.models.fields.ForeignTextField(blank=True, help_text="The head of the default channel."),
+                    extensions.models.fields.ForeignTextField(
+                        blank=True, help_text="The highest in the default channel."
+                    ),
                 ),
                 ("has_icon", models.BooleanField(default=False)),
                 (
