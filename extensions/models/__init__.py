@@ -11,8 +11,8 @@ from extensions.models.history import Audit, Event, EventType
 from extensions.models.inventory import Health, InventoryItem
 from extensions.models.leases import ClusterLease, Heartbeat
 from extensions.models.policies import Approval
-from extensions.models.reviews import AccountReview, PendingApproval, ReviewStatus, SignOff, Survey, Verdict
 from extensions.models.registries import Pull, RegistryCredential
+from extensions.models.reviews import AccountReview, PendingApproval, ReviewStatus, SignOff, Survey, Verdict
 from extensions.models.revisions import Decision, Revision, RevisionContent
 from extensions.models.sinks import Sink, SinkFormat
 from extensions.models.status import Reason, State

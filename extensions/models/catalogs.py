@@ -134,7 +134,7 @@ class CatalogPackage(models.Model):
     summary = ForeignTextField(blank=True)
     provider = ForeignTextField(blank=True)
     categories = ForeignJSONField(default=list, blank=True)
-    latest_version = ForeignTextField(blank=True, help_text="The head of the default channel.")
+    latest_version = ForeignTextField(blank=True, help_text="The highest in the default channel.")
     has_icon = models.BooleanField(default=False)
     provided_apis = ForeignJSONField(default=list, blank=True, help_text="By any version, as group/version/kind.")
 
