@@ -1,6 +1,7 @@
 """Reads YAML and JSON as Kubernetes does, and writes YAML that every reader agrees on."""
 
 import codecs
+import io
 import json
 import math
 import re
@@ -10,10 +11,16 @@ from typing import Any
 import yaml
 
 from extensions.errors import InputError
-from extensions.manifests.events import MAX_DEPTH, Budget, Builder
+from extensions.manifests.events import MAX_DEPTH, MAX_VALUES, Budget, Builder
 from extensions.manifests.hints import hint
 from extensions.manifests.scalars import resolve, simplest
 
+MAX_STREAMED_DOCUMENT = 64 * 2**20  # characters
+
+_CHUNK = 2**18
+_GAP = re.compile(r"(?:[\ufeff\r\n]|[ \t]+(?=[{\r\n]))*+")
+_NEXT_YAML = re.compile(r"\n(?=\ufeff?---\s)")
+_NEXT_JSON_OR_YAML = re.compile(r"\n(?=\{|\ufeff?---\s)")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 # Joining files leaves a byte-order mark at the start of each, where it would become part of a key.
 _LEADING_MARK = re.compile(r"\ufeff(?:(?<=\A.)|(?<=^---\n.)|(?<=^---\r\n.)|(?<=^.)(?=---))", re.MULTILINE)
@@ -36,6 +43,19 @@ def read_documents(data: bytes | str, source: str, budget: Budget | None = None)
             budget.values += values
             return documents
     return [document for document in _yaml_documents(text, source, budget) if document is not None]
+
+
+def stream_documents(file: io.BufferedReader, source: str) -> Iterator[tuple[int, Any]]:
+    """Each document after the line that it starts on, with one in memory at a time and the limits applied to each.
+
+    A document that cannot be read comes as an InputError in its place, so that the later ones are not lost.
+    """
+    encoding = "utf-16" if file.peek(2).startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8"
+    with io.TextIOWrapper(file, encoding, errors="surrogateescape") as text:
+        try:
+            yield from _Stream(text, source).documents()
+        except UnicodeError:
+            raise InputError(f"{source}: not valid {encoding.upper()}. Save the file as UTF-8.") from None
 
 
 def write_documents(documents: Iterable[Any]) -> str:
@@ -99,6 +119,74 @@ def _from_json(value: Any, depth: int) -> Any:
             raise ValueError("not a finite number")
         return simplest(value)
     return value
+
+
+class _Stream:
+    """A window on a text, which starts at the next document and widens until it holds all of that."""
+
+    def __init__(self, file: io.TextIOWrapper, source: str) -> None:
+        self._file = file
+        self._source = source
+        self._text = ""
+        self._line = 1
+
+    def documents(self) -> Iterator[tuple[int, Any]]:
+        while self._skip_gap():
+            line = self._line
+            for document in self._json() or self._yaml():
+                yield line, document
+
+    def _skip_gap(self) -> bool:
+        while True:
+            self._take(gap.end() if (gap := _GAP.match(self._text)) else 0)
+            if self._text.strip() or not self._widen():
+                return bool(self._text.strip())
+
+    def _json(self) -> list[Any]:
+        while self._text.startswith("{"):
+            try:
+                document, end = json.JSONDecoder().raw_decode(self._text)
+                if _SURROGATE.search(self._text, 0, end):
+                    break  # a byte that is not UTF-8
+                document = _from_json(document, 0)
+            except json.JSONDecodeError as error:
+                # No JSON token spans lines, so only an error on the last line can be the window's doing.
+                if "\n" in self._text[error.pos :] or not self._widen():
+                    break
+            except (ValueError, RecursionError):
+                break
+            else:
+                self._take(end)
+                return [document]
+        return []
+
+    def _yaml(self) -> list[Any]:
+        boundary = _NEXT_JSON_OR_YAML if self._text.startswith("{") else _NEXT_YAML
+        while not (found := boundary.search(self._text)) and self._widen():
+            pass
+        line, text = self._line, self._take(found.end() if found else len(self._text))
+        try:
+            return read_documents(text, self._source)
+        except InputError as error:
+            return [InputError(*(self._renumbered(problem, line - 1) for problem in error.problems))]
+
+    def _renumbered(self, problem: str, offset: int) -> str:
+        cause = problem.removeprefix(self._source)
+        return self._source + re.sub(r"(?<=[Ll]ine )[0-9]+", lambda number: str(int(number[0]) + offset), cause)
+
+    def _take(self, length: int) -> str:
+        taken, self._text = self._text[:length], self._text[length:]
+        self._line += taken.count("\n")
+        return taken
+
+    def _widen(self) -> bool:
+        # JSON's parser cannot be stopped midway, so the punctuation must show beforehand that a document fits.
+        values = sum(map(self._text.count, "{[,:")) if self._text.startswith("{") else 0
+        if len(self._text) >= MAX_STREAMED_DOCUMENT or values > MAX_VALUES:
+            raise InputError(f"{self._source}, line {self._line}: the document is too large. The rest is not read.")
+        more = self._file.read(max(_CHUNK, len(self._text) // 2))
+        self._text += more
+        return bool(more)
 
 
 class _Dumper(yaml.CSafeDumper):
