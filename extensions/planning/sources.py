@@ -52,20 +52,16 @@ def _from_catalog(extension: Extension) -> Choice:
         "path": [hop.version for hop in resolution.path],
         "explanation": [*resolution.explanation, *filter(None, [held])],
     }
-    current = extension.bundle
-    wanted = entry.version if entry else extension.applied_revision and extension.applied_revision.version
-    if (
-        current
-        and (current.package, current.version) == (offer.name, wanted)
-        and extension.catalog == offer.catalog.name
-    ):
-        return Choice(current, extension.image, extension.catalog, explained)
-    if not entry and (running := extension.applied_revision):
-        if kept := Bundle.objects.filter(digest=running.bundle_digest).first():
-            return Choice(kept, running.image, offer.catalog.name, explained)
+    catalog, running = offer.catalog.name, extension.applied_revision
+    if not entry and running and (kept := Bundle.objects.filter(digest=running.bundle_digest).first()):
+        return Choice(kept, running.image, catalog, explained, tuple(running.requirements))
     entry = entry or resolution.bundle
+    requirements = tuple(entry.requirements)
+    current = extension.bundle
+    if current and (extension.catalog, current.package, current.version) == (catalog, offer.name, entry.version):
+        return Choice(current, extension.image, catalog, explained, requirements)
     bundle, image = bundle_of_entry(offer, entry, extension)
-    return Choice(bundle, image, offer.catalog.name, explained, tuple(entry.requirements))
+    return Choice(bundle, image, catalog, explained, requirements)
 
 
 def _offer(extension: Extension) -> CatalogPackage:
