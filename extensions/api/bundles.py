@@ -57,6 +57,10 @@ class Bundles(ListModelMixin, RetrieveModelMixin, View[Bundle]):
     parser_classes = (UploadParser,)
     identified_by = ("digest",)
 
+    def filter_queryset(self, queryset: Any) -> Any:
+        """The list leaves out what came from a catalog or an image. Its digest still finds it."""
+        return super().filter_queryset(queryset.uploads())
+
     @extend_schema(request=Upload, responses={200: BundleSerializer, 201: BundleSerializer})
     def create(self, request: Request) -> Response:
         values = Upload.read(self.body)

@@ -44,13 +44,17 @@ class GrantQuery(serializers.Serializer[Any]):
     missing_only = serializers.BooleanField(default=False)
 
 
+class ForceQuery(serializers.Serializer[Any]):
+    force = serializers.BooleanField(default=False, help_text="Remove it although other extensions need it.")
+
+
 class Extensions(ListModelMixin, View[Extension]):
     queryset = Extension.objects.select_related(
         "cluster", "service_account", "bundle", "installed_revision", "pinned_revision"
     )
     serializer_class = ExtensionSerializer
     filterset_class = ExtensionFilter
-    query_parameters = {"destroy": ("policy",), "grant": ("rbac_only", "missing_only")}
+    query_parameters = {"destroy": ("policy", "force"), "grant": ("rbac_only", "missing_only")}
 
     def retrieve(self, request: Request, **route: Any) -> Response:
         return self.show(self.get_object())
@@ -70,12 +74,15 @@ class Extensions(ListModelMixin, View[Extension]):
         expected = self._expected_generation(extension)
         return self.show(patch_extension(self.user, extension, declared(self.body), if_generation=expected))
 
-    @extend_schema(parameters=[IF_MATCH, POLICY], responses={202: ExtensionSerializer})
+    @extend_schema(parameters=[IF_MATCH, POLICY, ForceQuery], responses={202: ExtensionSerializer})
     def destroy(self, request: Request, **route: Any) -> Response:
         """Begin to uninstall. The extension is a 404 once that is done."""
         extension, policy = self.get_object(), request.query_params.get("policy")
         expected = self._expected_generation(extension)
-        return self.show(remove_extension(self.user, extension, policy=policy, if_generation=expected), 202)
+        removing = remove_extension(
+            self.user, extension, policy=policy, if_generation=expected, **self.query(ForceQuery)
+        )
+        return self.show(removing, 202)
 
     @extend_schema(request=None, responses={202: ExtensionSerializer})
     def reconcile(self, request: Request, **route: Any) -> Response:
@@ -107,11 +114,10 @@ class Extensions(ListModelMixin, View[Extension]):
     @extend_schema(parameters=[RBAC_ONLY, MISSING_ONLY])
     def grant(self, request: Request, **route: Any) -> Response:
         """What a cluster administrator applies, so that the installer can do its work."""
-        extension, query = self.get_object(), GrantQuery(data=request.query_params)
-        query.is_valid(raise_exception=True)
-        if not (grant := grant_for(extension, rbac_only=query.validated_data["rbac_only"])):
+        extension, query = self.get_object(), self.query(GrantQuery)
+        if not (grant := grant_for(extension, rbac_only=query["rbac_only"])):
             raise _not_yet(extension, "grant")
-        return manifest_list(missing_grant(extension) if query.validated_data["missing_only"] else grant)
+        return manifest_list(missing_grant(extension) if query["missing_only"] else grant)
 
     def manifests(self, request: Request, **route: Any) -> Response:
         """The objects of the newest revision that may be applied."""

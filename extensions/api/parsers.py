@@ -35,12 +35,14 @@ class MergePatchParser(ObjectParser):
 
 
 class UploadParser(parsers.MultiPartParser):
+    max_bytes = MAX_ARCHIVE_BYTES
+
     def parse(
         self, stream: IO[Any], media_type: str | None = None, parser_context: Mapping[str, Any] | None = None
     ) -> Any:
         # Django would first spool a file of any size to disk.
-        if parser_context and int(parser_context["request"].META["CONTENT_LENGTH"]) > MAX_ARCHIVE_BYTES + MIB:
-            raise TooLarge(f"The upload is larger than {MAX_ARCHIVE_BYTES // MIB} MiB.")
+        if parser_context and int(parser_context["request"].META["CONTENT_LENGTH"]) > self.max_bytes + MIB:
+            raise TooLarge(f"The upload is larger than {self.max_bytes // MIB} MiB.")
         return super().parse(stream, media_type, parser_context)
 
 

@@ -8,30 +8,17 @@ from rest_framework.mixins import ListModelMixin, RetrieveModelMixin
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from extensions.actions.revisions import approve_revision, reject_revision, roll_back
+from extensions.actions.revisions import approve_revision, reject_revision, roll_back, waive_finding
 from extensions.api.extension_body import ExtensionSerializer
 from extensions.api.inputs import Input
 from extensions.api.manifests import manifest_list
 from extensions.api.pagination import NewestFirst
 from extensions.api.parts import PartView
+from extensions.api.plan_bodies import FindingSerializer, PlanSerializer, RiskSerializer, WaiverSerializer
 from extensions.models import Revision
 from extensions.planning.grants import revision_needs
-from extensions.rbac.risks import Severity, installer_risks, operator_risks
-
-
-class FindingSerializer(serializers.Serializer[Any]):
-    id = serializers.CharField()
-    check = serializers.CharField()
-    subject = serializers.CharField()
-    message = serializers.CharField()
-    blocks = serializers.BooleanField(help_text="Whether it stops the revision until it is waived.")
-    details = serializers.ListField(child=serializers.CharField())
-
-
-class WaiverSerializer(serializers.Serializer[Any]):
-    by = serializers.CharField()
-    at = serializers.DateTimeField()
-    note = serializers.CharField()
+from extensions.planning.plans import plan_of
+from extensions.rbac.risks import installer_risks, operator_risks
 
 
 class RevisionSerializer(serializers.ModelSerializer[Revision]):
@@ -67,15 +54,6 @@ class RevisionSerializer(serializers.ModelSerializer[Revision]):
         )
 
 
-class RiskSerializer(serializers.Serializer[Any]):
-    code = serializers.CharField()
-    severity = serializers.ChoiceField([severity.value for severity in Severity])
-    title = serializers.CharField()
-    explanation = serializers.CharField()
-    evidence = serializers.ListField(child=serializers.CharField())
-    amounts_to_admin = serializers.BooleanField()
-
-
 class RisksSerializer(serializers.Serializer[Any]):
     operator = RiskSerializer(many=True)
     installer = RiskSerializer(many=True)
@@ -87,6 +65,10 @@ class Rejection(Input):
 
 class Consent(Rejection):
     digest = serializers.CharField(required=False, help_text="Approve only if the revision has this digest.")
+
+
+class Justification(Input):
+    note = serializers.CharField(help_text="Why it is safe to go ahead.")
 
 
 class Revisions(ListModelMixin, RetrieveModelMixin, PartView[Revision]):
@@ -108,6 +90,17 @@ class Revisions(ListModelMixin, RetrieveModelMixin, PartView[Revision]):
             "installer": installer_risks(revision_needs(revision.extension, revision, ())),
         }
         return Response({whose: [risk.as_json() for risk in found] for whose, found in risks.items()})
+
+    @extend_schema(responses=PlanSerializer)
+    def plan(self, request: Request, **route: Any) -> Response:
+        """What it would change, against the revision that is on the cluster now."""
+        revision = self.get_object()
+        return Response(PlanSerializer(plan_of(revision.extension, revision, revision.manifests)).data)
+
+    @extend_schema(request=Justification)
+    def waive(self, request: Request, finding: str, **route: Any) -> Response:
+        """Let the revision go ahead despite one finding."""
+        return self.show(waive_finding(self.user, self.get_object(), finding, **Justification.read(self.body)))
 
     @extend_schema(request=Consent)
     def approve(self, request: Request, **route: Any) -> Response:

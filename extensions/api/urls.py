@@ -6,6 +6,7 @@ from django.urls import path, re_path
 
 from extensions.api.accounts import ServiceAccounts
 from extensions.api.bundles import Bundles
+from extensions.api.catalogs import Catalogs
 from extensions.api.clusters import Clusters
 from extensions.api.drift import Drifts, Observations
 from extensions.api.extensions import Extensions
@@ -13,7 +14,10 @@ from extensions.api.freezes import Freezes
 from extensions.api.history import Audits, EventExport, Events
 from extensions.api.manifests import AS_MANIFESTS
 from extensions.api.namespaces import Namespaces
+from extensions.api.packages import Packages, PackageSearch
 from extensions.api.parts import Objects
+from extensions.api.plans import Plans
+from extensions.api.registries import RegistryCredentials
 from extensions.api.revisions import Revisions
 from extensions.api.sinks import Deliveries, Sinks
 from extensions.api.surveys import Surveys
@@ -24,6 +28,7 @@ CLUSTER = "clusters/<str:cluster>/"
 ACCOUNT = f"{CLUSTER}service-accounts/<str:namespace>/<str:name>/"
 EXTENSION = f"{CLUSTER}extensions/<str:name>/"
 REVISION = f"{EXTENSION}revisions/<int:number>/"
+PACKAGE = "catalogs/<str:catalog>/packages/<str:name>/"
 
 LIST: dict[str, Any] = {"get": "list"}
 LIST_AND_CREATE = LIST | {"post": "create"}
@@ -44,6 +49,14 @@ urlpatterns = [
     path(f"{ACCOUNT}surveys/", Surveys.as_view(LIST)),
     path("bundles/", Bundles.as_view(LIST_AND_CREATE)),
     path("bundles/<str:digest>/", Bundles.as_view(READ_AND_DELETE)),
+    path("catalogs/", Catalogs.as_view(LIST_AND_CREATE)),
+    path("catalogs/<str:name>/", Catalogs.as_view(EDIT)),
+    path("catalogs/<str:name>/refresh/", Catalogs.as_view({"post": "refresh"})),
+    path("packages/", PackageSearch.as_view(LIST)),
+    path(PACKAGE, Packages.as_view(READ)),
+    path(f"{PACKAGE}resolve/", Packages.as_view({"get": "resolve"})),
+    path("registry-credentials/", RegistryCredentials.as_view(LIST_AND_CREATE)),
+    path("registry-credentials/<str:name>/", RegistryCredentials.as_view(EDIT)),
     path("extensions/", Extensions.as_view(LIST)),
     path(f"{CLUSTER}extensions/", Extensions.as_view(LIST)),
     path(EXTENSION, Extensions.as_view(EDIT | {"put": "update"})),
@@ -54,6 +67,10 @@ urlpatterns = [
     path(f"{EXTENSION}resume/", Extensions.as_view({"post": "resume"})),
     path(f"{EXTENSION}repair/", Extensions.as_view({"post": "repair"})),
     path(f"{EXTENSION}release/", Extensions.as_view({"post": "release"})),
+    path(f"{EXTENSION}plan/", Plans.as_view({"post": "plan"})),
+    path(f"{EXTENSION}adoption/", Plans.as_view({"get": "adoption"})),
+    path(f"{EXTENSION}adopt/", Plans.as_view({"post": "adopt"})),
+    path(f"{EXTENSION}removal/", Plans.as_view({"get": "removal"})),
     path(f"{EXTENSION}drift/", Drifts.as_view(LIST)),
     path(f"{EXTENSION}observations/", Observations.as_view(LIST)),
     path(f"{EXTENSION}objects/", Objects.as_view(LIST)),
@@ -61,6 +78,8 @@ urlpatterns = [
     path(REVISION, Revisions.as_view(READ)),
     path(f"{REVISION}manifests/", Revisions.as_view({"get": "manifests"}, **AS_MANIFESTS)),
     path(f"{REVISION}risks/", Revisions.as_view({"get": "risks"})),
+    path(f"{REVISION}plan/", Revisions.as_view({"get": "plan"})),
+    path(f"{REVISION}findings/<str:finding>/waive/", Revisions.as_view({"post": "waive"})),
     path(f"{REVISION}approve/", Revisions.as_view({"post": "approve"})),
     path(f"{REVISION}reject/", Revisions.as_view({"post": "reject"})),
     path(f"{REVISION}rollback/", Revisions.as_view({"post": "rollback"})),

@@ -13,6 +13,7 @@ from rest_framework.exceptions import NotFound
 from rest_framework.parsers import BaseParser
 from rest_framework.request import Request
 from rest_framework.response import Response
+from rest_framework.serializers import Serializer
 from rest_framework.views import APIView
 from rest_framework.viewsets import GenericViewSet
 
@@ -65,6 +66,11 @@ class View(GenericViewSet[Row]):
 
     def get_object(self) -> Row:
         return found(self.get_queryset(), **{field: self.kwargs[field] for field in self.identified_by})
+
+    def query(self, kind: type[Serializer[Any]]) -> dict[str, Any]:
+        serializer = kind(data=self.request.query_params)
+        serializer.is_valid(raise_exception=True)
+        return dict(serializer.validated_data)
 
     def show(self, row: Row, status: int = 200) -> Response:
         return Response(self.get_serializer(row).data, status)

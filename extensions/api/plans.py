@@ -1,0 +1,53 @@
+"""What a declaration, an adoption or an uninstall would do, and consent to an adoption."""
+
+from typing import Any
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from extensions.actions.adoption import adopt, plan_adoption
+from extensions.actions.previews import preview_extension
+from extensions.api.extension_body import ExtensionSerializer, declared
+from extensions.api.inputs import Input
+from extensions.api.plan_bodies import AdoptionSerializer, PreviewSerializer, RemovalSerializer
+from extensions.api.views import View
+from extensions.models import Extension, UninstallPolicy
+from extensions.planning.removal import removal_plan
+
+
+class AdoptionConsent(Input):
+    digest = serializers.CharField(required=False, help_text="Adopt only if the plan still has this digest.")
+
+
+class RemovalQuery(serializers.Serializer[Any]):
+    policy = serializers.ChoiceField(UninstallPolicy.choices, required=False, help_text="With none, the declared one.")
+
+
+class Plans(View[Extension]):
+    queryset = Extension.objects.select_related("cluster", "service_account")
+    query_parameters = {"removal": ("policy",)}
+
+    @extend_schema(request=ExtensionSerializer, responses=PreviewSerializer)
+    def plan(self, request: Request, name: str, **route: Any) -> Response:
+        """What PUT would lead to with this body. Nothing is declared."""
+        return Response(PreviewSerializer(preview_extension(self.user, self.cluster, name, declared(self.body))).data)
+
+    @extend_schema(responses=AdoptionSerializer)
+    def adoption(self, request: Request, **route: Any) -> Response:
+        """The live objects that it would take over, from whom, and what would change in them."""
+        return Response(AdoptionSerializer(plan_adoption(self.user, self.get_object())).data)
+
+    @extend_schema(request=AdoptionConsent, responses={202: AdoptionSerializer})
+    def adopt(self, request: Request, **route: Any) -> Response:
+        """Let it take over the objects of its adoption plan."""
+        plan = adopt(self.user, self.get_object(), **AdoptionConsent.read(self.body))
+        return Response(AdoptionSerializer(plan).data, 202)
+
+    @extend_schema(parameters=[RemovalQuery], responses=RemovalSerializer)
+    def removal(self, request: Request, **route: Any) -> Response:
+        """What an uninstall would delete and keep."""
+        extension = self.get_object()
+        policy = self.query(RemovalQuery).get("policy", extension.uninstall)
+        return Response(RemovalSerializer(removal_plan(extension, policy)).data)
