@@ -16,6 +16,7 @@ from extensions.catalogs.dependencies import (
 from extensions.catalogs.preference import best_provider
 from extensions.kube.discovery import Discovery
 from extensions.models import CatalogPackage, Extension, Reason, Revision
+from extensions.models.catalogs import api_name
 from extensions.planning.findings import Finding
 
 MOST_SUGGESTIONS = 5
@@ -116,5 +117,5 @@ def _offers(requirement: Requirement) -> QuerySet[CatalogPackage]:
         if isinstance(leaf, NeedsPackage):
             wanted |= Q(name=leaf.name)
         elif isinstance(leaf, NeedsApi):
-            wanted |= Q(provided_apis__contains=["/".join(leaf.api)])
+            wanted |= Q(provided_apis__contains=[api_name(leaf.api)])
     return CatalogPackage.objects.current().filter(wanted).select_related("catalog")

@@ -1,0 +1,141 @@
+"""A dry run of a declaration: nothing is declared, recorded or written to a cluster."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.utils import timezone
+
+from extensions.actions.access import administers
+from extensions.actions.extensions import declare_extension
+from extensions.events.changes import UNQUOTED_FIELDS
+from extensions.kube.control_plane import ControlPlaneClient
+from extensions.kube.discovery import Discovery
+from extensions.kube.errors import ForbiddenError, ImpersonationDeniedError, KubeError, UnauthorizedError
+from extensions.kube.installer import InstallerClient
+from extensions.manifests.identity import Manifest, ObjectKey
+from extensions.manifests.retention import is_crd
+from extensions.models import Cluster, Extension, Reason, Revision
+from extensions.planning.bounds import transgressions
+from extensions.planning.crd_safety import crd_findings
+from extensions.planning.dependencies import dependency_findings
+from extensions.planning.drafts import Draft, draft_revision
+from extensions.planning.fetching import PullPending
+from extensions.planning.findings import Finding
+from extensions.planning.grants import installation_of, revision_needs
+from extensions.planning.halts import Halt
+from extensions.planning.plans import plan_of
+from extensions.planning.revisions import judged
+from extensions.planning.sources import Choice, choose_bundle
+from extensions.rbac.grant import grant_manifests
+from extensions.rbac.risks import operator_risks
+
+TAG_HOLDS_FOR = timedelta(minutes=5)
+
+
+def preview_extension(user: User, cluster: Cluster, name: str, declaration: Any) -> dict[str, Any]:
+    """Raises what `declare_extension` would. Where `blocked` is set, there is no plan."""
+    extension, before = _as_declared(user, cluster, name, declaration)
+    preview = {"creates": not before, "declaration_changes": _changes(before, extension.declaration())}
+    try:
+        return preview | {"blocked": None} | _outlook(user, extension)
+    except Halt as halt:
+        reason, message = halt.reason, halt.message
+    except KubeError as error:
+        reason = Reason.CREDENTIAL_REJECTED if isinstance(error, UnauthorizedError) else Reason.CLUSTER_UNREACHABLE
+        message = str(error)
+    return preview | {"blocked": {"reason": reason.value, "message": message}}
+
+
+@contextmanager
+def _rolled_back() -> Iterator[None]:
+    with transaction.atomic():
+        yield
+        transaction.set_rollback(True)
+
+
+def _as_declared(user: User, cluster: Cluster, name: str, declaration: Any) -> tuple[Extension, dict[str, Any]]:
+    """The extension in memory, and its declaration before. The locks are let go before any cluster is asked."""
+    existing = cluster.extensions.filter(name=name).first()
+    before = existing.declaration() if existing else {}
+    with _rolled_back():
+        extension, is_new = declare_extension(user, cluster, name, declaration)
+    if is_new:
+        extension.pk = None
+    # Otherwise no pull of a tag could ever be newer than the declaration.
+    extension.updated_at = timezone.now() - TAG_HOLDS_FOR
+    return extension, before
+
+
+def _changes(before: dict[str, Any], after: dict[str, Any]) -> dict[str, Any]:
+    """As the event of the real change would give them."""
+    return {
+        field: {} if field in UNQUOTED_FIELDS else {"from": before.get(field), "to": value}
+        for field, value in after.items()
+        if before.get(field) != value
+    }
+
+
+def _outlook(user: User, extension: Extension) -> dict[str, Any]:
+    discovery = ControlPlaneClient(extension.cluster.endpoint()).discovery()
+    choice, draft = _drafted(extension, discovery)
+    revision = judged(extension, draft)
+    revision.manifests = draft.manifests
+    for in_play in (extension.applied_revision, extension.target_revision):
+        if in_play and in_play.digest == draft.digest:
+            revision.waits_because, revision.waivers = [], in_play.waivers
+    findings, notes = _findings(user, extension, revision, discovery)
+    revision.findings = [finding.as_json() for finding in findings]
+    return plan_of(extension, revision, draft.manifests) | {
+        "package": revision.package,
+        "version": revision.version,
+        "resolution": choice.resolution if choice else {},
+        "risks": [risk.as_json() for risk in operator_risks(draft.manifests)],
+        "grant": None if revision.waits_because else _grant(extension, revision),
+        "notes": notes,
+    }
+
+
+def _drafted(extension: Extension, discovery: Discovery) -> tuple[Choice | None, Draft]:
+    with transaction.atomic():
+        try:
+            choice = None if extension.pinned_revision else choose_bundle(extension)
+        except PullPending as pending:
+            halt = pending  # the request to pull stays, or asking again would never get further
+        else:
+            draft = draft_revision(extension, choice, discovery)
+            transaction.set_rollback(True)
+            return choice, draft
+    raise halt
+
+
+def _findings(
+    user: User, extension: Extension, revision: Revision, discovery: Discovery
+) -> tuple[list[Finding], list[str]]:
+    """The findings, and notes on what could not be checked."""
+    if extension.applied_revision and extension.applied_revision.digest == revision.digest:
+        return [], []
+    findings = dependency_findings(extension, revision, discovery)
+    if not any(is_crd(ObjectKey.of(manifest)) for manifest in revision.manifests):
+        return findings, []
+    # Which objects a schema refuses tells of their values, so a schema that nobody approved is not tried on them.
+    if revision.waits_because and not administers(user, extension.cluster):
+        return findings, ["The CRDs are checked once the revision is approved."]
+    account = extension.service_account
+    try:
+        installer = InstallerClient(extension.cluster.endpoint(), account.account)
+        return [*findings, *crd_findings(installer, revision.manifests)], []
+    except (ForbiddenError, ImpersonationDeniedError):
+        return findings, [f"The CRDs are checked once {account} has its grant: it cannot read them yet."]
+
+
+def _grant(extension: Extension, revision: Revision) -> list[Manifest]:
+    """As during the upgrade, when it covers the running revision too."""
+    inventory = list(extension.inventory.all()) if extension.pk else []
+    running = {extension.applied_revision, extension.installed_revision}
+    allowed = [one for one in running if one and not transgressions(extension, one.package, one.manifests)]
+    needs = {need for one in (revision, *allowed) for need in revision_needs(extension, one, inventory)}
+    return grant_manifests(needs, installation_of(extension))
