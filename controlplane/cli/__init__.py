@@ -7,7 +7,7 @@ import click
 
 from extensions.errors import InputError
 
-COMMANDS = ("up", "render", "grant", "review")
+COMMANDS = ("up", "render", "grant", "review", "from-olm")
 
 
 class LazyGroup(click.Group):
@@ -19,7 +19,8 @@ class LazyGroup(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        command: click.Command = getattr(import_module(f"{__name__}.{cmd_name}"), cmd_name)
+        name = cmd_name.replace("-", "_")
+        command: click.Command = getattr(import_module(f"{__name__}.{name}"), name)
         return command
 
     def invoke(self, ctx: click.Context) -> Any:

@@ -6,7 +6,7 @@ from typing import Any
 from extensions.manifests.identity import Manifest
 from extensions.manifests.managers import FIELD_MANAGER, others_claims
 from extensions.manifests.merging import merge_patch
-from extensions.manifests.paths import ABSENT, Path, children, is_under, value_at, without
+from extensions.manifests.paths import ABSENT, NAMING_FIELDS, Path, children, is_under, value_at, without
 
 Entry = dict[str, Any]
 
@@ -112,7 +112,9 @@ def _is_installer(entry: Entry, manifest: Manifest) -> bool:
     if entry.get("subresource"):
         return False
     is_ours = (entry.get("manager"), entry["operation"]) == (FIELD_MANAGER, "Apply")
-    return is_ours or any(value_at(manifest, path) is not ABSENT for path in _paths([entry]))
+    # Whoever adds to an entry of a list holds its name too, which proves nothing.
+    held = (path for path in _paths([entry]) if path[-1] not in NAMING_FIELDS)
+    return is_ours or any(value_at(manifest, path) is not ABSENT for path in held)
 
 
 def _paths(entries: list[Entry]) -> list[Path]:

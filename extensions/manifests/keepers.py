@@ -46,7 +46,7 @@ def _olm_v0(key: ObjectKey, live: Metadata) -> Keeper | None:
     if owners:
         # OLM deletes more than a CSV owns by reference, so no one command is safe.
         where = key.namespace or labels.get("olm.owner.namespace", "")
-        read = _kubectl("get", "subscription,operatorgroup,csv", "-o", "yaml", namespace=where)
+        read = kubectl("get", "subscription,operatorgroup,csv", "-o", "yaml", namespace=where)
         return Keeper("OLMv0", owners[0]["name"], True, (f"{read} > olm.yaml", "leastwise from-olm olm.yaml"))
     if any(name in ("olm.owner", "olm.managed") or name.startswith(f"{OLM_V0}/") for name in labels):
         return Keeper("OLMv0", labels.get("olm.owner", ""))
@@ -61,7 +61,7 @@ def _olm_v1(key: ObjectKey, live: Metadata) -> Keeper | None:
     holders = [("ClusterExtension", name)] if name else []
     holders += [(owner["kind"], owner["name"]) for owner in owners]
     release = (
-        _kubectl("delete", f"{kind.lower()}.{OLM_V1}", holder, "--cascade=orphan")
+        kubectl("delete", f"{kind.lower()}.{OLM_V1}", holder, "--cascade=orphan")
         for kind, holder in dict.fromkeys(holders)
     )
     return Keeper("OLMv1", holders[0][1], True, tuple(release))
@@ -72,8 +72,8 @@ def _flux_helm_release(key: ObjectKey, live: Metadata) -> Keeper | None:
         return None
     namespace, kind = _marks(live).get(f"{FLUX_HELM}/namespace", ""), f"helmrelease.{FLUX_HELM}"
     release = (  # Flux uninstalls nothing when a suspended HelmRelease is deleted
-        _kubectl("patch", kind, name, "--type=merge", "-p", '{"spec":{"suspend":true}}', namespace=namespace),
-        _kubectl("delete", kind, name, namespace=namespace),
+        kubectl("patch", kind, name, "--type=merge", "-p", '{"spec":{"suspend":true}}', namespace=namespace),
+        kubectl("delete", kind, name, namespace=namespace),
         _on(key, "label", f"{FLUX_HELM}/name-", f"{FLUX_HELM}/namespace-"),
     )
     return Keeper("Flux HelmRelease", f"{namespace}/{name}", True, release)
@@ -106,7 +106,7 @@ def _controller(key: ObjectKey, live: Metadata) -> Keeper | None:
     if not (owner := next((owner for owner in live.get("ownerReferences") or () if owner.get("controller")), None)):
         return None
     kind = _resource(group_of(owner["apiVersion"]), owner["kind"])
-    release = _kubectl("delete", kind, owner["name"], "--cascade=orphan", namespace=key.namespace)
+    release = kubectl("delete", kind, owner["name"], "--cascade=orphan", namespace=key.namespace)
     return Keeper("controller", f"{owner['kind']} {owner['name']}", True, (release,))
 
 
@@ -116,7 +116,7 @@ def _helm(key: ObjectKey, live: Metadata) -> Keeper | None:
     if not (name := marks.get("meta.helm.sh/release-name")):
         return Keeper("Helm") if "helm" in _writers(live) else None
     namespace = marks.get("meta.helm.sh/release-namespace", "")
-    forget = _kubectl("delete", "secret", "-l", f"owner=helm,name={name}", namespace=namespace)
+    forget = kubectl("delete", "secret", "-l", f"owner=helm,name={name}", namespace=namespace)
     return Keeper("Helm", f"{namespace}/{name}", release=(forget,))
 
 
@@ -149,8 +149,8 @@ def _resource(group: str, kind: str) -> str:
 
 
 def _on(key: ObjectKey, verb: str, *arguments: str) -> str:
-    return _kubectl(verb, _resource(key.group, key.kind), key.name, *arguments, namespace=key.namespace)
+    return kubectl(verb, _resource(key.group, key.kind), key.name, *arguments, namespace=key.namespace)
 
 
-def _kubectl(*arguments: str, namespace: str = "") -> str:
+def kubectl(*arguments: str, namespace: str = "") -> str:
     return shlex.join(["kubectl", *(("-n", namespace) if namespace else ()), *arguments])

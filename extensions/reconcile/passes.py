@@ -8,6 +8,7 @@ from extensions.kube import errors
 from extensions.models import Extension, Freeze, Reason, Revision
 from extensions.planning.halts import Halt
 from extensions.reconcile.admission import admitted_revision
+from extensions.reconcile.adoption import take_over
 from extensions.reconcile.apply import apply, rehearse
 from extensions.reconcile.context import Pass
 from extensions.reconcile.desired import certified, desired_state
@@ -22,7 +23,7 @@ from extensions.reconcile.uninstall import uninstall
 
 log = logging.getLogger(__name__)
 
-STEPS: tuple[Step, ...] = (rehearse, enter_in_inventory, apply, prune)
+STEPS: tuple[Step, ...] = (rehearse, enter_in_inventory, take_over, apply, prune)
 KUBE_FAILURES: dict[type[errors.KubeError], Reason] = {
     errors.UnauthorizedError: Reason.CREDENTIAL_REJECTED,
     errors.ImpersonationDeniedError: Reason.IMPERSONATION_DENIED,

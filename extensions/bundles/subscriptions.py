@@ -1,0 +1,121 @@
+"""Reads what OLMv0 keeps about an installed operator, and gives the extension that stands for it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from extensions.bundles.config import SCHEMA, check_config
+from extensions.bundles.shapes import Required, conform
+from extensions.errors import InputError
+from extensions.manifests.identity import Manifest, ObjectKey
+from extensions.manifests.keepers import OLM_V0
+from extensions.manifests.names import MAX_LABEL_LENGTH, check_label, check_subdomain
+
+CARRIED_OVER = SCHEMA["properties"]["deploymentConfig"]["properties"].keys()
+_METADATA = Required({"name": Required(str), "namespace": Required(str)})
+_SERVED = [{"deploymentName": str}]
+SHAPES = {
+    "Subscription": {
+        "metadata": _METADATA,
+        "spec": Required({"name": Required(str), "channel": str, "installPlanApproval": str, "config": {}}),
+        "status": {"installedCSV": str},
+    },
+    "OperatorGroup": {
+        "metadata": _METADATA,
+        "spec": {"targetNamespaces": [str], "selector": {}, "serviceAccountName": str},
+        "status": {"namespaces": [str]},
+    },
+    "ClusterServiceVersion": {
+        "metadata": _METADATA,
+        "spec": Required(
+            {"version": Required(str), "webhookdefinitions": _SERVED, "apiservicedefinitions": {"owned": _SERVED}}
+        ),
+    },
+}
+
+
+@dataclass(frozen=True)
+class Subscribed:
+    subscription: Manifest
+    group: Manifest
+    csv: Manifest
+
+    @property
+    def namespace(self) -> str:
+        return str(self.subscription["metadata"]["namespace"])
+
+    def declaration(self) -> dict[str, Any]:
+        spec = self.subscription["spec"]
+        name = spec["name"].lower().replace(".", "-").replace("_", "-")[:MAX_LABEL_LENGTH].strip("-")
+        check_label(name, "The package")
+        channels = {"channels": [spec["channel"]]} if spec.get("channel") else {}
+        settings = {field: value for field, value in spec.get("config", {}).items() if field in CARRIED_OVER}
+        config = {"deploymentConfig": settings} if settings else {}
+        check_config(config)
+        return {
+            "name": name,
+            "namespace": self.namespace,
+            "service_account": self.group.get("spec", {}).get("serviceAccountName") or f"{name}-installer",
+            "source": {"package": spec["name"], **channels, "version": self.csv["spec"]["version"]},
+            "watch_namespaces": self._watched(),
+            **({"config": config} if config else {}),
+            **({"approval": "always"} if spec.get("installPlanApproval") == "Manual" else {}),
+        }
+
+    def warnings(self) -> list[str]:
+        lost = sorted(self.subscription["spec"].get("config", {}).keys() - CARRIED_OVER)
+        found = [f"The Subscription's config.{field} has no counterpart, and is left out." for field in lost]
+        if self._selects():
+            found.append("The OperatorGroup selects namespaces by label. The extension lists those that match now.")
+        return found
+
+    def serving_deployments(self) -> list[str]:
+        spec = self.csv["spec"]
+        served = (*spec.get("webhookdefinitions", ()), *spec.get("apiservicedefinitions", {}).get("owned", ()))
+        return sorted({entry["deploymentName"] for entry in served if entry.get("deploymentName")})
+
+    def _selects(self) -> bool:
+        spec = self.group.get("spec", {})
+        return not spec.get("targetNamespaces") and any(spec.get("selector", {}).values())
+
+    def _watched(self) -> list[str]:
+        if not self._selects():
+            return sorted(filter(None, self.group.get("spec", {}).get("targetNamespaces", ())))
+        if not (matched := sorted(filter(None, self.group.get("status", {}).get("namespaces", ())))):
+            # An empty list would mean every namespace.
+            raise InputError(f"{ObjectKey.of(self.group)} selects no namespace, so it is unclear what to watch.")
+        return matched
+
+
+def olm_objects(documents: Iterable[Any], place: str) -> list[Manifest]:
+    """The Subscriptions, OperatorGroups and CSVs among documents, or in their lists."""
+    wholes = (conform(document, {"items": [{}]}, place) for document in documents)
+    items = (item for whole in wholes for item in whole.get("items", [whole]))
+    return [
+        conform(item, SHAPES[item["kind"]], f"{place}: a {item['kind']}")
+        for item in items
+        if str(item.get("apiVersion")).startswith(f"{OLM_V0}/") and str(item.get("kind")) in SHAPES
+    ]
+
+
+def subscribed(objects: Iterable[Manifest]) -> list[Subscribed]:
+    by_key = {ObjectKey.of(item): item for item in objects}
+    if not (found := [_completed(key, by_key) for key in by_key if key.kind == "Subscription"]):
+        raise InputError(
+            "There is no Subscription. Give what `kubectl get subscription,operatorgroup,csv -o yaml` prints."
+        )
+    return found
+
+
+def _completed(key: ObjectKey, objects: dict[ObjectKey, Manifest]) -> Subscribed:
+    check_label(key.namespace, "The namespace")
+    check_subdomain(key.name, "The Subscription")
+    groups = [item for at, item in objects.items() if (at.kind, at.namespace) == ("OperatorGroup", key.namespace)]
+    if len(groups) != 1:
+        raise InputError(f"{key} needs exactly one OperatorGroup in its namespace, and there are {len(groups)}.")
+    if not (installed := objects[key].get("status", {}).get("installedCSV")):
+        raise InputError(f"{key} has no status.installedCSV, so it has installed nothing yet.")
+    check_subdomain(installed, "The ClusterServiceVersion")
+    if not (csv := objects.get(key._replace(kind="ClusterServiceVersion", name=installed))):
+        raise InputError(f"{key} has installed the ClusterServiceVersion {installed}, which is not in the input.")
+    return Subscribed(objects[key], groups[0], csv)
