@@ -1,16 +1,21 @@
-"""Celery's front end over the reconciler, the outbox and surveys. A message carries an id and nothing else."""
+"""Celery's front end over passes, the outbox, surveys and pulls. A message carries an id and nothing else."""
 
 from celery import shared_task
 
 from extensions.events import courier
+from extensions.ingest.pulls import pull_image
+from extensions.ingest.refreshes import refresh
+from extensions.ingest.schedule import PULL_TIME, REFRESH_TIME
 from extensions.reconcile.lease import LEASE_TIME
 from extensions.reconcile.passes import reconcile
 from extensions.reviews import schedule, surveys
-from extensions.wake import DELIVER, RECONCILE, SURVEY
+from extensions.wake import DELIVER, PULL, RECONCILE, REFRESH, SURVEY
 
 LEASE_SECONDS = LEASE_TIME.total_seconds()
 DELIVERY_SECONDS = courier.LEASE_TIME.total_seconds()
 SURVEY_SECONDS = schedule.LEASE_TIME.total_seconds()
+REFRESH_SECONDS = REFRESH_TIME.total_seconds()
+PULL_SECONDS = PULL_TIME.total_seconds()
 
 
 @shared_task(name=RECONCILE, soft_time_limit=LEASE_SECONDS - 20, time_limit=LEASE_SECONDS - 10)  # type: ignore[untyped-decorator]
@@ -26,3 +31,13 @@ def deliver_events(destination_id: int) -> None:
 @shared_task(name=SURVEY, soft_time_limit=SURVEY_SECONDS - 20, time_limit=SURVEY_SECONDS - 10)  # type: ignore[untyped-decorator]
 def survey_account(account_id: int) -> None:
     surveys.survey_account(account_id)
+
+
+@shared_task(name=REFRESH, soft_time_limit=REFRESH_SECONDS - 20, time_limit=REFRESH_SECONDS - 10)  # type: ignore[untyped-decorator]
+def refresh_catalog(catalog_id: int) -> None:
+    refresh(catalog_id)
+
+
+@shared_task(name=PULL, soft_time_limit=PULL_SECONDS - 20, time_limit=PULL_SECONDS - 10)  # type: ignore[untyped-decorator]
+def pull_bundle_image(pull_id: int) -> None:
+    pull_image(pull_id)

@@ -8,6 +8,7 @@ from django.db import InterfaceError, OperationalError, connection
 
 from extensions.events.outbox import sweep_deliveries
 from extensions.events.retention import expire_history
+from extensions.ingest.schedule import sweep_pulls
 from extensions.reviews.schedule import sweep_surveys
 from extensions.watcher.leases import resign
 from extensions.watcher.sweep import sweep
@@ -40,6 +41,7 @@ def _turn(watcher: Watcher, stop: threading.Event) -> None:
         sweep()
         sweep_deliveries()
         sweep_surveys()
+        sweep_pulls()
         watcher.tick()
         watcher.listen(TICK_SECONDS)
     except DATABASE_DOWN as error:
