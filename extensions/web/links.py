@@ -3,7 +3,7 @@
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
 
-from extensions.models import Cluster, Extension
+from extensions.models import Cluster, Extension, Revision
 from extensions.web.pages import Request
 
 
@@ -15,6 +15,10 @@ def find_extension(request: Request, cluster: str, name: str) -> Extension:
     related = ("cluster", "service_account", "bundle", "installed_revision", "pinned_revision", "proposed_revision")
     visible = Extension.objects.visible_to(request.user).select_related(*related)
     return get_object_or_404(visible, cluster__name=cluster, name=name)
+
+
+def find_revision(request: Request, cluster: str, name: str, number: int) -> Revision:
+    return get_object_or_404(find_extension(request, cluster, name).revisions, number=number)
 
 
 def cluster_url(cluster: Cluster) -> str:

@@ -35,7 +35,7 @@ class Filters(forms.Form):
         return rows.filter(**{self.lookups.get(name, name): value for name, value in chosen.items() if value})
 
 
-def paginated(request: Request, rows: QuerySet[Any]) -> Page[Any]:
+def paginated(request: Request, rows: QuerySet[Any] | Sequence[Any]) -> Page[Any]:
     return Paginator(rows, PAGE_SIZE).get_page(request.GET.get("page"))
 
 

@@ -30,7 +30,7 @@ def _assess(extension: Extension, revision: Revision) -> dict[str, list[dict[str
 def _in_other_modes(extension: Extension, revision: Revision) -> dict[str, list[Risk]]:
     """Only for what the declaration gives now: the settings behind an older revision are not kept."""
     is_declared = revision.pk == extension.proposed_revision_id and extension.planned_generation == extension.generation
-    if not is_declared or extension.pinned_revision_id or not revision.install_mode:
+    if not is_declared or not extension.bundle or extension.pinned_revision_id or not revision.install_mode:
         return {}
     bundle = load_bundle(read_archive(bytes(extension.bundle.archive.data), str(extension.bundle)))
     options = RenderOptions(

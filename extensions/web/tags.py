@@ -8,7 +8,7 @@ from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.timesince import timesince, timeuntil
 
-from extensions.models import Decision, DeliveryState, EventType, Health, Method, ReviewStatus, State
+from extensions.models import CatalogState, Decision, DeliveryState, EventType, Health, Method, ReviewStatus, State
 from extensions.rbac.risks import Severity
 
 register = template.Library()
@@ -21,6 +21,8 @@ TONES: dict[str, str] = {
     State.NEEDS_PERMISSIONS: "warn",
     State.DEGRADED: "bad",
     State.BLOCKED: "bad",
+    CatalogState.STALE: "warn",
+    CatalogState.FAILED: "bad",
     Health.HEALTHY: "good",
     Health.PROGRESSING: "busy",
     Health.FAILING: "bad",

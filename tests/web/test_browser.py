@@ -30,6 +30,7 @@ def test_a_person_installs_an_operator_with_one_pasted_command(page, product):
 
     page.get_by_role("link", name="Install extension").click()
     archive = as_tar(bundle_files(package="browsed", crds=[crd(group="browsed.example.com")]))
+    page.get_by_label("An uploaded bundle").check()
     page.get_by_label("Or upload one").set_input_files(
         {"name": "b.tgz", "mimeType": "application/gzip", "buffer": archive}
     )
@@ -60,6 +61,7 @@ def test_an_approver_keeps_their_note_and_is_never_handed_another_revision_unrea
     path, archive = "clusters/sandbox/extensions/reviewed/", as_tar(bundle_files(package="reviewed"))
     page.goto(f"{product.url}/install/")
     submit(page, "Sign in", login=product.username, password=product.password)
+    page.get_by_label("An uploaded bundle").check()
     page.get_by_label("Or upload one").set_input_files(
         {"name": "b.tgz", "mimeType": "application/gzip", "buffer": archive}
     )

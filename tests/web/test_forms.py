@@ -21,12 +21,12 @@ def archive(content=None):
 
 def installation(**fields):
     typed = {"cluster": "lab", "namespace": "shop", "service_account": "installer", "uninstall": "keep-data"}
-    return typed | {"file": archive()} | fields
+    return typed | {"kind": "bundle", "file": archive()} | fields
 
 
 def edited(extension, **fields):
     kept = {"bundle": extension.bundle.digest, "service_account": "installer", "uninstall": extension.uninstall}
-    return kept | {"generation": extension.generation} | fields
+    return kept | {"kind": "bundle", "generation": extension.generation} | fields
 
 
 def test_an_uploaded_kubeconfig_connects_a_cluster(signed_in, administrator, kube, team):
@@ -95,6 +95,9 @@ def test_one_form_registers_everything_and_installs(signed_in, administrator, cl
         ("config", "- a list"),
         ("config", "unknown: 1"),
         ("interval", "1"),
+        ("kind", "other"),
+        ("maintenance_windows", "- {start: noon, hours: 1}"),
+        ("progress_deadline_minutes", "0"),
         ("ignore", "kind: Service"),
         ("ignore", "- {kind: Service, 1: 2}"),
         ("ignore", "- {kind: Service, paths: [spec]}"),

@@ -5,14 +5,12 @@ from typing import Any
 
 from django import forms
 from django.contrib.auth.models import User
-from django.core.exceptions import ValidationError
 from django.db.models import Q, QuerySet
 
 from extensions.actions.declarations import SCHEMA
 from extensions.models import Approval, Bundle, Cluster, Detection, Extension, ServiceAccount, UninstallPolicy
-from extensions.web.forms.bundles import ARCHIVE_HELP
-from extensions.web.forms.fields import NamesField, YAMLField, name_input, offer_owning_team
-from extensions.web.tags import short_digest
+from extensions.web.forms.fields import NamesField, YAMLField, name_input
+from extensions.web.forms.sources import SourceForm, initial_source
 
 CONFIG_EXAMPLE = "deploymentConfig:\n  nodeSelector:\n    kubernetes.io/os: linux"
 CONFIG_HELP = (
@@ -20,6 +18,8 @@ CONFIG_HELP = (
     "imagePullSecrets, patches, imageMirrors, omitKinds, omitUnservedKinds, aggregatedRoles and certificateProvider."
 )
 IGNORE_EXAMPLE = "- kind: Deployment\n  name: widgets-operator\n  paths: [/spec/replicas]"
+WINDOW_EXAMPLE = '- days: [sat, sun]\n  start: "02:00"\n  hours: 4\n  timezone: Europe/Berlin'
+DEADLINE = SCHEMA["properties"]["progress_deadline_minutes"]
 DRIFT = SCHEMA["properties"]["drift"]["properties"]
 
 
@@ -28,17 +28,9 @@ def clusters_to_install_on(user: User) -> QuerySet[Cluster]:
     return Cluster.objects.filter(Q(pk__in=Cluster.objects.administered_by(user)) | Q(pk__in=with_accounts))
 
 
-class BundleField(forms.ModelChoiceField):  # type: ignore[type-arg]
-    def label_from_instance(self, obj: Bundle) -> str:
-        return f"{obj} ({short_digest(obj.digest)})"
+class DeclarationForm(SourceForm):
+    seldom_needed = ("config", "approval", "maintenance_windows", "progress_deadline_minutes", *DRIFT, "uninstall")
 
-
-class DeclarationForm(forms.Form):
-    seldom_needed = ("config", "approval", *DRIFT, "uninstall")
-
-    bundle = forms.Field()
-    file = forms.FileField(label="Or upload one", required=False, help_text=ARCHIVE_HELP)
-    team = forms.Field()
     namespace = forms.CharField(widget=name_input("namespaces"), help_text="Where the operator runs. It cannot change.")
     service_account = forms.CharField(
         widget=name_input("accounts"),
@@ -57,6 +49,20 @@ class DeclarationForm(forms.Form):
         initial=Approval.NEW_PERMISSIONS,
         required=False,
         help_text="When a new revision waits for an approver. A team member cannot go below the account's floor.",
+    )
+    maintenance_windows = YAMLField(
+        list,
+        label="Maintenance windows",
+        example=WINDOW_EXAMPLE,
+        help_text="A YAML list of the times when an automatic upgrade may begin. With none, at any time.",
+    )
+    progress_deadline_minutes = forms.IntegerField(
+        label="Progress deadline",
+        min_value=DEADLINE["minimum"],
+        max_value=DEADLINE["maximum"],
+        initial=DEADLINE["default"],
+        required=False,
+        help_text="Minutes that a rollout may take before it raises an event.",
     )
     detect = forms.ChoiceField(
         label="Drift detection",
@@ -87,33 +93,18 @@ class DeclarationForm(forms.Form):
     )
     uninstall = forms.ChoiceField(label="On uninstall", choices=UninstallPolicy.choices)
 
-    def __init__(self, *, user: User, **options: Any) -> None:
-        super().__init__(**options)
-        bundles = Bundle.objects.visible_to(user).only("package", "version", "digest")
-        self.fields["bundle"] = BundleField(
-            bundles, to_field_name="digest", required=False, empty_label="Choose a bundle"
-        )
-        offer_owning_team(self, user)
-
-    def clean(self) -> None:
-        if not (
-            self.cleaned_data.get("bundle") or self.cleaned_data.get("file") or self.errors.keys() & {"bundle", "file"}
-        ):
-            raise ValidationError({"bundle": "Choose a bundle, or upload one."})
-
-    def declaration(self, bundle: Bundle) -> dict[str, Any]:
-        declared = {field: value for field, value in self.cleaned_data.items() if field in SCHEMA["properties"]}
-        if not declared["approval"]:
-            del declared["approval"]
+    def declaration(self, bundle: Bundle | None) -> dict[str, Any]:
+        typed = self.cleaned_data
+        declared = {field: typed[field] for field in SCHEMA["properties"] if typed.get(field) not in ("", None)}
         drift = {field: self.cleaned_data[field] for field in DRIFT if self.cleaned_data[field] not in ("", None)}
-        return declared | {"source": {"bundle": bundle.digest}, "drift": drift}
+        return declared | {"source": self.source(bundle), "drift": drift}
 
 
 class InstallForm(DeclarationForm):
     cluster = forms.Field()
     name = forms.CharField(required=False, widget=name_input(), help_text="Leave it empty to use the package's name.")
 
-    field_order = ("cluster", "bundle", "file", "team", "name")
+    field_order = ("cluster", *SourceForm.base_fields, "name")
 
     def __init__(self, *, user: User, **options: Any) -> None:
         super().__init__(user=user, **options)
@@ -125,6 +116,14 @@ class InstallForm(DeclarationForm):
             widget=forms.Select(refresh_suggestions),
         )
 
+    def clean(self) -> None:
+        super().clean()
+        if self.cleaned_data.get("kind") == "image" and self.cleaned_data.get("name") == "":
+            self.add_error("name", "Give a name: an image's package is not known until it is pulled.")
+
+    def extension_name(self, bundle: Bundle | None) -> str:
+        return str(self.cleaned_data["name"] or (bundle.package if bundle else self.cleaned_data["package"]))
+
 
 class EditForm(DeclarationForm):
     generation = forms.IntegerField(widget=forms.HiddenInput)
@@ -132,12 +131,15 @@ class EditForm(DeclarationForm):
     def __init__(self, *, extension: Extension, **options: Any) -> None:
         self.before = extension.declaration()
         initial = (
-            self.before | extension.drift | {"bundle": extension.bundle.digest, "generation": extension.generation}
+            self.before | extension.drift | initial_source(extension.source) | {"generation": extension.generation}
         )
         super().__init__(initial=initial, **options)
         self.fields["namespace"].disabled = True
 
-    def patch(self, bundle: Bundle) -> dict[str, Any]:
+    def needs_more(self) -> bool:
+        return not self.is_bound or super().needs_more()
+
+    def patch(self, bundle: Bundle | None) -> dict[str, Any]:
         """What the form has no field for stays as it is."""
         after = self.declaration(bundle)
         return _difference({field: self.before[field] for field in after}, after)
@@ -147,6 +149,14 @@ class UninstallForm(forms.Form):
     policy = forms.ChoiceField(
         label="What happens on the cluster", choices=UninstallPolicy.choices, widget=forms.RadioSelect
     )
+    force = forms.BooleanField(
+        label="Remove it although others need it", required=False, help_text="It is recorded with your name."
+    )
+
+    def __init__(self, *, may_force: bool, **options: Any) -> None:
+        super().__init__(**options)
+        if not may_force:
+            del self.fields["force"]
 
 
 def _difference(before: Mapping[str, Any], after: Mapping[str, Any]) -> dict[str, Any]:

@@ -88,3 +88,31 @@ class YAMLField(forms.Field):
         if len(documents) > 1 or not isinstance(documents[0], self.top):
             raise ValidationError(f"Must be one YAML document, with {self.TOPS[self.top]} at the top.")
         return documents[0]
+
+
+class SwitchedForm(forms.Form):
+    """A form whose `kind` field chooses among cases, each with fields of its own. It goes with `switched.html`."""
+
+    cases: dict[str, tuple[str, ...]] = {}
+    seldom_needed: tuple[str, ...] = ()
+
+    def clean(self) -> None:
+        """What was typed for another case is hidden by now, so it neither counts nor is at fault."""
+        for field in self.fields:
+            if self._case_of(field) not in (None, self.cleaned_data.get("kind")):
+                self.cleaned_data.pop(field, None)
+                self.errors.pop(field, None)
+
+    def usual_fields(self) -> list[tuple[forms.BoundField, str | None]]:
+        return [
+            (each, self._case_of(each.name)) for each in self.visible_fields() if each.name not in self.seldom_needed
+        ]
+
+    def further_fields(self) -> list[tuple[forms.BoundField, str | None]]:
+        return [(self[name], self._case_of(name)) for name in self.seldom_needed]
+
+    def needs_more(self) -> bool:
+        return bool(self.errors.keys() & self.seldom_needed)
+
+    def _case_of(self, field: str) -> str | None:
+        return next((case for case, fields in self.cases.items() if field in fields), None)

@@ -14,12 +14,13 @@ from django_htmx.http import HttpResponseClientRedirect
 
 from extensions.actions.access import administers, may_use
 from extensions.manifests.yaml import write_documents
-from extensions.models import Audit, Decision, Event, Extension, Reason, State
+from extensions.models import Audit, CatalogPackage, Decision, Event, Extension, Reason, State
 from extensions.planning.grants import grant_for, missing_grant, paste_command, revoke_command
 from extensions.web.forms.extensions import clusters_to_install_on
 from extensions.web.links import find_extension
 from extensions.web.lists import Filters, list_page, paginated
 from extensions.web.pages import Request, page
+from extensions.web.views.findings import findings_of
 from extensions.web.views.revisions import review
 
 RECENT = 5
@@ -37,7 +38,7 @@ def index(request: Request) -> HttpResponse:
         request,
         "extensions",
         extensions.defer("bundle__description").order_by("name", "cluster__name"),
-        search=("name", "namespace", "cluster__name", "bundle__package"),
+        search=("name", "namespace", "cluster__name", "bundle__package", "source__package"),
         filters=ExtensionFilters,
         title="Extensions",
         intro="Operators, each installed as its own service account.",
@@ -76,10 +77,13 @@ def summary(request: Request, extension: Extension) -> dict[str, Any]:
     )
     proposal = extension.proposed_revision
     waits = proposal and proposal.decision == Decision.PENDING and not extension.deleted_at
+    checked = extension.target_revision if not waits else proposal
     return {
+        **(findings_of(request, checked) if checked else {}),
         **(review(request, extension, proposal) if proposal and waits else {}),
         "command": _grant_command(extension) if lacks_grant else "",
         "events": _about(extension, Event.objects.visible_to(request.user))[:RECENT],
+        "offering_catalog": _offering_catalog(request, extension),
         "latest": extension.revisions.first(),
     }
 
@@ -130,6 +134,12 @@ def download_grant(request: Request, cluster: str, name: str) -> HttpResponse:
         raise Http404("There is nothing to grant to this extension.")
     disposition = content_disposition_header(True, f"{name}-{part}.yaml")
     return HttpResponse(write_documents(grant), "application/yaml", headers={"Content-Disposition": disposition})
+
+
+def _offering_catalog(request: Request, extension: Extension) -> str:
+    """The extension's catalog, while that still has its package."""
+    offers = CatalogPackage.objects.visible_to(request.user).filter(catalog__name=extension.catalog)
+    return extension.catalog if extension.catalog and offers.filter(name=extension.package).exists() else ""
 
 
 def _grant_command(extension: Extension) -> str:

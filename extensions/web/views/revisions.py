@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+from django.core.cache import cache
 from django.core.exceptions import PermissionDenied
 from django.http import HttpResponse
 from django.shortcuts import render
@@ -15,11 +16,11 @@ from extensions.manifests.identity import ObjectKey
 from extensions.manifests.secrets import masked
 from extensions.manifests.yaml import write_documents
 from extensions.models import Decision, Extension, Revision
-from extensions.planning.differences import differences
+from extensions.planning.plans import plan_of
 from extensions.web.forms.revisions import DecisionForm
 from extensions.web.links import extension_url, find_extension, find_revision
 from extensions.web.pages import Request, confirm, done, form_for, form_page, refusals_on
-from extensions.web.risks import risks_of
+from extensions.web.risks import KEPT_SECONDS, risks_of
 from extensions.web.views.findings import findings_of
 
 
@@ -44,7 +45,7 @@ def review(request: Request, extension: Extension, revision: Revision) -> dict[s
     return {
         "revision": revision,
         "running": running,
-        "differences": differences(running.manifests, revision.manifests) if running and running != revision else None,
+        "plan": _plan(extension, revision) if running != revision else None,
         "risks": risks_of(extension, revision),
         "is_open": is_open,
         "may_decide": is_open and may_approve(request.user, account),
@@ -91,6 +92,11 @@ def rollback(request: Request, cluster: str, name: str, number: int) -> HttpResp
 def release(request: Request, cluster: str, name: str) -> HttpResponse:
     extension = release_pin(request.user, find_extension(request, cluster, name))
     return done(request, f"{extension} follows its declaration again.", extension_url(extension))
+
+
+def _plan(extension: Extension, revision: Revision) -> Any:
+    key = f"plan:{revision.pk}:{revision.digest}:{extension.applied_revision_id}"
+    return cache.get_or_set(key, lambda: plan_of(extension, revision, revision.manifests), KEPT_SECONDS)
 
 
 def _decide(

@@ -1,0 +1,40 @@
+"""Uninstalling an extension, after a look at what each policy would do."""
+
+from django.http import HttpResponse
+from django.shortcuts import redirect
+
+from extensions.actions.access import administers, require_use
+from extensions.actions.extensions import remove_extension
+from extensions.models import UninstallPolicy
+from extensions.planning.dependencies import dependents_of
+from extensions.planning.grants import revoke_command
+from extensions.planning.removal import removal_plan
+from extensions.web.forms.extensions import UninstallForm
+from extensions.web.links import extension_url, find_extension
+from extensions.web.pages import Request, form_for, form_page, refusals_on
+
+
+def uninstall(request: Request, cluster: str, name: str) -> HttpResponse:
+    user, extension = request.user, find_extension(request, cluster, name)
+    require_use(user, extension.service_account)
+    needed_by = sorted({dependent.package for dependent in dependents_of(extension)})
+    may_force = bool(needed_by) and administers(user, extension.cluster)
+    form = form_for(request, UninstallForm, may_force=may_force, initial={"policy": extension.uninstall})
+    if form.is_valid():
+        with refusals_on(form):
+            remove_extension(user, extension, **form.cleaned_data)
+            return redirect(extension_url(extension))
+    return form_page(
+        request,
+        form,
+        "uninstall.html",
+        extension=extension,
+        needed_by=needed_by,
+        plans=[removal_plan(extension, policy) for policy in UninstallPolicy.values],
+        revoke_command=revoke_command(extension),
+        title=f"Uninstall {extension} from {cluster}?",
+        intro="Leastwise stops managing it and keeps its history. Its grant stays until an administrator deletes it.",
+        submit="Uninstall",
+        danger=True,
+        back=extension_url(extension),
+    )
