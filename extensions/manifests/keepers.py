@@ -37,8 +37,7 @@ def is_foreign(key: ObjectKey, live: Metadata, extension: str, package: str) -> 
 def keeper_of(key: ObjectKey, live: Metadata) -> Keeper:
     """One that is active comes first, since an object can bear the marks of several."""
     found = [keeper for recognise in _RECOGNISERS if (keeper := recognise(key, live))]
-    by_hand = Keeper("hand", ", ".join(_writers(live)))
-    return next((keeper for keeper in found if keeper.active), found[0] if found else by_hand)
+    return next((keeper for keeper in found if keeper.active), found[0] if found else Keeper("hand"))
 
 
 def _olm_v0(key: ObjectKey, live: Metadata) -> Keeper | None:
@@ -93,7 +92,7 @@ def _flux_kustomization(key: ObjectKey, live: Metadata) -> Keeper | None:
 def _argo_cd(key: ObjectKey, live: Metadata) -> Keeper | None:
     marks = _marks(live)
     tracking = [("annotate", ARGO_TRACKING), ("label", "argocd.argoproj.io/instance")]
-    if any(writer.startswith("argocd") for writer in _writers(live)):  # others use this label too
+    if any(writer.startswith("argocd") for writer in writers(live)):  # others use this label too
         tracking.append(("label", "app.kubernetes.io/instance"))
     if not (found := [(verb, mark) for verb, mark in tracking if mark in marks]):
         return None
@@ -114,7 +113,7 @@ def _helm(key: ObjectKey, live: Metadata) -> Keeper | None:
     """Helm runs no controller. But while it remembers the release, `helm uninstall` would delete the object."""
     marks = _marks(live)
     if not (name := marks.get("meta.helm.sh/release-name")):
-        return Keeper("Helm") if "helm" in _writers(live) else None
+        return Keeper("Helm") if "helm" in writers(live) else None
     namespace = marks.get("meta.helm.sh/release-namespace", "")
     forget = kubectl("delete", "secret", "-l", f"owner=helm,name={name}", namespace=namespace)
     return Keeper("Helm", f"{namespace}/{name}", release=(forget,))
@@ -139,7 +138,7 @@ def _owners(live: Metadata, group: str) -> list[Metadata]:
     return [owner for owner in live.get("ownerReferences") or () if group_of(owner["apiVersion"]) == group]
 
 
-def _writers(live: Metadata) -> list[str]:
+def writers(live: Metadata) -> list[str]:
     entries = live.get("managedFields") or ()
     return sorted({entry.get("manager", "") for entry in entries if not entry.get("subresource")} - {""})
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from django.db import IntegrityError
 
-from extensions.manifests.keepers import is_foreign, keeper_of
+from extensions.manifests.keepers import is_foreign, keeper_of, writers
 from extensions.manifests.ownership import owner_of
 from extensions.models import InventoryItem, Reason
 from extensions.planning.halts import Halt, halt_if
@@ -68,4 +68,5 @@ def _foreign_objects(run: Pass, desired: Desired) -> Iterator[str]:
             continue
         keeper = keeper_of(key, live)
         if keeper.active or live["uid"] not in run.extension.adopted_uids:
-            yield f"{key} exists already, and is not this extension's. It is managed by {keeper}."
+            written_by = f", and was written by {tools}" if (tools := ", ".join(writers(live))) else ""
+            yield f"{key} exists already, and is not this extension's. It is managed by {keeper}{written_by}."
