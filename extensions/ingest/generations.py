@@ -5,7 +5,7 @@ from pathlib import Path
 
 from extensions.bundles.files import pack
 from extensions.bundles.limits import MIB
-from extensions.catalogs.model import Entry, Inline, Package, Problem
+from extensions.catalogs.model import Entry, Inline, Package
 from extensions.catalogs.reading import read_catalog
 from extensions.catalogs.versions import Version
 from extensions.errors import InputError
@@ -38,7 +38,7 @@ def load_generation(claim: Claim[Catalog], folder: Path) -> Loaded:
             data = pack(item.files)
             batch.add(InlineBundle(**where, package=item.package, entry=item.entry, data=data), len(data))
         elif len(loaded.problems) < PROBLEMS_KEPT:
-            loaded.problems.append(_reported(item, folder))
+            loaded.problems.append({"place": item.place, "message": item.message})
         else:
             unlisted += 1
     batch.flush()
@@ -72,12 +72,6 @@ class _Batch:
             CatalogPackage.objects.bulk_create(row for row in self._rows if isinstance(row, CatalogPackage))
             InlineBundle.objects.bulk_create(row for row in self._rows if isinstance(row, InlineBundle))
         self._rows, self._bytes = [], 0
-
-
-def _reported(problem: Problem, folder: Path) -> dict[str, str]:
-    """Without the worker's temporary folder, which means nothing to a reader."""
-    said = {"place": problem.place, "message": problem.message}
-    return {key: text.replace(f"{folder}/", "").replace(str(folder), "the catalog") for key, text in said.items()}
 
 
 def _columns(package: Package) -> dict[str, object]:

@@ -1,0 +1,99 @@
+from datetime import timedelta
+
+from django.utils import timezone
+
+from controlplane.local.sandbox.kubelet import SIMULATE
+from extensions.actions.catalogs import delete_catalog, update_catalog
+from extensions.models import Extension
+from tests.ingest.support import publish, releases
+from tests.support import until
+from tests.support.bundles import config_map, csv, deployment
+
+
+def install(operator, **source):
+    return operator.install(source={"package": operator.name, **source})
+
+
+def reach_version(operator, version):
+    try:
+        until(lambda: operator.run_pass().installed_version == version, version, 20)
+    except AssertionError as late:
+        raise AssertionError(f"{late}; it is {operator.extension.reason}: {operator.extension.message}") from None
+
+
+def versions(operator):
+    return list(operator.extension.revisions.order_by("pk").values_list("version", flat=True))
+
+
+def test_a_new_catalog_wakes_the_extension_that_waits_for_its_package(operator, administrator):
+    assert operator.declare(source={"package": operator.name}).run_pass().reason == "SourceUnavailable"
+    assert operator.extension.due_at > timezone.now()
+    publish(administrator, releases(operator, "1.0.0"))
+    assert operator.extension.due_at <= timezone.now()
+
+
+def test_an_upgrade_goes_through_each_hop(operator, administrator):
+    publish(administrator, releases(operator, "1.0.0"))
+    install(operator)
+    publish(administrator, releases(operator, "1.0.0", "1.1.0", "1.2.0"))
+    reach_version(operator, "1.2.0")
+    assert versions(operator) == ["1.0.0", "1.1.0", "1.2.0"]
+
+
+def test_an_unhealthy_hop_holds_the_next_until_its_deadline_and_is_then_rescued(operator, administrator):
+    publish(administrator, releases(operator, "1.0.0"))
+    install(operator)
+    stalled = deployment()
+    stalled["spec"]["template"]["metadata"]["annotations"] = {SIMULATE: "false"}
+    files = {"1.1.0": operator.files(csv("1.1.0", deployments=[stalled]), config_map())}
+    publish(administrator, releases(operator, "1.0.0", "1.1.0", "1.2.0", files=files))
+    for _ in range(4):
+        extension = operator.run_pass()
+    assert (extension.applied_revision.version, extension.installed_version) == ("1.1.0", "1.0.0")
+    assert "1.2.0 follows once 1.1.0 is ready." in extension.resolution["explanation"]
+
+    Extension.objects.update(applied_at=timezone.now() - timedelta(hours=1))
+    reach_version(operator, "1.2.0")
+
+
+def test_an_extension_stays_with_its_catalog(operator, administrator):
+    publish(administrator, releases(operator, "1.0.0"))
+    install(operator)
+    publish(administrator, releases(operator, "1.0.0", "2.0.0"), name="other", priority=10)
+    assert operator.run_pass().catalog == "main"
+    assert versions(operator) == ["1.0.0"]
+    operator.change(source={"catalog": "other"})
+    reach_version(operator, "2.0.0")
+
+
+def test_the_higher_priority_wins_and_a_tie_is_not_guessed(operator, administrator):
+    publish(administrator, releases(operator, "2.0.0"))
+    other = publish(administrator, releases(operator, "1.0.0"), name="other")
+    assert "same priority" in operator.declare(source={"package": operator.name}).run_pass().message
+    update_catalog(administrator, other, priority=1)
+    extension = operator.run_pass()
+    assert (extension.catalog, extension.bundle.version) == ("other", "1.0.0")
+
+
+def test_an_automatic_upgrade_waits_for_the_maintenance_window(operator, administrator):
+    def window(hours):
+        return [{"start": f"{timezone.now() + timedelta(hours=hours):%H:%M}", "hours": 1}]
+
+    publish(administrator, releases(operator, "1.0.0"))
+    operator.install(source={"package": operator.name}, maintenance_windows=window(6))
+    publish(administrator, releases(operator, "1.0.0", "1.1.0"))
+    assert "waits for the maintenance window" in str(operator.run_pass().resolution)
+    assert versions(operator) == ["1.0.0"]
+    Extension.objects.update(maintenance_windows=window(0))
+    reach_version(operator, "1.1.0")
+
+
+def test_an_object_is_repaired_after_its_catalog_was_removed(operator, administrator):
+    """OC#2439"""
+    catalog = publish(administrator, releases(operator, "1.0.0"))
+    install(operator)
+    delete_catalog(administrator, catalog)
+    name = config_map()["metadata"]["name"]
+    operator.kube.delete("v1", "ConfigMap", name, operator.namespace)
+    operator.reach("Ready")
+    assert operator.get("ConfigMap", name)
