@@ -10,11 +10,15 @@ from django.utils import timezone
 from extensions.actions import sinks
 from extensions.actions.clusters import register_cluster
 from extensions.actions.pausing import freeze
+from extensions.actions.registries import create_credential
 from extensions.actions.reviews import sign_off
 from extensions.actions.tokens import create_token
 from extensions.models import AccountReview, Delivery, Event, Extension, InventoryItem, Survey
 from extensions.planning.audits import Findings, store_audit
+from extensions.planning.findings import Finding
 from tests.support.cast import Operator, member
+from tests.support.catalogs import fbc
+from tests.web.catalogs import add_catalog
 
 SINK_URL = "https://127.0.0.1:1/"
 
@@ -60,15 +64,20 @@ class World:
         sign_off(administrator, account, verdict="accepted", due_on=today, rights_digest="d")
         freeze(administrator, cluster)
         delivery = sinks.test_sink(owner, sinks.create_sink(owner, name=operator.name, url=SINK_URL, team=team)[0])
+        add_catalog(administrator, *fbc("demo", "1.0.0"), name="shop")
+        create_credential(owner, name=operator.name, team=team, plain_http=["127.0.0.1:1"])
+        finding = Finding("DependencyMissing", "demo", "It needs demo.")
+        extension.revisions.update(findings=[finding.as_json()])
         newest = {
             model: model.objects.order_by("pk").last() for model in apps.get_app_config("extensions").get_models()
         }
         chosen = {Delivery: delivery, Event: operator.events()[0], User: owner, Group: team}
         return {model._meta.model_name: row.pk for model, row in (newest | chosen).items() if row} | {
             "today": today.isoformat(),
-            "name": operator.name,  # of the extension, its namespace, its package and the sink
+            "name": operator.name,  # of the extension, its namespace, its package, the sink and the credential
             "digest": extension.bundle.digest,
             "content": extension.proposed_revision.digest,
+            "finding": finding.id,
             "token": create_token(owner, name=operator.name)[0].pk,
             "kubeconfig": kube.kubeconfig(),
             "type": ContentType.objects.get_for_model(Extension).pk,
