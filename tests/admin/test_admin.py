@@ -6,10 +6,13 @@ from pytest_django.asserts import assertContains, assertNotContains
 
 from extensions.actions import sinks
 from extensions.actions.pausing import freeze
+from extensions.actions.registries import create_credential
 from extensions.actions.tokens import create_token
 from extensions.models import (
     Audit,
     Bundle,
+    Catalog,
+    CatalogPackage,
     Cluster,
     Delivery,
     Drift,
@@ -18,15 +21,21 @@ from extensions.models import (
     Extension,
     Freeze,
     Observation,
+    RegistryCredential,
     ServiceAccount,
     Sink,
     TargetNamespace,
     Token,
 )
+from tests.api.support import add_catalog
+from tests.support.catalogs import fbc
 
 MODELS = (
     Audit,
     Bundle,
+    Catalog,
+    CatalogPackage,
+    RegistryCredential,
     Cluster,
     Delivery,
     Drift,
@@ -41,6 +50,7 @@ MODELS = (
     Token,
 )
 SINK_URL = "https://127.0.0.1:1/private-path"
+DOCKER_CONFIG = '{"auths": {"127.0.0.1:1": {"username": "robot", "password": "hunter2"}}}'
 
 
 def url(model, view, *args):
@@ -56,6 +66,8 @@ def records(operator, owner):
     sinks.test_sink(owner, sinks.create_sink(owner, name="chat", url=SINK_URL, team=operator.team)[0])
     freeze(operator.administrator, operator.cluster)
     create_token(owner, name="pipeline")
+    add_catalog(operator.administrator, *fbc("demo", "1.0.0"))
+    create_credential(owner, name="private", team=operator.team, docker_config=DOCKER_CONFIG)
     return {model: model.objects.first() for model in MODELS} | {Delivery: Delivery.objects.visible_to(owner).first()}
 
 
@@ -68,6 +80,7 @@ def test_records_are_shown_without_credentials_and_cannot_be_changed(client, adm
         assertNotContains(page, records[Token].key.digest)
         assertNotContains(page, records[Sink].sealed_address)
         assertNotContains(page, "private-path")
+        assertNotContains(page, records[RegistryCredential].sealed_config)
         for target in (url(model, "add"), url(model, "change", record.pk), url(model, "delete", record.pk)):
             assert client.post(target, {"post": "yes"}).status_code == 403
 
@@ -76,9 +89,16 @@ def test_staff_see_only_what_their_teams_may(client, owner, outsider, records):
     User.objects.update(is_staff=True)
     for user, status in ((owner, 200), (outsider, 404)):
         client.force_login(user)
-        for model in set(MODELS) - {Event}:
+        for model in set(MODELS) - {Event, Catalog, CatalogPackage}:
             assert client.get(url(model, "change", records[model].pk)).status_code == status, model
     assert client.get(url(Event, "changelist")).context["cl"].result_count == 0
+
+
+def test_an_extension_is_shown_before_it_has_a_bundle(client, administrator, operator):
+    operator.declare(source={"package": "demo"})
+    client.force_login(administrator)
+    assertContains(client.get(url(Extension, "changelist")), operator.name)
+    assertContains(client.get(url(Extension, "change", operator.id)), "demo")
 
 
 def test_a_url_cannot_filter_on_a_hidden_column_or_a_nul(client, administrator):

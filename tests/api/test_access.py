@@ -5,14 +5,27 @@ from django.contrib.auth.models import User
 
 from extensions.actions import sinks
 from extensions.actions.pausing import freeze
+from extensions.actions.registries import create_credential
 from extensions.api.urls import urlpatterns
 from extensions.models import InventoryItem, Survey, Token
 from extensions.planning.audits import Findings, store_audit
-from tests.api.support import ACCOUNT, EXTENSION, Api, plan, stored
+from tests.api.support import ACCOUNT, EXTENSION, Api, add_catalog, plan, stored
+from tests.support.catalogs import fbc
 
 OPEN_TO_ALL = {"cluster-identity/", "tokens/"}
 EXPORTS = {"events/csv/", "events/json/"}
-TOP_LISTS = {"clusters/", "bundles/", "extensions/", "events/", "audits/", "freezes/", "sinks/"}
+TOP_LISTS = {
+    "clusters/",
+    "bundles/",
+    "extensions/",
+    "events/",
+    "audits/",
+    "freezes/",
+    "sinks/",
+    "registry-credentials/",
+}
+CATALOGS = ("catalogs/", "packages/")  # everyone reads them
+ADOPTION = f"{EXTENSION}adoption/"  # a conflict, until the installer has its grant
 
 
 @pytest.fixture
@@ -26,7 +39,11 @@ def routes(declared, administrator):
     Survey.objects.create(account=extension.service_account)
     frozen = freeze(administrator, extension.cluster)
     sinks.test_sink(administrator, sinks.create_sink(administrator, name="widgets", url="https://127.0.0.1:1/")[0])
+    add_catalog(administrator, *fbc("widgets", "1.0.0"), name="widgets")
+    create_credential(administrator, name="widgets", plain_http=["127.0.0.1:1"])
     values = {
+        "<str:catalog>": "widgets",
+        "<str:finding>": "any",
         "freezes/<int:id>": f"freezes/{frozen.pk}",
         "clusters/<str:name>": "clusters/lab",
         "<str:cluster>": "lab",
@@ -46,7 +63,7 @@ def routes(declared, administrator):
 
 
 def test_an_administrator_reads_every_route(routes, admin_api):
-    for path in (path for method, path in routes if method == "GET" and path not in EXPORTS):
+    for path in (path for method, path in routes if method == "GET" and path not in {*EXPORTS, ADOPTION}):
         answer = admin_api.get(path)
         assert answer.get("results", answer), path
 
@@ -54,7 +71,9 @@ def test_an_administrator_reads_every_route(routes, admin_api):
 def test_an_outsider_sees_nothing_and_changes_nothing(routes, outsider_api, declaration):
     before = stored()
     for method, path in routes:
-        if path not in OPEN_TO_ALL | TOP_LISTS | EXPORTS:
+        if path.startswith(CATALOGS):
+            assert (outsider_api.send(method, path).status_code == 200) == (method == "GET"), (method, path)
+        elif path not in OPEN_TO_ALL | TOP_LISTS | EXPORTS:
             assert outsider_api.send(method, path, declaration).status_code == 404, (method, path)
     assert {event["name"] for event in outsider_api.rows("events/")} == {"outsider/tests"}  # their own token
     for path in TOP_LISTS - {"events/"}:
@@ -76,7 +95,8 @@ def test_every_route_needs_a_token_and_takes_no_session_instead(routes):
 def test_a_read_only_token_reads_every_route_and_writes_to_none(routes, admin_api):
     reader = Api(admin_api.call(201, "POST", "tokens/", {"name": "reader", "read_only": True})["secret"])
     for method, path in routes:
-        assert reader.send(method, path).status_code == (200 if method == "GET" else 403), (method, path)
+        expected = 403 if method != "GET" else 409 if path == ADOPTION else 200
+        assert reader.send(method, path).status_code == expected, (method, path)
 
 
 def test_a_teammate_may_not_change_what_administrators_register(declared, teammate_api):
