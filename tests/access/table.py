@@ -4,7 +4,7 @@ Each path maps methods to a rule, or to a rule and the body to send.
 """
 
 from tests.access import rules as r
-from tests.access.world import SINK_URL
+from tests.access.world import REGISTRY, SINK_URL
 
 CLUSTER = "clusters/lab/"
 EXTENSION = CLUSTER + "extensions/{name}/"
@@ -52,6 +52,16 @@ API = {
     ACCOUNT + "accept/": {"POST": r.ADMINS_CHANGE},
     "bundles/": {"GET": r.ANYONE, "POST": (r.TEAM_ADDS, "upload")},
     "bundles/{digest}/": {"GET": r.TEAM_READS, "DELETE": r.TEAM_CHANGES},
+    "catalogs/": {"GET": r.ANYONE, "POST": (r.ADMINS_ADD, {"name": "new", "image": f"{REGISTRY}/new"})},
+    "catalogs/community/": {"GET": r.ANYONE, "PATCH": (r.ADMINS_ADD, {"priority": 1}), "DELETE": r.ADMINS_ADD},
+    "catalogs/community/refresh/": {"POST": r.ADMINS_ADD},
+    "packages/": {"GET": r.ANYONE},
+    **each("catalogs/community/packages/", "demo demo/resolve", {"GET": r.ANYONE}),
+    "registry-credentials/": {
+        "GET": r.ANYONE,
+        "POST": (r.TEAM_ADDS, {"name": "new", "team": "platform", "plain_http": [REGISTRY]}),
+    },
+    "registry-credentials/{name}/": {"GET": r.TEAM_READS, "PATCH": r.TEAM_CHANGES, "DELETE": r.TEAM_CHANGES},
     CLUSTER + "extensions/": {"GET": r.TEAM_READS},
     EXTENSION: {
         "GET": r.TEAM_READS,
@@ -61,8 +71,13 @@ API = {
     },
     **each(EXTENSION, "grant manifests drift observations objects revisions", {"GET": r.TEAM_READS}),
     **each(EXTENSION, "reconcile pause resume repair release", {"POST": r.TEAM_CHANGES}),
+    EXTENSION + "plan/": {"POST": (r.TEAM_CHANGES, DECLARATION)},
+    EXTENSION + "removal/": {"GET": r.TEAM_READS},
+    EXTENSION + "adoption/": {"GET": r.TEAM_CHANGES},  # it is read as the installer
+    EXTENSION + "adopt/": {"POST": r.ADMINS_CHANGE},
     REVISION: {"GET": r.TEAM_READS},
-    **each(REVISION, "manifests risks", {"GET": r.TEAM_READS}),
+    **each(REVISION, "manifests risks plan", {"GET": r.TEAM_READS}),
+    REVISION + "findings/{finding}/waive/": {"POST": (r.ADMINS_CHANGE, {"note": "It is optional."})},
     REVISION + "rollback/": {"POST": r.TEAM_CHANGES},
     **each(REVISION, "approve reject", {"POST": r.ADMINS_CHANGE}),
     "freezes/": {"GET": r.ANYONE, "POST": r.ADMINS_ADD},
@@ -138,6 +153,9 @@ ADMIN = {
     "extensions/accountreview/secrets.json?cluster=lab&namespace=any": page(r.TEAM_READS._replace(outsider=400)),
     REVIEW + "matrix.csv": page(r.TEAM_READS),
     REVIEW + "survey/": {"GET": r.WRONG_METHOD._replace(outsider=404), "POST": r.TEAM_CHANGES},
+    **model_pages("catalog", read=r.ANYONE),
+    **model_pages("catalogpackage", read=r.ANYONE),
+    **model_pages("registrycredential"),
     **model_pages("token", read=r.OWNER_READS),
     **{path: methods for model in MODELS for path, methods in model_pages(model).items()},
     REVIEW + "change/": {"GET": r.TEAM_READS, "POST": (r.ADMINS_CHANGE, SIGN_OFF)},
