@@ -53,10 +53,10 @@ API = {
     "bundles/": {"GET": r.ANYONE, "POST": (r.TEAM_ADDS, "upload")},
     "bundles/{digest}/": {"GET": r.TEAM_READS, "DELETE": r.TEAM_CHANGES},
     "catalogs/": {"GET": r.ANYONE, "POST": (r.ADMINS_ADD, {"name": "new", "image": f"{REGISTRY}/new"})},
-    "catalogs/community/": {"GET": r.ANYONE, "PATCH": (r.ADMINS_ADD, {"priority": 1}), "DELETE": r.ADMINS_ADD},
-    "catalogs/community/refresh/": {"POST": r.ADMINS_ADD},
+    "catalogs/shop/": {"GET": r.ANYONE, "PATCH": (r.ADMINS_ADD, {"priority": 1}), "DELETE": r.ADMINS_ADD},
+    "catalogs/shop/refresh/": {"POST": r.ADMINS_ADD},
     "packages/": {"GET": r.ANYONE},
-    **each("catalogs/community/packages/", "demo demo/resolve", {"GET": r.ANYONE}),
+    **each("catalogs/shop/packages/", "demo demo/resolve", {"GET": r.ANYONE}),
     "registry-credentials/": {
         "GET": r.ANYONE,
         "POST": (r.TEAM_ADDS, {"name": "new", "team": "platform", "plain_http": [REGISTRY]}),

@@ -21,6 +21,7 @@ from tests.support.catalogs import fbc
 from tests.web.catalogs import add_catalog
 
 SINK_URL = "https://127.0.0.1:1/"
+REGISTRY = "127.0.0.1:1"
 
 
 class World:
@@ -65,7 +66,7 @@ class World:
         freeze(administrator, cluster)
         delivery = sinks.test_sink(owner, sinks.create_sink(owner, name=operator.name, url=SINK_URL, team=team)[0])
         add_catalog(administrator, *fbc("demo", "1.0.0"), name="shop")
-        create_credential(owner, name=operator.name, team=team, plain_http=["127.0.0.1:1"])
+        create_credential(owner, name=operator.name, team=team, plain_http=[REGISTRY])
         finding = Finding("DependencyMissing", "demo", "It needs demo.")
         extension.revisions.update(findings=[finding.as_json()])
         newest = {
