@@ -16,8 +16,8 @@ class RestClient:
     def request(self, method: str, path: str, body: Any = None, file: bytes | None = None) -> tuple[int, Any]:
         # The server closes idle connections, and a request that races with that could not safely be repeated.
         headers = {**self._pool.headers, "Connection": "close"}
-        fields = None if file is None else {"file": ("bundle.tar.gz", file)}
-        reply = self._pool.request(method, self._root + path, json=body, fields=fields, headers=headers)
+        content = {"json": body} if file is None else {"fields": {**(body or {}), "file": ("upload.tar.gz", file)}}
+        reply = self._pool.request(method, self._root + path, headers=headers, **content)
         return reply.status, reply.json() if reply.data.startswith((b"{", b"[")) else reply.data.decode()
 
     def call(self, method: str, path: str, body: Any = None, file: bytes | None = None) -> Any:

@@ -1,9 +1,11 @@
-"""Registers the sandbox and its example extensions, through the REST API as any client would."""
+"""Registers the sandbox, the example catalog and its extensions, through the REST API as any client would."""
 
 import io
 import tarfile
 import time
 from collections.abc import Callable
+from http import HTTPStatus
+from pathlib import Path
 from typing import Any
 
 from controlplane.local.client import RestClient
@@ -15,7 +17,10 @@ from controlplane.paths import shipped
 from extensions.rbac.grant import field_manager
 
 CLUSTER = "clusters/sandbox/"
+CATALOG = "examples"
 READY, WAITING = "greeter", "snapshots"
+# Pinned below the version that asks for more rights, so that a person can try that upgrade.
+SOURCES = {READY: {"package": READY, "version": "1.0.0"}, WAITING: {"package": WAITING}}
 
 
 def load_examples(sandbox: Sandbox, api: RestClient, supervisor: Supervisor, report: Callable[[str], None]) -> None:
@@ -25,15 +30,16 @@ def load_examples(sandbox: Sandbox, api: RestClient, supervisor: Supervisor, rep
         return
     report("Loading the examples")
     _register(api, "clusters/", {"name": "sandbox"}, kubeconfig=sandbox.create_identity())
+    _add_catalog(api, supervisor)
     for name in (READY, WAITING):
         _declare(api, name)
 
     for name in (READY, WAITING):
-        _wait_for(api, supervisor, name, "NeedsPermissions", "Ready")
+        _wait_for(api, supervisor, f"{CLUSTER}extensions/{name}/", "NeedsPermissions", "Ready")
     for manifest in api.call("GET", f"{CLUSTER}extensions/{READY}/grant/")["items"]:
         sandbox.admin.apply(manifest, manager=field_manager(READY))
     api.call("POST", f"{CLUSTER}extensions/{READY}/reconcile/")
-    _wait_for(api, supervisor, READY, "Ready")
+    _wait_for(api, supervisor, f"{CLUSTER}extensions/{READY}/", "Ready")
     done.touch()
 
 
@@ -45,26 +51,30 @@ def _register(api: RestClient, path: str, key: Json, **details: Any) -> None:
 def _declare(api: RestClient, name: str) -> None:
     _register(api, f"{CLUSTER}namespaces/", {"name": name})
     _register(api, f"{CLUSTER}service-accounts/", {"namespace": name, "name": "installer"})
-    digest = api.call("POST", "bundles/", file=_pack(name))["digest"]
-    declaration = {"namespace": name, "service_account": "installer", "source": {"bundle": digest}}
+    declaration = {"namespace": name, "service_account": "installer", "source": SOURCES[name]}
     api.call("PUT", f"{CLUSTER}extensions/{name}/", declaration)
 
 
-def _pack(name: str) -> bytes:
-    folder = shipped("examples") / name
+def _add_catalog(api: RestClient, supervisor: Supervisor) -> None:
+    if api.request("GET", f"catalogs/{CATALOG}/")[0] == HTTPStatus.NOT_FOUND:
+        api.call("POST", "catalogs/", {"name": CATALOG}, file=_pack(shipped("examples") / "catalog"))
+    _wait_for(api, supervisor, f"catalogs/{CATALOG}/", "Ready", log="puller")
+
+
+def _pack(folder: Path) -> bytes:
     packed = io.BytesIO()
     # Installers may link a package's files from their cache, and a bundle may hold no links.
     with tarfile.open(fileobj=packed, mode="w:gz", dereference=True) as archive:
-        for file in sorted(folder.glob("*/*.yaml")):
+        for file in sorted(folder.rglob("*.yaml")):
             archive.add(file, file.relative_to(folder))
     return packed.getvalue()
 
 
-def _wait_for(api: RestClient, supervisor: Supervisor, name: str, *states: str) -> None:
+def _wait_for(api: RestClient, supervisor: Supervisor, path: str, *states: str, log: str = "worker") -> None:
     deadline = time.monotonic() + START_SECONDS
-    while (status := api.call("GET", f"{CLUSTER}extensions/{name}/")["status"])["state"] not in states:
+    while (status := api.call("GET", path)["status"])["state"] not in states:
         supervisor.require_running()
         if time.monotonic() > deadline:
             cause = f"{status['state']}: {status['message']}"
-            raise StartError(f"The example {name} is stuck at {cause} See {supervisor.log('worker')}")
+            raise StartError(f"The example {path} is stuck at {cause} See {supervisor.log(log)}")
         time.sleep(0.1)

@@ -2,10 +2,20 @@ apiVersion: operators.coreos.com/v1alpha1
 kind: ClusterServiceVersion
 metadata:
   name: greeter.v1.0.0
+  annotations:
+    description: Turns each Greeting into a ConfigMap.
+    categories: Developer Tools
 spec:
   version: 1.0.0
   displayName: Greeter
-  description: An example operator that turns each Greeting into a ConfigMap.
+  description: |
+    An example operator that turns each `Greeting` into a ConfigMap.
+
+    It needs its own resources and ConfigMaps, and nothing else.
+  keywords: [example, configmap]
+  icon:
+    - mediatype: image/svg+xml
+      base64data: PHN2ZyB4bWxucz0iaHR0cDovL3d3dy53My5vcmcvMjAwMC9zdmciIHZpZXdCb3g9IjAgMCAzMiAzMiI+PHJlY3Qgd2lkdGg9IjMyIiBoZWlnaHQ9IjMyIiByeD0iNyIgZmlsbD0iIzBmNzY2ZSIvPjxwYXRoIGQ9Ik03IDloMTh2MTJIMTVsLTUgNHYtNEg3eiIgZmlsbD0iI2ZmZiIvPjwvc3ZnPg==
   provider:
     name: Leastwise examples
   installModes:

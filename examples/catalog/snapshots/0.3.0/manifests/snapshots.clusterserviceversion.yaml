@@ -2,10 +2,20 @@ apiVersion: operators.coreos.com/v1alpha1
 kind: ClusterServiceVersion
 metadata:
   name: snapshots.v0.3.0
+  annotations:
+    description: Copies volumes on a schedule.
+    categories: Storage
 spec:
   version: 0.3.0
   displayName: Snapshots
-  description: An example operator that copies volumes on a schedule.
+  description: |
+    An example operator that copies volumes on a schedule.
+
+    A `SnapshotSchedule` says when to copy a volume, and how many copies to keep.
+  keywords: [example, backup, volumes]
+  icon:
+    - mediatype: image/svg+xml
+      base64data: PHN2ZyB4bWxucz0iaHR0cDovL3d3dy53My5vcmcvMjAwMC9zdmciIHZpZXdCb3g9IjAgMCAzMiAzMiI+PHJlY3Qgd2lkdGg9IjMyIiBoZWlnaHQ9IjMyIiByeD0iNyIgZmlsbD0iIzQzMzhjYSIvPjxwYXRoIGQ9Ik03IDdoMTN2M0gxMHYxMEg3em01IDVoMTN2MTNIMTJ6IiBmaWxsPSIjZmZmIi8+PC9zdmc+
   provider:
     name: Leastwise examples
   installModes:
