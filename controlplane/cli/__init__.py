@@ -7,7 +7,7 @@ import click
 
 from extensions.errors import InputError
 
-COMMANDS = ("up", "render", "grant", "review", "from-olm")
+COMMANDS = ("up", "render", "grant", "review", "resolve", "from-olm")
 
 
 class LazyGroup(click.Group):

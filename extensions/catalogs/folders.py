@@ -79,6 +79,7 @@ def default_channel_of(releases: list[Release]) -> str:
 
 
 def _connected(edges: list[Edge]) -> tuple[Edge, ...]:
-    if any(edge.predecessors or edge.skip_range for edge in edges):
+    """A skipRange alone is a shortcut and no graph: `opm` accepts such a channel only by linking it in order."""
+    if any(edge.predecessors for edge in edges):
         return tuple(edges)
     return (edges[0], *(replace(edge, replaces=before.name) for before, edge in pairwise(edges)))
