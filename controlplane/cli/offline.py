@@ -1,13 +1,13 @@
 """Options and output that the offline commands share. Nothing here may import Django."""
 
 import json
-import os
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, TypeVar
 
 import click
 
+from controlplane.cli.images import is_image, pull
 from extensions.bundles.config import check_config
 from extensions.bundles.files import Files, read_path
 from extensions.bundles.load import load_bundle
@@ -16,7 +16,6 @@ from extensions.errors import InputError
 from extensions.manifests.identity import Manifest
 from extensions.manifests.yaml import read_documents, write_documents
 from extensions.rbac.wording import printable
-from extensions.registry.references import names_a_host, parse_reference
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -48,32 +47,11 @@ def bundle_options(command: Command) -> Command:
 
 def read_bundle(bundle: Path) -> Files:
     """The files of a folder or an archive, or of an image where no such path exists."""
-    text = bundle.as_posix()
-    # The last test keeps a mistyped path such as `etcd.v1/bundle.tgz` off the network.
-    if not names_a_host(text) or os.path.lexists(bundle) or os.path.lexists(bundle.parts[0]):
+    if not is_image(bundle):
         return read_path(bundle)
-    return _pull(text)
+    from extensions.registry.images import pull_bundle  # slow to import
 
-
-def _pull(text: str) -> Files:
-    # Imported late, so that reading a folder does not wait for the HTTP client to load.
-    from extensions.registry.access import Access, read_inline_logins
-    from extensions.registry.images import RegistryError, pull_bundle
-
-    reference = parse_reference(text)
-    path = Path(os.environ.get("DOCKER_CONFIG") or Path.home() / ".docker", "config.json")
-    try:
-        logins, left_to_helpers = read_inline_logins(path.read_bytes() if path.exists() else "{}")
-    except (OSError, InputError) as error:
-        raise InputError(f"{path}: {getattr(error, 'strerror', error)}") from error
-    access = Access(logins)
-    try:
-        return pull_bundle(reference, access)[0]
-    except RegistryError as error:
-        if left_to_helpers and not access.login_for(reference):
-            hint = f"{path} leaves logins to a credential helper, which Leastwise never runs, so none was sent."
-            raise RegistryError(*error.problems, hint) from error
-        raise
+    return pull(bundle, pull_bundle)[0]
 
 
 def render_bundle(

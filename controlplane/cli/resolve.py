@@ -2,7 +2,6 @@
 
 import difflib
 import json
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,12 +9,12 @@ from tempfile import TemporaryDirectory
 
 import click
 
+from controlplane.cli.images import is_image, pull
 from extensions.catalogs import resolution
 from extensions.catalogs.model import Package, Problem
 from extensions.catalogs.reading import read_catalog
 from extensions.errors import InputError
 from extensions.rbac.wording import printable
-from extensions.registry.references import names_a_host
 
 
 @click.command()
@@ -76,23 +75,11 @@ def _find(catalog: Path, name: str) -> Package:
 
 @contextmanager
 def _on_disk(catalog: Path) -> Iterator[Path]:
-    # The last test keeps a mistyped path such as `v4.20/catalog.json` off the network.
-    if not names_a_host(catalog.as_posix()) or os.path.lexists(catalog) or os.path.lexists(catalog.parts[0]):
+    if not is_image(catalog):
         yield catalog
         return
+    from extensions.registry.images import pull_catalog  # slow to import
+
     with TemporaryDirectory(prefix="leastwise-catalog-") as folder:
-        _pull(catalog.as_posix(), Path(folder))
+        pull(catalog, lambda reference, access: pull_catalog(reference, access, Path(folder)))
         yield Path(folder)
-
-
-def _pull(reference: str, into: Path) -> None:
-    # Imported late, so that reading a folder does not wait for the HTTP client to load.
-    from extensions.registry.access import Access, read_inline_logins
-    from extensions.registry.images import pull_catalog
-
-    path = Path(os.environ.get("DOCKER_CONFIG") or Path.home() / ".docker", "config.json")
-    try:
-        logins, _ = read_inline_logins(path.read_bytes() if path.exists() else "{}")
-    except (OSError, InputError) as error:
-        raise InputError(f"{path}: {getattr(error, 'strerror', error)}") from error
-    pull_catalog(reference, Access(logins), into)

@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from extensions.actions.access import administers
 from extensions.actions.extensions import declare_extension
-from extensions.events.changes import UNQUOTED_FIELDS
+from extensions.events.changes import field_changes
 from extensions.kube.control_plane import ControlPlaneClient
 from extensions.kube.discovery import Discovery
 from extensions.kube.errors import ForbiddenError, ImpersonationDeniedError, KubeError, UnauthorizedError
@@ -39,7 +39,7 @@ TAG_HOLDS_FOR = timedelta(minutes=5)
 def preview_extension(user: User, cluster: Cluster, name: str, declaration: Any) -> dict[str, Any]:
     """Raises what `declare_extension` would. Where `blocked` is set, there is no plan."""
     extension, before = _as_declared(user, cluster, name, declaration)
-    preview = {"creates": not before, "declaration_changes": _changes(before, extension.declaration())}
+    preview = {"creates": not before, "declaration_changes": field_changes(before, extension.declaration())}
     try:
         return preview | {"blocked": None} | _outlook(user, extension)
     except Halt as halt:
@@ -68,15 +68,6 @@ def _as_declared(user: User, cluster: Cluster, name: str, declaration: Any) -> t
     # Otherwise no pull of a tag could ever be newer than the declaration.
     extension.updated_at = timezone.now() - TAG_HOLDS_FOR
     return extension, before
-
-
-def _changes(before: dict[str, Any], after: dict[str, Any]) -> dict[str, Any]:
-    """As the event of the real change would give them."""
-    return {
-        field: {} if field in UNQUOTED_FIELDS else {"from": before.get(field), "to": value}
-        for field, value in after.items()
-        if before.get(field) != value
-    }
 
 
 def _outlook(user: User, extension: Extension) -> dict[str, Any]:

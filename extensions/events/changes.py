@@ -20,12 +20,12 @@ class Declared(Protocol):
 
 
 def record_created(thing: Declared, actor: str) -> None:
-    _record(thing, "Created", "was created.", actor, _changes({}, thing.declaration()))
+    _record(thing, "Created", "was created.", actor, field_changes({}, thing.declaration()))
 
 
 def record_updated(thing: Declared, actor: str, before: dict[str, Any], *, also: tuple[str, ...] = ()) -> bool:
     """Record how the declaration differs from `before`, if it does. `also` names changes whose values stay unsaid."""
-    changes: dict[str, Any] = _changes(before, thing.declaration()) | {field: {} for field in also}
+    changes: dict[str, Any] = field_changes(before, thing.declaration()) | {field: {} for field in also}
     if changes:
         _record(thing, "Updated", f"was updated: {', '.join(changes)}.", actor, changes)
     return bool(changes)
@@ -52,7 +52,7 @@ def _record(thing: Declared, reason: str, predicate: str, actor: str, changes: d
     record(subject, reason, message, actor=actor, changes=changes, evidence=True, **audience_of(thing))
 
 
-def _changes(before: dict[str, Any], after: dict[str, Any]) -> dict[str, Any]:
+def field_changes(before: dict[str, Any], after: dict[str, Any]) -> dict[str, Any]:
     return {
         field: {} if field in UNQUOTED_FIELDS else {"from": before.get(field), "to": value}
         for field, value in after.items()

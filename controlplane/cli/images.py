@@ -1,0 +1,42 @@
+"""Arguments that may be images, pulled with the logins of the user's Docker config."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+from extensions.errors import InputError
+from extensions.registry.references import Reference, names_a_host, parse_reference
+
+if TYPE_CHECKING:
+    from extensions.registry.access import Access
+
+Pulled = TypeVar("Pulled")
+
+
+def is_image(argument: Path) -> bool:
+    # The last test keeps a mistyped path such as `etcd.v1/bundle.tgz` off the network.
+    return (
+        names_a_host(argument.as_posix()) and not os.path.lexists(argument) and not os.path.lexists(argument.parts[0])
+    )
+
+
+def pull(argument: Path, fetch: Callable[[Reference, "Access"], Pulled]) -> Pulled:
+    # Imported late, so that reading a folder does not wait for the HTTP client to load.
+    from extensions.registry.access import Access, read_inline_logins
+    from extensions.registry.images import RegistryError
+
+    reference = parse_reference(argument.as_posix())
+    path = Path(os.environ.get("DOCKER_CONFIG") or Path.home() / ".docker", "config.json")
+    try:
+        logins, left_to_helpers = read_inline_logins(path.read_bytes() if path.exists() else "{}")
+    except (OSError, InputError) as error:
+        raise InputError(f"{path}: {getattr(error, 'strerror', error)}") from error
+    access = Access(logins)
+    try:
+        return fetch(reference, access)
+    except RegistryError as error:
+        if left_to_helpers and not access.login_for(reference):
+            hint = f"{path} leaves logins to a credential helper, which Leastwise never runs, so none was sent."
+            raise RegistryError(*error.problems, hint) from error
+        raise
