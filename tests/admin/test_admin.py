@@ -27,8 +27,8 @@ from extensions.models import (
     TargetNamespace,
     Token,
 )
-from tests.api.support import add_catalog
 from tests.support.catalogs import fbc
+from tests.web.catalogs import add_catalog
 
 MODELS = (
     Audit,

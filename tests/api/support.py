@@ -1,22 +1,18 @@
 """A client that signs in with a real token, and checks the shape of every error that it meets."""
 
-import io
 import json
 
 from django.apps import apps
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 
-from extensions.actions.catalogs import register_catalog
 from extensions.actions.tokens import create_token
 from extensions.api.errors import CODES
-from extensions.ingest.refreshes import refresh
 from extensions.kube.control_plane import ControlPlaneClient
 from extensions.models import Delivery, Event, Extension
 from extensions.planning.drafts import draft_revision
 from extensions.planning.revisions import store_revision
 from extensions.planning.sources import choose_bundle
-from tests.support.catalogs import json_lines
 
 ROOT = "/api/v1/"
 ACCOUNT = "clusters/lab/service-accounts/widgets/installer/"
@@ -74,14 +70,6 @@ def plan(name="widgets"):
     )
     extension.save()
     return extension
-
-
-def add_catalog(administrator, *documents, name="community"):
-    """Upload a catalog, and read it as a worker would."""
-    file = io.BytesIO(json_lines(documents).encode())
-    catalog = register_catalog(administrator, name=name, file=file, filename="catalog.json")
-    refresh(catalog.pk)
-    return catalog
 
 
 def stored():

@@ -9,8 +9,9 @@ from extensions.actions.registries import create_credential
 from extensions.api.urls import urlpatterns
 from extensions.models import InventoryItem, Survey, Token
 from extensions.planning.audits import Findings, store_audit
-from tests.api.support import ACCOUNT, EXTENSION, Api, add_catalog, plan, stored
+from tests.api.support import ACCOUNT, EXTENSION, Api, plan, stored
 from tests.support.catalogs import fbc
+from tests.web.catalogs import add_catalog
 
 OPEN_TO_ALL = {"cluster-identity/", "tokens/"}
 EXPORTS = {"events/csv/", "events/json/"}

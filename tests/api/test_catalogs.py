@@ -4,12 +4,13 @@ from django.test.client import BOUNDARY, MULTIPART_CONTENT, encode_multipart
 
 from extensions.ingest.refreshes import refresh
 from extensions.models import PRESETS, Bundle, Catalog
-from tests.api.support import EXTENSION, add_catalog, stored
+from tests.api.support import EXTENSION, stored
 from tests.support.bundles import bundle_files
 from tests.support.catalogs import fbc, fbc_bundle, fbc_channel, fbc_deprecations, json_lines
+from tests.web.catalogs import add_catalog
 
 IMAGE = "127.0.0.1:1/catalog:latest"
-DEMO = "catalogs/community/packages/demo/"
+DEMO = "catalogs/shop/packages/demo/"
 
 
 def send_file(api, status, method, path, documents, **fields):
@@ -19,10 +20,10 @@ def send_file(api, status, method, path, documents, **fields):
 
 
 @pytest.fixture
-def community(administrator):
+def shop(administrator):
     beta = [fbc_channel("demo", "1.1.0", "10.0.0", name="beta"), fbc_bundle("demo", "10.0.0")]
     notices = fbc_deprecations("demo", channels={"beta": "Use stable."}, versions={"1.0.0": "It leaks."})
-    return add_catalog(administrator, *fbc("demo", "1.0.0", "1.1.0", "2.0.0"), *beta, notices, *fbc("other", "1.0.0"))
+    add_catalog(administrator, *fbc("demo", "1.0.0", "1.1.0", "2.0.0"), *beta, notices, *fbc("other", "1.0.0"))
 
 
 def test_an_uploaded_catalog_is_read_replaced_and_deleted(admin_api):
@@ -47,9 +48,9 @@ def test_a_preset_stands_for_its_image_and_a_patch_keeps_what_it_leaves_out(admi
     assert (patched["image"], patched["priority"], patched["poll_minutes"]) == (PRESETS["operatorhubio"].image, -1, 0)
 
 
-def test_a_refresh_makes_the_catalog_due(community, admin_api):
+def test_a_refresh_makes_the_catalog_due(shop, admin_api):
     Catalog.objects.update(due_at=None)
-    admin_api.call(202, "POST", "catalogs/community/refresh/")
+    admin_api.call(202, "POST", "catalogs/shop/refresh/")
     assert Catalog.objects.get().due_at
 
 
@@ -74,19 +75,19 @@ def test_a_bad_catalog_names_the_field_and_stores_nothing(admin_api, body, field
     assert stored() == before
 
 
-def test_packages_are_found_by_words_name_and_catalog(community, administrator, teammate_api):
+def test_packages_are_found_by_words_name_and_catalog(shop, administrator, teammate_api):
     add_catalog(administrator, *fbc("demo", "3.0.0"), name="second")
 
     def versions(query):
         return sorted((row["name"], row["latest_version"]) for row in teammate_api.rows(f"packages/?{query}"))
 
     assert versions("search=DEM") == versions("name=demo") == [("demo", "2.0.0"), ("demo", "3.0.0")]
-    assert versions("catalog=community") == [("demo", "2.0.0"), ("other", "1.0.0")]
+    assert versions("catalog=shop") == [("demo", "2.0.0"), ("other", "1.0.0")]
     assert versions("search=demo+other") == []
     teammate_api.call(404, "GET", "catalogs/second/packages/other/")
 
 
-def test_a_package_shows_its_graph_and_what_is_deprecated(community, teammate_api):
+def test_a_package_shows_its_graph_and_what_is_deprecated(shop, teammate_api):
     package = teammate_api.get(DEMO)
     channels = {channel["name"]: channel for channel in package["channels"]}
     assert (package["default_channel"], channels["beta"]["deprecation"]) == ("stable", "Use stable.")
@@ -107,13 +108,13 @@ def test_a_package_shows_its_graph_and_what_is_deprecated(community, teammate_ap
         ("installed=2.0.0&version=1.1.0&self_certified=true", "1.1.0", ["1.1.0"]),
     ],
 )
-def test_resolve_gives_the_version_the_hops_and_why(community, teammate_api, query, version, path):
+def test_resolve_gives_the_version_the_hops_and_why(shop, teammate_api, query, version, path):
     answer = teammate_api.get(f"{DEMO}resolve/?{query}")
     assert (answer["name"], answer["version"], answer["path"]) == (f"demo.v{version}", version, path)
     assert version in answer["explanation"][0]
 
 
-def test_resolve_tells_a_bad_question_from_one_with_no_answer(community, teammate_api):
+def test_resolve_tells_a_bad_question_from_one_with_no_answer(shop, teammate_api):
     for field in ("version", "installed", "self_certified", "chanel"):
         assert field in teammate_api.call(400, "GET", f"{DEMO}resolve/?{field}=nonsense")["fields"]
     assert "SelfCertified" in teammate_api.call(409, "GET", f"{DEMO}resolve/?installed=2.0.0&version=1.x")["message"]

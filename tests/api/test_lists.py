@@ -2,9 +2,10 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from extensions.models import Audit, Cluster, Extension
-from tests.api.support import ROOT, add_catalog, plan
+from tests.api.support import ROOT, plan
 from tests.support.bundles import as_tar, bundle_files
 from tests.support.catalogs import fbc
+from tests.web.catalogs import add_catalog
 
 
 def test_following_next_gives_each_row_once_while_rows_are_added(declared, admin_api):
