@@ -89,8 +89,9 @@ def remove_extension(
         raise ValidationError({"policy": f"Must be one of {', '.join(UninstallPolicy.values)}."})
     if extension.deleted_at and policy in (None, extension.uninstall):
         return extension
+    was_harmless = not extension.deleted_at or extension.uninstall == UninstallPolicy.ORPHAN
     extension.uninstall = policy or extension.uninstall
-    if not extension.deleted_at and extension.uninstall != UninstallPolicy.ORPHAN:
+    if was_harmless and extension.uninstall != UninstallPolicy.ORPHAN:
         _spare_dependents(user, extension, force=force)
     extension.deleted_at = extension.deleted_at or timezone.now()
     extension.paused_by = ""
@@ -137,6 +138,8 @@ def _replace(user: User, extension: Extension, declaration: Mapping[str, Any]) -
     changed = {field for field, value in extension.declaration().items() if before[field] != value}
     if extension.deleted_at and (not changed or changed - CHANGEABLE_WHILE_UNINSTALLING):
         raise ConflictError(f"{extension} is being uninstalled. Only its account and uninstall policy can change.")
+    if extension.deleted_at and "uninstall" in changed and before["uninstall"] == UninstallPolicy.ORPHAN:
+        _spare_dependents(user, extension, force=False)
     scrutinise(user, extension, changed, before["approval"])
     if "drift" in changed:  # what was cleared under the old ignore rules needs another look
         extension.inventory.update(verified_version="")

@@ -18,6 +18,8 @@ def scrutinise(user: User, extension: Extension, changed: Set[str], policy_befor
     """`changed` names fields of the declaration. The change is judged by the policy that was in force before it."""
     account, is_member = extension.service_account, not administers(user, extension.cluster)
     floor = account.approval_floor
+    if changed and "image" in extension.source:  # any edit reads the tag anew
+        changed = changed | {"source"}
     if (
         is_member
         and changed & {"approval", "service_account"}

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
+from extensions.bundles.claims import retain_claims
 from extensions.bundles.common_metadata import add_common_metadata
 from extensions.bundles.config import check_config
 from extensions.bundles.deployment_config import apply_deployment_config
@@ -31,6 +32,7 @@ PROCESSORS: list[Processor] = [
     rewrite_images,
     omit_kinds,
     check_results,
+    retain_claims,
 ]
 
 

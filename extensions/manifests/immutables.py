@@ -24,8 +24,7 @@ SEALABLE = ("data", "stringData", "binaryData", "immutable")  # fixed once `immu
 
 def may_be_recreated(manifest: Manifest) -> bool:
     """Never where deleting could take users' data along, which includes any custom resource."""
-    takes_volumes = value_at(manifest, ("spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted")) == "Delete"
-    return any(structs(manifest)) and not holds_user_data(ObjectKey.of(manifest)) and not takes_volumes
+    return any(structs(manifest)) and not holds_user_data(ObjectKey.of(manifest))
 
 
 def immutable_changes(before: Manifest, after: Manifest) -> list[str]:

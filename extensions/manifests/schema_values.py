@@ -19,7 +19,7 @@ INT_OR_STRING = "x-kubernetes-int-or-string"
 LIST_TYPE = "x-kubernetes-list-type"
 LIST_KEYS = "x-kubernetes-list-map-keys"
 TYPES = {bool: "boolean", int: "integer", float: "number", str: "string", list: "array", dict: "object"}
-SIZES = {str: "Length", list: "Items", dict: "Properties"}
+SIZES: dict[type, str] = {str: "Length", list: "Items", dict: "Properties"}
 # Each raises ValueError. A change to any other format is reported, but no object is tested against it.
 FORMATS: dict[str, Callable[[str], object]] = {
     "byte": lambda text: base64.b64decode(text, validate=True),

@@ -56,9 +56,9 @@ def _pulled(
     except InputError as error:
         raise Halt(Reason.SOURCE_UNAVAILABLE, listing(error.problems)) from None
     declared_at = extension.updated_at if extension else None
-    key = {"reference": reference, "credential_ids": sorted(credentials.values_list("pk", flat=True))}
+    ids = sorted(credentials.values_list("pk", flat=True))
     with transaction.atomic():  # locked, so that a worker cannot finish between the look and joining those who wait
-        pull, _ = Pull.objects.select_for_update(no_key=True).get_or_create(**key)
+        pull, _ = Pull.objects.select_for_update(no_key=True).get_or_create(reference=reference, credential_ids=ids)
         if pull.bundle and (is_pinned or _is_since(pull.pulled_at, declared_at)):
             return pull.bundle, pull.pinned
         if extension and extension.pk:

@@ -29,8 +29,8 @@ class Choice:
 def choose_bundle(extension: Extension) -> Choice:
     source = extension.source
     if "image" in source:
-        if extension.bundle and extension.planned_generation == extension.generation:
-            return Choice(extension.bundle, extension.image)  # a tag is read once for each change
+        if extension.bundle:  # each edit clears it, so a tag is read once for each, and judged as that person's change
+            return Choice(extension.bundle, extension.image)
         return Choice(*bundle_of_image(source["image"], extension))
     if "package" in source:
         return _from_catalog(extension)
@@ -68,7 +68,7 @@ def _offer(extension: Extension) -> CatalogPackage:
     """An extension stays with the catalog that it was installed from, unless its source names another."""
     package = extension.source["package"]
     offers = CatalogPackage.objects.current().filter(name=package).select_related("catalog")
-    if named := extension.source.get("catalog") or (extension.applied_revision and extension.catalog):
+    if named := extension.source.get("catalog") or (extension.applied_revision and extension.applied_revision.catalog):
         offers = offers.filter(catalog__name=named)
     best = list(offers.order_by("-catalog__priority", "catalog__name")[:2])
     if not best:
@@ -114,7 +114,8 @@ def _next_hop(extension: Extension, resolution: Resolution) -> tuple[Entry | Non
 
 def _is_stuck(extension: Extension) -> bool:
     """A passing hiccup must not skip a hop, so a rollout gets until its deadline, unless it cannot succeed at all."""
-    return extension.reason == Reason.APPLY_REJECTED or is_overdue(extension)
+    seen_unready = extension.reason in (Reason.ROLLING_OUT, Reason.ROLLOUT_STUCK)  # and not paused or cut off
+    return extension.reason == Reason.APPLY_REJECTED or (seen_unready and is_overdue(extension))
 
 
 def is_overdue(extension: Extension) -> bool:

@@ -21,7 +21,10 @@ def admitted_revision(run: Pass) -> Revision:
         raise
     if extension.target_revision != revision:
         run.lease.update(extension, target_revision=revision)
-    if extension.scrutiny and not extension.pinned_revision:
+    is_held_back = extension.pinned_revision or (
+        revision == extension.applied_revision and extension.resolution.get("path")
+    )
+    if extension.scrutiny and not is_held_back:
         # Unless someone has made another change meanwhile, which this revision does not hold.
         Extension.objects.filter(pk=extension.pk, generation=extension.generation).update(scrutiny={})
     return revision

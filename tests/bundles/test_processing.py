@@ -5,7 +5,7 @@ from extensions.bundles.load import load_bundle
 from extensions.bundles.render import RenderOptions, render
 from extensions.errors import InputError
 from extensions.manifests.yaml import write_documents
-from tests.support.bundles import bundle_files, config_map, csv, deployment, manifest, webhook
+from tests.support.bundles import bundle_files, config_map, csv, deployment, manifest, plain_files, webhook
 
 RELATED = [{"name": "RELATED_IMAGE_DB", "value": "quay.io/acme/db@sha256:ab"}, {"name": "URL", "value": "quay.io/acme"}]
 OPERATOR = deployment(containers=[{"name": "manager", "image": "quay.io/acme/op:1", "env": RELATED}])
@@ -139,3 +139,10 @@ def test_omitting_secrets_spares_a_webhooks_certificate():
     bundle = load_bundle(bundle_files(csv(webhookdefinitions=[webhook()]), *EXTRAS))
     objects = render(bundle, RenderOptions("widgets", "ops", config={"omitKinds": ["Secret"]})).objects
     assert [item["type"] for item in objects if item["kind"] == "Secret"] == ["kubernetes.io/tls"]
+
+
+def test_a_stateful_set_keeps_its_claims_whatever_it_asks():
+    spec = OPERATOR["spec"] | {"persistentVolumeClaimRetentionPolicy": {"whenDeleted": "Delete"}}
+    files = plain_files(manifest("apps/v1", "StatefulSet", "db", spec=spec))
+    (rendered,) = render(load_bundle(files), RenderOptions("db", "ops")).objects
+    assert rendered["spec"]["persistentVolumeClaimRetentionPolicy"] == {"whenDeleted": "Retain"}

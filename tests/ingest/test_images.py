@@ -98,3 +98,13 @@ def test_a_slow_pull_is_left_to_a_worker(administrator):
             pull_now(fetch, seconds=0)
         done.set()
     assert Pull.objects.filter(leased_until=None, due_at__lte=timezone.now()).exists()
+
+
+def test_a_member_cannot_bring_in_a_moved_tag_through_an_unrelated_edit(operator, owner, registry):
+    image = registry.push(f"{operator.name}:latest", release(operator, "1.0.0"))
+    pulled(operator.declare(source={"image": image}))
+    operator.grant()
+    operator.reach("Ready")
+    registry.push(f"{operator.name}:latest", release(operator, "1.1.0"))
+    operator.change(by=owner, progress_deadline_minutes=5)
+    assert pulled(operator).state == "NeedsApproval"

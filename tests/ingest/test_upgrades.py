@@ -97,3 +97,39 @@ def test_an_object_is_repaired_after_its_catalog_was_removed(operator, administr
     operator.kube.delete("v1", "ConfigMap", name, operator.namespace)
     operator.reach("Ready")
     assert operator.get("ConfigMap", name)
+
+
+def stall(operator, administrator):
+    """Leave 1.1.0 applied and never ready, with 1.2.0 on offer."""
+    stalled = deployment()
+    stalled["spec"]["template"]["metadata"]["annotations"] = {SIMULATE: "false"}
+    files = {"1.1.0": operator.files(csv("1.1.0", deployments=[stalled]), config_map())}
+    publish(administrator, releases(operator, "1.0.0"))
+    install(operator, version="<1.2.0")
+    publish(administrator, releases(operator, "1.0.0", "1.1.0", "1.2.0", files=files))
+    operator.reach("RollingOut")
+
+
+def test_a_members_change_still_needs_approval_after_its_hop_was_held_back(operator, administrator, owner):
+    stall(operator, administrator)
+    operator.change(by=owner, source={"version": "1.2.0"})
+    operator.run_pass()
+    Extension.objects.update(applied_at=timezone.now() - timedelta(hours=1))
+    assert operator.reach("NeedsApproval").proposed_revision.version == "1.2.0"
+
+
+def test_a_long_pause_does_not_count_as_a_stuck_rollout(operator, administrator):
+    stall(operator, administrator)
+    operator.change(source={"version": "1.2.0"})
+    Extension.objects.update(reason="Paused", applied_at=timezone.now() - timedelta(hours=1))
+    assert operator.run_pass().applied_revision.version == "1.1.0"
+
+
+def test_a_proposal_that_was_never_approved_does_not_change_the_catalog(operator, administrator, owner):
+    publish(administrator, releases(operator, "1.0.0"))
+    install(operator)
+    publish(administrator, releases(operator, "1.0.0", "2.0.0"), name="other", priority=10)
+    operator.change(by=owner, source={"catalog": "other"})
+    operator.reach("NeedsApproval")
+    operator.change(by=owner, source={"catalog": None})
+    assert operator.reach("Ready").catalog == "main"

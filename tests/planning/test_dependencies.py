@@ -110,3 +110,9 @@ def test_an_extension_waits_for_its_dependency_which_then_cannot_leave_it(new_op
     assert f"{needy.name} needs the package" in provider.reach("NeededByOthers").message
     provider.declare(csv("1.5.0")).approve().grant()
     assert provider.reach("Ready").installed_version == "1.5.0"
+
+    provider.remove(policy="orphan")
+    with pytest.raises(ConflictError, match="is needed by"):
+        provider.remove(policy="keep-data")
+    with pytest.raises(ConflictError, match="is needed by"):
+        provider.change(uninstall="remove-all")
