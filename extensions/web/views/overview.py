@@ -12,6 +12,8 @@ NEEDS_A_PERSON = Q(state__in=(State.NEEDS_APPROVAL, State.NEEDS_PERMISSIONS, Sta
     reason__in=(
         Reason.CLUSTER_UNREACHABLE,
         Reason.CREDENTIAL_REJECTED,
+        Reason.SOURCE_UNAVAILABLE,
+        Reason.DEPENDENCY_MISSING,
         Reason.ROLLOUT_STUCK,
         Reason.UNINSTALL_BLOCKED,
         Reason.INTERNAL_ERROR,
