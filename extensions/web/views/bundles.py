@@ -18,7 +18,7 @@ def index(request: Request) -> HttpResponse:
     return list_page(
         request,
         "bundles",
-        Bundle.objects.visible_to(request.user).defer("description"),
+        Bundle.objects.visible_to(request.user).uploads().defer("description"),
         search=("package", "version", "display_name", "digest"),
         title="Bundles",
         intro="Operator bundles and plain manifests that are uploaded and ready to install.",
