@@ -1,0 +1,119 @@
+"""The client of the REST API that the online commands share. Nothing here may import Django."""
+
+import contextlib
+from collections.abc import Iterator, Mapping
+from typing import Any
+from urllib.parse import parse_qsl, quote, urlencode, urlsplit
+
+import urllib3
+
+from controlplane.cli.exits import Failure, Refused, Unreachable
+from controlplane.cli.logins import Login, current_login
+
+Query = Mapping[str, Any]
+
+TIMEOUT = urllib3.Timeout(connect=10, read=120)
+PAGE_SIZE = 500
+GATEWAY_ERRORS = (502, 503, 504)
+
+
+def connect() -> "Client":
+    return Client(current_login())
+
+
+def segment(name: object) -> str:
+    """A user's word as one part of a path, so that it cannot name another route."""
+    text = str(name)
+    if text in ("", ".", "..") or "/" in text:
+        raise Failure(f"{text!r} is not a name.")
+    return quote(text, safe=":@", errors="replace")
+
+
+class Client:
+    """Paths are relative to /api/v1/. An error raises `Refused`, and no answer raises `Unreachable`."""
+
+    def __init__(self, login: Login, timeout: urllib3.Timeout | float = TIMEOUT) -> None:
+        self.url = login.url
+        self.timeout = timeout
+        self._token = login.token
+        self._pool = urllib3.PoolManager(retries=False)
+
+    def call(self, method: str, path: str, body: Any = None, query: Query | None = None) -> Any:
+        """The JSON of the answer, or None if it is empty."""
+        return self._json(self._send(method, path, query, json=body))
+
+    def upload(
+        self, path: str, filename: str, content: bytes, fields: Query | None = None, method: str = "POST"
+    ) -> Any:
+        form = {**dict(_pairs(fields)), "file": (filename, content)}
+        return self._json(self._send(method, path, None, fields=form))
+
+    def rows(self, path: str, query: Query | None = None) -> Iterator[Any]:
+        """Every row of a list. A page is fetched only when it is needed."""
+        query = {"limit": PAGE_SIZE, **(query or {})}
+        while True:
+            page = self.call("GET", path, query=query)
+            yield from page["results"]
+            if not page["next"]:
+                return
+            # Only the cursor is taken, since the link's host may be wrong behind a proxy and must not get the token.
+            query["cursor"] = dict(parse_qsl(urlsplit(page["next"]).query))["cursor"]
+
+    def download(self, path: str, query: Query | None = None, accept: str = "*/*") -> Iterator[bytes]:
+        """The answer as it comes, in chunks."""
+        reply = self._send("GET", path, query, accept)
+        with self._reaching():
+            yield from reply.stream()
+
+    def _send(
+        self, method: str, path: str, query: Query | None, accept: str = "application/json", **content: Any
+    ) -> urllib3.BaseHTTPResponse:
+        # The server closes idle connections, and a request that races with that could not safely be repeated.
+        headers = {"Authorization": f"Bearer {self._token}", "Accept": accept, "Connection": "close"}
+        url = f"{self.url}/api/v1/{path}"
+        if pairs := _pairs(query):
+            url += f"?{urlencode(pairs, errors='replace')}"
+        with self._reaching():
+            reply = self._pool.request(
+                method, url, headers=headers, timeout=self.timeout, redirect=False, preload_content=False, **content
+            )
+            if reply.status >= 300:
+                raise self._failure(reply)
+        return reply
+
+    def _json(self, reply: urllib3.BaseHTTPResponse) -> Any:
+        with self._reaching():
+            try:
+                return reply.json() if reply.data else None
+            except ValueError:
+                raise Unreachable(f"{self.url} did not answer with JSON. Is it Leastwise's address?") from None
+
+    def _failure(self, reply: urllib3.BaseHTTPResponse) -> Failure:
+        if target := reply.get_redirect_location():
+            return Unreachable(f"{self.url} redirects to {target}, and a token never follows. Log in to that address.")
+        if reply.status == 401:
+            advice = "It may have expired or been revoked. Run `leastwise login`."
+            return Refused(401, "unauthenticated", f"{self.url} does not accept the token. {advice}")
+        try:
+            error = reply.json()
+            return Refused(reply.status, error["code"], str(error["message"]), error.get("fields"))
+        except (ValueError, LookupError, TypeError):
+            hint = "Leastwise may be starting or down." if reply.status in GATEWAY_ERRORS else "Is it Leastwise?"
+            return Unreachable(f"{self.url} answered with HTTP status {reply.status}. {hint}")
+
+    @contextlib.contextmanager
+    def _reaching(self) -> Iterator[None]:
+        try:
+            yield
+        except urllib3.exceptions.HTTPError as error:
+            raise Unreachable(f"Cannot reach {self.url}: {error.__cause__ or error}") from error
+
+
+def _pairs(query: Query | None) -> list[tuple[str, str]]:
+    """Leaves out what is None, and repeats the name for each item of a list."""
+    return [
+        (name, str(item).lower() if isinstance(item, bool) else str(item))
+        for name, value in (query or {}).items()
+        for item in (value if isinstance(value, list | tuple) else [value])
+        if item is not None
+    ]
