@@ -1,11 +1,12 @@
-"""Lists, with their search, filters and page kept in the URL."""
+"""Lists, with their search, filters, order and page kept in the URL."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from django import forms
 from django.core.paginator import Page, Paginator
-from django.db.models import Q, QuerySet
+from django.db.models import F, Q, QuerySet
 from django.http import HttpResponse
 
 from extensions.web.pages import Request, page
@@ -35,6 +36,22 @@ class Filters(forms.Form):
         return rows.filter(**{self.lookups.get(name, name): value for name, value in chosen.items() if value})
 
 
+@dataclass(frozen=True)
+class Sorting:
+    """`?sort=KEY` sorts by the field that `fields` has for the key, and `?sort=-KEY` does so in reverse."""
+
+    fields: Mapping[str, str]
+    chosen: str
+
+    def order(self, rows: QuerySet[Any]) -> QuerySet[Any]:
+        if not (field := self.fields.get(self.chosen.removeprefix("-"))):
+            return rows
+        direction = F(field).desc if self.chosen.startswith("-") else F(field).asc
+        usual = rows.query.order_by or rows.model._meta.ordering
+        # Ties need an order too, or a row could be on two pages.
+        return rows.order_by(direction(nulls_last=True), *usual, "pk")
+
+
 def paginated(request: Request, rows: QuerySet[Any] | Sequence[Any]) -> Page[Any]:
     return Paginator(rows, PAGE_SIZE).get_page(request.GET.get("page"))
 
@@ -46,9 +63,14 @@ def list_page(
     *,
     search: Sequence[str],
     filters: type[Filters] = Filters,
+    sorts: Mapping[str, str] | None = None,
     **context: Any,
 ) -> HttpResponse:
-    """Show `tables/SECTION.html`. The context takes `title` and `intro`, and may take `add`, `add_url`, `controls`."""
-    form = filters(request.GET)
-    found = paginated(request, form.narrow(rows, search))
-    return page(request, "list.html", filters=form, rows=found, table=f"web/tables/{section}.html", **context)
+    """Show `tables/SECTION.html`. The context takes `title` and `intro`, and may take `add`, `add_url`, `controls`.
+
+    `sorts` maps the key of each `{% column LABEL KEY %}` in the table to a field.
+    """
+    form, sorting = filters(request.GET), Sorting(sorts or {}, request.GET.get("sort", ""))
+    found = paginated(request, sorting.order(form.narrow(rows, search)))
+    table = f"web/tables/{section}.html"
+    return page(request, "list.html", filters=form, sorting=sorting, rows=found, table=table, **context)

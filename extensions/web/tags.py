@@ -88,3 +88,16 @@ def nav_link(context: template.Context, section: str, label: str) -> dict[str, o
     match = getattr(context.get("request"), "resolver_match", None)
     current = bool(match) and (match.url_name or "").startswith(section.removesuffix("s"))  # type: ignore[union-attr]
     return {"route": f"web:{section}", "section": section, "label": label, "current": current}
+
+
+@register.inclusion_tag("web/parts/column.html", takes_context=True)
+def column(context: template.Context, label: str, key: str) -> dict[str, object]:
+    """A table's heading, which is a link where the page can sort by `key`."""
+    sorting = context.get("sorting")
+    if not (sorting and key in sorting.fields):
+        return {"label": label}
+    direction = {key: "ascending", f"-{key}": "descending"}.get(sorting.chosen)
+    query = context["request"].GET.copy()
+    query.pop("page", None)
+    query["sort"] = f"-{key}" if direction == "ascending" else key
+    return {"label": label, "direction": direction, "query": query.urlencode()}
