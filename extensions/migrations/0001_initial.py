@@ -139,15 +139,17 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("in_cluster", models.BooleanField(default=False)),
-                ("server", models.TextField()),
+                ("server", models.TextField(blank=True)),
                 ("authority", models.TextField(blank=True)),
                 ("tls_server_name", models.TextField(blank=True)),
                 ("sealed_credential", models.TextField(blank=True, editable=False)),
                 (
                     "identity",
-                    extensions.models.fields.ForeignTextField(help_text="Who the API server takes Leastwise to be."),
+                    extensions.models.fields.ForeignTextField(
+                        blank=True, help_text="Who the API server takes Leastwise to be."
+                    ),
                 ),
-                ("kubernetes_version", extensions.models.fields.ForeignTextField()),
+                ("kubernetes_version", extensions.models.fields.ForeignTextField(blank=True)),
                 (
                     "administrators",
                     models.ManyToManyField(blank=True, related_name="administered_clusters", to="auth.group"),
