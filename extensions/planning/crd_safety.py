@@ -111,7 +111,7 @@ def _of_objects(installer: InstallerClient, live: Manifest, steps: list[Step]) -
             if next(resources, None):
                 obstacle = f"only the first {MOST_OBJECTS:,} of its objects were checked"
         except ForbiddenError:
-            obstacle = f"{installer.account} may not list its objects"
+            obstacle = f"{installer.account} may not list its objects until the grant is applied again"
         except (BusyError, NotFoundError, RejectedError):  # the server's words could quote an object
             obstacle = f"the API server could not list its objects as {version}"
     if harmed:

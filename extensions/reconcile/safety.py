@@ -1,5 +1,8 @@
 """Checks that a revision harms nothing else, made until it has begun to be applied."""
 
+from django.db.models import F, JSONField, Value
+from django.db.models.expressions import CombinedExpression
+
 from extensions.models import Reason, Revision
 from extensions.planning.crd_safety import crd_findings
 from extensions.planning.dependencies import dependency_findings
@@ -13,12 +16,31 @@ DEPENDENCY_CHECKS = (Reason.DEPENDENCY_MISSING, Reason.NEEDED_BY_OTHERS)
 
 def check_dependencies(run: Pass, desired: Desired) -> None:
     if (revision := desired.revision) != run.extension.applied_revision:
-        _settle(revision, DEPENDENCY_CHECKS, dependency_findings(run.extension, revision, run.discovery))
+        findings = dependency_findings(run.extension, revision, run.discovery)
+        if running := run.extension.applied_revision:
+            _inherit_waivers(revision, running, findings)
+        _settle(revision, DEPENDENCY_CHECKS, findings)
 
 
 def check_crds(run: Pass, desired: Desired) -> None:
     if (revision := desired.revision) != run.extension.applied_revision:
         _settle(revision, CRD_CHECKS, crd_findings(run.installer, revision.manifests))
+
+
+def _inherit_waivers(revision: Revision, running: Revision, findings: list[Finding]) -> None:
+    """A dependency that the operator already runs without need not be waived anew at each upgrade or rollback."""
+    waived = {
+        stored["subject"]: running.waivers[stored["id"]]
+        for stored in running.findings
+        if stored["id"] in running.waivers
+    }
+    lacking = (finding for finding in findings if finding.check == Reason.DEPENDENCY_MISSING)
+    inherited = {finding.id: waived[finding.subject] for finding in lacking if finding.subject in waived}
+    if inherited.keys() - revision.waivers.keys():
+        # Merged in the database, since a person may be waiving another finding now.
+        merged = CombinedExpression(F("waivers"), "||", Value(inherited, JSONField()))
+        Revision.objects.filter(pk=revision.pk).update(waivers=merged)
+        revision.waivers |= inherited
 
 
 def _settle(revision: Revision, checks: tuple[Reason, ...], findings: list[Finding]) -> None:

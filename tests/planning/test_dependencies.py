@@ -1,6 +1,7 @@
 import pytest
 
 from extensions.actions.errors import ConflictError
+from extensions.actions.revisions import waive_finding
 from extensions.catalogs.dependencies import Provider, parse_requirement
 from extensions.catalogs.model import Channel, Edge, Entry, Package
 from extensions.catalogs.preference import best_provider
@@ -116,3 +117,13 @@ def test_an_extension_waits_for_its_dependency_which_then_cannot_leave_it(new_op
         provider.remove(policy="keep-data")
     with pytest.raises(ConflictError, match="is needed by"):
         provider.change(uninstall="remove-all")
+
+
+def test_a_waived_dependency_stays_waived_across_an_upgrade(operator, administrator):
+    operator.declare(files=needing(operator, constraint(api("absent.example.com")))).grant()
+    revision = operator.reach("DependencyMissing").target_revision
+    waive_finding(administrator, revision, revision.findings[0]["id"], note="Served another way.")
+    operator.reach("Ready")
+    operator.change(config={"commonLabels": {"a": "b"}})
+    upgraded = operator.reach("Ready").installed_revision
+    assert (upgraded.number, [waiver["by"] for waiver in upgraded.waivers.values()]) == (2, ["administrator"])

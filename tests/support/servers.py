@@ -17,6 +17,8 @@ STORES = pytest.StashKey[tuple[Postgres, Redis]]()
 
 
 def pytest_configure(config):
+    if config.getoption("numprocesses") and not hasattr(config, "workerinput"):
+        return  # this process only hands out tests, and those that run them would inherit its settings
     scratch = tempfile.TemporaryDirectory(prefix="leastwise-tests-")
     config.add_cleanup(scratch.cleanup)
     postgres = Postgres(Path(scratch.name, "postgres"), secrets.token_hex(), durable=False)
