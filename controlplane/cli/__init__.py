@@ -5,9 +5,27 @@ from typing import Any
 
 import click
 
+from controlplane.cli.exits import Failure
 from extensions.errors import InputError
 
-COMMANDS = ("up", "render", "grant", "review", "resolve", "from-olm")
+SECTIONS = {
+    "Start": ("up", "login", "logout", "completion"),
+    "Declare": ("upload", "delete"),
+    "Look": ("get", "describe", "events", "wait"),
+    "Decide": ("approve", "reject", "rollback", "release", "waive", "adopt"),
+    "Operate": ("pause", "resume", "repair", "reconcile", "freeze", "unfreeze"),
+    "Without a server": ("render", "grant", "review", "resolve", "from-olm"),
+}
+COMMANDS = tuple(name for names in SECTIONS.values() for name in names)
+
+# Any other command is in the module of its own name.
+SHARED_MODULES = {
+    "login": ("logout",),
+    "decisions": ("approve", "reject", "rollback", "waive", "adopt"),
+    "controls": ("release", *SECTIONS["Operate"]),
+}
+
+EXIT_CODES = "Exit codes: 1 refused, 2 usage, 3 a finding or difference, 4 timeout, 5 needs a person, 6 unreachable."
 
 
 class LazyGroup(click.Group):
@@ -20,17 +38,25 @@ class LazyGroup(click.Group):
         if cmd_name not in COMMANDS:
             return None
         name = cmd_name.replace("-", "_")
-        command: click.Command = getattr(import_module(f"{__name__}.{name}"), name)
+        module = next((module for module, names in SHARED_MODULES.items() if cmd_name in names), name)
+        command: click.Command = getattr(import_module(f"{__name__}.{module}"), name)
         return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, COMMANDS))
+        for title, names in SECTIONS.items():
+            commands = {name: command for name in names if (command := self.get_command(ctx, name))}
+            with formatter.section(title):
+                formatter.write_dl([(name.ljust(width), it.get_short_help_str(80)) for name, it in commands.items()])
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
         except InputError as error:
-            raise click.ClickException(str(error)) from error
+            raise Failure(str(error)) from error
 
 
-@click.group(cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(cls=LazyGroup, epilog=EXIT_CODES, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="leastwise", prog_name="leastwise")
 def main() -> None:
     """Install and run Kubernetes operators without holding cluster-admin."""

@@ -1,0 +1,65 @@
+"""The commands that hold Leastwise back, or urge it on."""
+
+import click
+from click.core import ParameterSource
+
+from controlplane.cli.exits import Failure
+from controlplane.cli.finding import Extension, the_cluster
+from controlplane.cli.options import cluster_option, extension_argument, note_option
+from controlplane.cli.output import say
+from controlplane.cli.remote import Client, connect
+
+
+def _action(route: str, summary: str, outcome: str) -> click.Command:
+    @click.command(route, help=summary)
+    @extension_argument
+    @cluster_option
+    def command(name: str, cluster: str | None) -> None:
+        extension = Extension.named(name, cluster)
+        extension.post(f"{route}/")
+        say(f"{extension} {outcome}.")
+
+    return command
+
+
+pause = _action("pause", "Leave an extension's objects alone.", "is paused")
+resume = _action("resume", "End a pause.", "is resumed")
+repair = _action("repair", "Repair drift once, even where it is only reported.", "will be repaired")
+reconcile = _action("reconcile", "Ask a worker to look at an extension now.", "will be looked at")
+release = _action("release", "End the pin of a rollback.", "follows its declaration again")
+
+all_option = click.option("--all", "everywhere", is_flag=True, help="The freeze that covers every cluster.")
+
+
+@click.command()
+@cluster_option
+@all_option
+@note_option
+def freeze(cluster: str | None, everywhere: bool, note: str) -> None:
+    """Stop every change on a cluster, or on all of them."""
+    client = connect()
+    scope = _scope(client, cluster, everywhere)
+    client.call("POST", "freezes/", {"cluster": scope, "note": note})
+    say(f"{scope or 'Every cluster'} is frozen.")
+
+
+@click.command()
+@cluster_option
+@all_option
+def unfreeze(cluster: str | None, everywhere: bool) -> None:
+    """Lift a freeze."""
+    client = connect()
+    scope = _scope(client, cluster, everywhere)
+    freezes = {row["cluster"]: row["id"] for row in client.rows("freezes/")}
+    remaining = " The freeze on every cluster remains, and --all lifts it." if scope and None in freezes else ""
+    if scope not in freezes:
+        raise Failure(f"There is no freeze on {scope or 'every cluster at once'}.{remaining}")
+    client.call("DELETE", f"freezes/{freezes[scope]}/")
+    say(f"The freeze on {scope or 'every cluster'} is lifted.{remaining}")
+
+
+def _scope(client: Client, cluster: str | None, everywhere: bool) -> str | None:
+    """None stands for every cluster, which is never assumed."""
+    if everywhere and click.get_current_context().get_parameter_source("cluster") == ParameterSource.COMMANDLINE:
+        raise click.UsageError("Give either --cluster or --all.")
+    return None if everywhere else the_cluster(client, cluster)

@@ -1,0 +1,103 @@
+"""`leastwise get`."""
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+import click
+
+from controlplane.cli.completion import names_of
+from controlplane.cli.finding import Extension, find, path_of, rows_of, the_cluster
+from controlplane.cli.kinds import KINDS, Kind, KindChoice
+from controlplane.cli.options import cluster_option, output_option, since_option, timeout_option
+from controlplane.cli.output import Row, note, print_data, print_documents, say, table
+from controlplane.cli.remote import Client, connect, segment
+from controlplane.cli.waiting import planned_status
+
+# What kubectl reads, with the options that each takes.
+DOCUMENTS = {"grant": ("rbac_only", "missing_only"), "manifests": (), "cluster-identity": ()}
+
+
+@click.command(epilog=f"KIND is one of {', '.join([*KINDS, *DOCUMENTS])}.")
+@click.argument("kind", type=KindChoice([*KINDS, *DOCUMENTS]), metavar="KIND")
+@click.argument("name", required=False, shell_complete=names_of())
+@cluster_option
+@output_option("name")
+@click.option("--limit", type=click.IntRange(1), metavar="N", help="At most this many rows.")
+@click.option("-n", "--namespace", help="Extensions in this namespace.")
+@click.option("--package", help="Extensions of this package.")
+@click.option("--state", help="Extensions in this state.")
+@click.option("--catalog", shell_complete=names_of("catalogs"), help="Packages of this catalog.")
+@click.option("--search", metavar="WORDS", help="Packages that match every word.")
+@since_option
+@click.option("--rbac-only", is_flag=True, help="A grant without the namespaces and the account.")
+@click.option("--missing-only", is_flag=True, help="A grant of only what the newest audit found missing.")
+@timeout_option("60s")
+def get(
+    kind: str, name: str | None, cluster: str | None, output: str, limit: int | None, timeout: int, **options: Any
+) -> None:
+    """List things, or print a grant for kubectl.
+
+    For revisions, objects, drift, observations, audits, grant and manifests, NAME is an extension. For surveys it is
+    a service account, and for deliveries a sink. A grant with no NAME is every grant that the cluster waits for.
+
+    \b
+    leastwise get extensions --state NeedsApproval
+    leastwise get revisions greeter -o yaml
+    leastwise get grant greeter | kubectl apply --server-side -f -
+    """
+    query = {option: value for option, value in options.items() if value}
+    if strays := sorted(set(query) - set(DOCUMENTS[kind] if kind in DOCUMENTS else KINDS[kind].filters)):
+        raise click.UsageError(f"--{strays[0].replace('_', '-')} does not apply to {kind}.")
+    if output == "name" and (kind in DOCUMENTS or KINDS[kind].named is not KINDS[kind]):
+        raise click.UsageError(f"-o name does not apply to {kind}.")
+    if kind in DOCUMENTS:
+        _print_manifests(_manifests(kind, name, cluster, query, timeout), output)
+    else:
+        _print_rows(KINDS[kind], name, cluster, query, limit, output)
+
+
+def _print_rows(kind: Kind, name: str | None, cluster: str | None, query: Row, limit: int | None, output: str) -> None:
+    client = connect()
+    is_single = bool(name) and not kind.owner and not kind.name_filter
+    if name and is_single:
+        rows = [client.call("GET", path_of(kind, find(client, kind, name, cluster)))]
+    else:
+        rows = list(islice(_listed(client, kind, name, cluster, query), limit))
+    if output in ("json", "yaml"):
+        print_data(rows[0] if is_single else rows, output)
+    elif rows:
+        say("\n".join(map(kind.name_of, rows) if output == "name" else table(rows, kind.columns)))
+    else:
+        note(f"No {kind.plural} found.")
+
+
+def _listed(client: Client, kind: Kind, name: str | None, cluster: str | None, query: Row) -> Iterator[Row]:
+    if not kind.owner:
+        return rows_of(client, kind, cluster, query | ({kind.name_filter: name} if name else {}))
+    if not name:
+        raise click.UsageError(f"Name the {kind.named.singular}: leastwise get {kind.plural} NAME")
+    return client.rows(f"{path_of(kind.named, find(client, kind.named, name, cluster))}{kind.plural}/")
+
+
+def _manifests(kind: str, name: str | None, cluster: str | None, query: Row, timeout: int) -> Any:
+    if kind == "cluster-identity":
+        return connect().call("GET", "cluster-identity/")
+    if name:
+        extension = Extension.named(name, cluster)
+        if planned_status(extension, timeout)["state"] == "NeedsApproval":
+            note(f"Warning: this leaves out the revision of {extension} that waits for approval.")
+        return extension.get(f"{kind}/", query)
+    if kind != "grant" or query:
+        raise click.UsageError(f"Name the extension: leastwise get {kind} NAME")
+    client = connect()
+    return client.call("GET", f"clusters/{segment(the_cluster(client, cluster))}/grants/")
+
+
+def _print_manifests(manifests: Row, output: str) -> None:
+    if not manifests["items"]:
+        note("There is nothing to apply.")
+    if output == "json":
+        print_data(manifests, output)
+    else:
+        print_documents(manifests["items"])

@@ -1,0 +1,132 @@
+"""The kinds that `get` lists and `delete` removes: where REST keeps each, and its columns."""
+
+import difflib
+from dataclasses import dataclass
+
+import click
+
+from controlplane.cli.output import Column, Columns, Row, age, count, object_name
+
+
+@dataclass(frozen=True)
+class Kind:
+    plural: str
+    columns: Columns
+    key: tuple[str, ...] = ("name",)  # the fields that make up NAME, joined by slashes
+    per_cluster: bool = False  # its routes lie under clusters/C/
+    owner: str = ""  # the kind under whose route it lies, and which NAME then names
+    name_filter: str = ""  # where NAME narrows the list, instead of naming a row
+    filters: tuple[str, ...] = ()
+
+    @property
+    def singular(self) -> str:
+        return "delivery" if self.plural == "deliveries" else self.plural.removesuffix("s")
+
+    @property
+    def named(self) -> "Kind":
+        """The kind of what NAME names."""
+        return KINDS[self.owner or ("extensions" if self.name_filter == "extension" else self.plural)]
+
+    def name_of(self, row: Row) -> str:
+        return "/".join(str(row[field]) for field in self.key)
+
+
+def _columns(*paths: str, **more: Column) -> dict[str, Column]:
+    """A path's heading is its last part."""
+    columns: dict[str, Column] = {**{path.rpartition(".")[2]: path for path in paths}, **more}
+    return {heading.replace("_", "-"): column for heading, column in columns.items()}
+
+
+def _drifted(row: Row) -> list[str]:
+    return ["(deleted)"] if row["deleted"] else [change["path"] for change in row["changes"]]
+
+
+def _drift_state(row: Row) -> str:
+    return "repaired" if row["repaired"] else "ended" if row["ended_at"] else "open"
+
+
+AGE = age("created_at")
+
+_KINDS = (
+    Kind(
+        "extensions",
+        _columns("name", "cluster", "namespace", version="status.installed_version")
+        | _columns("status.state", "status.reason"),
+        per_cluster=True,
+        filters=("cluster", "namespace", "package", "state"),
+    ),
+    Kind("clusters", _columns("name", "server", "identity", "administrators", version="kubernetes_version", age=AGE)),
+    Kind("namespaces", _columns("name", "cluster", age=AGE), per_cluster=True),
+    Kind(
+        "service-accounts",
+        _columns("namespace", "name", "cluster", "teams", "namespaces", "cluster_wide"),
+        key=("namespace", "name"),
+        per_cluster=True,
+    ),
+    Kind(
+        "catalogs",
+        _columns("name", "status.state", "priority", packages="status.package_count")
+        | _columns(refreshed=age("status.refreshed_at"), message="status.message"),
+    ),
+    Kind(
+        "packages",
+        _columns("name", "catalog", latest="latest_version", summary="summary"),
+        name_filter="name",
+        filters=("catalog", "search"),
+    ),
+    Kind("bundles", _columns("digest", "package", "version", "format", "teams", age=AGE), key=("digest",)),
+    Kind(
+        "revisions",
+        _columns("number", "version", "decision", "decided_by", "authors", "rollback_of")
+        | _columns(ready=age("installed_at"), age=AGE),
+        owner="extensions",
+    ),
+    Kind("objects", _columns("kind", "namespace", "name", "health", message="health_message"), owner="extensions"),
+    Kind(
+        "drift",
+        _columns(object=object_name, state=_drift_state, by="managers", age=age("seen_at"), fields=_drifted),
+        owner="extensions",
+    ),
+    Kind("observations", _columns("kind", "namespace", "method", "why"), owner="extensions"),
+    Kind(
+        "audits",
+        _columns("id", "cluster", "extension", "service_account", "revision")
+        | _columns(required=count("required"), missing=count("missing"), age=AGE),
+        name_filter="extension",
+        filters=("cluster", "since"),
+    ),
+    Kind(
+        "surveys",
+        _columns("id", "service_account", "amounts_to_admin")
+        | _columns(held=count("held"), missing=count("missing"), spare=count("spare"), age=AGE),
+        owner="service-accounts",
+    ),
+    Kind("sinks", _columns("name", "format", "host", "team", age=AGE)),
+    Kind("deliveries", _columns("id", "event.reason", "state", "attempts", "last_status", "last_error"), owner="sinks"),
+    Kind(
+        "freezes",
+        _columns("id", cluster=lambda row: row["cluster"] or "(all)", by="created_by", age=AGE, note="note"),
+        key=("id",),
+    ),
+    Kind("teams", _columns("name", "members")),
+    Kind("users", _columns("username", "role", "teams", "is_active"), key=("username",)),
+    Kind("tokens", _columns("id", "name", "user", "read_only", "expires_at", used=age("last_used_at")), key=("id",)),
+    Kind("registry-credentials", _columns("name", "team", "hosts", "mirrors")),
+)
+KINDS = {kind.plural: kind for kind in _KINDS}
+REGISTERED = [kind.plural for kind in _KINDS if not kind.owner and not kind.name_filter]
+
+SHORT = {"ext": "extensions", "ns": "namespaces", "sa": "service-accounts", "accounts": "service-accounts"}
+
+
+class KindChoice(click.Choice[str]):
+    """Takes the singular and short forms too, and suggests the nearest kind."""
+
+    def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        spellings = {form: name for name in self.choices for form in (name, name.removesuffix("s"), f"{name}s")}
+        spellings |= {short: name for short, name in SHORT.items() if name in self.choices}
+        if name := spellings.get(value.lower()):
+            return name
+        nearest = difflib.get_close_matches(value.lower(), self.choices, n=1)
+        hint = f"Did you mean {nearest[0]}?" if nearest else f"Choose from {', '.join(self.choices)}."
+        raise click.BadParameter(f"{value!r} is not a kind that this command takes. {hint}", ctx, param)

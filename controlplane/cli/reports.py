@@ -1,0 +1,76 @@
+"""Plans, findings and drift as lines for a person. They are shown before a decision, and by `describe`."""
+
+from collections.abc import Iterable, Iterator
+
+from controlplane.cli.output import Row, cell, object_name, section
+
+
+def plan_lines(plan: Row) -> list[str]:
+    objects = [f"+ {object_name(row)}" for row in plan["added"]]
+    for row in plan["changed"]:
+        objects += [f"~ {object_name(row)}", *change_lines(row)]
+    for row in plan["recreated"]:
+        objects += [f"! {object_name(row)} is deleted and created again", *change_lines(row)]
+    objects += [f"- {object_name(row)}" for row in plan["pruned"]]
+    objects += [f"= {object_name(row)} is kept, as it holds data" for row in plan["kept"]]
+    return [
+        *section("Waits because", plan["waits_because"]),
+        *section("Permissions", permission_lines(plan)),
+        *section("Objects", objects),
+        *section("Findings", finding_lines(plan["findings"], {row["id"]: row["waiver"] for row in plan["findings"]})),
+        *section("Warnings", plan["warnings"]),
+    ]
+
+
+def permission_lines(revision: Row) -> Iterator[str]:
+    for sign, key in (("+", "permissions_added"), ("-", "permissions_removed")):
+        yield from (f"{sign} {row['subject']}: {row['description']}" for row in revision[key])
+
+
+def finding_lines(findings: Iterable[Row], waivers: Row) -> Iterator[str]:
+    for finding in findings:
+        waiver = waivers.get(finding["id"])
+        verdict = f"waived by {waiver['by']}" if waiver else "blocks" if finding["blocks"] else "note"
+        yield f"{finding['id']} ({verdict}) {finding['message']}"
+        yield from (f"    {detail}" for detail in finding["details"])
+
+
+def change_lines(row: Row) -> Iterator[str]:
+    for change in row["changes"]:
+        yield f"    {change['path']}: {change.get('from') or '(absent)'} -> {change.get('to') or '(absent)'}"
+    if row.get("more_changes"):
+        yield f"    and {row['more_changes']} more"
+
+
+def drift_lines(drift: Iterable[Row]) -> Iterator[str]:
+    for row in drift:
+        author = f" by {cell(row['managers'])}" if row["managers"] else ""
+        fate = "deleted" if row["deleted"] else "changed"
+        ending = "repaired" if row["repaired"] else "ended" if row["ended_at"] else "still so"
+        yield f"{object_name(row)} was {fate}{author} at {row['seen_at']} ({ending})"
+        yield from change_lines(row)
+
+
+def removal_lines(removal: Row) -> list[str]:
+    resources = [
+        f"{row['crd']}: {'an unknown number' if row['count'] is None else row['count']}"
+        for row in removal["custom_resources"]
+    ]
+    return [
+        *section("Deleted", map(object_name, removal["deleted"])),
+        *section("Custom resources that are deleted with their CRDs", resources),
+        *section("Kept", map(object_name, removal["kept"])),
+        *section("Needed by", removal["needed_by"]),
+    ]
+
+
+def adoption_lines(adoption: Row) -> list[str]:
+    objects = []
+    for row in adoption["objects"]:
+        fate = ", deleted and created again" if row["recreated"] else ""
+        objects += [f"{object_name(row)} (from {row['manager']}{fate})", *change_lines(row)]
+    return [
+        *section("Taken over", objects),
+        *section("Blocked by", adoption["blockers"]),
+        *section("Commands that release them", adoption["release"]),
+    ]

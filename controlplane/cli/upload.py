@@ -1,0 +1,62 @@
+"""`leastwise upload`."""
+
+import io
+import tarfile
+from pathlib import Path
+
+import click
+
+from controlplane.cli.completion import names_of
+from controlplane.cli.exits import Failure
+from controlplane.cli.options import output_option
+from controlplane.cli.output import note, print_data, say
+from controlplane.cli.remote import connect, segment
+
+
+@click.command()
+@click.argument("path", type=click.Path(path_type=Path, readable=False))
+@click.option("--team", shell_complete=names_of("teams"), help="The team that may use the bundle.")
+@click.option("--catalog", metavar="NAME", shell_complete=names_of("catalogs"), help="Add or replace this catalog.")
+@output_option()
+def upload(path: Path, team: str | None, catalog: str | None, output: str) -> None:
+    """Upload a bundle and print its digest, or upload a catalog.
+
+    PATH is a folder, an archive or one file.
+    """
+    if team and catalog:
+        raise click.UsageError("Everyone reads catalogs, so --team applies to bundles only.")
+    filename, content = _read(path)
+    client = connect()
+    if not catalog:
+        row = client.upload("bundles/", filename, content, {"team": team})
+        for warning in row["warnings"]:
+            note(f"Warning: {warning}")
+    elif any(known["name"] == catalog for known in client.rows("catalogs/")):
+        row = client.upload(f"catalogs/{segment(catalog)}/", filename, content, method="PATCH")
+    else:
+        row = client.upload("catalogs/", filename, content, {"name": catalog})
+    if output == "table":
+        say(f"The catalog {catalog} is uploaded, and a worker will read it." if catalog else row["digest"])
+    else:
+        print_data(row, output)
+
+
+def _read(path: Path) -> tuple[str, bytes]:
+    try:
+        return (f"{path.resolve().name}.tar.gz", _packed(path)) if path.is_dir() else (path.name, path.read_bytes())
+    except OSError as error:
+        raise Failure(f"{error.filename or path}: {error.strerror}.") from error
+
+
+def _packed(folder: Path) -> bytes:
+    """Links are refused, since one in somebody else's bundle could send a private file to the server."""
+    packed = io.BytesIO()
+    with tarfile.open(fileobj=packed, mode="w:gz", dereference=True) as archive:  # no entries for hard links
+        for file in sorted(folder.rglob("*")):
+            if ".git" in (name := file.relative_to(folder)).parts:
+                continue
+            if file.is_symlink():
+                raise Failure(f"{file} is a symbolic link. Put the file itself in its place.")
+            if file.is_file():
+                archive.add(file, name)
+    return packed.getvalue()

@@ -1,0 +1,117 @@
+"""Follows an extension until it gets somewhere."""
+
+import time
+from collections.abc import Iterator
+from http import HTTPStatus
+
+from controlplane.cli.exits import NEEDS_PERSON, TIMEOUT, Failure, Refused, Unreachable
+from controlplane.cli.finding import Extension
+from controlplane.cli.output import Row, note
+
+DELETED = "Deleted"
+PERSON_STATES = ("NeedsApproval", "NeedsPermissions", "Blocked", "Paused")
+PERSON_REASONS = ("RevisionRejected", "Drifted", "Contested")
+UNPLANNED_REASONS = ("Queued", "SourcePending")
+
+FIRST_PAUSE, LONGEST_PAUSE = 0.2, 2.0
+UNCONFIRMED_SECONDS = 10
+
+
+def statuses(extension: Extension, timeout: float) -> Iterator[Row]:
+    """Each reading of the status that is about the current generation. It raises once the time is up."""
+    started, pause = time.monotonic(), FIRST_PAUSE
+    while True:
+        outage = None
+        try:
+            status = _status(extension)
+        except Unreachable as error:  # the server may be restarting
+            outage, status = error, None
+        if status:
+            yield status
+        if (left := started + timeout - time.monotonic()) <= 0:
+            last = summary(status) if status else "No worker has looked at its latest change."
+            raise outage or Failure(f"Gave up on {extension} after {timeout:g}s. {last}", TIMEOUT)
+        time.sleep(min(pause, left))
+        pause = min(pause * 1.2, LONGEST_PAUSE)
+
+
+def wait_for(
+    extension: Extension, state: str, timeout: float, version: str | None = None, patient: bool = False
+) -> None:
+    started, shown, doubt = time.monotonic(), "", Doubt(extension)
+    for status in statuses(extension, timeout):
+        if _arrived(status, state, version):
+            return
+        if status["state"] == DELETED:
+            raise Failure(f"{extension} has been deleted.")
+        if summary(status) != shown:
+            shown = summary(status)
+            note(f"{time.monotonic() - started:4.0f}s  {shown}")
+        if not _needs_person(status):
+            doubt = Doubt(extension)
+        elif doubt.is_settled_by(status) and not patient:
+            raise Failure(f"{extension} needs a person. {shown}\n{status['next_step']}", NEEDS_PERSON)
+
+
+def planned_status(extension: Extension, timeout: float) -> Row:
+    """The status, once a worker has taken in the latest change and the latest approval."""
+    return next(
+        status
+        for status in statuses(extension, timeout)
+        if status["reason"] not in UNPLANNED_REASONS
+        and (status["state"] != "NeedsApproval" or extension.pending_revision())
+    )
+
+
+def summary(status: Row) -> str:
+    return f"{status['state']}: {status['message'] or status['reason']}"
+
+
+class Doubt:
+    """Whether a person is still needed. One may have just applied the grant, which no pass has seen yet.
+
+    So it asks for passes. It takes two, since the first to end may have begun before the person acted.
+    """
+
+    def __init__(self, extension: Extension) -> None:
+        self._extension = extension
+        self._passes: set[str] = set()
+        self._refused_at: float | None = None
+
+    def is_settled_by(self, status: Row) -> bool:
+        is_news = status["reconciled_at"] not in self._passes
+        self._passes.add(status["reconciled_at"])
+        if len(self._passes) > 2:
+            return True
+        if self._refused_at is not None:
+            return time.monotonic() - self._refused_at > UNCONFIRMED_SECONDS
+        if is_news:
+            try:
+                self._extension.post("reconcile/")
+            except (Refused, Unreachable):  # a read-only token may wait, but not ask
+                self._refused_at = time.monotonic()
+        return False
+
+
+def _status(extension: Extension) -> Row | None:
+    try:
+        row = extension.get()
+    except Refused as error:
+        if error.status != HTTPStatus.NOT_FOUND:
+            raise
+        return {"state": DELETED, "reason": "", "message": "", "installed_version": None}
+    status: Row = row["status"]
+    return status if status["observed_generation"] == row["generation"] else None
+
+
+def _arrived(status: Row, state: str, version: str | None) -> bool:
+    if status["state"] != state:
+        return False
+    if version:
+        return (status["installed_version"] or "").removeprefix("v") == version.removeprefix("v")
+    # After a rejection it is Ready, but not with what was declared.
+    return state != "Ready" or status["reason"] != "RevisionRejected"
+
+
+def _needs_person(status: Row) -> bool:
+    return status["state"] in PERSON_STATES or status["reason"] in PERSON_REASONS
