@@ -37,15 +37,18 @@ def register_cluster(
     name: str,
     kubeconfig: str | bytes = "",
     in_cluster: bool = False,
+    credential_later: bool = False,
     administrators: Iterable[Group] = (),
     **settings: Unpack[ClusterSettings],
 ) -> Cluster:
+    """With `credential_later`, it may come without a kubeconfig, as it does from an export."""
     require_overall_administrator(user)
-    if bool(kubeconfig) == in_cluster:
+    if (kubeconfig and in_cluster) or not (kubeconfig or in_cluster or credential_later):
         raise ValidationError({"kubeconfig": "Give a kubeconfig, or choose the cluster that Leastwise runs in."})
     cluster = Cluster(name=name, in_cluster=in_cluster, **settings)
-    cluster.clean_fields(exclude={"server", "identity", "kubernetes_version"})
-    _adopt(cluster, _connect(cluster, kubeconfig), in_cluster=in_cluster)
+    cluster.clean_fields()
+    if kubeconfig or in_cluster:
+        _adopt(cluster, _connect(cluster, kubeconfig), in_cluster=in_cluster)
     with transaction.atomic():
         save_checked(cluster)
         cluster.administrators.set(administrators)

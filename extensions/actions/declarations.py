@@ -103,7 +103,7 @@ def checked(declaration: Any) -> dict[str, Any]:
     """The declaration with its defaults filled in. All that is wrong with its shape is reported at once."""
     problems = defaultdict(list)
     for error in VALIDATOR.iter_errors(declaration):
-        for path, message in _explain(error):
+        for path, message in explain(error):
             place = ".".join(map(str, path))
             problems[str(path[0]) if path else NON_FIELD_ERRORS].append(f"{place}: {message}" if path[1:] else message)
     if problems:
@@ -129,7 +129,7 @@ def _with_defaults(value: Mapping[str, Any], schema: Mapping[str, Any]) -> dict[
     return complete
 
 
-def _explain(error: Any) -> Iterator[tuple[list[str | int], str]]:
+def explain(error: Any) -> Iterator[tuple[list[str | int], str]]:
     """jsonschema's own messages quote the value, which may be a secret."""
     path, rule = list(error.path), error.validator_value
     match error.validator:

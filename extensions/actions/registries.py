@@ -1,6 +1,7 @@
 """Storing registry credentials."""
 
 import ssl
+from collections.abc import Iterable
 from typing import TypedDict, Unpack
 
 from django.contrib.auth.models import Group, User
@@ -28,11 +29,17 @@ class RegistrySettings(TypedDict, total=False):
 
 @transaction.atomic
 def create_credential(
-    user: User, *, name: str, team: Group | None = None, docker_config: str = "", **settings: Unpack[RegistrySettings]
+    user: User,
+    *,
+    name: str,
+    team: Group | None = None,
+    docker_config: str = "",
+    hosts: Iterable[str] = (),
+    **settings: Unpack[RegistrySettings],
 ) -> RegistryCredential:
-    """The Docker config cannot be read again."""
+    """The Docker config cannot be read again. Without one, `hosts` names the logins that are still to come."""
     _require_membership(user, team)
-    credential = RegistryCredential(name=name, team=team, **settings)
+    credential = RegistryCredential(name=name, team=team, hosts=sorted(hosts), **settings)
     _save(credential, docker_config)
     record_created(credential, user.username)
     _try_again(credential)

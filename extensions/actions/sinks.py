@@ -27,12 +27,22 @@ class SinkSettings(TypedDict, total=False):
 
 @transaction.atomic
 def create_sink(
-    user: User, *, name: str, url: str, team: Group | None = None, secret: str = "", **settings: Unpack[SinkSettings]
+    user: User,
+    *,
+    name: str,
+    url: str | None,
+    team: Group | None = None,
+    secret: str = "",
+    **settings: Unpack[SinkSettings],
 ) -> tuple[Sink, str]:
-    """The sink and its signing secret, which is made up unless one is given, and cannot be read again."""
+    """The sink and its signing secret, which is made up unless one is given, and cannot be read again.
+
+    A sink from an export has no URL yet.
+    """
     _require_membership(user, team)
     sink, secret = Sink(name=name, team=team, **settings), secret or new_secret()
-    _set_address(sink, url, secret)
+    if url is not None:
+        _set_address(sink, url, secret)
     save_checked(sink)
     record_created(sink, user.username)
     Destination.objects.create(sink=sink)
@@ -91,6 +101,8 @@ def _set_address(sink: Sink, url: str, secret: str) -> None:
 
 
 def _stored_address(sink: Sink) -> tuple[str, str]:
+    if not sink.host:
+        raise ValidationError({"url": "The sink has no address yet. Give both a URL and a secret."})
     try:
         return sink.address()
     except InvalidToken:

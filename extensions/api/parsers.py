@@ -18,11 +18,12 @@ MAX_NUMBER = 2**63 - 1
 
 class ObjectParser(parsers.BaseParser):
     media_type = "application/json"
+    max_bytes = MAX_JSON_BYTES
 
     def parse(
         self, stream: IO[Any], media_type: str | None = None, parser_context: Mapping[str, Any] | None = None
     ) -> dict[str, Any]:
-        body = _read_json(stream)
+        body = _read_json(stream, self.max_bytes)
         if not isinstance(body, dict):
             raise ParseError("The body must be a JSON object.")
         if problems := {field: problem for field, value in body.items() if (problem := _problem([field, value]))}:
@@ -46,9 +47,11 @@ class UploadParser(parsers.MultiPartParser):
         return super().parse(stream, media_type, parser_context)
 
 
-def _read_json(stream: IO[bytes]) -> Any:
-    if len(data := stream.read(MAX_JSON_BYTES + 1)) > MAX_JSON_BYTES:
-        raise TooLarge(f"The body is larger than {MAX_JSON_BYTES // MIB} MiB.")
+def _read_json(stream: IO[bytes], max_bytes: int) -> Any:
+    if len(data := stream.read(max_bytes + 1)) > max_bytes:
+        raise TooLarge(f"The body is larger than {max_bytes // MIB} MiB.")
+    if sum(map(data.count, b"{[,:")) > MAX_JSON_BYTES:  # only long texts may make a body larger than that
+        raise TooLarge("The body holds too many values.")
     try:
         return json.loads(data)
     except json.JSONDecodeError as error:

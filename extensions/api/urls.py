@@ -5,19 +5,24 @@ from typing import Any
 from django.urls import path, re_path
 
 from extensions.api.accounts import ServiceAccounts
+from extensions.api.approvals import Approvals
 from extensions.api.bundles import Bundles
 from extensions.api.catalogs import Catalogs
 from extensions.api.clusters import Clusters
 from extensions.api.drift import Drifts, Observations
 from extensions.api.extensions import Extensions
 from extensions.api.freezes import Freezes
+from extensions.api.gitops import Declarations
 from extensions.api.history import Audits, EventExport, Events
 from extensions.api.manifests import AS_MANIFESTS
 from extensions.api.namespaces import Namespaces
+from extensions.api.openapi.views import Schema, viewer
 from extensions.api.packages import Packages, PackageSearch
 from extensions.api.parts import Objects
+from extensions.api.people import Teams, Users
 from extensions.api.plans import Plans
 from extensions.api.registries import RegistryCredentials
+from extensions.api.reviews import Reviews, SignOffs
 from extensions.api.revisions import Revisions
 from extensions.api.sinks import Deliveries, Sinks
 from extensions.api.surveys import Surveys
@@ -47,6 +52,13 @@ urlpatterns = [
     path(ACCOUNT, ServiceAccounts.as_view(EDIT)),
     path(f"{ACCOUNT}accept/", ServiceAccounts.as_view({"post": "accept"})),
     path(f"{ACCOUNT}surveys/", Surveys.as_view(LIST)),
+    path(f"{ACCOUNT}survey/", Reviews.as_view({"post": "survey"})),
+    path(f"{ACCOUNT}review/", Reviews.as_view({"get": "review"})),
+    path(f"{ACCOUNT}sign-offs/", SignOffs.as_view(LIST_AND_CREATE)),
+    path("reviews/", Reviews.as_view(LIST)),
+    path(f"{CLUSTER}secret-readers/", Reviews.as_view({"get": "secret_readers"})),
+    path(f"{CLUSTER}grants/", Extensions.as_view({"get": "grants"}, **AS_MANIFESTS)),
+    path("approvals/", Approvals.as_view(LIST | {"post": "approve"})),
     path("bundles/", Bundles.as_view(LIST_AND_CREATE)),
     path("bundles/<str:digest>/", Bundles.as_view(READ_AND_DELETE)),
     path("catalogs/", Catalogs.as_view(LIST_AND_CREATE)),
@@ -83,6 +95,8 @@ urlpatterns = [
     path(f"{REVISION}approve/", Revisions.as_view({"post": "approve"})),
     path(f"{REVISION}reject/", Revisions.as_view({"post": "reject"})),
     path(f"{REVISION}rollback/", Revisions.as_view({"post": "rollback"})),
+    path("apply/", Declarations.as_view({"post": "apply"})),
+    path("export/", Declarations.as_view({"get": "export"})),
     path("freezes/", Freezes.as_view(LIST_AND_CREATE)),
     path("freezes/<int:id>/", Freezes.as_view(READ_AND_DELETE)),
     path("events/", Events.as_view(LIST)),
@@ -93,7 +107,14 @@ urlpatterns = [
     path("sinks/<str:name>/test/", Sinks.as_view({"post": "test"})),
     path("sinks/<str:name>/deliveries/", Deliveries.as_view(LIST)),
     path("audits/", Audits.as_view(LIST)),
+    path("me/", Users.as_view({"get": "me"})),
+    path("users/", Users.as_view(LIST_AND_CREATE)),
+    path("users/<str:username>/", Users.as_view(EDIT)),
+    path("teams/", Teams.as_view(LIST_AND_CREATE)),
+    path("teams/<path:name>/", Teams.as_view(EDIT)),  # a team's name may hold a slash
     path("tokens/", Tokens.as_view(LIST_AND_CREATE)),
     path("tokens/<int:id>/", Tokens.as_view(READ_AND_DELETE)),
+    path("schema/", Schema.as_view({"get": "read"})),
+    path("docs/", viewer, name="docs"),
     re_path("", UnknownRoute.as_view()),
 ]

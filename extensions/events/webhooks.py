@@ -44,6 +44,8 @@ def check_url(url: str) -> None:
 
 def post(sink: Sink, delivery: Delivery) -> int:
     """Return the HTTP status with which the sink took it."""
+    if not sink.host:
+        raise DestinationDownError("The sink has no URL yet. Give it one.")
     try:
         url, secret = sink.address()
     except InvalidToken:

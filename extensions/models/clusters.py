@@ -49,12 +49,12 @@ class Cluster(Record):
     )
 
     in_cluster = models.BooleanField(default=False)
-    server = models.TextField()
+    server = models.TextField(blank=True)
     authority = models.TextField(blank=True)
     tls_server_name = models.TextField(blank=True)
     sealed_credential = models.TextField(blank=True, editable=False)
-    identity = ForeignTextField(help_text="Who the API server takes Leastwise to be.")
-    kubernetes_version = ForeignTextField()
+    identity = ForeignTextField(blank=True, help_text="Who the API server takes Leastwise to be.")
+    kubernetes_version = ForeignTextField(blank=True)
 
     objects = ClusterQuerySet.as_manager()
 
@@ -79,7 +79,13 @@ class Cluster(Record):
             "administrators": sorted(team.name for team in self.administrators.all()),
         }
 
+    @property
+    def has_credential(self) -> bool:
+        return self.in_cluster or bool(self.sealed_credential)
+
     def endpoint(self) -> Endpoint:
+        if not self.has_credential:
+            raise UnauthorizedError(f"The cluster {self} has no kubeconfig yet.")
         if self.in_cluster:
             return in_cluster_endpoint(Path(settings.LEASTWISE_SERVICE_ACCOUNT_DIR))
         try:

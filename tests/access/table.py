@@ -11,7 +11,11 @@ EXTENSION = CLUSTER + "extensions/{name}/"
 REVISION = EXTENSION + "revisions/1/"
 ACCOUNT = CLUSTER + "service-accounts/{name}/installer/"
 ACCOUNT_PAGE = CLUSTER + "service-accounts/{serviceaccount}/"
+NEW_TEAM = {"apiVersion": "leastwise.io/v1", "kind": "Team", "metadata": {"name": "new"}}
 DECLARATION = {"namespace": "{name}", "service_account": "installer", "source": {"bundle": "{digest}"}}
+SIGN_OFF = {"verdict": "accepted", "due_on": "{today}", "rights_digest": "d"}
+REVIEWED = {"cluster": "lab", "extension": "{name}", "number": 1, "digest": "{content}"}
+OWN_USER = r.OWNER_CHANGES._replace(owner=403)
 
 
 def each(prefix, endings, methods):
@@ -49,6 +53,17 @@ API = {
     CLUSTER + "service-accounts/": {"GET": r.TEAM_READS, "POST": (r.ADMINS_CHANGE, {"namespace": "a", "name": "b"})},
     ACCOUNT: {"GET": r.TEAM_READS, "PATCH": (r.ADMINS_CHANGE, {"trusts_teams": True}), "DELETE": r.ADMINS_CHANGE},
     ACCOUNT + "surveys/": {"GET": r.TEAM_READS},
+    ACCOUNT + "review/": {"GET": r.TEAM_READS},
+    ACCOUNT + "survey/": {"POST": r.TEAM_CHANGES},
+    ACCOUNT + "sign-offs/": {"GET": r.TEAM_READS, "POST": (r.ADMINS_CHANGE, SIGN_OFF)},
+    CLUSTER + "secret-readers/?namespace=any": {"GET": r.TEAM_READS},
+    CLUSTER + "grants/": {"GET": r.TEAM_READS},
+    **each("", "me reviews", {"GET": r.ANYONE}),
+    "approvals/": {"GET": r.ANYONE, "POST": (r.ADMINS_CHANGE, {"revisions": [REVIEWED]})},
+    "users/": {"GET": r.ANYONE, "POST": (r.ADMINS_ADD, {"username": "new"})},
+    "users/owner/": {"GET": r.OWNER_READS, "PATCH": (OWN_USER, {"is_superuser": True}), "DELETE": OWN_USER},
+    "teams/": {"GET": r.ANYONE, "POST": (r.ADMINS_ADD, {"name": "new"})},
+    "teams/platform/": {"GET": r.TEAM_READS, "PATCH": (r.ADMINS_CHANGE, {"auditor": True}), "DELETE": r.ADMINS_CHANGE},
     ACCOUNT + "accept/": {"POST": r.ADMINS_CHANGE},
     "bundles/": {"GET": r.ANYONE, "POST": (r.TEAM_ADDS, "upload")},
     "bundles/{digest}/": {"GET": r.TEAM_READS, "DELETE": r.TEAM_CHANGES},
@@ -80,6 +95,8 @@ API = {
     REVISION + "findings/{finding}/waive/": {"POST": (r.ADMINS_CHANGE, {"note": "It is optional."})},
     REVISION + "rollback/": {"POST": r.TEAM_CHANGES},
     **each(REVISION, "approve reject", {"POST": r.ADMINS_CHANGE}),
+    "apply/": {"POST": (r.ADMINS_ADD, {"documents": [NEW_TEAM]})},
+    "export/": {"GET": r.ANYONE},
     "freezes/": {"GET": r.ANYONE, "POST": r.ADMINS_ADD},
     "freezes/{freeze}/": {"GET": r.TEAM_READS, "DELETE": r.ADMINS_CHANGE},
     "sinks/": {"GET": r.ANYONE, "POST": (r.TEAM_ADDS, {"name": "new", "url": SINK_URL, "team": "platform"})},
@@ -88,6 +105,8 @@ API = {
     "sinks/{name}/deliveries/": {"GET": r.TEAM_READS},
     "tokens/": {"GET": r.ANYONE, "POST": (r.ANYONE, {"name": "new"})},
     "tokens/{token}/": {"GET": r.OWNER_READS, "DELETE": r.OWNER_CHANGES},
+    "schema/": {"GET": r.ANYONE},
+    "docs/": {"GET": r.ANYONE},
     "unknown/": {"GET": r.MISSING._replace(public=True)},
 }
 
@@ -109,13 +128,20 @@ DASHBOARD = {
     EXTENSION: page(r.TEAM_READS),
     **each(EXTENSION, "objects drift revisions revisions/1 permissions events grant", page(r.TEAM_READS)),
     **each(EXTENSION, "edit uninstall revisions/1/rollback", page(r.TEAM_CHANGES, {"policy": "orphan"})),
-    **each(EXTENSION, "reconcile pause resume repair release", button(r.TEAM_CHANGES)),
+    EXTENSION + "reconcile/": button(r.TEAM_CHANGES),
+    **each(EXTENSION, "pause resume repair release", page(r.TEAM_CHANGES)),
+    **each(EXTENSION, "settings revisions/1/approve-together", page(r.TEAM_READS)),  # nothing waits for approval
+    **each(CLUSTER, "grants grants/download", page(r.TEAM_READS)),
+    **each("", "attention/grants versions", page(r.ANYONE)),
     **each(REVISION, "approve reject", button(r.ADMINS_CHANGE, {"digest": "{content}"})),
     REVISION + "findings/{finding}/": page(r.TEAM_READS),
     REVISION + "findings/{finding}/waive/": page(r.ADMINS_CHANGE, {"note": "It is hosted."}),
     EXTENSION + "adopt/": {"GET": r.TEAM_CHANGES, "POST": (r.ADMINS_CHANGE, {"digest": "{content}"})},
     **each("", "catalogs catalogs/shop packages packages/shop/demo registries", page(r.ANYONE)),
     **each("", "add-catalog catalogs/shop/edit catalogs/shop/delete", page(r.ADMINS_ADD)),
+    "package-icons/shop/demo/": page(r.ANYONE),
+    "package-risks/shop/demo/": {"GET": r.ANYONE, "POST": r.TEAM_ADDS},
+    "install/shop/demo/": page(r.TEAM_ADDS),
     "catalogs/shop/refresh/": button(r.ADMINS_ADD),
     "add-registry/": page(r.NOT_AUDITORS),
     **each("registries/{name}/", "edit delete", page(r.TEAM_CHANGES)),
@@ -127,13 +153,18 @@ DASHBOARD = {
     **each("sinks/{name}/", "edit delete", page(r.TEAM_CHANGES)),
     "sinks/{name}/test/": button(r.TEAM_CHANGES),
     "audits/{audit}/": page(r.TEAM_READS),
+    **each("", "namespaces service-accounts", page(r.ANYONE)),
+    **each("", "teams users", page(r.OVERSEERS_LIST)),
+    **each("", "teams/add users/add", page(r.ADMINS_ADD)),
+    "teams/{group}/": page(r.OVERSEERS_READ),
+    **each("teams/{group}/", "edit delete", page(r.ADMINS_ALONE)),
+    **each("users/{user}/", "edit password delete", page(r.ADMINS_ALONE)),
     "tokens/create/": {"GET": r.ANYONE, "POST": (r.ANYONE, {"name": "new", "days": 30})},
     "tokens/{token}/revoke/": {"GET": r.OWNER_READS, "POST": r.OWNER_CHANGES},
 }
 
 PEOPLE = {"app": "auth", "listing": r.OVERSEERS_LIST, "read": r.OVERSEERS_READ, "add": r.ADMINS_ADD}
 REVIEW = "extensions/accountreview/{accountreview}/"
-SIGN_OFF = {"verdict": "accepted", "due_on": "{today}", "rights_digest": "d"}
 REVIEW_RECORDS = "accountreview audit pendingapproval signoff survey"
 RECORDS = "bundle cluster delivery drift event eventproblem extension freeze observation serviceaccount sink"
 MODELS = [*REVIEW_RECORDS.split(), *RECORDS.split(), "targetnamespace"]

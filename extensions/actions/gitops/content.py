@@ -1,0 +1,145 @@
+"""Catalog, Bundle and Extension."""
+
+import io
+import re
+
+from django.contrib.auth.models import User
+from django.core.exceptions import PermissionDenied, ValidationError
+from django.db.models import Q, QuerySet
+
+from extensions.actions.bundles import upload_bundle
+from extensions.actions.catalogs import register_catalog, update_catalog
+from extensions.actions.declarations import checked
+from extensions.actions.errors import blaming
+from extensions.actions.extensions import declare_extension
+from extensions.actions.gitops import schemas
+from extensions.actions.gitops.clusters import ON_A_CLUSTER
+from extensions.actions.gitops.documents import Declaration, Kind, Spec, content_in, teams_named, without
+from extensions.bundles.files import digest_of, read_archive
+from extensions.models import PRESETS, Bundle, Catalog, CatalogUpload, Extension
+from extensions.models.base import reads_everything
+
+NEEDS_FILE = "It is not stored here, so its file is needed. `leastwise export --to DIR` writes the files too."
+UNKNOWN_TO_OLM = ("approval", "drift", "maintenance_windows", "uninstall")
+UNNAMED = "upload"
+
+
+class Catalogs(Kind[Catalog]):
+    schema = schemas.CATALOG
+    credentials = ("content",)
+
+    def rows(self, user: User) -> QuerySet[Catalog]:
+        return Catalog.objects.visible_to(user).order_by("name")
+
+    def spec_of(self, user: User, row: Catalog) -> Spec:
+        return {field: value for field, value in row.declaration().items() if value != ""}
+
+    def prepare(self, user: User, declared: Declaration) -> None:
+        spec = declared.spec
+        if "content" in spec:
+            spec.setdefault("filename", UNNAMED)
+        if len(spec.keys() & {"image", "url", "preset", "filename"}) > 1:
+            raise ValidationError({"image": "Give only one of image, url, preset and path."})
+        if "preset" in spec:
+            spec["image"] = PRESETS[spec.pop("preset")].image
+
+    def stored_credentials(self, user: User, row: Catalog, spec: Spec) -> set[str]:
+        is_same = "content" in spec and spec["filename"] == row.filename
+        return {"content"} if is_same and content_in(spec) == self.content_of(user, row) else set()
+
+    def content_of(self, user: User, row: Catalog) -> bytes | None:
+        upload = CatalogUpload.objects.filter(catalog=row).first() if user.is_superuser else None
+        return bytes(upload.data) if upload else None
+
+    def create(self, user: User, declared: Declaration) -> None:
+        register_catalog(user, name=declared.name, **self._values(declared.spec, ""))
+
+    def update(self, user: User, row: Catalog, declared: Declaration) -> None:
+        update_catalog(user, row, **self._values(declared.spec, row.filename))
+
+    def _values(self, spec: Spec, stored_filename: str) -> Spec:
+        if "content" in spec:
+            return without(spec, "content") | {"file": io.BytesIO(content_in(spec))}
+        if spec.get("filename", stored_filename) != stored_filename:
+            raise ValidationError({"path": NEEDS_FILE})
+        return spec
+
+
+class Bundles(Kind[Bundle]):
+    """A bundle is its content. The name serves only for the extensions that are declared with it."""
+
+    schema = schemas.BUNDLE
+    credentials = ("content",)
+
+    def rows(self, user: User) -> QuerySet[Bundle]:
+        declared = Extension.objects.visible_to(user).filter(source__has_key="bundle").values("bundle")
+        visible = Bundle.objects.visible_to(user).filter(Q(uploaded=True) | Q(pk__in=declared))
+        return visible.order_by("package", "version", "digest").prefetch_related("teams")
+
+    def metadata_of(self, row: Bundle) -> dict[str, str]:
+        label = re.sub(r"[^A-Za-z0-9.]+", "-", str(row))[:100]
+        return {"name": f"{label}-{row.digest.partition(':')[2][:12]}".lstrip("-.")}
+
+    def spec_of(self, user: User, row: Bundle) -> Spec:
+        teams = row.teams.all() if reads_everything(user) else row.teams.filter(user=user)
+        return {"digest": row.digest, "teams": sorted(team.name for team in teams)}
+
+    def prepare(self, user: User, declared: Declaration) -> None:
+        spec = declared.spec
+        if "content" in spec:
+            with blaming("path"):
+                digest = digest_of(read_archive(content_in(spec), spec.get("filename", UNNAMED)))
+            if spec.setdefault("digest", digest) != digest:
+                raise ValidationError({"digest": f"The files have another digest: {digest}."})
+        if "digest" not in spec:
+            raise ValidationError({"path": "Give a path, or the digest of a bundle that is stored."})
+
+    def find(self, user: User, declared: Declaration) -> Bundle | None:
+        return self.rows(user).filter(digest=declared.spec["digest"]).first()
+
+    def stored_credentials(self, user: User, row: Bundle, spec: Spec) -> set[str]:
+        return {"content"}  # its digest found the row
+
+    def content_of(self, user: User, row: Bundle) -> bytes | None:
+        """A bundle can hold Secrets, so seeing that it exists is not enough."""
+        return bytes(row.archive.data) if user.is_superuser or row.teams.filter(user=user).exists() else None
+
+    def create(self, user: User, declared: Declaration) -> None:
+        if "content" not in declared.spec:
+            raise ValidationError({"path": NEEDS_FILE})
+        self._upload(user, content_in(declared.spec), declared.spec.get("filename", UNNAMED), declared.spec["teams"])
+
+    def update(self, user: User, row: Bundle, declared: Declaration) -> None:
+        """Teams are only added: another team may have uploaded the same content."""
+        if not (teams := sorted(set(declared.spec["teams"]) - set(self.spec_of(user, row)["teams"]))):
+            return
+        if not (content := self.content_of(user, row)):
+            raise PermissionDenied("This bundle is another team's. Upload it, to add a team of yours.")
+        self._upload(user, content, UNNAMED, teams)
+
+    def _upload(self, user: User, content: bytes, filename: str, names: list[str]) -> None:
+        for team in [*teams_named("teams", names)] if names else [None]:
+            upload_bundle(user, file=io.BytesIO(content), filename=filename, team=team)
+
+
+class Extensions(Kind[Extension]):
+    schema = schemas.EXTENSION
+    lookups = ON_A_CLUSTER
+
+    def rows(self, user: User) -> QuerySet[Extension]:
+        visible = Extension.objects.visible_to(user).filter(deleted_at=None)
+        return visible.select_related("cluster", "service_account").order_by("cluster__name", "name")
+
+    def spec_of(self, user: User, row: Extension) -> Spec:
+        return row.declaration()
+
+    def prepare(self, user: User, declared: Declaration) -> None:
+        if declared.from_olm and (row := self.find(user, declared)):
+            declared.spec |= {field: getattr(row, field) for field in UNKNOWN_TO_OLM}
+        declared.spec = checked(declared.spec)
+
+    def create(self, user: User, declared: Declaration) -> None:
+        declare_extension(user, declared.cluster(), declared.name, declared.spec)
+
+    def update(self, user: User, row: Extension, declared: Declaration) -> None:
+        self.create(user, declared)

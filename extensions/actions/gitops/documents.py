@@ -1,0 +1,102 @@
+"""A declaration, and what every kind of them has in common."""
+
+import base64
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Generic, TypeVar
+
+from django.contrib.auth.models import Group, User
+from django.core.exceptions import ValidationError
+from django.db.models import Model, QuerySet
+
+from extensions.actions.gitops.schemas import Schema
+from extensions.models import Cluster
+
+API_VERSION = "leastwise.io/v1"
+
+Row = TypeVar("Row", bound=Model)
+Spec = dict[str, Any]
+
+
+@dataclass
+class Declaration:
+    place: str
+    kind: str
+    metadata: dict[str, str]
+    spec: Spec
+    warnings: list[str] = field(default_factory=list)
+    from_olm: bool = False
+    implied: bool = False  # only to be created, and only by an administrator
+
+    @property
+    def name(self) -> str:
+        return self.metadata["name"]
+
+    def cluster(self) -> Cluster:
+        return Cluster.objects.get(name=self.metadata["cluster"])
+
+
+class Kind(ABC, Generic[Row]):
+    """How one kind of record is found, shown, created and changed."""
+
+    schema: ClassVar[Schema]
+    lookups: ClassVar[dict[str, str]] = {"name": "name"}  # each key of `metadata`, and the row's field for it
+    credentials: ClassVar[tuple[str, ...]] = ()  # fields that go in and never come out
+
+    @abstractmethod
+    def rows(self, user: User) -> QuerySet[Row]:
+        """Those that the person may see."""
+
+    @abstractmethod
+    def spec_of(self, user: User, row: Row) -> Spec: ...
+
+    @abstractmethod
+    def create(self, user: User, declared: Declaration) -> None: ...
+
+    @abstractmethod
+    def update(self, user: User, row: Row, declared: Declaration) -> None: ...
+
+    def prepare(self, user: User, declared: Declaration) -> None:
+        """Bring the spec into the form that `spec_of` gives, so that the two can be compared."""
+        return
+
+    def find(self, user: User, declared: Declaration) -> Row | None:
+        return self.rows(user).filter(**{self.lookups[key]: name for key, name in declared.metadata.items()}).first()
+
+    def metadata_of(self, row: Row) -> dict[str, str]:
+        return {key: str(getattr(row, key)) for key in self.lookups}
+
+    def stored_credentials(self, user: User, row: Row, spec: Spec) -> set[str]:
+        """Those of the spec that are stored already. Only someone who could replace them may learn that."""
+        return set()
+
+    def content_of(self, user: User, row: Row) -> bytes | None:
+        """What was uploaded, if the person may have it."""
+        return None
+
+    def needs(self, row: Row) -> str:
+        """What a record that came without its credential still lacks."""
+        return ""
+
+
+def teams_named(field: str, names: Iterable[str]) -> list[Group]:
+    teams = list(Group.objects.filter(name__in=names))
+    if missing := sorted(set(names) - {team.name for team in teams}):
+        raise ValidationError({field: [f"No team is named {name}." for name in missing]})
+    return teams
+
+
+def team_named(name: str) -> Group | None:
+    return teams_named("team", [name])[0] if name else None
+
+
+def content_in(spec: Spec) -> bytes:
+    try:
+        return base64.b64decode("".join(spec["content"].split()), validate=True)
+    except ValueError:
+        raise ValidationError({"content": "Must be base64."}) from None
+
+
+def without(spec: Spec, *names: str) -> Spec:
+    return {name: value for name, value in spec.items() if name not in names}

@@ -1,0 +1,85 @@
+"""Applying and exporting declarations."""
+
+from typing import Any
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.exceptions import ValidationError
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from extensions.actions.gitops.applying import OUTCOMES, apply_documents
+from extensions.actions.gitops.exporting import export_documents
+from extensions.api.inputs import Input
+from extensions.api.lists import mappings, texts
+from extensions.api.parsers import ObjectParser
+from extensions.api.plan_bodies import PreviewSerializer
+from extensions.api.views import View
+from extensions.bundles.limits import MIB
+from extensions.models import Cluster
+
+MAX_DOCUMENTS = 5000
+
+
+class DocumentsParser(ObjectParser):
+    max_bytes = 128 * MIB  # bundles and catalogs travel inside
+
+
+class ApplyRequest(Input):
+    documents = mappings(max_length=MAX_DOCUMENTS, help_text="Declarations, or OLMv1's manifests.")
+    sources = serializers.ListField(
+        child=serializers.CharField(max_length=1000), required=False, help_text="What errors call each document."
+    )
+    cluster = serializers.CharField(required=False, help_text="For the documents that name none.")
+    dry_run = serializers.BooleanField(default=False)
+    plans = serializers.BooleanField(default=False, help_text="In a dry run, plan each extension that would change.")
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        documents = attrs["documents"]
+        sources = attrs.pop("sources", [f"document {number}" for number in range(1, len(documents) + 1)])
+        if len(sources) != len(documents):
+            raise ValidationError({"sources": "Give one for each document."})
+        if attrs["plans"] and not attrs["dry_run"]:
+            raise ValidationError({"plans": "It goes only with dry_run."})
+        return attrs | {"documents": list(zip(sources, documents, strict=True))}
+
+
+class ApplyResultSerializer(serializers.Serializer[Any]):
+    source = serializers.CharField()  # type: ignore[assignment]
+    kind = serializers.CharField()
+    metadata = serializers.DictField(child=serializers.CharField())
+    outcome = serializers.ChoiceField(OUTCOMES)
+    changes = serializers.DictField(help_text="By field, `from` and `to`. Neither, where a value may be secret.")
+    warnings = texts(help_text="What was not honoured, and what the record still needs.")
+    preview = PreviewSerializer(allow_null=True)
+
+
+class AppliedSerializer(serializers.Serializer[Any]):
+    dry_run = serializers.BooleanField()
+    results = ApplyResultSerializer(many=True)
+
+
+class ExportQuery(serializers.Serializer[Any]):
+    content = serializers.BooleanField(default=False, help_text="Add the uploads that you may have, as base64.")
+
+
+class ExportedSerializer(serializers.Serializer[Any]):
+    documents = mappings()
+
+
+class Declarations(View[Cluster]):
+    queryset = Cluster.objects.none()
+    parser_classes = (DocumentsParser,)
+    query_parameters = {"export": ("content",)}
+
+    @extend_schema(request=ApplyRequest, responses=AppliedSerializer)
+    def apply(self, request: Request) -> Response:
+        """Create or update all that the documents declare, or nothing."""
+        values = ApplyRequest.read(self.body)
+        results = apply_documents(self.user, **values)
+        return Response(AppliedSerializer({"dry_run": values["dry_run"], "results": results}).data)
+
+    @extend_schema(parameters=[ExportQuery], responses=ExportedSerializer)
+    def export(self, request: Request) -> Response:
+        """All that you may see, as documents to apply. No credential is among it."""
+        return Response({"documents": list(export_documents(self.user, **self.query(ExportQuery)))})
