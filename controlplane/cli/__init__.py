@@ -10,7 +10,7 @@ from extensions.errors import InputError
 
 SECTIONS = {
     "Start": ("up", "login", "logout", "completion"),
-    "Declare": ("upload", "delete"),
+    "Declare": ("apply", "diff", "export", "upload", "delete"),
     "Look": ("get", "describe", "events", "wait"),
     "Decide": ("approve", "reject", "rollback", "release", "waive", "adopt"),
     "Operate": ("pause", "resume", "repair", "reconcile", "freeze", "unfreeze"),

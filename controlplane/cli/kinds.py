@@ -108,8 +108,12 @@ _KINDS = (
         _columns("id", cluster=lambda row: row["cluster"] or "(all)", by="created_by", age=AGE, note="note"),
         key=("id",),
     ),
-    Kind("teams", _columns("name", "members")),
-    Kind("users", _columns("username", "role", "teams", "is_active"), key=("username",)),
+    Kind("teams", _columns("name", "auditor", "members")),
+    Kind(
+        "users",
+        _columns("username", "teams", "auditor", administrator="is_superuser", active="is_active"),
+        key=("username",),
+    ),
     Kind("tokens", _columns("id", "name", "user", "read_only", "expires_at", used=age("last_used_at")), key=("id",)),
     Kind("registry-credentials", _columns("name", "team", "hosts", "mirrors")),
 )

@@ -9,7 +9,7 @@ from typing import Any
 import yaml
 
 from extensions.errors import InputError
-from extensions.manifests.scalars import Scalar, resolve
+from extensions.manifests.scalars import Scalar, Unquoted, resolve
 
 MAX_DEPTH = 128
 MAX_VALUES = 1_000_000
@@ -43,7 +43,8 @@ class Budget:
 class Builder:
     """Reads one stream. Its messages give a line and never a value, which might be a credential."""
 
-    def __init__(self, text: str, source: str, budget: Budget) -> None:
+    def __init__(self, text: str, source: str, budget: Budget, *, verbatim: bool = False) -> None:
+        self._verbatim = verbatim
         self._events: Iterator[Any] = yaml.parse(text, Loader=yaml.CSafeLoader)
         self._source = source
         self._anchors: dict[str, Any] = {}
@@ -81,13 +82,18 @@ class Builder:
 
     def _mapping(self, depth: int) -> dict[str, Any]:
         mapping: dict[str, Any] = {}
+        written = set()
         while not isinstance(event := next(self._events), yaml.MappingEndEvent):
             key = self._value(event, depth)
             value = self._value(next(self._events), depth)
             if key == "<<" and _is_merge(event):
                 self._merge(event, value, mapping)
-            else:
-                mapping[self._key(event, key)] = value
+                continue
+            name = self._key(event, key)
+            if self._verbatim and name in written:
+                raise self._refusal(event, "this key is repeated (is a '---' missing between two documents?)")
+            written.add(name)
+            mapping[name] = value
         return mapping
 
     def _merge(self, event: Any, value: Any, mapping: dict[str, Any]) -> None:
@@ -111,6 +117,8 @@ class Builder:
             return str(event.value)
         else:
             value = resolve(event.value)
+        if self._verbatim and not event.tag and value is not None:
+            return Unquoted(event.value)
         if isinstance(value, float) and not math.isfinite(value):
             raise self._refusal(event, "Kubernetes accepts only finite numbers; quote the value if it is text")
         return value

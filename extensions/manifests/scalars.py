@@ -6,6 +6,10 @@ import re
 Scalar = str | int | float | bool | None
 
 
+class Unquoted(str):
+    """The text of a scalar that has yet to be given a type."""
+
+
 def _spellings(value: Scalar, *words: str) -> dict[str, Scalar]:
     return {spelling: value for word in words for spelling in (word, word.title(), word.upper())}
 

@@ -13,7 +13,7 @@ import yaml
 from extensions.errors import InputError
 from extensions.manifests.events import MAX_DEPTH, MAX_VALUES, Budget, Builder
 from extensions.manifests.hints import hint
-from extensions.manifests.scalars import resolve, simplest
+from extensions.manifests.scalars import Unquoted, resolve, simplest
 
 MAX_STREAMED_DOCUMENT = 64 * 2**20  # characters
 
@@ -29,20 +29,25 @@ _JSON_SPACE = re.compile(r"[ \t\r\n]*")
 _UNUSUAL_BREAK = re.compile("[\x85\u2028\u2029]")
 
 
-def read_documents(data: bytes | str, source: str, budget: Budget | None = None) -> list[Any]:
-    """Every document that is not empty. `source` names the input in messages, which never quote a value."""
-    text = _decode(data, source)
+def read_documents(
+    data: bytes | str, source: str, budget: Budget | None = None, *, verbatim: bool = False
+) -> list[Any]:
+    """Every document that is not empty. `source` names the input in messages, which never quote a value.
+
+    With `verbatim`, a scalar without quotes comes as `Unquoted` text, and a repeated key is refused.
+    """
+    text = decode(data, source)
     budget = budget or Budget()
     # JSON's parser cannot be stopped midway, so it gets only a text whose punctuation shows that it fits.
     if _JSON_START.match(text) and budget.has_room_for(values := sum(map(text.count, "{[,:"))):
         try:
-            documents = list(_json_documents(text))
+            documents = list(_json_documents(text, verbatim))
         except (ValueError, RecursionError):
             pass  # It may be YAML in flow style. If not, the YAML reader says what is wrong and where.
         else:
             budget.values += values
             return documents
-    return [document for document in _yaml_documents(text, source, budget) if document is not None]
+    return [document for document in _yaml_documents(text, source, budget, verbatim) if document is not None]
 
 
 def stream_documents(file: io.BufferedReader, source: str) -> Iterator[tuple[int, Any]]:
@@ -63,7 +68,7 @@ def write_documents(documents: Iterable[Any]) -> str:
     return yaml.dump_all(documents, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=-1)
 
 
-def _decode(data: bytes | str, source: str) -> str:
+def decode(data: bytes | str, source: str) -> str:
     if isinstance(data, str):
         data = data.encode(errors="surrogatepass")
     encoding = "utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8"
@@ -74,10 +79,12 @@ def _decode(data: bytes | str, source: str) -> str:
         raise InputError(f"{source}, line {line}: not valid {encoding.upper()}. Save the file as UTF-8.") from None
 
 
-def _yaml_documents(text: str, source: str, budget: Budget) -> list[Any]:
+def _yaml_documents(text: str, source: str, budget: Budget, verbatim: bool) -> list[Any]:
     try:
         # Kubernetes ends every line, which shows in a block scalar on the last one.
-        return list(Builder(text if text.endswith("\n") else f"{text}\n", source, budget).documents())
+        return list(
+            Builder(text if text.endswith("\n") else f"{text}\n", source, budget, verbatim=verbatim).documents()
+        )
     except yaml.MarkedYAMLError as error:
         raise InputError(_syntax_problem(error, text, source)) from None
     except yaml.reader.ReaderError as error:
@@ -95,9 +102,17 @@ def _syntax_problem(error: yaml.MarkedYAMLError, text: str, source: str) -> str:
     return f"{place}: not valid YAML: {error.problem}{context}.{advice}"
 
 
-def _json_documents(text: str) -> Iterator[Any]:
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(mapping := dict(pairs)) < len(pairs):
+        raise ValueError("a key is repeated")
+    return mapping
+
+
+def _json_documents(text: str, verbatim: bool) -> Iterator[Any]:
     """JSON needs its own parser: libyaml refuses escaped surrogate pairs and several values in a row."""
     decoder = json.JSONDecoder()
+    if verbatim:
+        decoder = json.JSONDecoder(parse_float=Unquoted, parse_int=Unquoted, object_pairs_hook=_without_repeats)
     position = 0
     while (space := _JSON_SPACE.match(text, position)) and space.end() < len(text):
         document, position = decoder.raw_decode(text, space.end())
@@ -112,7 +127,7 @@ def _from_json(value: Any, depth: int) -> Any:
         return {_from_json(key, depth): _from_json(item, depth + 1) for key, item in value.items()}
     if isinstance(value, list):
         return [_from_json(item, depth + 1) for item in value]
-    if isinstance(value, str):
+    if type(value) is str:
         return _SURROGATE.sub("\ufffd", value)
     if isinstance(value, float):
         if not math.isfinite(value):

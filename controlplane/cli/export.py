@@ -1,0 +1,64 @@
+"""`leastwise export`."""
+
+import base64
+import json
+import tempfile
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+import click
+
+from controlplane.cli.remote import connect
+from extensions.errors import InputError
+from extensions.manifests.yaml import write_documents
+from extensions.rbac.wording import printable
+
+# None that `apply` takes for declarations, so that a file which an earlier export left does no harm.
+SUFFIXES = {"Bundle": ".tar.gz", "Catalog": ".upload"}
+
+
+@click.command()
+@click.option("--to", "folder", type=click.Path(path_type=Path), metavar="DIR", help="Write a folder, with uploads.")
+@click.option("-o", "--output", type=click.Choice(["yaml", "json"]), default="yaml", show_default=True)
+def export(folder: Path | None, output: str) -> None:
+    """Write all that you may see as declarations, without credentials."""
+    documents = connect().call("GET", "export/", query={"content": bool(folder)})["documents"]
+    for document in filter(_lacks_its_file, documents):
+        why = "you may not have its file" if folder else "its file is left out without --to DIR"
+        click.echo(printable(f"Warning: {document['kind']} {document['metadata']['name']}: {why}."), err=True)
+    if not folder:
+        click.echo(_text(documents, output), nl=False)
+        return
+    for document in documents:
+        _move_content(document, folder)
+    _write(path := folder / f"leastwise.{output}", _text(documents, output))
+    click.echo(f"Wrote {len(documents)} declarations to {path}.", err=True)
+
+
+def _lacks_its_file(document: dict[str, Any]) -> bool:
+    return "content" not in document["spec"] and (document["kind"] == "Bundle" or "filename" in document["spec"])
+
+
+def _move_content(document: dict[str, Any], folder: Path) -> None:
+    spec, kind = document["spec"], document["kind"]
+    if "content" in spec:
+        spec["path"] = f"{kind.lower()}s/{quote(document['metadata']['name'], safe='')}{SUFFIXES[kind]}"
+        _write(folder / spec["path"], base64.b64decode(spec.pop("content")))
+
+
+def _text(documents: list[dict[str, Any]], output: str) -> bytes:
+    if output == "json":
+        return f"{json.dumps({'apiVersion': 'v1', 'kind': 'List', 'items': documents}, indent=2)}\n".encode()
+    return write_documents(documents).encode()
+
+
+def _write(path: Path, data: bytes) -> None:
+    """Whole or not at all, and for its owner alone, since a bundle can hold Secrets."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.NamedTemporaryFile(dir=path.parent, prefix=".", delete=False) as file:
+            file.write(data)
+        Path(file.name).replace(path)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}.") from None

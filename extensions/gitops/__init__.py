@@ -1,0 +1,1 @@
+"""Reading declaration files on the side of the person who has them."""

@@ -1,0 +1,94 @@
+"""Gathers the declarations of files, folders and standard input."""
+
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import IO, Any, NamedTuple
+
+from extensions.bundles.limits import is_clutter
+from extensions.errors import InputError
+from extensions.gitops.parsing import parse
+from extensions.gitops.references import embed, read_file, references
+
+SUFFIXES = (".yaml", ".yml", ".json")
+STDIN = Path("-")
+
+Placed = tuple[str, dict[str, Any]]
+
+
+class _File(NamedTuple):
+    path: Path
+    documents: list[Placed]
+    problems: tuple[str, ...] = ()
+
+
+def gather(paths: Iterable[Path], stdin: IO[bytes]) -> list[Placed]:
+    """Every document after its place, with the files that it names put in. All problems are raised together."""
+    paths = list(paths)
+    distinct = {_real(file): file for path in paths for file in _files_at(path)}
+    files = [_read(path, stdin) for path in distinct.values()]
+    problems: list[str] = []
+    documents = []
+    for file in _without_referenced(files):
+        problems += file.problems
+        for place, document in file.documents:
+            try:
+                embed(document, file.path.parent)
+            except InputError as error:
+                problems += [f"{place}: {problem}" for problem in error.problems]
+            documents.append((place, document))
+    if problems:
+        raise InputError(*problems)
+    if not documents:
+        names = ", ".join(map(_name, paths))
+        raise InputError(f"{names}: no declarations. In a folder, files must end in {', '.join(SUFFIXES)}.")
+    return documents
+
+
+def _files_at(path: Path) -> Iterator[Path]:
+    if not os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises where reading would say why)
+        yield path
+        return
+    for folder, folders, names in os.walk(path, onerror=_refuse):
+        folders[:] = sorted(filter(_is_visible, folders))
+        yield from (
+            Path(folder, name) for name in sorted(names) if _is_visible(name) and name.lower().endswith(SUFFIXES)
+        )
+
+
+def _refuse(error: OSError) -> None:
+    raise InputError(f"{error.filename}: {error.strerror}.")
+
+
+def _is_visible(name: str) -> bool:
+    return not name.startswith(".") and not is_clutter(name)
+
+
+def _read(path: Path, stdin: IO[bytes]) -> _File:
+    try:
+        return _File(path, list(parse(stdin.read() if path == STDIN else read_file(path), _name(path))))
+    except InputError as error:
+        return _File(path, [], error.problems)
+
+
+def _without_referenced(files: list[_File]) -> Iterator[_File]:
+    """A bundle's manifests, or a kubeconfig, may lie in the folder that declares them."""
+    named = {
+        _real(path)
+        for file in files
+        for _, document in file.documents
+        for path in references(document, file.path.parent).values()
+        if not _real(file.path).is_relative_to(_real(path))  # `path: .` must not hide the other declarations
+    }
+    for file in files:
+        real = _real(file.path)
+        if named.isdisjoint((real, *real.parents)):
+            yield file
+
+
+def _real(path: Path) -> Path:
+    return Path(os.path.realpath(path))
+
+
+def _name(path: Path) -> str:
+    return "standard input" if path == STDIN else os.fsencode(path).decode(errors="replace")

@@ -1,0 +1,185 @@
+"""The online commands against the whole product."""
+
+import csv
+import io
+import json
+import os
+import stat
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from controlplane.cli.kinds import KINDS
+from controlplane.cli.logins import login_file
+from controlplane.local.sandbox.cluster import KUBERNETES
+from extensions.manifests.yaml import read_documents
+from tests.cli.running import completions, leastwise
+from tests.support import until
+from tests.support.bundles import bundle_files, config_map, crd, plain_files, rule, write_folder
+from tests.support.bundles import csv as operator
+from tests.support.product import user_environment
+
+WEEK = Path(__file__).parents[2] / "examples/week.sh"
+SANDBOX = "clusters/sandbox/"
+
+
+@pytest.fixture(autouse=True)
+def logged_in(no_login, product):
+    leastwise("login", "--data-dir", product.data_dir)
+
+
+def fetched(*arguments):
+    return json.loads(leastwise(*arguments, "-o", "json").stdout)
+
+
+def register(product, name):
+    product.client.call("POST", f"{SANDBOX}namespaces/", {"name": name})
+    product.client.call("POST", f"{SANDBOX}service-accounts/", {"namespace": name, "name": "installer"})
+
+
+def declare(product, name, files, folder):
+    digest = leastwise("upload", write_folder(files, folder)).stdout.strip()
+    declaration = {"namespace": name, "service_account": "installer", "source": {"bundle": digest}}
+    product.client.call("PUT", f"{SANDBOX}extensions/{name}/", declaration)
+
+
+def grant(product, name):
+    for manifest in read_documents(leastwise("get", "grant", name).stdout, "the grant"):
+        product.kube.apply(manifest)
+
+
+def typed(version, *rules):
+    definition = crd(group="typed.example.com")
+    return bundle_files(operator(version, rules=list(rules), cluster_rules=[]), package="typed", crds=[definition])
+
+
+def test_the_week_runs_as_a_shell_script(product):
+    path = os.pathsep.join([str(Path(sys.executable).parent), str(KUBERNETES.path("kubectl").parent), os.defpath])
+    environment = user_environment() | {"PATH": path}
+    week = subprocess.run(
+        [WEEK, product.data_dir], env=environment, capture_output=True, text=True, timeout=600, check=False
+    )
+    assert week.returncode == 0, week.stdout + week.stderr
+    assert "sandbox/ledger is Ready at 1.1.0." in week.stdout
+    assert '"registry.example/indexer:1.0.0" -> "registry.example/indexer:hotfix"' in week.stdout
+    assert "It signs with a key from a Secret." in week.stdout
+    assert "kind: Team" in week.stdout
+    assert not product.kube.get("apps/v1", "Deployment", "ledger-operator", "ledger")
+    assert fetched("get", "extension", "greeter")["status"]["state"] == "Ready"
+
+
+def test_login_keeps_only_a_token_that_works_and_keeps_it_private(product):
+    leastwise("logout")
+    assert "does not accept the token" in leastwise("login", product.url, input="wrong", code=1).stderr
+    assert not login_file().exists()
+    assert product.token not in leastwise("login", product.url, input=f"\ufeff{product.token}\r\n").output
+    assert stat.S_IMODE(login_file().stat().st_mode) == 0o600
+    assert "sandbox" in leastwise("get", "clusters").stdout
+
+
+def test_every_kind_is_listed_with_columns_that_its_rows_have(product, tmp_path):
+    for path, body in (("teams/", {"name": "typists/night"}), ("registry-credentials/", {"name": "typed"})):
+        product.client.call("POST", path, body)
+    leastwise("upload", write_folder(plain_files(config_map("listed")), tmp_path / "bundle"))
+    owners = {"extensions": ["greeter"], "service-accounts": ["greeter/installer"], "": []}
+    for kind in (kind for kind in KINDS.values() if kind.owner in owners):
+        arguments = ("get", kind.plural, *owners[kind.owner])
+        rows = fetched(*arguments, "--limit", 1)
+        assert rows or kind.plural in ("drift", "sinks", "freezes", "surveys"), kind.plural
+        paths = [column for column in kind.columns.values() if isinstance(column, str)]
+        assert not [path for row in rows for path in paths if path.split(".")[0] not in row]
+        assert len(leastwise(*arguments, "--limit", 1).stdout.splitlines()) == 2 * len(rows)
+
+    assert "Package count:" in leastwise("describe", "catalog", "examples").stdout
+    assert "greeter.v1.1.0" in leastwise("describe", "package", "greeter").stdout
+    assert completions("leastwise describe gre") == ["greeter"]
+    assert "Did you mean greeter?" in leastwise("describe", "greter", code=1).stderr
+    leastwise("delete", "team", "typists/night", "--yes")
+    leastwise("delete", "registry-credential", "typed", "--yes")
+    assert product.api("GET", "registry-credentials/typed/")[0] == 404
+
+
+def test_the_grants_that_a_cluster_waits_for_come_as_one_document():
+    whole, rbac = fetched("get", "grant", "snapshots"), fetched("get", "grant", "snapshots", "--rbac-only")
+    assert "Namespace" in {item["kind"] for item in whole["items"]} - {item["kind"] for item in rbac["items"]}
+    pending = fetched("get", "grant")["items"]
+    assert [item for item in whole["items"] if item not in pending] == []
+    assert "leastwise get grant snapshots" in leastwise("describe", "snapshots").stdout
+    leastwise("wait", "snapshots", "--keep-waiting", "--timeout", "1s", code=4)
+
+
+def test_an_extension_is_decided_about_held_back_and_removed(product, tmp_path):
+    register(product, "typed")
+    declare(product, "typed", typed("1.0.0", rule("configmaps")), tmp_path / "1")
+    assert "NeedsPermissions" in leastwise("wait", "typed", code=5).stderr
+    grant(product, "typed")
+    leastwise("wait", "typed", "--version", "1.0.0")
+    assert "no earlier revision" in leastwise("rollback", "typed", "--yes", code=1).stderr
+
+    declare(product, "typed", typed("2.0.0", rule("secrets")), tmp_path / "2")
+    assert "secrets" in leastwise("approve", "typed", code=2).stderr
+    assert "Revision 2 waits for approval" in leastwise("describe", "typed").stdout
+    leastwise("reject", "typed", "--note", "Not today.")
+    leastwise("wait", "typed", code=5)
+    leastwise("approve", "typed", "--revision", 2, "--digest", "another", "--yes", code=1)
+    leastwise("approve", "typed", "--revision", 2, "--yes")
+    leastwise("wait", "typed", "--for", "NeedsPermissions")
+    grant(product, "typed")
+    leastwise("wait", "typed", "--version", "2.0.0")
+
+    assert "Revision 1 " in leastwise("rollback", "typed", "--yes").stdout
+    assert fetched("get", "ext", "typed")["status"]["pinned_revision"] == 1
+    leastwise("release", "typed")
+    assert fetched("get", "ext", "typed")["status"]["pinned_revision"] is None
+    leastwise("pause", "typed")
+    assert "Paused" in leastwise("wait", "typed", code=5).stderr
+    leastwise("resume", "typed")
+
+    rejections = csv.DictReader(io.StringIO(leastwise("events", "typed", "--reason", "Rejected", "-o", "csv").stdout))
+    assert ["Not today." in row["message"] for row in rejections] == [True]
+    assert fetched("events", "typed", "--since", "1h")[0]["reason"] == "Created"
+
+    assert "Deployment typed/widgets-operator" in leastwise("delete", "extension", "typed", code=2).stderr
+    leastwise("delete", "extension", "typed", "--policy", "orphan", "--yes", "--wait")
+    leastwise("wait", "typed", "--for", "deleted")
+    assert product.kube.get("apps/v1", "Deployment", "widgets-operator", "typed")
+
+
+def test_an_object_that_exists_is_adopted_after_its_changes_are_shown(product, tmp_path):
+    register(product, "heir")
+    product.kube.apply({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "heir"}})
+    product.kube.apply(config_map(namespace="heir", level="debug"))
+    declare(product, "heir", plain_files(config_map(level="info")), tmp_path / "bundle")
+    grant(product, "heir")
+    leastwise("reconcile", "heir")
+    leastwise("wait", "heir", "--for", "Blocked")
+    assert '"debug" -> "info"' in leastwise("adopt", "heir", "--yes").stderr
+    leastwise("wait", "heir")
+    assert product.kube.get("v1", "ConfigMap", "settings", "heir")["data"] == {"level": "info"}
+
+
+def test_a_finding_is_waived_by_the_id_that_describe_shows(product, tmp_path):
+    register(product, "needy")
+    required = {"required": [{"name": "absents.needy.example.com", "version": "v1", "kind": "Absent"}]}
+    files = bundle_files(operator(customresourcedefinitions=required), package="needy", crds=[])
+    declare(product, "needy", files, tmp_path / "bundle")
+    [finding] = until(lambda: [row for rev in fetched("get", "revisions", "needy") for row in rev["findings"]], "it")
+    assert f"{finding['id']} (blocks)" in leastwise("describe", "needy").stdout
+    leastwise("waive", "needy", finding["id"], "--note", "It comes later.")
+    assert f"{finding['id']} (waived by admin)" in leastwise("describe", "needy").stdout
+    leastwise("delete", "extension", "needy", "--policy", "orphan", "--yes", "--wait")
+
+
+def test_lifting_a_clusters_freeze_says_that_the_overall_one_remains():
+    try:
+        leastwise("freeze", "--all")
+        leastwise("freeze", "--cluster", "sandbox", "--note", "Audit week.")
+        assert "Audit week." in leastwise("get", "freezes").stdout
+        assert "every cluster remains" in leastwise("unfreeze", "--cluster", "sandbox").stdout
+    finally:
+        leastwise("unfreeze", "--all")
+    assert fetched("get", "freezes") == []
+    leastwise("wait", "greeter")
+    leastwise("wait", "snapshots", "--for", "NeedsPermissions")
