@@ -5,14 +5,15 @@ from typing import TypedDict, Unpack
 
 from django.contrib.auth.models import Group, Permission, User
 from django.contrib.auth.password_validation import validate_password
-from django.core.exceptions import PermissionDenied
+from django.core.exceptions import PermissionDenied, ValidationError
 from django.db import transaction
 
 from extensions.actions.access import require_overall_administrator
+from extensions.actions.accounts import update_account
 from extensions.actions.errors import ConflictError
 from extensions.events.changes import record_created, record_deleted, record_updated
 from extensions.events.people import Person, Team, own_permissions
-from extensions.models import Token
+from extensions.models import ServiceAccount, Token
 from extensions.models.base import Record, reads_everything
 from extensions.models.history import AUDITING
 
@@ -37,7 +38,7 @@ def create_user(actor: User, username: str, *, password: str | None = None) -> U
     require_overall_administrator(actor)
     user = User(username=username)
     if password is not None:
-        validate_password(password, user)
+        _check_password(password, user)
     user.set_password(password)
     user.full_clean()
     user.save()
@@ -71,6 +72,16 @@ def update_user(
     user.save()
     record_updated(Person(user), actor.username, before)
     return user
+
+
+@transaction.atomic
+def set_password(actor: User, user: User, password: str) -> None:
+    """It ends the person's sessions. Their tokens stay."""
+    require_overall_administrator(actor)
+    _check_password(password, user)
+    user.set_password(password)
+    user.save(update_fields=["password"])
+    Person(user).record_new_password(actor.username)
 
 
 @transaction.atomic
@@ -109,6 +120,22 @@ def update_team(actor: User, team: Group, *, name: str | None = None, auditor: b
 
 
 @transaction.atomic
+def set_members(actor: User, team: Group, members: Iterable[User]) -> None:
+    """Each person who joins or leaves gets an event of their own."""
+    require_overall_administrator(actor)
+    for user in sorted(set(members) ^ set(team.user_set.all()), key=lambda user: user.pk):
+        update_user(actor, user, teams=set(user.groups.all()) ^ {team})
+
+
+@transaction.atomic
+def set_accounts(actor: User, team: Group, accounts: Iterable[ServiceAccount]) -> None:
+    """Choose the service accounts that the team may use. Other teams keep theirs."""
+    require_overall_administrator(actor)
+    for account in sorted(set(accounts) ^ set(team.service_accounts.all()), key=lambda account: account.pk):
+        update_account(actor, account, teams=set(account.teams.all()) ^ {team})
+
+
+@transaction.atomic
 def delete_team(actor: User, team: Group) -> None:
     """Each person and record that named the team gets an event of its own."""
     require_overall_administrator(actor)
@@ -127,6 +154,13 @@ def delete_team(actor: User, team: Group) -> None:
     team.delete()
     for thing, before in zip(naming, declarations, strict=True):
         record_updated(thing, actor.username, before)
+
+
+def _check_password(password: str, user: User) -> None:
+    try:
+        validate_password(password, user)
+    except ValidationError as error:
+        raise ValidationError({"password": error.messages}) from None
 
 
 def _set_auditor(holder: User | Group, auditor: bool | None) -> None:

@@ -12,6 +12,7 @@ from django.utils import timezone
 from extensions.actions.access import administers
 from extensions.actions.extensions import declare_extension
 from extensions.events.changes import field_changes
+from extensions.ingest.pulls import pull_now
 from extensions.kube.control_plane import ControlPlaneClient
 from extensions.kube.discovery import Discovery
 from extensions.kube.errors import ForbiddenError, ImpersonationDeniedError, KubeError, UnauthorizedError
@@ -72,7 +73,7 @@ def _as_declared(user: User, cluster: Cluster, name: str, declaration: Any) -> t
 
 def _outlook(user: User, extension: Extension) -> dict[str, Any]:
     discovery = ControlPlaneClient(extension.cluster.endpoint()).discovery()
-    choice, draft = _drafted(extension, discovery)
+    choice, draft = pull_now(lambda: _drafted(extension, discovery))
     revision = judged(extension, draft)
     revision.manifests = draft.manifests
     for in_play in (extension.applied_revision, extension.target_revision):

@@ -1,5 +1,6 @@
 """Approving, rejecting and going back to revisions."""
 
+from collections.abc import Iterable
 from datetime import timedelta
 
 from django.contrib.auth.models import User
@@ -26,6 +27,22 @@ def approve_revision(user: User, revision: Revision, *, note: str = "", digest: 
     if digest not in ("", revision.digest):
         raise StaleError(f"Revision {revision.number} does not have this digest.")
     return _decide(user, revision, Decision.APPROVED, note)
+
+
+@transaction.atomic
+def approve_together(
+    user: User, revisions_and_digests: Iterable[tuple[Revision, str]], note: str = ""
+) -> list[Revision]:
+    """All or none. A refusal names the extension that caused it."""
+    approved = []
+    # In one order, so that two people cannot deadlock.
+    for revision, digest in sorted(revisions_and_digests, key=lambda pair: pair[0].extension_id):
+        try:
+            approved.append(approve_revision(user, revision, note=note, digest=digest))
+        except (ConflictError, StaleError, PermissionDenied) as refusal:
+            extension = revision.extension
+            raise type(refusal)(f"{extension} on {extension.cluster}: {refusal} Nothing was approved.") from None
+    return approved
 
 
 def reject_revision(user: User, revision: Revision, *, note: str = "") -> Revision:

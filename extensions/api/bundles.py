@@ -52,17 +52,19 @@ class Upload(Input):
 
 
 class Bundles(ListModelMixin, RetrieveModelMixin, View[Bundle]):
+    """The list leaves out what came from a catalog or an image. Its digest still finds it."""
+
     queryset = Bundle.objects.prefetch_related("teams")
     serializer_class = BundleSerializer
     parser_classes = (UploadParser,)
     identified_by = ("digest",)
 
     def filter_queryset(self, queryset: Any) -> Any:
-        """The list leaves out what came from a catalog or an image. Its digest still finds it."""
         return super().filter_queryset(queryset.uploads())
 
     @extend_schema(request=Upload, responses={200: BundleSerializer, 201: BundleSerializer})
     def create(self, request: Request) -> Response:
+        """Upload at most 64 MiB. The answer is 201 if the content is new, and 200 if it is known."""
         values = Upload.read(self.body)
         bundle, created = upload_bundle(self.user, filename=values["file"].name, **values)
         return self.show(bundle, 201 if created else 200)

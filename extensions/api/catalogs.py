@@ -49,7 +49,7 @@ class CatalogChange(Input):
     preset = serializers.ChoiceField(list(PRESETS), required=False, help_text="Stands for a well-known image.")
     file = serializers.FileField(required=False, help_text="An archive of a catalog's folder, or one file of it.")
     priority = serializers.IntegerField(required=False)
-    poll_minutes = serializers.IntegerField(required=False)
+    poll_minutes = serializers.IntegerField(required=False, help_text="60 by default. With 0, on request only.")
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         if preset := attrs.pop("preset", None):
@@ -76,6 +76,7 @@ class Catalogs(ListModelMixin, RetrieveModelMixin, View[Catalog]):
 
     @extend_schema(request=NewCatalog)
     def create(self, request: Request) -> Response:
+        """Give one of `image`, `url`, `preset` and `file` (256 MiB at most). A worker then reads it."""
         return self.show(register_catalog(self.user, **NewCatalog.read(self.body)), 201)
 
     @extend_schema(request=CatalogChange)

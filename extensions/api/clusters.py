@@ -53,7 +53,7 @@ class ClusterSerializer(serializers.ModelSerializer[Cluster]):
 
 
 class ClusterChange(Input):
-    kubeconfig = serializers.CharField(required=False, write_only=True, trim_whitespace=False)
+    kubeconfig = serializers.CharField(required=False, write_only=True, trim_whitespace=False, help_text="Its text.")
     administrators = TeamField(many=True, required=False)
     event_placement = serializers.ChoiceField(EventPlacement.choices, required=False)
     watch_budget = serializers.IntegerField(required=False)
@@ -78,6 +78,7 @@ class Clusters(ListModelMixin, RetrieveModelMixin, View[Cluster]):
 
     @extend_schema(request=NewCluster)
     def create(self, request: Request) -> Response:
+        """Give either `kubeconfig` or `in_cluster`. The API server must accept the credential."""
         return self.show(register_cluster(self.user, **NewCluster.read(self.body)), 201)
 
     @extend_schema(request=ClusterChange)
@@ -85,6 +86,7 @@ class Clusters(ListModelMixin, RetrieveModelMixin, View[Cluster]):
         return self.show(update_cluster(self.user, self.get_object(), **ClusterChange.read(self.body)))
 
     def destroy(self, request: Request, **route: Any) -> Response:
+        """Remove only its registration. Its events and audits stay."""
         delete_cluster(self.user, self.get_object())
         return Response(status=204)
 

@@ -47,12 +47,6 @@ class TooLarge(exceptions.APIException):
     status_code = HTTPStatus.REQUEST_ENTITY_TOO_LARGE
 
 
-class ErrorSerializer(serializers.Serializer[Any]):
-    code = serializers.ChoiceField(list(CODES.values()))
-    message = serializers.CharField()
-    fields = serializers.DictField(child=serializers.ListField(child=serializers.CharField()))  # type: ignore[assignment]
-
-
 def handle(error: Exception, context: Mapping[str, Any]) -> Response:
     request = context["request"]
     request.accepted_renderer, request.accepted_media_type = JSONRenderer(), JSONRenderer.media_type

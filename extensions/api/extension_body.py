@@ -53,11 +53,21 @@ class ExtensionSchema(OpenApiSerializerExtension):  # type: ignore[no-untyped-ca
     target_class = ExtensionSerializer
 
     def map_serializer(self, auto_schema: Any, direction: str) -> dict[str, Any]:
-        read_only = auto_schema._map_serializer(self.target, direction, bypass_extensions=True)["properties"]
-        schema = SCHEMA | {"properties": read_only | SCHEMA["properties"]}
-        if self.target.partial:
-            del schema["required"]
-        return schema
+        # A request may hold the read-only keys too.
+        read_only = auto_schema._map_serializer(ExtensionSerializer, "response", bypass_extensions=True)["properties"]
+        declaration = _as_patch(SCHEMA) if self.target.partial and direction == "request" else SCHEMA
+        schema = declaration | {"properties": read_only | declaration["properties"]}
+        return schema | {"required": list(schema["properties"])} if direction == "response" else schema
+
+
+def _as_patch(schema: dict[str, Any]) -> dict[str, Any]:
+    """In a merge patch, any field may be left out, or be null to restore its default."""
+    patch = {key: value for key, value in schema.items() if key not in ("required", "default")}
+    if "enum" in patch:
+        patch["enum"] = [*patch["enum"], None]
+    if "properties" in patch:
+        patch["properties"] = {name: _as_patch(rule) | {"nullable": True} for name, rule in patch["properties"].items()}
+    return patch
 
 
 def declared(body: Mapping[str, Any]) -> dict[str, Any]:

@@ -18,9 +18,10 @@ from extensions.api.extension_body import ExtensionSerializer, declared
 from extensions.api.manifests import manifest_list
 from extensions.api.views import View
 from extensions.models import Extension, UninstallPolicy
-from extensions.planning.grants import grant_for, missing_grant
+from extensions.planning.grants import grant_for, missing_grant, pending_grants
 
 IF_MATCH = OpenApiParameter("If-Match", location="header", description="Act only if this is still the ETag.")
+ETAG = OpenApiParameter("ETag", location="header", response=[200, 201], description="The generation, in quotes.")
 POLICY = OpenApiParameter("policy", enum=UninstallPolicy.values, description="Replaces the declared `uninstall`.")
 RBAC_ONLY = OpenApiParameter("rbac_only", bool, description="Leave out the namespaces and the service account.")
 MISSING_ONLY = OpenApiParameter("missing_only", bool, description="Only what the newest audit found missing.")
@@ -55,28 +56,30 @@ class Extensions(ListModelMixin, View[Extension]):
     serializer_class = ExtensionSerializer
     filterset_class = ExtensionFilter
     query_parameters = {"destroy": ("policy", "force"), "grant": ("rbac_only", "missing_only")}
+    refusals = {"grant": (409,), "manifests": (409,)} | dict.fromkeys(("update", "partial_update", "destroy"), (412,))
 
+    @extend_schema(parameters=[ETAG])
     def retrieve(self, request: Request, **route: Any) -> Response:
         return self.show(self.get_object())
 
-    @extend_schema(parameters=[IF_MATCH], responses={200: ExtensionSerializer, 201: ExtensionSerializer})
+    @extend_schema(parameters=[IF_MATCH, ETAG], responses={200: ExtensionSerializer, 201: ExtensionSerializer})
     def update(self, request: Request, name: str, **route: Any) -> Response:
-        """Create or replace. The same declaration again changes nothing."""
+        """Create or replace an extension. The same declaration again changes nothing."""
         expected = self._expected_generation(self.get_queryset().filter(name=name).first())
         body = declared(self.body)
         extension, created = declare_extension(self.user, self.cluster, name, body, if_generation=expected)
         return self.show(extension, 201 if created else 200)
 
-    @extend_schema(parameters=[IF_MATCH])
+    @extend_schema(parameters=[IF_MATCH, ETAG])
     def partial_update(self, request: Request, **route: Any) -> Response:
-        """Apply a JSON merge patch."""
+        """Apply a JSON merge patch. A null restores a default, and another kind of `source` replaces the old one."""
         extension = self.get_object()
         expected = self._expected_generation(extension)
         return self.show(patch_extension(self.user, extension, declared(self.body), if_generation=expected))
 
     @extend_schema(parameters=[IF_MATCH, POLICY, ForceQuery], responses={202: ExtensionSerializer})
     def destroy(self, request: Request, **route: Any) -> Response:
-        """Begin to uninstall. The extension is a 404 once that is done."""
+        """Begin to uninstall. The extension is a 404 once that is done. It is a 409 while another needs it."""
         extension, policy = self.get_object(), request.query_params.get("policy")
         expected = self._expected_generation(extension)
         removing = remove_extension(
@@ -118,6 +121,10 @@ class Extensions(ListModelMixin, View[Extension]):
         if not (grant := grant_for(extension, rbac_only=query["rbac_only"])):
             raise _not_yet(extension, "grant")
         return manifest_list(missing_grant(extension) if query["missing_only"] else grant)
+
+    def grants(self, request: Request, **route: Any) -> Response:
+        """The grants of all extensions that need permissions, as one document. It may be empty."""
+        return manifest_list(pending_grants(self.get_queryset()))
 
     def manifests(self, request: Request, **route: Any) -> Response:
         """The objects of the newest revision that may be applied."""

@@ -72,10 +72,12 @@ class EventExport(View[Event]):
 
     @extend_schema(filters=True, responses={(200, "text/csv"): OpenApiTypes.STR})
     def csv(self, request: Request) -> StreamingHttpResponse:
+        """Export events as CSV."""
         return export_events(self.filter_queryset(self.get_queryset()), "csv")
 
     @extend_schema(filters=True, responses=EventSerializer(many=True))
     def json(self, request: Request) -> StreamingHttpResponse:
+        """Export events as JSON."""
         return export_events(self.filter_queryset(self.get_queryset()), "json")
 
 

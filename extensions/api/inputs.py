@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from django.contrib.auth.models import Group
+from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 from rest_framework.exceptions import ValidationError
 
@@ -22,9 +23,13 @@ class Input(serializers.Serializer[Any]):
     @classmethod
     def read(cls, data: Mapping[str, Any], **context: Any) -> dict[str, Any]:
         serializer = cls(data=data, context=context)
-        refuse_unknown(data, serializer.fields, "field")
         serializer.is_valid(raise_exception=True)
         return dict(serializer.validated_data)
+
+    def to_internal_value(self, data: Any) -> Any:
+        if isinstance(data, Mapping):
+            refuse_unknown(data, self.fields, "field")
+        return super().to_internal_value(data)
 
 
 class ByName(serializers.SlugRelatedField[Any]):
@@ -35,6 +40,7 @@ class ByName(serializers.SlugRelatedField[Any]):
         return super().to_internal_value(serializers.CharField().run_validation(data))
 
 
+@extend_schema_field(str)
 class TeamField(ByName):
     queryset = Group.objects.all()
     default_error_messages = {"does_not_exist": "No team is named {value}."}

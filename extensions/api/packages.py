@@ -87,7 +87,7 @@ class PackageSerializer(PackageSummarySerializer):
 
 
 class PackageFilter(filters.FilterSet):  # type: ignore[misc]
-    search = filters.CharFilter(method="matching")
+    search = filters.CharFilter(method="matching", help_text="Every word must match.")
     name = filters.CharFilter()
     catalog = filters.CharFilter("catalog__name")
 
@@ -129,6 +129,7 @@ class Packages(RetrieveModelMixin, View[CatalogPackage]):
     queryset = CatalogPackage.objects.select_related("catalog")
     serializer_class = PackageSerializer
     query_parameters = {"resolve": tuple(ResolveQuery().fields)}
+    refusals = {"resolve": (409,)}
 
     def get_queryset(self) -> QuerySet[CatalogPackage]:
         catalog = found(Catalog.objects.visible_to(self.user), name=self.kwargs["catalog"])

@@ -18,6 +18,11 @@ class RiskSerializer(serializers.Serializer[Any]):
     amounts_to_admin = serializers.BooleanField()
 
 
+class ModesSerializer(serializers.Serializer[Any]):
+    install_mode = serializers.CharField(help_text="The declared one. Empty for plain manifests, which have none.")
+    modes = serializers.DictField(child=RiskSerializer(many=True))
+
+
 class FindingSerializer(serializers.Serializer[Any]):
     id = serializers.CharField()
     check = serializers.CharField()

@@ -8,12 +8,14 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from extensions.actions.adoption import adopt, plan_adoption
+from extensions.actions.errors import ConflictError
 from extensions.actions.previews import preview_extension
 from extensions.api.extension_body import ExtensionSerializer, declared
 from extensions.api.inputs import Input
-from extensions.api.plan_bodies import AdoptionSerializer, PreviewSerializer, RemovalSerializer
+from extensions.api.plan_bodies import AdoptionSerializer, ModesSerializer, PreviewSerializer, RemovalSerializer
 from extensions.api.views import View
 from extensions.models import Extension, UninstallPolicy
+from extensions.planning.modes import declared_revision, mode_risks
 from extensions.planning.removal import removal_plan
 
 
@@ -28,11 +30,24 @@ class RemovalQuery(serializers.Serializer[Any]):
 class Plans(View[Extension]):
     queryset = Extension.objects.select_related("cluster", "service_account")
     query_parameters = {"removal": ("policy",)}
+    refusals = {"adoption": (403, 409), "adopt": (412,), "modes": (409,)}
 
     @extend_schema(request=ExtensionSerializer, responses=PreviewSerializer)
     def plan(self, request: Request, name: str, **route: Any) -> Response:
-        """What PUT would lead to with this body. Nothing is declared."""
+        """What PUT would lead to with this body. Nothing is declared.
+
+        It needs the same access as PUT. While it is blocked by `SourcePending`, an image is being pulled: ask again.
+        """
         return Response(PreviewSerializer(preview_extension(self.user, self.cluster, name, declared(self.body))).data)
+
+    @extend_schema(responses=ModesSerializer)
+    def modes(self, request: Request, **route: Any) -> Response:
+        """The operator's risks in each install mode that its bundle supports."""
+        extension = self.get_object()
+        if not (revision := declared_revision(extension)):
+            raise ConflictError(f"{extension} is pinned, or its declaration has not been rendered yet.")
+        modes = {mode: [risk.as_json() for risk in risks] for mode, risks in mode_risks(extension, revision).items()}
+        return Response({"install_mode": revision.install_mode, "modes": modes})
 
     @extend_schema(responses=AdoptionSerializer)
     def adoption(self, request: Request, **route: Any) -> Response:

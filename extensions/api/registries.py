@@ -35,7 +35,7 @@ class RegistryCredentialChange(Input):
 
 class NewRegistryCredential(RegistryCredentialChange):
     name = serializers.CharField()
-    team = TeamField(required=False, allow_null=True)
+    team = TeamField(required=False, allow_null=True, help_text="Only an overall administrator may leave it out.")
 
 
 class RegistryCredentials(ListModelMixin, RetrieveModelMixin, View[RegistryCredential]):

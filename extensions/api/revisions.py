@@ -27,7 +27,7 @@ class RevisionSerializer(serializers.ModelSerializer[Revision]):
 
     class Meta:
         model = Revision
-        fields = (
+        fields: tuple[str, ...] = (
             "number",
             "digest",
             "bundle_digest",
@@ -76,6 +76,7 @@ class Revisions(ListModelMixin, RetrieveModelMixin, PartView[Revision]):
     serializer_class = RevisionSerializer
     pagination_class = NewestFirst
     identified_by = ("number",)
+    refusals = {"approve": (412,)}
 
     def manifests(self, request: Request, **route: Any) -> Response:
         """The objects of this revision."""

@@ -49,7 +49,7 @@ class SinkChange(Input):
 class NewSink(SinkChange):
     name = serializers.CharField()
     url = serializers.CharField(write_only=True)
-    team = TeamField(required=False, allow_null=True)
+    team = TeamField(required=False, allow_null=True, help_text="Only an overall administrator may leave it out.")
 
 
 class DeliverySerializer(serializers.ModelSerializer[Delivery]):

@@ -1,11 +1,13 @@
 """What an installer account holds on its cluster, beside what its extensions need."""
 
+from functools import cached_property
+
 from django.db.models import QuerySet
 from rest_framework import serializers
 from rest_framework.mixins import ListModelMixin
 
 from extensions.api.pagination import NewestFirst
-from extensions.api.views import View, found
+from extensions.api.views import Row, View, found
 from extensions.models import ServiceAccount, Survey
 
 
@@ -28,12 +30,23 @@ class SurveySerializer(serializers.ModelSerializer[Survey]):
         )
 
 
-class Surveys(ListModelMixin, View[Survey]):
+class AccountPartView(View[Row]):
+    """Whoever may see an account may see its parts."""
+
+    queryset: QuerySet[Row]
+
+    @cached_property
+    def account(self) -> ServiceAccount:
+        accounts = ServiceAccount.objects.visible_to(self.user).filter(cluster=self.cluster)
+        return found(accounts, namespace=self.kwargs["namespace"], name=self.kwargs["name"])
+
+    def get_queryset(self) -> QuerySet[Row]:
+        return self.queryset.filter(account=self.account)
+
+
+class Surveys(ListModelMixin, AccountPartView[Survey]):
+    """A survey is added when the result changes."""
+
     queryset = Survey.objects.all()
     serializer_class = SurveySerializer
     pagination_class = NewestFirst
-
-    def get_queryset(self) -> QuerySet[Survey]:
-        accounts = ServiceAccount.objects.visible_to(self.user).filter(cluster=self.cluster)
-        account = found(accounts, namespace=self.kwargs["namespace"], name=self.kwargs["name"])
-        return Survey.objects.filter(account=account)

@@ -80,6 +80,7 @@ urlpatterns = [
     path(f"{EXTENSION}repair/", Extensions.as_view({"post": "repair"})),
     path(f"{EXTENSION}release/", Extensions.as_view({"post": "release"})),
     path(f"{EXTENSION}plan/", Plans.as_view({"post": "plan"})),
+    path(f"{EXTENSION}modes/", Plans.as_view({"get": "modes"})),
     path(f"{EXTENSION}adoption/", Plans.as_view({"get": "adoption"})),
     path(f"{EXTENSION}adopt/", Plans.as_view({"post": "adopt"})),
     path(f"{EXTENSION}removal/", Plans.as_view({"get": "removal"})),

@@ -6,10 +6,10 @@ from typing import Any, NoReturn, TypeVar, cast
 
 from django.contrib.auth.models import User
 from django.db.models import Model, QuerySet
+from django.http import Http404
 from django.utils.cache import add_never_cache_headers
-from drf_spectacular.openapi import AutoSchema
 from drf_spectacular.utils import extend_schema
-from rest_framework.exceptions import NotFound
+from rest_framework.exceptions import NotFound, ValidationError
 from rest_framework.parsers import BaseParser
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -17,7 +17,6 @@ from rest_framework.serializers import Serializer
 from rest_framework.views import APIView
 from rest_framework.viewsets import GenericViewSet
 
-from extensions.api.errors import ErrorSerializer
 from extensions.api.inputs import refuse_unknown
 from extensions.api.parsers import MergePatchParser, ObjectParser
 from extensions.models import Cluster
@@ -32,21 +31,15 @@ def found(rows: QuerySet[Row], **lookup: Any) -> Row:
     return row
 
 
-class SchemaWithErrors(AutoSchema):
-    def _get_response_bodies(self, direction: Any = "response") -> Any:
-        error = self._get_response_for_code(ErrorSerializer, "4XX", ["application/json"])  # type: ignore[no-untyped-call]
-        return super()._get_response_bodies(direction) | {"4XX": error}
-
-
 class View(GenericViewSet[Row]):
     """Shows the rows of `queryset` that the person may see. Any other is a 404."""
 
     identified_by: tuple[str, ...] = ("name",)  # fields of the row, and parameters of its route
     query_parameters: dict[str, tuple[str, ...]] = {}  # by action, besides a list's filters and paging
+    refusals: dict[str, tuple[int, ...]] = {}  # by action: statuses besides those of its method and route
     filterset_class: Any = None
     parser_classes: Sequence[type[BaseParser]] = (ObjectParser, MergePatchParser)
     metadata_class = None
-    schema = SchemaWithErrors()
 
     @property
     def user(self) -> User:
@@ -83,6 +76,13 @@ class View(GenericViewSet[Row]):
         if self.action == "list":
             known += ["cursor", "limit", *(self.filterset_class.base_filters if self.filterset_class else ())]
         refuse_unknown(request.query_params, known, "query parameter")
+
+    def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
+        try:
+            return super().perform_content_negotiation(request, force)
+        except Http404:  # which would read as if the record were missing
+            formats = ", ".join(renderer.format for renderer in self.get_renderers())
+            raise ValidationError({"format": f"Choose from: {formats}."}) from None
 
     def finalize_response(self, request: Request, response: Response, *args: Any, **kwargs: Any) -> Response:
         add_never_cache_headers(response)

@@ -6,8 +6,9 @@ from collections.abc import Iterable
 from django.conf import settings
 
 from extensions.manifests.identity import Manifest, ObjectKey
+from extensions.manifests.phases import in_apply_order
 from extensions.manifests.yaml import write_documents
-from extensions.models import Audit, Detection, Extension, InventoryItem, Revision, UninstallPolicy
+from extensions.models import Audit, Detection, Extension, InventoryItem, Revision, State, UninstallPolicy
 from extensions.planning.bounds import transgressions
 from extensions.rbac.grant import GRANT_LABEL, field_manager, grant_manifests, supplement_manifests
 from extensions.rbac.needs import Installation, Need, identifying, impersonating, namespaces_of, needs_of, pruning
@@ -55,6 +56,13 @@ def granted_needs(extension: Extension) -> set[Need]:
 def grant_for(extension: Extension, *, rbac_only: bool = False) -> list[Manifest]:
     needs = granted_needs(extension)
     return grant_manifests(needs, installation_of(extension), rbac_only=rbac_only) if needs else []
+
+
+def pending_grants(extensions: Iterable[Extension]) -> list[Manifest]:
+    """The grants of those that need permissions, with a shared namespace or account once. All are of one cluster."""
+    waiting = (extension for extension in extensions if extension.state == State.NEEDS_PERMISSIONS)
+    manifests = {ObjectKey.of(manifest): manifest for extension in waiting for manifest in grant_for(extension)}
+    return in_apply_order(manifests.values())
 
 
 def missing_grant(extension: Extension) -> list[Manifest]:

@@ -43,3 +43,11 @@ def declaration(lab, teammate_api):
 @pytest.fixture
 def declared(declaration, teammate_api):
     return teammate_api.call(201, "PUT", "clusters/lab/extensions/widgets/", declaration)
+
+
+@pytest.fixture
+def world(db, kube):
+    """One record of each kind."""
+    from tests.access.world import World
+
+    return World(kube)

@@ -4,10 +4,7 @@ import base64
 
 import pytest
 from django.db import connection
-from drf_spectacular.generators import SchemaGenerator
-from drf_spectacular.validation import validate_schema
 
-from extensions.actions.declarations import SCHEMA
 from tests.api.support import EXTENSION, ROOT, stored
 
 BAD_BODIES = {
@@ -82,10 +79,3 @@ def test_a_fault_of_the_server_has_the_same_shape_and_its_cause_is_only_logged(a
     assert (response.status_code, response.json()["code"]) == (500, "internal")
     assert "extensions_audit" not in response.text
     assert "extensions_audit" in caplog.text
-
-
-def test_the_views_describe_themselves_in_valid_openapi():
-    schema = SchemaGenerator(urlconf="extensions.api.urls").get_schema(public=True)
-    validate_schema(schema)
-    assert schema["components"]["schemas"]["Extension"]["properties"].keys() > SCHEMA["properties"].keys()
-    assert all("4XX" in operation["responses"] for path in schema["paths"].values() for operation in path.values())

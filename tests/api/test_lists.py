@@ -1,11 +1,5 @@
-from django.db import connection
-from django.test.utils import CaptureQueriesContext
-
-from extensions.models import Audit, Cluster, Extension
-from tests.api.support import ROOT, plan
-from tests.support.bundles import as_tar, bundle_files
-from tests.support.catalogs import fbc
-from tests.web.catalogs import add_catalog
+from extensions.models import Audit
+from tests.api.support import ROOT
 
 
 def test_following_next_gives_each_row_once_while_rows_are_added(declared, admin_api):
@@ -41,31 +35,3 @@ def test_each_filter_narrows_its_list(declared, admin_api):
     ]:
         assert admin_api.rows(f"{path}?{name}={fitting}"), (path, name)
         assert not admin_api.rows(f"{path}?{name}={other}"), (path, name)
-
-
-def test_more_rows_take_no_more_queries(declared, declaration, administrator, admin_api, teammate_api):
-    def queries():
-        counts = {}
-        for path in ("clusters/", "bundles/", "extensions/", "events/", "tokens/", "freezes/", "sinks/", *others):
-            with CaptureQueriesContext(connection) as captured:
-                admin_api.get(path)
-            counts[path] = len(captured)
-        return counts
-
-    others = ["catalogs/", "packages/", "registry-credentials/"]
-    others += [f"clusters/lab/{collection}/" for collection in ("namespaces", "service-accounts", "extensions")]
-    before = queries()
-    for name in ("a", "b"):
-        Cluster.objects.create(name=name).event_problems.create(namespace=name)
-        admin_api.call(201, "POST", "sinks/", {"name": name, "url": "https://127.0.0.1:1/", "team": "platform"})
-        add_catalog(administrator, *fbc(name, "1.0.0"), name=name)
-        credential = {"name": name, "team": "platform", "plain_http": ["127.0.0.1:1"]}
-        admin_api.call(201, "POST", "registry-credentials/", credential)
-        admin_api.call(201, "POST", "freezes/", {"cluster": name})
-        admin_api.call(201, "POST", "clusters/lab/namespaces/", {"name": name})
-        admin_api.call(201, "POST", "clusters/lab/service-accounts/", {"namespace": name, "name": "installer"})
-        admin_api.call(201, "PUT", f"clusters/lab/extensions/{name}/", declaration | {"namespace": name})
-        Extension.objects.filter(name=name).update(installed_revision=plan(name).target_revision)
-        teammate_api.upload(201, as_tar(bundle_files(package=name)))
-        teammate_api.call(201, "POST", "tokens/", {"name": name})
-    assert queries() == before

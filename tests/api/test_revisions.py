@@ -68,3 +68,11 @@ def test_the_grant_of_what_is_missing_is_enough_for_an_upgrade(upgrade, teammate
     for manifest in missing:
         kube.apply(manifest)
     assert upgrade.reach("Ready").installed_version == "2.0.0"
+
+
+def test_risks_are_given_for_each_install_mode_once_it_is_rendered(operator, teammate_api):
+    teammate_api.call(409, "GET", url(operator.declare(GREEDY), "modes/"))
+    operator.run_pass()
+    answer = teammate_api.get(url(operator, "modes/"))
+    assert answer["modes"][answer["install_mode"]] == teammate_api.get(url(operator, "revisions/1/risks/"))["operator"]
+    assert answer["modes"]["AllNamespaces"] != answer["modes"]["OwnNamespace"]

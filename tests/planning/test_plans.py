@@ -3,10 +3,8 @@ import json
 import pytest
 from django.apps import apps
 from django.core.exceptions import PermissionDenied, ValidationError
-from django.utils import timezone
 
 from extensions.actions.previews import preview_extension
-from extensions.models import Bundle, Pull
 from extensions.planning.grants import grant_for
 from extensions.planning.removal import removal_plan
 from tests.support.bundles import bundle_files, config_map, crd, csv, manifest, rule
@@ -92,14 +90,9 @@ def test_a_preview_refuses_as_a_declaration_does_and_says_what_would_block(opera
     assert preview(operator, declared)["blocked"]["reason"] == "ClusterUnsuitable"
 
 
-def test_a_preview_of_an_image_asks_for_its_pull_and_then_uses_it(operator):
-    declared = declaration(operator, csv())
-    by_image = declared | {"source": {"image": "127.0.0.1:5000/widgets:1"}}
-    assert preview(operator, by_image)["blocked"]["reason"] == "SourcePending"
-    pull = Pull.objects.get()
-    pull.bundle, pull.pulled_at = Bundle.objects.get(), timezone.now()
-    pull.save()
-    assert preview(operator, by_image)["version"] == "1.0.0"
+def test_the_first_preview_of_an_image_pulls_it(operator, registry):
+    image = registry.push(operator.name, operator.files(csv()))
+    assert preview(operator, declaration(operator, csv()) | {"source": {"image": image}})["version"] == "1.0.0"
 
 
 def test_a_removal_plan_follows_the_policy_and_counts_the_resources_that_would_go(operator, kube):

@@ -1,0 +1,68 @@
+"""The shapes of JSON that is stored or computed whole, and so has no serializer to describe it."""
+
+from typing import Any
+
+from extensions.rbac.risks import Severity
+
+Shape = dict[str, Any]
+
+
+def _list(item: Shape) -> Shape:
+    return {"type": "array", "items": item}
+
+
+def _map(value: Shape) -> Shape:
+    return {"type": "object", "additionalProperties": value}
+
+
+def _record(required: Shape, **optional: Shape) -> Shape:
+    return {"type": "object", "properties": required | optional} | ({"required": list(required)} if required else {})
+
+
+TEXT: Shape = {"type": "string"}
+TEXTS = _list(TEXT)
+RULE = _record(
+    {"verbs": TEXTS},
+    namespace=TEXT | {"description": "Empty for the whole cluster."},
+    **dict.fromkeys(("apiGroups", "resources", "resourceNames", "nonResourceURLs"), TEXTS),
+)
+RULES = _list(RULE)
+GAINS = _list(_record(dict.fromkeys(("type", "subject", "description"), TEXT), rule=RULE))
+JSON_TEXT = TEXT | {"nullable": True, "description": "JSON text, or null where the field is absent."}
+CHANGES = _list(_record({"path": TEXT, "from": JSON_TEXT, "to": JSON_TEXT}))
+ANY_VALUE = {"description": "Any JSON value. Left out where it may be a secret.", "nullable": True}
+FIELD_CHANGES = _map(_record({}, **{"from": ANY_VALUE, "to": ANY_VALUE}))
+RESOLUTION = _record({}, version=TEXT, path=TEXTS, explanation=TEXTS)
+MANIFESTS = _list(_record({"apiVersion": TEXT, "kind": TEXT, "metadata": {"type": "object"}}))
+CONDITION = _record(
+    dict.fromkeys(("type", "reason", "message"), TEXT)
+    | {
+        "status": TEXT | {"enum": ["True", "False"]},
+        "observedGeneration": {"type": "integer"},
+        "lastTransitionTime": TEXT | {"format": "date-time"},
+    }
+)
+RISK = _record(
+    dict.fromkeys(("code", "title", "explanation"), TEXT)
+    | {
+        "severity": TEXT | {"enum": [severity.value for severity in Severity]},
+        "evidence": TEXTS,
+        "amounts_to_admin": {"type": "boolean"},
+    }
+)
+OPERATOR_RIGHTS = _record({"rules": RULES, "other_roles": _list(_record({"namespace": TEXT, "role": TEXT}))})
+
+# By the name of the field. Where two models disagree, with the model's name before it.
+SHAPES: dict[str, Shape] = {
+    **dict.fromkeys(("warnings", "authors", "waits_because", "caveats", "managers", "install_modes"), TEXTS),
+    **dict.fromkeys(("packages", "kinds", "reasons", "types", "clusters"), TEXTS),
+    **dict.fromkeys(("required", "held", "needed", "missing", "spare"), RULES),
+    **dict.fromkeys(("permissions_added", "permissions_removed"), GAINS),
+    **dict.fromkeys(("items", "grant", "mending_manifests"), MANIFESTS),
+    **dict.fromkeys(("Event.changes", "ApplyResult.changes", "declaration_changes"), FIELD_CHANGES),
+    "changes": CHANGES,
+    "conditions": _list(CONDITION),
+    "operators": _map(OPERATOR_RIGHTS),
+    "resolution": RESOLUTION,
+    "risks": _list(RISK),
+}

@@ -1,0 +1,137 @@
+"""Where the review of each account stands, and people's verdicts."""
+
+from typing import Any
+
+import django_filters as filters
+from django.db.models import QuerySet
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.mixins import ListModelMixin
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from extensions.actions.reviews import request_survey, sign_off
+from extensions.api.inputs import Input
+from extensions.api.lists import texts
+from extensions.api.pagination import NewestFirst, Pagination
+from extensions.api.surveys import AccountPartView
+from extensions.models import AccountReview, ReviewStatus, SignOff, Verdict
+from extensions.models.reviews import AccountReviewQuerySet
+from extensions.reviews.secret_readers import ALL, NAMED, PERHAPS, secret_readers
+
+
+class SignOffSerializer(serializers.ModelSerializer[SignOff]):
+    class Meta:
+        model = SignOff
+        fields = ("id", "created_at", "signed_by", "verdict", "note", "due_on", "survey", "rights_digest")
+
+
+class NewSignOff(Input):
+    verdict = serializers.ChoiceField(Verdict.values)
+    due_on = serializers.DateField(help_text="When to review it again, within the coming year.")
+    rights_digest = serializers.CharField(help_text="Of the survey that was read.")
+    note = serializers.CharField(required=False, allow_blank=True, help_text="A flag needs one.")
+
+
+class SignOffs(ListModelMixin, AccountPartView[SignOff]):
+    queryset = SignOff.objects.all()
+    serializer_class = SignOffSerializer
+    pagination_class = NewestFirst
+    refusals = {"create": (412,)}
+
+    @extend_schema(request=NewSignOff)
+    def create(self, request: Request, **route: Any) -> Response:
+        """Accept or flag the account's rights. For approvers and the cluster's administrators."""
+        return self.show(sign_off(self.user, self.account, **NewSignOff.read(self.body)), 201)
+
+
+class SpareGrantSerializer(serializers.Serializer[Any]):
+    extension = serializers.CharField(help_text="It has been uninstalled.")
+    objects = texts()
+    command = serializers.CharField(help_text="Revokes the grant.")
+
+
+class ReviewSerializer(serializers.ModelSerializer[AccountReview]):
+    cluster = serializers.CharField(source="account.cluster.name")
+    service_account = serializers.CharField(source="account")
+    status = serializers.ChoiceField(ReviewStatus.choices)
+    rights_digest = serializers.CharField(source="survey.rights_digest", allow_null=True)
+    amounts_to_admin = serializers.BooleanField(source="survey.amounts_to_admin", allow_null=True)
+    sign_off = SignOffSerializer(allow_null=True)
+    spare_grants = SpareGrantSerializer(many=True)
+
+    class Meta:
+        model = AccountReview
+        fields = (
+            "cluster",
+            "service_account",
+            "status",
+            "survey",
+            "surveyed_at",
+            "problem",
+            "rights_digest",
+            "amounts_to_admin",
+            "sign_off",
+            "spare_grants",
+        )
+
+
+class ReviewFilter(filters.FilterSet):  # type: ignore[misc]
+    cluster = filters.CharFilter("account__cluster__name")
+    due = filters.ChoiceFilter(
+        choices=[("true", "true")], method="needing_review", help_text="Only those never reviewed, stale or overdue."
+    )
+
+    def needing_review(self, rows: AccountReviewQuerySet, name: str, value: str) -> AccountReviewQuerySet:
+        return rows.needing_review()
+
+
+class ByAccount(Pagination):
+    ordering = "account_id"
+
+
+class ReadersQuery(serializers.Serializer[Any]):
+    namespace = serializers.CharField(max_length=63)
+
+
+class SecretReaderSerializer(serializers.Serializer[Any]):
+    service_account = serializers.CharField(source="review.account")
+    kind = serializers.ChoiceField(("Installer", "Operator"))
+    name = serializers.CharField()
+    reach = serializers.ChoiceField((ALL, NAMED, PERHAPS))
+    evidence = texts()
+
+
+class SecretReadersSerializer(serializers.Serializer[Any]):
+    readers = SecretReaderSerializer(many=True)
+
+
+class Reviews(ListModelMixin, AccountPartView[AccountReview]):
+    queryset = AccountReview.objects.select_related("account__cluster", "survey", "sign_off")
+    serializer_class = ReviewSerializer
+    pagination_class = ByAccount
+    filterset_class = ReviewFilter
+    query_parameters = {"secret_readers": ("namespace",)}
+
+    def get_queryset(self) -> QuerySet[AccountReview]:
+        return self.queryset.visible_to(self.user)
+
+    def get_object(self) -> AccountReview:
+        return self.queryset.filter(account=self.account).first() or AccountReview(account=self.account)
+
+    def review(self, request: Request, **route: Any) -> Response:
+        """Where the account's review stands, and the grants that it no longer needs."""
+        return self.show(self.get_object())
+
+    @extend_schema(request=None, responses={202: ReviewSerializer})
+    def survey(self, request: Request, **route: Any) -> Response:
+        """Ask for a survey now. `surveyed_at` moves once it is done."""
+        request_survey(self.user, self.account)
+        return self.show(self.get_object(), 202)
+
+    @extend_schema(parameters=[ReadersQuery], responses=SecretReadersSerializer)
+    def secret_readers(self, request: Request, **route: Any) -> Response:
+        """The installers and operators that can read a namespace's Secrets, by the newest surveys."""
+        reviews = self.get_queryset().filter(account__cluster=self.cluster).ranked()  # type: ignore[attr-defined]
+        readers = list(secret_readers(reviews, self.query(ReadersQuery)["namespace"]))
+        return Response(SecretReadersSerializer({"readers": readers}).data)

@@ -1,0 +1,27 @@
+"""What a registered extension's operator could do in each install mode."""
+
+from extensions.bundles.files import read_archive
+from extensions.bundles.load import load_bundle
+from extensions.bundles.model import RenderOptions
+from extensions.models import Extension, Revision
+from extensions.rbac.risks import Risk, risks_by_mode
+
+
+def declared_revision(extension: Extension) -> Revision | None:
+    """The one that the declaration gives now. The settings behind an older one are not kept."""
+    is_current = extension.planned_generation == extension.generation and not extension.pinned_revision_id
+    return extension.proposed_revision if is_current else None
+
+
+def mode_risks(extension: Extension, revision: Revision) -> dict[str, list[Risk]]:
+    if not extension.bundle or not revision.install_mode:
+        return {}
+    bundle = load_bundle(read_archive(bytes(extension.bundle.archive.data), str(extension.bundle)))
+    options = RenderOptions(
+        name=extension.name,
+        namespace=extension.namespace,
+        watch_namespaces=tuple(extension.watch_namespaces),
+        config=extension.config,
+        kinds=revision.kinds,
+    )
+    return risks_by_mode(bundle, options)
