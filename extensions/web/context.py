@@ -9,6 +9,7 @@ from django.http import HttpRequest
 
 from extensions.actions.access import may_enter_admin
 from extensions.models import Freeze
+from extensions.models.base import reads_everything
 
 
 def site(request: HttpRequest) -> dict[str, Any]:
@@ -17,6 +18,7 @@ def site(request: HttpRequest) -> dict[str, Any]:
         "is_sandbox": bool(settings.LEASTWISE_SANDBOX_KUBECTL),
         "freezes": lambda: _freezes(request),
         "may_enter_admin": lambda: may_enter_admin(cast(User, request.user)),
+        "sees_people": lambda: reads_everything(cast(User, request.user)),
     }
 
 

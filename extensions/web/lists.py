@@ -14,6 +14,18 @@ from extensions.web.pages import Request, page
 PAGE_SIZE = 50
 
 
+class ConditionField(forms.ChoiceField):
+    """A filter whose choices are conditions, each given as `key=(label, Q(...))`."""
+
+    def __init__(self, label: str, anything: str, /, **conditions: tuple[str, Q]) -> None:
+        self.conditions = {key: condition for key, (_, condition) in conditions.items()}
+        choices = [("", anything), *((key, words) for key, (words, _) in conditions.items())]
+        super().__init__(label=label, choices=choices, required=False)
+
+    def clean(self, value: Any) -> Q | None:
+        return self.conditions.get(super().clean(value))
+
+
 class Filters(forms.Form):
     """Each field that a subclass adds is an exact filter of the same name, unless `lookups` says otherwise."""
 
@@ -33,7 +45,10 @@ class Filters(forms.Form):
         chosen = dict(self.cleaned_data)
         for word in chosen.pop("q").split():
             rows = rows.filter(Q(*((f"{field}__icontains", word) for field in searched), _connector=Q.OR))
-        return rows.filter(**{self.lookups.get(name, name): value for name, value in chosen.items() if value})
+        return rows.filter(*(self._condition(name, value) for name, value in chosen.items() if value))
+
+    def _condition(self, name: str, value: Any) -> Q:
+        return value if isinstance(value, Q) else Q((self.lookups.get(name, name), value))
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ from django_htmx.middleware import HtmxDetails
 
 from extensions.actions.errors import ConflictError
 from extensions.events.denials import note_denial
+from extensions.models.base import reads_everything
 
 FormType = TypeVar("FormType", bound=forms.Form)
 
@@ -26,8 +27,22 @@ class Request(HttpRequest):
     htmx: HtmxDetails
 
 
+def is_auditor(user: User) -> bool:
+    return not user.is_superuser and reads_everything(user)
+
+
+def require_overseer(request: Request) -> None:
+    if not reads_everything(request.user):
+        raise PermissionDenied("Only overall administrators and auditors may see this.")
+
+
 def page(request: Request, template: str, **context: Any) -> HttpResponse:
-    """The whole page or, when htmx asks, only its partial named `live`."""
+    """The whole page or, when htmx asks, only its partial named `live`.
+
+    `add`, and each name that begins with `may_`, offers a control. Auditors get none, whatever their teams may do.
+    """
+    if is_auditor(request.user):
+        context |= {name: () for name in context if name.startswith("may_") or name == "add"}
     response = render(request, f"web/{template}#live" if request.htmx else f"web/{template}", context)
     patch_vary_headers(response, ["HX-Request"])
     return response

@@ -1,10 +1,13 @@
 """Sign-in through allauth. Administrators create the accounts."""
 
-from typing import Any
+from typing import Any, cast
 
 from allauth.account.adapter import DefaultAccountAdapter
+from allauth.account.views import password_change
+from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
 from django.urls import reverse
 from django.utils.deprecation import MiddlewareMixin
 
@@ -32,6 +35,13 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
     def add_message(self, request: HttpRequest, level: int, message_template: str = "", *args: Any, **kw: Any) -> None:
         if message_template not in SELF_EVIDENT:
             super().add_message(request, level, message_template, *args, **kw)
+
+
+def change_password(request: HttpRequest) -> HttpResponse:
+    """allauth would let someone who has no password choose one, which only an administrator may give them."""
+    if not cast(User, request.user).has_usable_password():
+        return render(request, "account/no_password.html")
+    return cast(HttpResponse, password_change(request))
 
 
 class AuditorMiddleware(MiddlewareMixin):

@@ -86,7 +86,7 @@ def short_digest(digest: str) -> str:
 def nav_link(context: template.Context, section: str, label: str) -> dict[str, object]:
     """A route belongs to the section that its name begins with: `cluster-edit` to `clusters`."""
     match = getattr(context.get("request"), "resolver_match", None)
-    current = bool(match) and (match.url_name or "").startswith(section.removesuffix("s"))  # type: ignore[union-attr]
+    current = match is not None and match.view_name.startswith(f"web:{section.removesuffix('s')}")
     return {"route": f"web:{section}", "section": section, "label": label, "current": current}
 
 

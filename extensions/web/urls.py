@@ -3,6 +3,7 @@
 from allauth.account import views as sign_in
 from django.urls import URLPattern, URLResolver, include, path, re_path
 
+from extensions.web.sign_in import change_password
 from extensions.web.views import (
     accounts,
     adopting,
@@ -13,7 +14,9 @@ from extensions.web.views import (
     declaring,
     extensions,
     findings,
+    fleet,
     history,
+    installing,
     overview,
     packages,
     pausing,
@@ -21,7 +24,10 @@ from extensions.web.views import (
     revisions,
     sinks,
     targets,
+    teams,
+    together,
     tokens,
+    users,
 )
 
 extension_routes = [
@@ -31,6 +37,7 @@ extension_routes = [
     path("revisions/", extensions.revisions, name="extension-revisions"),
     path("revisions/<int:number>/", revisions.detail, name="extension-revision"),
     path("revisions/<int:number>/approve/", revisions.approve, name="extension-approve"),
+    path("revisions/<int:number>/approve-together/", together.approve, name="extension-approve-together"),
     path("revisions/<int:number>/reject/", revisions.reject, name="extension-reject"),
     path("revisions/<int:number>/rollback/", revisions.rollback, name="extension-rollback"),
     path("revisions/<int:number>/findings/<slug:finding_id>/", findings.detail, name="extension-finding"),
@@ -38,6 +45,7 @@ extension_routes = [
     path("release/", revisions.release, name="extension-release"),
     path("permissions/", extensions.permissions, name="extension-permissions"),
     path("events/", extensions.events, name="extension-events"),
+    path("settings/", extensions.settings, name="extension-settings"),
     path("grant/", extensions.download_grant, name="extension-grant"),
     path("edit/", declaring.edit, name="extension-edit"),
     path("reconcile/", declaring.reconcile, name="extension-reconcile"),
@@ -49,6 +57,8 @@ extension_routes = [
 ]
 cluster_routes: list[URLPattern | URLResolver] = [
     path("", clusters.detail, name="cluster"),
+    path("grants/", together.grants, name="cluster-grants"),
+    path("grants/download/", together.download_grants, name="cluster-grants-download"),
     path("kubeconfig/", clusters.replace_kubeconfig, name="cluster-kubeconfig"),
     path("administrators/", clusters.choose_administrators, name="cluster-administrators"),
     path("settings/", clusters.change_settings, name="cluster-settings"),
@@ -69,6 +79,8 @@ bundle_routes = [
 ]
 routes: list[URLPattern | URLResolver] = [
     path("", overview.show, name="overview"),
+    path("attention/<slug:kind>/", overview.attention, name="overview-attention"),
+    path("versions/", overview.versions, name="overview-versions"),
     path("extensions/", extensions.index, name="extensions"),
     path("install/", declaring.install, name="extension-install"),
     path("clusters/", clusters.index, name="clusters"),
@@ -87,6 +99,10 @@ routes: list[URLPattern | URLResolver] = [
     path("catalogs/<slug:name>/delete/", catalogs.delete, name="catalog-delete"),
     path("packages/", packages.index, name="packages"),
     path("packages/<slug:catalog>/<path:name>/", packages.detail, name="package"),
+    # Not under a package's own path, since its name may hold a slash.
+    path("package-icons/<slug:catalog>/<path:name>/", packages.icon, name="package-icon"),
+    path("package-risks/<slug:catalog>/<path:name>/", packages.risks, name="package-risks"),
+    path("install/<slug:catalog>/<path:name>/", installing.install, name="package-install"),
     path("registries/", credentials.index, name="credentials"),
     path("add-registry/", credentials.add, name="credential-add"),
     path("registries/<slug:name>/edit/", credentials.edit, name="credential-edit"),
@@ -102,6 +118,18 @@ routes: list[URLPattern | URLResolver] = [
     path("sinks/<slug:name>/delete/", sinks.delete, name="sink-delete"),
     path("audits/", history.audits, name="audits"),
     path("audits/<int:pk>/", history.audit, name="audit"),
+    path("namespaces/", fleet.namespaces, name="namespaces"),
+    path("service-accounts/", fleet.accounts, name="accounts"),
+    path("teams/", teams.index, name="teams"),
+    path("teams/add/", teams.add, name="team-add"),
+    path("teams/<int:pk>/", teams.detail, name="team"),
+    path("teams/<int:pk>/edit/", teams.edit, name="team-edit"),
+    path("teams/<int:pk>/delete/", teams.delete, name="team-delete"),
+    path("users/", users.index, name="users"),
+    path("users/add/", users.add, name="user-add"),
+    path("users/<int:pk>/edit/", users.edit, name="user-edit"),
+    path("users/<int:pk>/password/", users.password, name="user-password"),
+    path("users/<int:pk>/delete/", users.delete, name="user-delete"),
     path("tokens/", tokens.index, name="tokens"),
     path("tokens/create/", tokens.create, name="token-create"),
     path("tokens/<int:pk>/revoke/", tokens.revoke, name="token-revoke"),
@@ -111,6 +139,6 @@ urlpatterns = [
     path("accounts/login/", sign_in.login, name="account_login"),
     path("accounts/logout/", sign_in.logout, name="account_logout"),
     path("accounts/inactive/", sign_in.account_inactive, name="account_inactive"),
-    path("accounts/password/", sign_in.password_change, name="account_change_password"),
+    path("accounts/password/", change_password, name="account_change_password"),
     path("", include((routes, "web"))),
 ]

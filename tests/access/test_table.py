@@ -28,12 +28,18 @@ def world(django_db_setup, django_db_blocker, kube):
 def filled(template, names):
     if isinstance(template, dict):
         return {key: filled(value, names) for key, value in template.items()}
+    if isinstance(template, list):
+        return [filled(item, names) for item in template]
     return template.format_map(names) if isinstance(template, str) else template
+
+
+def takes_tokens(path):
+    return path.startswith("/api/") and path != "/api/v1/docs/"
 
 
 def send(world, person, method, path, body):
     """The response, its content and the reasons of the events that it caused. All else is rolled back."""
-    api, url = path.startswith("/api/"), filled(path, world.names)
+    api, url = takes_tokens(path), filled(path, world.names)
     client = world.clients[api][person]
     cookies = copy.deepcopy(client.cookies)
     with transaction.atomic():
@@ -66,7 +72,7 @@ def test_each_person_gets_what_the_table_says(world, db, path):
     found, expected = {}, {}
     for method, entry in TABLE[path].items():
         rule, body = (entry, {}) if isinstance(entry, Rule) else entry
-        for person, outcome in rule.outcomes(method, api=path.startswith("/api/")).items():
+        for person, outcome in rule.outcomes(method, api=takes_tokens(path)).items():
             case = method, person
             response, content, reasons = send(world, person, method, path, body)
             found[case], expected[case] = outcome_of(response, reasons), outcome

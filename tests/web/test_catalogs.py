@@ -74,11 +74,11 @@ def test_a_bad_package_is_named_and_the_others_can_be_searched(signed_in, admini
 def test_a_package_shows_its_versions_and_deprecations_and_leads_to_the_form(signed_in, administrator, owner, operator):
     notices = fbc_deprecations("demo", message="<b>Ends</b>", channels={"old": "Move on"}, versions={"1.9.0": "Leaks"})
     add_catalog(administrator, *fbc("demo", "1.9.0", "1.10.0"), fbc_channel("demo", "1.9.0", name="old"), notices)
-    response, link = signed_in(owner).get("/packages/shop/demo/"), "/install/?package=demo&catalog=shop&channels=old"
-    for words in ("&lt;b&gt;Ends", "Move on", "Leaks", link.replace("&", "&amp;")):
+    response, link = signed_in(owner).get("/packages/shop/demo/"), "/install/shop/demo/?channel=old"
+    for words in ("&lt;b&gt;Ends", "Move on", "Leaks", link):
         assertContains(response, words)
     assert [entry.version for entry, _ in response.context["rows"]] == ["1.10.0", "1.9.0"]
-    form = signed_in(owner).get(link).context["form"]
+    form = signed_in(owner).get(signed_in(owner).get(link).context["full_form"]).context["form"]
     assert [form[field].value() for field in ("kind", "package", "channels")] == ["package", "demo", "old"]
 
 

@@ -118,7 +118,8 @@ def test_an_administrator_waives_a_dependency(signed_in, administrator, owner, o
     waive = f"{url_of(operator)}revisions/1/findings/{extension.target_revision.findings[0]['id']}/waive/"
     assertContains(signed_in(owner).get(url_of(operator)), "database 2.0.0 (catalog shop")
     assertNotContains(signed_in(owner).get(url_of(operator)), waive)
-    assert list(signed_in(owner).get("/").context["waiting"]) == [extension]
+    assertContains(signed_in(owner).get(url_of(operator)), 'href="/packages/shop/database/"')
+    assert [section.rows for section in signed_in(owner).get("/").context["sections"]] == [[extension]]
     client = signed_in(administrator)
     assertContains(client.get(url_of(operator)), waive)
     assertContains(client.post(waive, {"note": " "}), 'id="id_note_error"')

@@ -19,6 +19,7 @@ CONFIG_HELP = (
 )
 IGNORE_EXAMPLE = "- kind: Deployment\n  name: widgets-operator\n  paths: [/spec/replicas]"
 WINDOW_EXAMPLE = '- days: [sat, sun]\n  start: "02:00"\n  hours: 4\n  timezone: Europe/Berlin'
+NO_ACCOUNT = "None of your teams may use a service account. Ask a cluster's administrator for one."
 DEADLINE = SCHEMA["properties"]["progress_deadline_minutes"]
 DRIFT = SCHEMA["properties"]["drift"]["properties"]
 
@@ -133,7 +134,7 @@ class EditForm(DeclarationForm):
         initial = (
             self.before | extension.drift | initial_source(extension.source) | {"generation": extension.generation}
         )
-        super().__init__(initial=initial, **options)
+        super().__init__(initial=initial, declared_bundle=extension.source.get("bundle", ""), **options)
         self.fields["namespace"].disabled = True
 
     def needs_more(self) -> bool:

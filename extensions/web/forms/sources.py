@@ -52,9 +52,11 @@ class SourceForm(SwitchedForm):
     file = forms.FileField(label="Or upload one", required=False, help_text=ARCHIVE_HELP)
     team = forms.Field()
 
-    def __init__(self, *, user: User, **options: Any) -> None:
+    def __init__(self, *, user: User, declared_bundle: str = "", **options: Any) -> None:
+        """`declared_bundle` is a digest that stays a choice even if nobody uploaded it."""
         super().__init__(**options)
-        bundles = Bundle.objects.visible_to(user).only("package", "version", "digest")
+        visible = Bundle.objects.visible_to(user).only("package", "version", "digest")
+        bundles = visible.uploads() | visible.filter(digest=declared_bundle)
         self.fields["bundle"] = BundleField(
             bundles, to_field_name="digest", required=False, empty_label="Choose a bundle"
         )

@@ -1,5 +1,6 @@
 """Uploaded bundles."""
 
+from django import forms
 from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
 from django.http import HttpResponse
@@ -10,8 +11,13 @@ from extensions.actions.bundles import delete_bundle, upload_bundle, uploading_t
 from extensions.models import Bundle, Extension
 from extensions.web.forms.bundles import UploadForm
 from extensions.web.forms.extensions import clusters_to_install_on
-from extensions.web.lists import list_page, paginated
+from extensions.web.lists import Filters, list_page, paginated
+from extensions.web.markdown import as_html
 from extensions.web.pages import Request, confirm, done, form_for, form_page, page, refusals_on
+
+
+class BundleFilters(Filters):
+    package = forms.CharField(label="Package", required=False)
 
 
 def index(request: Request) -> HttpResponse:
@@ -20,6 +26,8 @@ def index(request: Request) -> HttpResponse:
         "bundles",
         Bundle.objects.visible_to(request.user).uploads().defer("description"),
         search=("package", "version", "display_name", "digest"),
+        filters=BundleFilters,
+        sorts={"package": "package", "uploaded": "created_at"},
         title="Bundles",
         intro="Operator bundles and plain manifests that are uploaded and ready to install.",
         add="Upload bundle" if _may_upload(request.user) else "",
@@ -36,8 +44,9 @@ def detail(request: Request, digest: str) -> HttpResponse:
         request,
         "bundle.html",
         bundle=bundle,
+        description=as_html(bundle.description),
         rows=paginated(request, extensions.select_related("cluster", "bundle", "installed_revision")),
-        may_install=clusters_to_install_on(user).exists(),
+        may_install=bundle.uploaded and clusters_to_install_on(user).exists(),
         may_delete=user.is_superuser or (owners and owners <= set(uploading_teams(user))),
     )
 

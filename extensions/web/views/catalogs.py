@@ -1,5 +1,6 @@
 """Catalogs: where packages come from."""
 
+from django import forms
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
@@ -7,10 +8,14 @@ from django.views.decorators.http import require_POST
 
 from extensions.actions.access import require_overall_administrator
 from extensions.actions.catalogs import delete_catalog, refresh_catalog, register_catalog, update_catalog
-from extensions.models import PRESETS, Catalog
+from extensions.models import PRESETS, Catalog, CatalogState
 from extensions.web.forms.catalogs import EditCatalogForm, NewCatalogForm
-from extensions.web.lists import list_page, paginated
+from extensions.web.lists import Filters, list_page, paginated
 from extensions.web.pages import Request, confirm, done, form_for, form_page, page, refusals_on
+
+
+class CatalogFilters(Filters):
+    state = forms.ChoiceField(label="State", required=False, choices=[("", "Any state"), *CatalogState.choices])
 
 
 def index(request: Request) -> HttpResponse:
@@ -21,6 +26,14 @@ def index(request: Request) -> HttpResponse:
         "catalogs",
         catalogs,
         search=("name", "image", "url", "filename"),
+        filters=CatalogFilters,
+        sorts={
+            "name": "name",
+            "state": "state",
+            "packages": "package_count",
+            "priority": "priority",
+            "refreshed": "refreshed_at",
+        },
         title="Catalogs",
         intro="Where packages, their channels and their upgrades come from.",
         controls="web/parts/presets.html",

@@ -1,7 +1,7 @@
 """Clusters."""
 
 from django.conf import settings
-from django.db.models import Count, Prefetch, Q
+from django.db.models import Count, F, Prefetch, Q
 from django.http import HttpResponse
 from django.urls import reverse
 from django.views.decorators.debug import sensitive_post_parameters
@@ -15,8 +15,18 @@ from extensions.rbac.identity import identity_manifests, kubeconfig_command
 from extensions.web.forms.clusters import AdministratorsForm, ClusterForm, ClusterSettingsForm, KubeconfigForm
 from extensions.web.forms.extensions import clusters_to_install_on
 from extensions.web.links import cluster_url, find_cluster
-from extensions.web.lists import list_page, paginated
+from extensions.web.lists import ConditionField, Filters, list_page, paginated
 from extensions.web.pages import Request, confirm, done, form_for, form_page, page, refusals_on
+
+
+class ClusterFilters(Filters):
+    extensions = ConditionField(
+        "Extensions",
+        "Any state",
+        ready=("All ready", Q(extension_count__gt=0, ready_count=F("extension_count"))),
+        unready=("Not all ready", Q(ready_count__lt=F("extension_count"))),
+        none=("No extensions", Q(extension_count=0)),
+    )
 
 
 def index(request: Request) -> HttpResponse:
@@ -30,6 +40,8 @@ def index(request: Request) -> HttpResponse:
         "clusters",
         clusters.order_by("name"),
         search=("name", "server"),
+        filters=ClusterFilters,
+        sorts={"name": "name", "server": "server", "identity": "identity", "extensions": "extension_count"},
         title="Clusters",
         intro="Where Leastwise installs. On each, it needs only the right to impersonate installers.",
         add="Add cluster" if request.user.is_superuser else "",
@@ -52,7 +64,7 @@ def detail(request: Request, cluster: str) -> HttpResponse:
         freeze=found.freezes.first(),
         event_problems=[(problem, _mending_command(found, problem)) for problem in problems],
         namespaces=namespaces,
-        accounts=accounts.prefetch_related("teams", Prefetch("namespaces", namespaces)),
+        accounts=accounts.select_related("cluster").prefetch_related("teams", Prefetch("namespaces", namespaces)),
         rows=paginated(request, extensions.select_related("cluster", "bundle", "installed_revision")),
         may_administer=administers(user, found),
         may_install=clusters_to_install_on(user).filter(pk=found.pk).exists(),

@@ -1,8 +1,8 @@
 """How Leastwise gets into registries."""
 
+from django import forms
 from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
-from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
@@ -11,22 +11,29 @@ from django.views.decorators.debug import sensitive_post_parameters
 from extensions.actions.registries import create_credential, delete_credential, update_credential
 from extensions.models import RegistryCredential
 from extensions.web.forms.credentials import CredentialForm, NewCredentialForm
-from extensions.web.lists import list_page
+from extensions.web.lists import Filters, list_page
 from extensions.web.pages import Request, confirm, done, form_for, form_page, refusals_on
+
+
+class CredentialFilters(Filters):
+    lookups = {"team": "team__name"}
+    team = forms.CharField(label="Team", required=False)
 
 
 def index(request: Request) -> HttpResponse:
     credentials = RegistryCredential.objects.visible_to(request.user).select_related("team")
-    managed = RegistryCredential.objects.managed_by(request.user).values("pk")
     return list_page(
         request,
         "credentials",
-        credentials.annotate(may_change=Q(pk__in=managed)),
+        credentials,
         search=("name", "hosts", "team__name"),
+        filters=CredentialFilters,
+        sorts={"name": "name", "team": "team__name"},
         title="Registries",
         intro="Logins, certificate authorities and mirrors for pulling catalogs and bundles. Pods do not get them.",
         add="Add credential" if _may_add(request.user) else "",
         add_url=reverse("web:credential-add"),
+        may_change=RegistryCredential.objects.managed_by(request.user).values_list("pk", flat=True),
     )
 
 

@@ -14,13 +14,14 @@ from extensions.actions.access import administers, require_use
 from extensions.actions.extensions import declare_extension, patch_extension, request_pass
 from extensions.actions.previews import preview_extension
 from extensions.models import CatalogPackage, Cluster, Reason, ServiceAccount, TargetNamespace
-from extensions.web.forms.extensions import EditForm, InstallForm, clusters_to_install_on
+from extensions.web.forms.extensions import NO_ACCOUNT, EditForm, InstallForm, clusters_to_install_on
 from extensions.web.forms.sources import initial_source
 from extensions.web.links import extension_url, find_extension
 from extensions.web.pages import Request, done, form_for, page, refusals_on
 from extensions.web.registering import Prepared, prepare
 
-LINKED_FIELDS = ("cluster", "bundle", "image", "package", "catalog", "channels")
+LINKED_FIELDS = ("cluster", "bundle", "image", "package", "catalog", "channels", "version")
+LINKED_PLACES = ("name", "namespace", "service_account")
 NOT_PULLED = {
     "reason": Reason.SOURCE_UNAVAILABLE.value,
     "message": "The image has to be pulled first, and a preview can ask for that only once the namespaces and the "
@@ -33,8 +34,8 @@ def install(request: Request) -> HttpResponse:
     if not (clusters := {cluster.name: cluster for cluster in clusters_to_install_on(user)}):
         if user.is_superuser:
             return redirect("web:cluster-add")
-        raise PermissionDenied("None of your teams may use a service account. Ask a cluster's administrator for one.")
-    linked = {field: request.GET[field] for field in LINKED_FIELDS if field in request.GET}
+        raise PermissionDenied(NO_ACCOUNT)
+    linked = {field: request.GET[field] for field in (*LINKED_FIELDS, *LINKED_PLACES) if field in request.GET}
     usual = "package" if CatalogPackage.objects.visible_to(user).exists() else "bundle"
     form = form_for(request, InstallForm, user=user, initial={"kind": usual} | initial_source(linked))
     if form.is_valid():

@@ -5,7 +5,7 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.db.models import Q, QuerySet
+from django.db.models import Count, Q, QuerySet
 from django.http import Http404, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
@@ -14,12 +14,14 @@ from django_htmx.http import HttpResponseClientRedirect
 
 from extensions.actions.access import administers, may_use
 from extensions.manifests.yaml import write_documents
-from extensions.models import Audit, CatalogPackage, Decision, Event, Extension, Reason, State
+from extensions.models import Audit, CatalogPackage, Decision, Event, Extension, Health, Reason, State
 from extensions.planning.grants import grant_for, missing_grant, paste_command, revoke_command
 from extensions.web.forms.extensions import clusters_to_install_on
 from extensions.web.links import find_extension
 from extensions.web.lists import Filters, list_page, paginated
 from extensions.web.pages import Request, page
+from extensions.web.status.flow import steps_of
+from extensions.web.status.versions import upgrades_of
 from extensions.web.views.findings import findings_of
 from extensions.web.views.revisions import review
 
@@ -29,6 +31,7 @@ RECENT = 5
 class ExtensionFilters(Filters):
     lookups = {"cluster": "cluster__name"}
     cluster = forms.CharField(label="Cluster", required=False)
+    namespace = forms.CharField(label="Namespace", required=False)
     state = forms.ChoiceField(label="State", required=False, choices=[("", "Any state"), *State.choices])
 
 
@@ -40,6 +43,13 @@ def index(request: Request) -> HttpResponse:
         extensions.defer("bundle__description").order_by("name", "cluster__name"),
         search=("name", "namespace", "cluster__name", "bundle__package", "source__package"),
         filters=ExtensionFilters,
+        sorts={
+            "name": "name",
+            "state": "state",
+            "cluster": "cluster__name",
+            "namespace": "namespace",
+            "changed": "reason_since",
+        },
         title="Extensions",
         intro="Operators, each installed as its own service account.",
         add="Install extension" if clusters_to_install_on(request.user).exists() else "",
@@ -59,6 +69,7 @@ def tab(content: Callable[[Request, Extension], dict[str, Any]]) -> Callable[...
             request,
             "extension.html",
             extension=extension,
+            steps=steps_of(extension),
             tab=content.__name__,
             tab_template=f"web/tabs/{content.__name__}.html",
             may_change=may_use(request.user, extension.service_account),
@@ -85,12 +96,15 @@ def summary(request: Request, extension: Extension) -> dict[str, Any]:
         "events": _about(extension, Event.objects.visible_to(request.user))[:RECENT],
         "offering_catalog": _offering_catalog(request, extension),
         "latest": extension.revisions.first(),
+        "upgrades": upgrades_of(request.user, extension),
+        **_health(extension),
     }
 
 
 @tab
 def objects(request: Request, extension: Extension) -> dict[str, Any]:
-    return {"rows": paginated(request, extension.inventory.all())}
+    unwell_first = extension.inventory.alias(well=Q(health=Health.HEALTHY)).order_by("well", "kind", "name", "pk")
+    return {"rows": paginated(request, unwell_first), **_health(extension)}
 
 
 @tab
@@ -122,6 +136,16 @@ def events(request: Request, extension: Extension) -> dict[str, Any]:
     return {"rows": paginated(request, _about(extension, Event.objects.visible_to(request.user)))}
 
 
+@tab
+def settings(request: Request, extension: Extension) -> dict[str, Any]:
+    # A config can hold values that only those who may edit it should read.
+    shows_config = extension.config and may_use(request.user, extension.service_account)
+    return {
+        "config": write_documents([extension.config]) if shows_config else "",
+        "offering_catalog": _offering_catalog(request, extension),
+    }
+
+
 def download_grant(request: Request, cluster: str, name: str) -> HttpResponse:
     extension = find_extension(request, cluster, name)
     if request.GET.get("missing_only") == "true":
@@ -134,6 +158,14 @@ def download_grant(request: Request, cluster: str, name: str) -> HttpResponse:
         raise Http404("There is nothing to grant to this extension.")
     disposition = content_disposition_header(True, f"{name}-{part}.yaml")
     return HttpResponse(write_documents(grant), "application/yaml", headers={"Content-Disposition": disposition})
+
+
+def _health(extension: Extension) -> dict[str, Any]:
+    healthy = Q(health=Health.HEALTHY)
+    return {
+        "health": extension.inventory.aggregate(total=Count("pk"), healthy=Count("pk", filter=healthy)),
+        "awaited": extension.inventory.exclude(healthy).order_by("health", "kind", "name")[:RECENT],
+    }
 
 
 def _offering_catalog(request: Request, extension: Extension) -> str:

@@ -12,6 +12,7 @@ from extensions.web.forms.revisions import WaiverForm
 from extensions.web.links import extension_url, find_revision
 from extensions.web.lists import paginated
 from extensions.web.pages import Request, done, form_for, form_page, refusals_on
+from extensions.web.status.providers import providers_for
 
 
 def detail(request: Request, cluster: str, name: str, number: int, finding_id: str) -> HttpResponse:
@@ -45,10 +46,11 @@ def waive(request: Request, cluster: str, name: str, number: int, finding_id: st
 def findings_of(request: Request, revision: Revision) -> dict[str, Any]:
     """The context of `parts/findings.html`."""
     extension = revision.extension
+    providers = providers_for(revision)
     is_ahead = revision.pk in (extension.proposed_revision_id, extension.target_revision_id)
     return {
         "checked": revision,
-        "findings": _with_waivers(revision),
+        "findings": [each | {"providers": providers.get(each["subject"])} for each in _with_waivers(revision)],
         "may_waive": bool(revision.findings) and is_ahead and administers(request.user, extension.cluster),
     }
 

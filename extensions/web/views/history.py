@@ -33,6 +33,7 @@ def events(request: Request) -> HttpResponse:
         Event.objects.visible_to(request.user),
         search=SEARCHED,
         filters=EventFilters,
+        sorts={"reason": "reason", "about": "name", "by": "actor", "when": "last_seen_at"},
         title="Events",
         intro="What people and Leastwise did, newest first.",
         exportable=True,
@@ -53,6 +54,7 @@ def audits(request: Request) -> HttpResponse:
         Audit.objects.visible_to(request.user),
         search=("extension", "service_account"),
         filters=HistoryFilters,
+        sorts={"extension": "extension", "account": "service_account", "when": "created_at"},
         title="Permission audits",
         intro="What each installer needed and lacked. An audit is stored whenever the result changes.",
     )

@@ -1,43 +1,72 @@
-"""The first page: what needs a person, and what happened lately."""
+"""The first page: what needs a person, how the clusters stand, and what happened lately."""
 
-from django.db.models import Count, Q
-from django.http import HttpResponse
+from typing import Any
 
-from extensions.models import Cluster, Decision, Event, Extension, Reason, State
+from django.core.paginator import Paginator
+from django.http import Http404, HttpResponse
+
+from extensions.models import Catalog, Cluster, Event
 from extensions.web.forms.extensions import clusters_to_install_on
+from extensions.web.lists import paginated
 from extensions.web.pages import Request, page
+from extensions.web.status.activity import activity_of
+from extensions.web.status.attention import KINDS, sections
+from extensions.web.status.fleet import states_of
+from extensions.web.status.versions import VersionTable
 
-SHOWN = 10
-NEEDS_A_PERSON = Q(state__in=(State.NEEDS_APPROVAL, State.NEEDS_PERMISSIONS, State.BLOCKED, State.DEGRADED)) | Q(
-    reason__in=(
-        Reason.CLUSTER_UNREACHABLE,
-        Reason.CREDENTIAL_REJECTED,
-        Reason.SOURCE_UNAVAILABLE,
-        Reason.DEPENDENCY_MISSING,
-        Reason.ROLLOUT_STUCK,
-        Reason.UNINSTALL_BLOCKED,
-        Reason.INTERNAL_ERROR,
-    )
-)
-ALWAYS_COUNTED = (State.READY, State.INSTALLING, State.NEEDS_PERMISSIONS, State.DEGRADED, State.BLOCKED)
+OF_EACH_KIND = 3
+CLUSTERS = 6
+PACKAGES = 8
+EVENTS = 6
 
 
 def show(request: Request) -> HttpResponse:
-    extensions = Extension.objects.visible_to(request.user)
-    counts = dict(extensions.order_by().values_list("state").annotate(Count("pk")))
-    states = [*ALWAYS_COUNTED, *(state for state in State if state in counts and state not in ALWAYS_COUNTED)]
-    proposals = extensions.filter(proposed_revision__decision=Decision.PENDING, deleted_at=None)
-    waiting = extensions.filter(NEEDS_A_PERSON).exclude(pk__in=proposals.filter(state=State.NEEDS_APPROVAL))
+    user = request.user
+    overall, spreads = states_of(user)
+    waiting = sections(user, OF_EACH_KIND)
     return page(
         request,
         "overview.html",
-        total=sum(counts.values()),
-        counts=[(state, counts.get(state, 0)) for state in states],
-        proposals=proposals.select_related("cluster", "proposed_revision").order_by("proposed_revision_id")[:SHOWN],
-        more_proposals=max(proposals.count() - SHOWN, 0),
-        waiting=waiting.select_related("cluster").order_by("reason_since")[:SHOWN],
-        more_waiting=max(waiting.count() - SHOWN, 0),
-        events=Event.objects.visible_to(request.user)[:SHOWN],
-        has_cluster=Cluster.objects.visible_to(request.user).exists(),
-        may_install=clusters_to_install_on(request.user).exists(),
+        overall=overall,
+        sections=waiting,
+        waiting=sum(section.total for section in waiting),
+        events=Event.objects.visible_to(user)[:EVENTS],
+        may_install=clusters_to_install_on(user).exists(),
+        spreads=spreads[:CLUSTERS],
+        cluster_count=len(spreads),
+        **(_fleet(request) if overall.total else _set_up(request)),
     )
+
+
+def attention(request: Request, kind: str) -> HttpResponse:
+    """All of one kind, of which the overview shows the first few."""
+    if not (found := KINDS.get(kind)):
+        raise Http404("Nothing of this kind needs a person.")
+    rows = paginated(request, found.find(request.user))
+    return page(request, "attention.html", title=found.title, kind=found, rows=rows, shown=found.complete(rows))
+
+
+def versions(request: Request) -> HttpResponse:
+    table = VersionTable(request.user)
+    packages = paginated(request, table.packages)
+    clusters = Paginator(table.clusters, CLUSTERS).get_page(request.GET.get("clusters"))
+    shown = table.rows(packages, clusters)
+    return page(request, "versions.html", title="Versions", rows=packages, columns=clusters, versions=shown)
+
+
+def _fleet(request: Request) -> dict[str, Any]:
+    table = VersionTable(request.user)
+    columns = table.clusters[:CLUSTERS]
+    return {
+        "activity": activity_of(request.user),
+        "columns": columns,
+        "versions": table.rows(table.packages[:PACKAGES], columns),
+        "table": table,
+    }
+
+
+def _set_up(request: Request) -> dict[str, Any]:
+    return {
+        "has_cluster": Cluster.objects.visible_to(request.user).exists(),
+        "has_catalog": Catalog.objects.visible_to(request.user).exists(),
+    }

@@ -1,51 +1,77 @@
 """The packages that the catalogs offer."""
 
-from django import forms
-from django.http import Http404, HttpResponse
-from django.shortcuts import get_object_or_404, render
+from django.core.exceptions import PermissionDenied
+from django.http import HttpResponse
+from django.shortcuts import render
 
+from extensions.catalogs.dependencies import parse_requirement
+from extensions.catalogs.graph import Graph
+from extensions.catalogs.model import Channel, Entry, Package
 from extensions.catalogs.versions import Version
-from extensions.models import CatalogPackage
-from extensions.models.fields import storable
-from extensions.web.forms.extensions import clusters_to_install_on
-from extensions.web.lists import Filters, list_page, paginated
-from extensions.web.pages import Request
-
-
-class PackageFilters(Filters):
-    lookups = {"catalog": "catalog__name"}
-    catalog = forms.CharField(label="Catalog", required=False)
+from extensions.web.forms.extensions import NO_ACCOUNT, clusters_to_install_on
+from extensions.web.forms.packages import PackageFilters
+from extensions.web.icons import icon_response
+from extensions.web.lists import paginated
+from extensions.web.markdown import as_html
+from extensions.web.offers import ask_for_bundle, assess, channel_of, find_offer, usable_channels
+from extensions.web.pages import Request, page
+from extensions.web.upgrade_graph import draw
 
 
 def index(request: Request) -> HttpResponse:
-    return list_page(
-        request,
-        "packages",
-        CatalogPackage.objects.visible_to(request.user).for_lists(),
-        search=("name", "display_name", "summary", "provider", "categories", "provided_apis"),
-        filters=PackageFilters,
-        title="Packages",
-        intro="What the catalogs offer. Search by name, provider, category or API.",
-    )
+    filters = PackageFilters(request.GET, user=request.user)
+    return page(request, "packages.html", filters=filters, rows=paginated(request, filters.found()))
 
 
 def detail(request: Request, catalog: str, name: str) -> HttpResponse:
-    if storable(name) != name:
-        raise Http404("No such package.")
-    offers = CatalogPackage.objects.visible_to(request.user).select_related("catalog")
-    offer = get_object_or_404(offers, catalog__name=catalog, name=name)
+    offer = find_offer(request, catalog, name)
     package = offer.package
-    members = {channel.name: {edge.name for edge in channel.edges} for channel in package.channels.values()}
-    entries = sorted(package.entries.values(), key=lambda entry: Version.parse(entry.version), reverse=True)
-    versions = [(entry, [channel for channel in members if entry.name in members[channel]]) for entry in entries]
+    channel = channel_of(package, request.GET.get("channel"))
+    head = _head(package, channel)
     context = {
         "offer": offer,
         "package": package,
-        "channels": [
-            (channel, next((entry for entry in entries if entry.name in members[channel.name]), None))
-            for channel in package.channels.values()
-        ],
-        "rows": paginated(request, versions),
-        "may_install": clusters_to_install_on(request.user).exists(),
+        "description": as_html(package.description),
+        "channel": channel,
+        "head": head,
+        "requirements": [str(parse_requirement(stated)) for stated in head.requirements],
+        "channels": [(each, _head(package, each)) for each in usable_channels(package).values()],
+        "graph": draw(package, channel),
+        "rows": paginated(request, _versions(package)),
+        "may_install": _may_install(request),
     }
     return render(request, "web/package.html", context)
+
+
+def icon(request: Request, catalog: str, name: str) -> HttpResponse:
+    found = find_offer(request, catalog, name).package.icon
+    return icon_response(found.base64 if found else "")
+
+
+def risks(request: Request, catalog: str, name: str) -> HttpResponse:
+    """Of a channel's newest version. A POST asks for its image to be pulled."""
+    offer, may_pull = find_offer(request, catalog, name), _may_install(request)
+    head = _head(offer.package, channel_of(offer.package, request.GET.get("channel")))
+    if request.method == "POST":
+        if not may_pull:
+            raise PermissionDenied(NO_ACCOUNT)
+        ask_for_bundle(offer, head)
+    return page(
+        request, "package_risks.html", offer=offer, entry=head, assessment=assess(offer, head), may_pull=may_pull
+    )
+
+
+def _may_install(request: Request) -> bool:
+    """An administrator with no cluster yet is led to add one."""
+    return request.user.is_superuser or clusters_to_install_on(request.user).exists()
+
+
+def _head(package: Package, channel: Channel) -> Entry:
+    return Graph(package, [channel]).entries[0]
+
+
+def _versions(package: Package) -> list[tuple[Entry, list[str]]]:
+    """The newest first, each with its channels."""
+    members = {channel.name: {edge.name for edge in channel.edges} for channel in package.channels.values()}
+    entries = sorted(package.entries.values(), key=lambda entry: Version.parse(entry.version), reverse=True)
+    return [(entry, [channel for channel in members if entry.name in members[channel]]) for entry in entries]

@@ -3,33 +3,54 @@
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
-from django.views.decorators.http import require_POST
 
-from extensions.actions.access import require_administrator, require_overall_administrator
+from extensions.actions.access import require_administrator, require_overall_administrator, require_use
 from extensions.actions.pausing import freeze, lift_freeze, pause_extension, request_repair, resume_extension
-from extensions.models import Cluster, Freeze
+from extensions.models import Cluster, Extension, Freeze
 from extensions.web.forms.clusters import FreezeForm
 from extensions.web.links import cluster_url, extension_url, find_cluster, find_extension
 from extensions.web.pages import Request, confirm, done, form_for, form_page, refusals_on
 
 
-@require_POST
 def pause(request: Request, cluster: str, name: str) -> HttpResponse:
-    extension = pause_extension(request.user, find_extension(request, cluster, name))
-    return done(request, f"{extension} was paused.", extension_url(extension))
+    extension = _changeable(request, cluster, name)
+    return confirm(
+        request,
+        lambda: pause_extension(request.user, extension),
+        title=f"Pause {extension}?",
+        intro="The operator keeps running. Leastwise neither upgrades nor repairs it until someone resumes it.",
+        submit="Pause",
+        success=f"{extension} was paused.",
+        then=extension_url(extension),
+        danger=False,
+    )
 
 
-@require_POST
 def resume(request: Request, cluster: str, name: str) -> HttpResponse:
-    extension = resume_extension(request.user, find_extension(request, cluster, name))
-    return done(request, f"{extension} was resumed.", extension_url(extension))
+    extension = _changeable(request, cluster, name)
+    return confirm(
+        request,
+        lambda: resume_extension(request.user, extension),
+        title=f"Resume {extension}?",
+        intro="Changes and upgrades that came meanwhile go ahead. If it repairs drift, edits by hand are undone.",
+        submit="Resume",
+        success=f"{extension} was resumed.",
+        then=extension_url(extension),
+        danger=False,
+    )
 
 
-@require_POST
 def repair(request: Request, cluster: str, name: str) -> HttpResponse:
-    extension = request_repair(request.user, find_extension(request, cluster, name))
-    return done(
-        request, f"A repair of {extension} was requested.", reverse("web:extension-drift", args=[cluster, name])
+    extension = _changeable(request, cluster, name)
+    return confirm(
+        request,
+        lambda: request_repair(request.user, extension),
+        title=f"Repair {extension}?",
+        intro="What others changed in its objects is overwritten with what was declared. Deleted objects come back.",
+        submit="Repair",
+        success=f"A repair of {extension} was requested.",
+        then=reverse("web:extension-drift", args=[cluster, name]),
+        danger=False,
     )
 
 
@@ -65,6 +86,12 @@ def lift(request: Request, pk: int) -> HttpResponse:
         then=_origin(frozen.cluster),
         danger=False,
     )
+
+
+def _changeable(request: Request, cluster: str, name: str) -> Extension:
+    extension = find_extension(request, cluster, name)
+    require_use(request.user, extension.service_account)
+    return extension
 
 
 def _require_authority(request: Request, cluster: Cluster | None) -> None:

@@ -88,10 +88,19 @@ def rollback(request: Request, cluster: str, name: str, number: int) -> HttpResp
     )
 
 
-@require_POST
 def release(request: Request, cluster: str, name: str) -> HttpResponse:
-    extension = release_pin(request.user, find_extension(request, cluster, name))
-    return done(request, f"{extension} follows its declaration again.", extension_url(extension))
+    extension = find_extension(request, cluster, name)
+    require_use(request.user, extension.service_account)
+    return confirm(
+        request,
+        lambda: release_pin(request.user, extension),
+        title=f"Release {extension} from its pin?",
+        intro="It follows its declaration again. Unless that has changed, it heads for the version that it left.",
+        submit="Release",
+        success=f"{extension} follows its declaration again.",
+        then=extension_url(extension),
+        danger=False,
+    )
 
 
 def _plan(extension: Extension, revision: Revision) -> Any:

@@ -1,5 +1,6 @@
 """Sinks, and what was sent to them."""
 
+from django import forms
 from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
 from django.http import HttpResponse
@@ -12,8 +13,14 @@ from django.views.decorators.http import require_POST
 from extensions.actions.sinks import create_sink, delete_sink, test_sink, update_sink
 from extensions.models import Delivery, Sink, SinkFormat
 from extensions.web.forms.sinks import NewSinkForm, SinkForm
-from extensions.web.lists import list_page, paginated
+from extensions.web.lists import Filters, list_page, paginated
 from extensions.web.pages import Request, confirm, done, form_for, form_page, page, refusals_on
+
+
+class SinkFilters(Filters):
+    lookups = {"team": "team__name"}
+    team = forms.CharField(label="Team", required=False)
+    format = forms.ChoiceField(label="Format", required=False, choices=[("", "Any format"), *SinkFormat.choices])
 
 
 def index(request: Request) -> HttpResponse:
@@ -22,6 +29,8 @@ def index(request: Request) -> HttpResponse:
         "sinks",
         Sink.objects.visible_to(request.user).select_related("team", "destination"),
         search=("name", "host", "team__name"),
+        filters=SinkFilters,
+        sorts={"name": "name", "format": "format", "host": "host", "team": "team__name"},
         title="Sinks",
         intro="Webhooks that events are sent to, as CloudEvents or as Slack messages.",
         add="Add sink" if _may_add(request.user) else "",

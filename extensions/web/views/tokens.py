@@ -3,6 +3,7 @@
 from datetime import timedelta
 
 from django.conf import settings
+from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
@@ -11,8 +12,14 @@ from django.views.decorators.cache import never_cache
 from extensions.actions.tokens import create_token, revoke_token
 from extensions.models import Token
 from extensions.web.forms.tokens import TokenForm
-from extensions.web.lists import list_page
+from extensions.web.lists import ConditionField, Filters, list_page
 from extensions.web.pages import Request, confirm, form_for, form_page, refusals_on
+
+
+class TokenFilters(Filters):
+    access = ConditionField(
+        "Access", "Any access", read=("Read-only", Q(read_only=True)), write=("Read and write", Q(read_only=False))
+    )
 
 
 def index(request: Request) -> HttpResponse:
@@ -21,10 +28,11 @@ def index(request: Request) -> HttpResponse:
         "tokens",
         Token.objects.visible_to(request.user).select_related("key__user"),
         search=("name", "key__user__username"),
+        filters=TokenFilters,
+        sorts={"name": "name", "owner": "key__user__username", "used": "last_used_at", "expires": "key__expiry"},
         title="API tokens",
         intro="A token lets a script use the REST API as the person who created it.",
-        add="Create token",
-        add_url=reverse("web:token-create"),
+        controls="web/parts/create_token.html",  # not `add`, since auditors have tokens too
     )
 
 

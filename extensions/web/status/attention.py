@@ -1,0 +1,128 @@
+"""Everything that waits for a person, by kind. A kind costs the same few queries however much of it there is."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from django.contrib.auth.models import User
+from django.contrib.postgres.aggregates import ArrayAgg
+from django.db.models import Count, Exists, Min, OuterRef, Q, QuerySet
+
+from extensions.models import AccountReview, Catalog, CatalogState, Drift, Extension, Reason, Sink, State
+from extensions.web.status.batches import SAME_CHANGE, proposals
+
+LACKS_GRANT = Q(state=State.NEEDS_PERMISSIONS)
+DRIFTED = Q(reason__in=(Reason.DRIFTED, Reason.CONTESTED)) | Exists(
+    Drift.objects.filter(extension=OuterRef("pk"), ended_at=None)
+)
+IN_TROUBLE = Q(state__in=(State.BLOCKED, State.DEGRADED)) | Q(
+    reason__in=(
+        Reason.CLUSTER_UNREACHABLE,
+        Reason.CREDENTIAL_REJECTED,
+        Reason.SOURCE_UNAVAILABLE,
+        Reason.DEPENDENCY_MISSING,
+        Reason.REVISION_REJECTED,
+        Reason.ACCOUNT_DELETED,
+        Reason.ROLLOUT_STUCK,
+        Reason.UNINSTALL_BLOCKED,
+        Reason.INTERNAL_ERROR,
+    )
+)
+
+
+class Kind(NamedTuple):
+    """Its rows are shown by `status/NAME.html`."""
+
+    name: str
+    title: str
+    find: Callable[[User], QuerySet[Any, Any]]
+    complete: Callable[[Sequence[Any]], list[Any]] = list  # what is too dear to read for rows that are not shown
+
+    @property
+    def template(self) -> str:
+        return f"web/status/{self.name}.html"
+
+
+class Section(NamedTuple):
+    kind: Kind
+    rows: list[Any]
+    total: int
+
+    @property
+    def more(self) -> int:
+        return self.total - len(self.rows)
+
+
+def sections(user: User, most: int) -> list[Section]:
+    """The kinds of which something waits, each with its first rows."""
+    found = ((kind, kind.find(user)) for kind in KINDS.values())
+    return [Section(kind, kind.complete(rows[:most]), total) for kind, rows in found if (total := rows.count())]
+
+
+def lacking_grants(user: User) -> QuerySet[Extension]:
+    return Extension.objects.visible_to(user).filter(LACKS_GRANT)
+
+
+def _grants(user: User) -> QuerySet[Any, Any]:
+    by_cluster = lacking_grants(user).values("cluster__name")
+    return by_cluster.annotate(names=ArrayAgg("name", order_by="name")).order_by(Min("reason_since"), "cluster__name")
+
+
+def _approvals(user: User) -> QuerySet[Any, Any]:
+    return (
+        proposals(user)
+        .values(*SAME_CHANGE)
+        .annotate(first=Min("pk"), size=Count("pk"), clusters=ArrayAgg("cluster__name", distinct=True))
+        .values("first", "size", "clusters")
+        .order_by("first")
+    )
+
+
+def _with_examples(groups: Sequence[Any]) -> list[Any]:
+    examples = Extension.objects.select_related("cluster", "proposed_revision", "applied_revision")
+    found = examples.in_bulk([group["first"] for group in groups])
+    return [
+        group | {"extension": extension}
+        for group in groups
+        if (extension := found.get(group["first"])) and extension.proposed_revision
+    ]
+
+
+def _extensions(user: User) -> QuerySet[Extension]:
+    return Extension.objects.visible_to(user).select_related("cluster").order_by("reason_since", "pk")
+
+
+def _troubles(user: User) -> QuerySet[Extension]:
+    listed_elsewhere = LACKS_GRANT | Q(reason__in=(Reason.DRIFTED, Reason.CONTESTED))
+    return _extensions(user).filter(IN_TROUBLE).exclude(listed_elsewhere)
+
+
+def _drift(user: User) -> QuerySet[Extension]:
+    return _extensions(user).filter(DRIFTED, deleted_at=None)
+
+
+def _reviews(user: User) -> QuerySet[AccountReview]:
+    lapsed = AccountReview.objects.visible_to(user).needing_review().exclude(sign_off=None)
+    return lapsed.select_related("account__cluster", "survey", "sign_off").order_by("sign_off__due_on", "pk")
+
+
+def _catalogs(user: User) -> QuerySet[Catalog]:
+    failing = Catalog.objects.visible_to(user).filter(state__in=(CatalogState.STALE, CatalogState.FAILED))
+    return failing.defer("problems")
+
+
+def _sinks(user: User) -> QuerySet[Sink]:
+    return Sink.objects.visible_to(user).filter(destination__failures__gt=0).select_related("destination")
+
+
+KINDS = {
+    kind.name: kind
+    for kind in (
+        Kind("grants", "Waiting for a grant", _grants),
+        Kind("approvals", "Waiting for approval", _approvals, _with_examples),
+        Kind("troubles", "Blocked or unhealthy", _troubles),
+        Kind("drift", "Changed by others", _drift),
+        Kind("reviews", "Reviews that are due", _reviews),
+        Kind("catalogs", "Failing catalogs", _catalogs),
+        Kind("sinks", "Failing sinks", _sinks),
+    )
+}

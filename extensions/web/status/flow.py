@@ -1,0 +1,86 @@
+"""Where an extension stands on the way from its source to being ready."""
+
+from typing import NamedTuple
+
+from extensions.models import Decision, Extension, Reason
+
+TITLES = ("Source", "Approval", "Grant", "Rollout", "Ready")
+SOURCE, APPROVAL, GRANT, ROLLOUT, READY = range(len(TITLES))
+
+# Other reasons, such as a pause or a cluster that does not answer, can come at any step.
+REASONS = {
+    SOURCE: (
+        Reason.SOURCE_PENDING,
+        Reason.SOURCE_UNAVAILABLE,
+        Reason.NO_VERSION,
+        Reason.INVALID_BUNDLE,
+        Reason.OUT_OF_BOUNDS,
+        Reason.KIND_NOT_SERVED,
+        Reason.CLUSTER_UNSUITABLE,
+        Reason.DEPENDENCY_MISSING,
+        Reason.NEEDED_BY_OTHERS,
+    ),
+    APPROVAL: (Reason.AWAITING_APPROVAL, Reason.REVISION_REJECTED),
+    GRANT: (
+        Reason.IMPERSONATION_DENIED,
+        Reason.PERMISSIONS_MISSING,
+        Reason.NAMESPACE_MISSING,
+        Reason.ACCOUNT_MISSING,
+        Reason.ACCOUNT_DELETED,
+        Reason.ACCOUNT_REPLACED,
+    ),
+    ROLLOUT: (
+        Reason.UNSAFE_CRD_CHANGE,
+        Reason.OWNERSHIP_CONFLICT,
+        Reason.APPLY_REJECTED,
+        Reason.ROLLING_OUT,
+        Reason.ROLLOUT_STUCK,
+        Reason.PRUNE_BLOCKED,
+    ),
+    READY: (Reason.HEALTHY, Reason.UNHEALTHY, Reason.DRIFTED, Reason.CONTESTED),
+}
+
+
+class Step(NamedTuple):
+    title: str
+    standing: str  # done, current or ahead
+    detail: str
+
+
+def steps_of(extension: Extension) -> list[Step]:
+    """Empty during an uninstall."""
+    if extension.deleted_at:
+        return []
+    here, outcomes = _position(extension), _outcomes(extension)
+    if extension.reason == Reason.HEALTHY:
+        here += 1
+    return [
+        Step(title, "done", outcomes[place])
+        if place < here
+        else Step(title, "current", extension.get_state_display())
+        if place == here
+        else Step(title, "ahead", "")
+        for place, title in enumerate(TITLES)
+    ]
+
+
+def _position(extension: Extension) -> int:
+    for step, reasons in REASONS.items():
+        if extension.reason in reasons:
+            return step
+    if not (revision := extension.proposed_revision):
+        return SOURCE
+    if revision.decision != Decision.APPROVED:
+        return APPROVAL
+    if revision.pk != extension.applied_revision_id:
+        return GRANT
+    return READY if revision.pk == extension.installed_revision_id else ROLLOUT
+
+
+def _outcomes(extension: Extension) -> tuple[str, ...]:
+    """Past the approval, the steps are those of the approved revision, even while a newer one waits."""
+    revision = extension.target_revision if _position(extension) > APPROVAL else extension.proposed_revision
+    if not revision:
+        return ("",) * len(TITLES)
+    approval = f"By {revision.decided_by}" if revision.waits_because and revision.decided_by else "Not needed"
+    return revision.title, approval, "In place", f"Revision {revision.number}", "Healthy"

@@ -1,0 +1,40 @@
+"""The packages that would meet what a revision lacks."""
+
+from typing import NamedTuple
+
+from django.db.models import Q
+
+from extensions.catalogs.dependencies import NeedsApi, NeedsPackage, Requirement, parse_requirement, sought
+from extensions.catalogs.preference import best_provider
+from extensions.models import CatalogPackage, Reason, Revision
+from extensions.models.catalogs import api_name
+from extensions.planning.dependencies import MOST_SUGGESTIONS
+
+
+class Provider(NamedTuple):
+    catalog: str
+    package: str
+    version: str
+
+
+def providers_for(revision: Revision) -> dict[str, list[Provider]]:
+    """By the subject of each finding of a missing dependency."""
+    unmet = {finding["subject"] for finding in revision.findings if finding["check"] == Reason.DEPENDENCY_MISSING}
+    requirements = map(parse_requirement, revision.requirements)
+    return {str(needed): _providers(needed, revision.catalog) for needed in requirements if str(needed) in unmet}
+
+
+def _providers(requirement: Requirement, own_catalog: str) -> list[Provider]:
+    wanted = Q(pk__in=[])
+    for leaf in sought(requirement):
+        if isinstance(leaf, NeedsPackage):
+            wanted |= Q(name=leaf.name)
+        elif isinstance(leaf, NeedsApi):
+            wanted |= Q(provided_apis__contains=[api_name(leaf.api)])
+    offers = CatalogPackage.objects.current().filter(wanted).select_related("catalog")
+    providers = [
+        Provider(offer.catalog.name, offer.name, found[1].version)
+        for offer in offers.order_by("-catalog__priority", "catalog__name", "name")
+        if (found := best_provider(offer.package, requirement))
+    ]
+    return sorted(providers, key=lambda provider: provider.catalog != own_catalog)[:MOST_SUGGESTIONS]

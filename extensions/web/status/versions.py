@@ -1,0 +1,106 @@
+"""Which version of each package is installed on each cluster, and what it could be upgraded to."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from functools import cache
+from typing import Any, NamedTuple
+
+from django.contrib.auth.models import User
+from django.db.models import QuerySet
+
+from extensions.catalogs.resolution import Installed, resolve
+from extensions.catalogs.versions import Version
+from extensions.errors import InputError
+from extensions.models import CatalogPackage, Extension
+from extensions.planning.sources import SELF_CERTIFIED
+
+
+class Installation(NamedTuple):
+    package: str
+    version: str
+    catalog: str
+    cluster: str
+    name: str
+    state: str
+    source: dict[str, Any]
+
+
+class Upgrades(NamedTuple):
+    allowed: str = ""  # the newest that the declaration admits
+    beyond: str = ""  # newer still, and reachable once its range is widened
+
+
+class Row(NamedTuple):
+    package: str
+    cells: list[list[tuple[Installation, Upgrades]]]
+
+
+class Offers:
+    """The catalogs' word on some installations. Each different question is resolved once."""
+
+    def __init__(self, user: User, installations: Iterable[Installation]) -> None:
+        names = {one.package for one in installations}
+        offers = CatalogPackage.objects.visible_to(user).filter(name__in=names).select_related("catalog")
+        self._offers = {(offer.catalog.name, offer.name): offer for offer in offers.defer("catalog__problems")}
+        self._newer = cache(self._resolve)
+
+    def upgrades(self, one: Installation) -> Upgrades:
+        source = one.source
+        offer = self._offers.get((source.get("catalog") or one.catalog, one.package))
+        if not offer or source.get("package") != one.package:
+            return Upgrades()
+        jumps = source.get("upgrade_policy") == SELF_CERTIFIED
+        question = (offer, one.version, tuple(source.get("channels", ())), jumps)
+        allowed, newest = self._newer(*question, source.get("version", "")), self._newer(*question, "")
+        is_beyond = newest and Version.parse(newest) > Version.parse(allowed or one.version)
+        return Upgrades(allowed, newest if is_beyond else "")
+
+    @staticmethod
+    def _resolve(offer: CatalogPackage, version: str, channels: tuple[str, ...], jumps: bool, within: str) -> str:
+        try:
+            found = resolve(
+                offer.package, channels=channels, version=within, installed=Installed(version), self_certified=jumps
+            ).bundle.version
+        except InputError:
+            return ""  # the extension's own page says why
+        return found if Version.parse(found) > Version.parse(version) else ""
+
+
+class VersionTable:
+    """Catalog content is read only for the rows that are shown."""
+
+    def __init__(self, user: User) -> None:
+        self._user = user
+        self._found: defaultdict[tuple[str, str], list[Installation]] = defaultdict(list)
+        installations = _installations(Extension.objects.visible_to(user))
+        for one in installations:
+            self._found[one.package, one.cluster].append(one)
+        offers = CatalogPackage.objects.visible_to(user).filter(name__in={one.package for one in installations})
+        latest = {(row[0], row[1]): row[2] for row in offers.values_list("catalog__name", "name", "latest_version")}
+        behind = {
+            one.package for one in installations if latest.get((one.catalog, one.package)) not in (None, one.version)
+        }
+        self.packages = sorted({one.package for one in installations}, key=lambda name: (name not in behind, name))
+        self.clusters = sorted({one.cluster for one in installations})
+
+    def rows(self, packages: Sequence[str], clusters: Sequence[str]) -> list[Row]:
+        shown = {package: [self._found[package, cluster] for cluster in clusters] for package in packages}
+        offers = Offers(self._user, (one for cells in shown.values() for cell in cells for one in cell))
+        return [
+            Row(package, [[(one, offers.upgrades(one)) for one in cell] for cell in cells])
+            for package, cells in shown.items()
+        ]
+
+
+def upgrades_of(user: User, extension: Extension) -> Upgrades:
+    if "package" not in extension.source or not (found := _installations(Extension.objects.filter(pk=extension.pk))):
+        return Upgrades()
+    return Offers(user, found).upgrades(found[0])
+
+
+def _installations(extensions: QuerySet[Extension]) -> list[Installation]:
+    of_revision = (f"installed_revision__{field}" for field in ("package", "version", "catalog"))
+    rows = extensions.exclude(installed_revision=None).values_list(
+        *of_revision, "cluster__name", "name", "state", "source"
+    )
+    return [Installation(*row) for row in rows]

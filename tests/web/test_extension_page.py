@@ -1,0 +1,47 @@
+import pytest
+from pytest_django.asserts import assertContains, assertNotContains
+
+from extensions.actions.pausing import pause_extension
+from extensions.models import Extension
+from extensions.web.status.flow import steps_of
+
+
+def current_step(extension):
+    return next((step.title for step in steps_of(extension) if step.standing == "current"), None)
+
+
+def test_the_stepper_follows_an_install_and_keeps_its_place_during_a_pause(signed_in, operator, owner):
+    assert current_step(operator.declare(approval="always").extension) == "Source"
+    assert current_step(operator.reach("NeedsApproval")) == "Approval"
+    assert current_step(operator.approve().reach("NeedsPermissions")) == "Grant"
+    operator.grant()
+    assert {step.standing for step in steps_of(operator.reach("Ready"))} == {"done"}
+    assertContains(signed_in(owner).get(f"/clusters/lab/extensions/{operator.name}/"), "By administrator")
+    pause_extension(owner, operator.extension)
+    assert current_step(operator.reach("Paused")) == "Ready"
+
+
+def test_a_rollout_shows_its_progress_and_what_it_waits_for(signed_in, waiting, owner):
+    Extension.objects.update(state="Installing", reason="RollingOut")
+    for name, health in (("first", "Healthy"), ("second", "Progressing")):
+        waiting.extension.inventory.create(cluster=waiting.cluster, kind="Deployment", name=name, health=health)
+    response = signed_in(owner).get(waiting.url)
+    assertContains(response, "1 of 2 objects healthy")
+    assertContains(response, "Deployment second")
+    assert current_step(waiting.extension) == "Rollout"
+    assert [item.name for item in signed_in(owner).get(waiting.url + "objects/").context["rows"]] == ["second", "first"]
+
+
+@pytest.mark.parametrize("action", ["pause", "resume", "repair", "release"])
+def test_an_action_asks_before_it_does_anything(signed_in, waiting, owner, auditor, action):
+    before = waiting.events()
+    assertContains(signed_in(owner).get(f"{waiting.url}{action}/"), f"<h1>{action.title()} {waiting.name}")
+    assert waiting.events() == before
+    assert signed_in(auditor).get(f"{waiting.url}{action}/").status_code == 403
+
+
+def test_the_config_is_shown_to_those_who_may_edit_it_and_its_change_to_all(signed_in, waiting, owner, auditor):
+    waiting.change(by=owner, config={"commonLabels": {"tier": "golden"}})
+    assertContains(signed_in(owner).get(waiting.url + "settings/"), "tier: golden")
+    assertNotContains(signed_in(auditor).get(waiting.url + "settings/"), "golden")
+    assertContains(signed_in(auditor).get(waiting.url + "events/"), "<code>config</code> changed")
