@@ -64,7 +64,8 @@ def lacking_grants(user: User) -> QuerySet[Extension]:
 
 def _grants(user: User) -> QuerySet[Any, Any]:
     by_cluster = lacking_grants(user).values("cluster__name")
-    return by_cluster.annotate(names=ArrayAgg("name", order_by="name")).order_by(Min("reason_since"), "cluster__name")
+    waiting = by_cluster.annotate(names=ArrayAgg("name", order_by="name"), since=Min("reason_since"))
+    return waiting.order_by("since", "cluster__name")
 
 
 def _approvals(user: User) -> QuerySet[Any, Any]:
