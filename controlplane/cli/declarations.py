@@ -1,6 +1,7 @@
 """What `apply` and `diff` share. Nothing here may import Django."""
 
 import json
+import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
@@ -39,7 +40,7 @@ def declaration_options(command: Command) -> Command:
 
 
 def send(paths: Iterable[Path], cluster: str | None, **options: bool) -> dict[str, Any]:
-    sources, documents = zip(*gather(paths, click.get_binary_stream("stdin")), strict=True)
+    sources, documents = zip(*gather(paths, sys.stdin.buffer), strict=True)
     body = {"documents": documents, "sources": sources, **options} | ({} if cluster is None else {"cluster": cluster})
     answer: dict[str, Any] = connect().call("POST", "apply/", body)
     return answer

@@ -1,5 +1,6 @@
 """`leastwise describe`."""
 
+from collections.abc import Callable
 from itertools import islice
 
 import click
@@ -30,6 +31,7 @@ def describe(ctx: click.Context, first: str, name: str | None, cluster: str | No
     With a KIND, such as catalog, package or cluster, show all that is known of one of those.
     """
     kind = KindChoice([*REGISTERED, "packages"]).convert(first, None, ctx) if name else "extensions"
+    lines: Callable[[Row], list[str]]
     if kind == "extensions":
         report, lines = _extension_report(Extension.named(name or first, cluster)), _extension_lines
     else:

@@ -46,7 +46,7 @@ class JointConsent(Input):
     note = serializers.CharField(required=False, allow_blank=True)
 
 
-class Approvals(ListModelMixin, View[PendingApproval]):
+class Approvals(ListModelMixin, View[Revision]):
     queryset = PendingApproval.objects.select_related("extension__cluster")
     serializer_class = ApprovalSerializer
     filterset_class = ApprovalFilter

@@ -35,7 +35,7 @@ class RegistryCredentials(Kind[RegistryCredential]):
         return set()
 
     def create(self, user: User, declared: Declaration) -> None:
-        values = declared.spec | {"team": team_named(declared.spec["team"])}
+        values: Spec = declared.spec | {"team": team_named(declared.spec["team"])}
         self._check_hosts(create_credential(user, name=declared.name, **values), declared)
 
     def update(self, user: User, row: RegistryCredential, declared: Declaration) -> None:
@@ -68,7 +68,7 @@ class Sinks(Kind[Sink]):
         return set()
 
     def create(self, user: User, declared: Declaration) -> None:
-        values = {"url": None} | self._first_values(declared) | {"team": team_named(declared.spec["team"])}
+        values: Spec = {"url": None} | self._first_values(declared) | {"team": team_named(declared.spec["team"])}
         create_sink(user, name=declared.name, **values)
 
     def update(self, user: User, row: Sink, declared: Declaration) -> None:

@@ -45,4 +45,4 @@ class Users(Kind[User]):
         declared.warnings.append("Has no password. Set one in the admin, unless they use single sign-on.")
 
     def update(self, user: User, row: User, declared: Declaration) -> None:
-        update_user(user, row, **declared.spec | {"teams": teams_named("teams", declared.spec["teams"])})
+        update_user(user, row, teams=teams_named("teams", declared.spec["teams"]), **without(declared.spec, "teams"))

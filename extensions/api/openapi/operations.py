@@ -40,7 +40,7 @@ class Operation(AutoSchema):
         many = f"{one}s" if one else options.verbose_name_plural
         return SUMMARIES[self.view.action].format(one=one or options.verbose_name, many=many)
 
-    def get_description(self) -> str:
+    def get_description(self) -> str:  # type: ignore[override]  # as drf-spectacular calls it
         parts = (self._action_doc(), type(self.view).__doc__)
         return "\n\n".join(inspect.cleandoc(part) for part in parts if part) or f"{self.get_summary()}."
 
