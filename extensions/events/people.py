@@ -15,7 +15,14 @@ def own_permissions(holder: User | Group) -> Any:
 
 def is_named_auditor(holder: User | Group) -> bool:
     """A user may also be an auditor through a team."""
+    if (prefetched := getattr(holder, "auditing", None)) is not None:
+        return bool(prefetched)
     return bool(own_permissions(holder).filter(AUDITING).exists())
+
+
+def auditing(permissions: str) -> Any:
+    """A prefetch of that relation, with which `is_named_auditor` makes no query."""
+    return Prefetch(permissions, Permission.objects.filter(AUDITING), to_attr="auditing")
 
 
 class Person(NamedTuple):
