@@ -2,7 +2,8 @@
 
 from typing import Any, NamedTuple
 
-from django.contrib.auth.models import Group, User
+from django.contrib.auth.models import Group, Permission, User
+from django.db.models import Prefetch
 
 from extensions.events.changes import record_updated
 from extensions.models.base import Subject
