@@ -38,6 +38,12 @@ def require_administrator(user: User, cluster: Cluster) -> None:
         raise PermissionDenied(f"Only an administrator of the cluster {cluster} may do this.")
 
 
+def require_own_teams(user: User, names: Iterable[str]) -> None:
+    """Says the same of another team as of one that does not exist."""
+    if not user.is_superuser and (others := set(names) - {team.name for team in user.groups.all()}):
+        raise PermissionDenied(f"Only a member of the team {min(others)} may do this.")
+
+
 def require_use(user: User, account: ServiceAccount) -> None:
     if not may_use(user, account):
         raise PermissionDenied(f"None of your teams may use the service account {account}.")
