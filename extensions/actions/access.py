@@ -1,5 +1,7 @@
 """Who may change what. Who may see what is `visible_to` on each queryset."""
 
+from collections.abc import Iterable
+
 from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
 from django.db.models import Q
