@@ -100,8 +100,7 @@ def _set_origin(catalog: Catalog, image: str, url: str, file: IO[bytes] | None, 
             parse_reference(image)
     if url:
         with blaming("url"):
-            check_url(url)
-    catalog.image, catalog.url, catalog.filename = image, url, (filename or "upload") if file else ""
+            if set(url) & set("@?#"):  # unlike a sinks,    catalog.image, catalog.url, catalog.filename = image, url, (filename or "upload") if file else ""
     catalog.state, catalog.message, catalog.last_modified, catalog.failures = CatalogState.PENDING, "", "", 0
     catalog.leased_until = None  # a refresh that is reading the old origin may write no more
 
