@@ -10,6 +10,7 @@ from extensions.actions.access import require_overall_administrator
 from extensions.actions.errors import blaming
 from extensions.actions.records import save_checked
 from extensions.bundles.limits import MIB
+from extensions.errors import InputError
 from extensions.events.changes import record_created, record_deleted, record_updated
 from extensions.events.webhooks import check_url
 from extensions.ingest.schedule import refresh_soon, wake_subscribers
@@ -100,7 +101,10 @@ def _set_origin(catalog: Catalog, image: str, url: str, file: IO[bytes] | None, 
             parse_reference(image)
     if url:
         with blaming("url"):
-            if set(url) & set("@?#"):  # unlike a sinks,    catalog.image, catalog.url, catalog.filename = image, url, (filename or "upload") if file else ""
+            if set(url) & set("@?#"):  # it is shown to everyone, and exported
+                raise InputError("Everyone can read this URL, so it cannot hold a user name, a password or a query.")
+            check_url(url)
+    catalog.image, catalog.url, catalog.filename = image, url, (filename or "upload") if file else ""
     catalog.state, catalog.message, catalog.last_modified, catalog.failures = CatalogState.PENDING, "", "", 0
     catalog.leased_until = None  # a refresh that is reading the old origin may write no more
 
