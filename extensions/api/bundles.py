@@ -11,7 +11,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from extensions.actions.bundles import delete_bundle, upload_bundle
-from extensions.api.inputs import Input, TeamField
+from extensions.api.inputs import Input, OwnTeamField
 from extensions.api.parsers import UploadParser
 from extensions.api.views import View
 from extensions.models import Bundle
@@ -48,7 +48,7 @@ class BundleSerializer(serializers.ModelSerializer[Bundle]):
 
 class Upload(Input):
     file = serializers.FileField(help_text="A tar, tar.gz or zip archive, or one file of manifests.")
-    team = TeamField(required=False, allow_null=True)
+    team = OwnTeamField(required=False, allow_null=True)
 
 
 class Bundles(ListModelMixin, RetrieveModelMixin, View[Bundle]):
@@ -65,7 +65,7 @@ class Bundles(ListModelMixin, RetrieveModelMixin, View[Bundle]):
     @extend_schema(request=Upload, responses={200: BundleSerializer, 201: BundleSerializer})
     def create(self, request: Request) -> Response:
         """Upload at most 64 MiB. The answer is 201 if the content is new, and 200 if it is known."""
-        values = Upload.read(self.body)
+        values = Upload.read(self.body, user=self.user)
         bundle, created = upload_bundle(self.user, filename=values["file"].name, **values)
         return self.show(bundle, 201 if created else 200)
 

@@ -10,6 +10,7 @@ from rest_framework.mixins import ListModelMixin, RetrieveModelMixin
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from extensions.actions.access import require_overall_administrator
 from extensions.actions.clusters import delete_cluster, register_cluster, update_cluster
 from extensions.api.inputs import Input, TeamField
 from extensions.api.manifests import manifest_list
@@ -79,6 +80,7 @@ class Clusters(ListModelMixin, RetrieveModelMixin, View[Cluster]):
     @extend_schema(request=NewCluster)
     def create(self, request: Request) -> Response:
         """Give either `kubeconfig` or `in_cluster`. The API server must accept the credential."""
+        require_overall_administrator(self.user)  # first, or an error would tell which teams exist
         return self.show(register_cluster(self.user, **NewCluster.read(self.body)), 201)
 
     @extend_schema(request=ClusterChange)

@@ -8,6 +8,8 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 from rest_framework.exceptions import ValidationError
 
+from extensions.actions.access import require_own_teams
+
 
 def refuse_unknown(given: Iterable[str], known: Iterable[str], what: str) -> None:
     """A misspelt name that was ignored would do something other than what the person meant."""
@@ -44,3 +46,11 @@ class ByName(serializers.SlugRelatedField[Any]):
 class TeamField(ByName):
     queryset = Group.objects.all()
     default_error_messages = {"does_not_exist": "No team is named {value}."}
+
+
+class OwnTeamField(TeamField):
+    """For a record that a member may create, whose errors must not tell which teams exist."""
+
+    def to_internal_value(self, data: Any) -> Any:
+        require_own_teams(self.context["user"], [serializers.CharField().run_validation(data)])
+        return super().to_internal_value(data)

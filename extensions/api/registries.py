@@ -9,7 +9,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from extensions.actions.registries import create_credential, delete_credential, update_credential
-from extensions.api.inputs import ByName, Input, TeamField
+from extensions.api.inputs import ByName, Input, OwnTeamField
 from extensions.api.lists import texts
 from extensions.api.views import View
 from extensions.models import RegistryCredential
@@ -35,7 +35,7 @@ class RegistryCredentialChange(Input):
 
 class NewRegistryCredential(RegistryCredentialChange):
     name = serializers.CharField()
-    team = TeamField(required=False, allow_null=True, help_text="Only an overall administrator may leave it out.")
+    team = OwnTeamField(required=False, allow_null=True, help_text="Only an overall administrator may leave it out.")
 
 
 class RegistryCredentials(ListModelMixin, RetrieveModelMixin, View[RegistryCredential]):
@@ -44,7 +44,7 @@ class RegistryCredentials(ListModelMixin, RetrieveModelMixin, View[RegistryCrede
 
     @extend_schema(request=NewRegistryCredential)
     def create(self, request: Request) -> Response:
-        return self.show(create_credential(self.user, **NewRegistryCredential.read(self.body)), 201)
+        return self.show(create_credential(self.user, **NewRegistryCredential.read(self.body, user=self.user)), 201)
 
     @extend_schema(request=RegistryCredentialChange)
     def partial_update(self, request: Request, **route: Any) -> Response:

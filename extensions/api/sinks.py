@@ -11,7 +11,7 @@ from rest_framework.response import Response
 
 from extensions.actions.sinks import create_sink, delete_sink, test_sink, update_sink
 from extensions.api.history import EventSerializer
-from extensions.api.inputs import ByName, Input, TeamField
+from extensions.api.inputs import ByName, Input, OwnTeamField
 from extensions.api.pagination import NewestFirst
 from extensions.api.views import View, found
 from extensions.models import Delivery, Sink, SinkFormat
@@ -49,7 +49,7 @@ class SinkChange(Input):
 class NewSink(SinkChange):
     name = serializers.CharField()
     url = serializers.CharField(write_only=True)
-    team = TeamField(required=False, allow_null=True, help_text="Only an overall administrator may leave it out.")
+    team = OwnTeamField(required=False, allow_null=True, help_text="Only an overall administrator may leave it out.")
 
 
 class DeliverySerializer(serializers.ModelSerializer[Delivery]):
@@ -78,7 +78,7 @@ class Sinks(ListModelMixin, RetrieveModelMixin, View[Sink]):
 
     @extend_schema(request=NewSink, responses={201: CreatedSinkSerializer})
     def create(self, request: Request) -> Response:
-        values = NewSink.read(self.body)
+        values = NewSink.read(self.body, user=self.user)
         sink, secret = create_sink(self.user, **values)
         return Response(CreatedSinkSerializer(sink, context={} if "secret" in values else {"secret": secret}).data, 201)
 

@@ -14,6 +14,7 @@ def leastwise(db, monkeypatch):
     """Runs the command as a person. Its requests go through Django's test client, to share the test's transaction."""
     from tests.api.support import Api  # it imports models, and pytest may read this file before Django is set up
 
+    monkeypatch.delenv("LEASTWISE_CLUSTER", raising=False)
     apis = {}
 
     def client_of(user):

@@ -1,10 +1,13 @@
 import pytest
 from django.contrib.auth.models import Group, User
-from django.db import transaction
+from django.db import connection, transaction
+from django.test.utils import CaptureQueriesContext
 
-from extensions.models import Cluster, Event, Extension, Reason, RegistryCredential, ServiceAccount, Sink
+from extensions.actions.extensions import remove_extension
+from extensions.models import Bundle, Cluster, Event, Extension, Reason, RegistryCredential, ServiceAccount, Sink
 from extensions.reconcile.passes import reconcile
 from tests.api.support import Api, stored
+from tests.api.test_query_counts import clone, unique
 from tests.gitops.support import LOGIN, SINK_URL, document, extension, text, write_everything
 
 STDIN = ("apply", "-f", "-")
@@ -89,6 +92,65 @@ def test_a_member_cannot_test_a_guess_of_a_credential(member, folder):
     Api.of(member).call(403, "POST", "apply/", {"documents": [cluster]})
 
 
+@pytest.mark.parametrize(
+    ("kind", "spec_for", "route"),
+    [
+        ("Sink", lambda team: {"team": team, "url": SINK_URL}, "sinks/"),
+        ("RegistryCredential", lambda team: {"team": team, "plain_http": ["a.example"]}, "registry-credentials/"),
+        ("Cluster", lambda team: {"administrators": [team]}, "clusters/"),
+    ],
+)
+def test_a_refusal_does_not_tell_which_teams_exist(teammate, outsider, kind, spec_for, route):
+    def refusals(team):
+        requests = {
+            "apply/": {"documents": [document(kind, "a", spec_for(team))]},
+            route: {"name": "a"} | spec_for(team),
+        }
+        return [api.call(403, "POST", *request)["message"].replace(team, "") for request in requests.items()]
+
+    api = Api.of(teammate)
+    assert refusals("others") == refusals("absent")
+
+
+def test_a_member_cannot_reach_the_extension_of_another_team(leastwise, administrator, member, outsider):
+    account = document("ServiceAccount", "theirs", {"teams": ["others"]}, namespace="widgets")
+    leastwise(administrator, *STDIN, stdin=text(account))
+    taken = text(extension(service_account="theirs", source={"package": "widgets"}))
+    for command in ("apply", "diff"):
+        assert "of this name already" in leastwise(outsider, command, "-f", "-", stdin=taken, status=1).stderr
+    assert Extension.objects.get().service_account.name == "installer"
+    assert "kind: Extension" not in leastwise(outsider, "export").stdout
+
+
+def test_a_team_joins_a_bundle_that_it_sees_only_by_having_its_files(leastwise, member, outsider, folder):
+    ServiceAccount.objects.get().teams.add(outsider.groups.get())
+    by_digest = document("Bundle", "widgets", {"digest": Bundle.objects.get().digest, "teams": ["others"]})
+    assert "Give its path" in leastwise(outsider, *STDIN, stdin=text(by_digest), status=1).stderr
+    by_path = text(document("Bundle", "widgets", {"path": str(folder / "bundle"), "teams": ["others"]}))
+    assert "1 updated" in leastwise(outsider, *STDIN, stdin=by_path).stdout
+    assert "1 unchanged" in leastwise(outsider, *STDIN, stdin=by_path).stdout
+
+
+def test_an_extension_that_is_being_uninstalled_is_not_reported_as_created(leastwise, member):
+    remove_extension(member, Extension.objects.get())
+    assert "is being uninstalled" in leastwise(member, *STDIN, stdin=changed(uninstall="orphan"), status=1).stderr
+
+
+def test_an_export_makes_as_many_queries_for_100_rows_as_for_5(administrator, member):
+    apis, counts = [Api.of(administrator), Api.of(member)], []
+    named = (Group, Cluster, ServiceAccount, RegistryCredential, Sink, Extension)
+    distinct = {User: "username", Bundle: "digest"} | dict.fromkeys(named, "name")
+    firsts = {model.objects.order_by("pk").first(): field for model, field in distinct.items()}
+    for added in (4, 95):
+        for row, field in list(firsts.items()) * added:
+            clone(row, **{field: unique()})
+        with CaptureQueriesContext(connection) as queries:
+            for api in apis:
+                api.get("export/")
+        counts.append(sum(query["sql"].startswith("SELECT") for query in queries))  # a token's use is noted at times
+    assert counts[0] == counts[1]
+
+
 def test_unquoted_text_stays_as_it_was_typed(leastwise, administrator, member):
     declared = """
 apiVersion: leastwise.io/v1
@@ -115,6 +177,7 @@ spec:
         (document("Bundle", "a", {"digest": "sha256:0"}), "its file is needed"),
         (document("Catalog", "a", {"filename": "a.json"}), "its file is needed"),
         (document("Catalog", "a", {"priority": 2**40, "preset": "operatorhubio"}), "spec.priority: Ensure"),
+        (document("Catalog", "a", {"url": "https://catalogd.example/a?token=t"}), "spec.url: Everyone can read"),
         (document("Cluster", "Not a label"), "metadata.name: "),
         (document("Team", "a") | {"apiVersion": "v1"}, "apiVersion: Must be leastwise.io/v1"),
         (document("Team", "a") | {"spec": []}, "spec: Must be of the type object."),

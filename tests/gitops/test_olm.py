@@ -71,10 +71,12 @@ def test_settings_that_olm_lacks_survive_the_next_run(apply, administrator):
     assert ServiceAccount.objects.get().requires_second_person
 
 
-def test_with_several_clusters_one_must_be_chosen(apply):
+def test_with_several_clusters_one_must_be_chosen(apply, monkeypatch):
     apply(text(document("Cluster", "shop")))
     assert "with --cluster. You may see: lab, shop." in apply(EXTENSION, status=1).stderr
     assert "Extension shop/widgets created" in apply(EXTENSION, "--cluster", "shop").stdout
+    monkeypatch.setenv("LEASTWISE_CLUSTER", "lab")
+    assert "Extension lab/widgets created" in apply(EXTENSION).stdout
 
 
 @pytest.mark.parametrize(
@@ -87,8 +89,9 @@ def test_with_several_clusters_one_must_be_chosen(apply):
         (EXTENSION.replace("olm.operatorframework.io/metadata.name", "tier"), 1, "spec.source.catalog.selector"),
         (EXTENSION.replace("packageName", "packagename"), 1, "Did you mean packageName?"),
         (CATALOG.replace("Available", "Unavailable"), 1, "spec.availabilityMode"),
+        ("{apiVersion: v1, kind: ServiceAccount, metadata: {name: installer}}", 1, "`leastwise get grant` prints"),
     ],
-    ids=["account", "channels", "preflight", "labels", "selector", "misspelt", "unavailable"],
+    ids=["account", "channels", "preflight", "labels", "selector", "misspelt", "unavailable", "granted"],
 )
 def test_what_cannot_be_honoured_is_named(apply, manifest, status, message):
     assert message in apply(manifest, status=status).stderr

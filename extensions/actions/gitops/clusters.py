@@ -6,7 +6,7 @@ from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.db.models import QuerySet
 
-from extensions.actions.access import administers, require_administrator
+from extensions.actions.access import administers, require_administrator, require_overall_administrator
 from extensions.actions.accounts import register_account, update_account
 from extensions.actions.clusters import register_cluster, update_cluster
 from extensions.actions.errors import blaming
@@ -37,6 +37,7 @@ class Clusters(Kind[Cluster]):
         return set()
 
     def create(self, user: User, declared: Declaration) -> None:
+        require_overall_administrator(user)  # first, or an error would tell which teams exist
         register_cluster(user, name=declared.name, credential_later=True, **self._values(declared.spec))
 
     def update(self, user: User, row: Cluster, declared: Declaration) -> None:

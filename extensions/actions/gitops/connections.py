@@ -8,7 +8,7 @@ from django.core.exceptions import ValidationError
 from django.db.models import QuerySet
 
 from extensions.actions.gitops import schemas
-from extensions.actions.gitops.documents import Declaration, Kind, Spec, team_named, without
+from extensions.actions.gitops.documents import Declaration, Kind, Spec, own_team_named, without
 from extensions.actions.registries import create_credential, update_credential
 from extensions.actions.sinks import create_sink, update_sink
 from extensions.errors import InputError
@@ -35,7 +35,7 @@ class RegistryCredentials(Kind[RegistryCredential]):
         return set()
 
     def create(self, user: User, declared: Declaration) -> None:
-        values: Spec = declared.spec | {"team": team_named(declared.spec["team"])}
+        values: Spec = declared.spec | {"team": own_team_named(user, declared.spec["team"])}
         self._check_hosts(create_credential(user, name=declared.name, **values), declared)
 
     def update(self, user: User, row: RegistryCredential, declared: Declaration) -> None:
@@ -68,7 +68,8 @@ class Sinks(Kind[Sink]):
         return set()
 
     def create(self, user: User, declared: Declaration) -> None:
-        values: Spec = {"url": None} | self._first_values(declared) | {"team": team_named(declared.spec["team"])}
+        team = own_team_named(user, declared.spec["team"])
+        values: Spec = {"url": None} | self._first_values(declared) | {"team": team}
         create_sink(user, name=declared.name, **values)
 
     def update(self, user: User, row: Sink, declared: Declaration) -> None:

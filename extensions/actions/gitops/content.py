@@ -3,18 +3,18 @@
 import io
 import re
 
-from django.contrib.auth.models import User
+from django.contrib.auth.models import Group, User
 from django.core.exceptions import PermissionDenied, ValidationError
-from django.db.models import Q, QuerySet
+from django.db.models import Prefetch, Q, QuerySet
 
 from extensions.actions.bundles import upload_bundle
 from extensions.actions.catalogs import register_catalog, update_catalog
 from extensions.actions.declarations import checked
-from extensions.actions.errors import blaming
+from extensions.actions.errors import ConflictError, blaming
 from extensions.actions.extensions import declare_extension
 from extensions.actions.gitops import schemas
 from extensions.actions.gitops.clusters import ON_A_CLUSTER
-from extensions.actions.gitops.documents import Declaration, Kind, Spec, content_in, teams_named, without
+from extensions.actions.gitops.documents import Declaration, Kind, Spec, content_in, own_teams_named, without
 from extensions.bundles.files import digest_of, read_archive
 from extensions.models import PRESETS, Bundle, Catalog, CatalogUpload, Extension
 from extensions.models.base import reads_everything
@@ -74,15 +74,15 @@ class Bundles(Kind[Bundle]):
     def rows(self, user: User) -> QuerySet[Bundle]:
         declared = Extension.objects.visible_to(user).filter(source__has_key="bundle").values("bundle")
         visible = Bundle.objects.visible_to(user).filter(Q(uploaded=True) | Q(pk__in=declared))
-        return visible.order_by("package", "version", "digest").prefetch_related("teams")
+        known_teams = Group.objects.all() if reads_everything(user) else Group.objects.filter(user=user)
+        return visible.order_by("package", "version", "digest").prefetch_related(Prefetch("teams", known_teams))
 
     def metadata_of(self, row: Bundle) -> dict[str, str]:
         label = re.sub(r"[^A-Za-z0-9.]+", "-", str(row))[:100]
         return {"name": f"{label}-{row.digest.partition(':')[2][:12]}".lstrip("-.")}
 
     def spec_of(self, user: User, row: Bundle) -> Spec:
-        teams = row.teams.all() if reads_everything(user) else row.teams.filter(user=user)
-        return {"digest": row.digest, "teams": sorted(team.name for team in teams)}
+        return {"digest": row.digest, "teams": sorted(team.name for team in row.teams.all())}
 
     def prepare(self, user: User, declared: Declaration) -> None:
         spec = declared.spec
@@ -98,7 +98,8 @@ class Bundles(Kind[Bundle]):
         return self.rows(user).filter(digest=declared.spec["digest"]).first()
 
     def stored_credentials(self, user: User, row: Bundle, spec: Spec) -> set[str]:
-        return {"content"}  # its digest found the row
+        """Its digest found the row. Yet a team that is added to another's bundle must show that it has the files."""
+        return set() if self._new_teams(user, row, spec) and not self.content_of(user, row) else {"content"}
 
     def content_of(self, user: User, row: Bundle) -> bytes | None:
         """A bundle can hold Secrets, so seeing that it exists is not enough."""
@@ -111,14 +112,21 @@ class Bundles(Kind[Bundle]):
 
     def update(self, user: User, row: Bundle, declared: Declaration) -> None:
         """Teams are only added: another team may have uploaded the same content."""
-        if not (teams := sorted(set(declared.spec["teams"]) - set(self.spec_of(user, row)["teams"]))):
+        spec = declared.spec
+        if not (teams := self._new_teams(user, row, spec)):
             return
-        if not (content := self.content_of(user, row)):
-            raise PermissionDenied("This bundle is another team's. Upload it, to add a team of yours.")
-        self._upload(user, content, UNNAMED, teams)
+        if "content" in spec:
+            self._upload(user, content_in(spec), spec.get("filename", UNNAMED), teams)
+        elif content := self.content_of(user, row):
+            self._upload(user, content, UNNAMED, teams)
+        else:
+            raise PermissionDenied("This bundle is another team's. Give its path, to add a team of yours.")
+
+    def _new_teams(self, user: User, row: Bundle, spec: Spec) -> list[str]:
+        return sorted(set(spec["teams"]) - set(self.spec_of(user, row)["teams"]))
 
     def _upload(self, user: User, content: bytes, filename: str, names: list[str]) -> None:
-        for team in [*teams_named("teams", names)] if names else [None]:
+        for team in [*own_teams_named(user, "teams", names)] if names else [None]:
             upload_bundle(user, file=io.BytesIO(content), filename=filename, team=team)
 
 
@@ -139,7 +147,10 @@ class Extensions(Kind[Extension]):
         declared.spec = checked(declared.spec)
 
     def create(self, user: User, declared: Declaration) -> None:
-        declare_extension(user, declared.cluster(), declared.name, declared.spec)
+        cluster = declared.cluster()
+        if Extension.objects.visible_to(user).filter(cluster=cluster, name=declared.name).exclude(deleted_at=None):
+            raise ConflictError(f"{declared.name} is being uninstalled. Apply it again once it is gone.")
+        declare_extension(user, cluster, declared.name, declared.spec, if_generation=0)
 
     def update(self, user: User, row: Extension, declared: Declaration) -> None:
-        self.create(user, declared)
+        declare_extension(user, row.cluster, row.name, declared.spec)

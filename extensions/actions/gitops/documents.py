@@ -10,6 +10,7 @@ from django.contrib.auth.models import Group, User
 from django.core.exceptions import ValidationError
 from django.db.models import Model, QuerySet
 
+from extensions.actions.access import require_own_teams
 from extensions.actions.gitops.schemas import Schema
 from extensions.models import Cluster
 
@@ -80,6 +81,11 @@ class Kind(ABC, Generic[Row]):
         return ""
 
 
+def own_teams_named(user: User, field: str, names: Iterable[str]) -> list[Group]:
+    require_own_teams(user, names)
+    return teams_named(field, names)
+
+
 def teams_named(field: str, names: Iterable[str]) -> list[Group]:
     teams = list(Group.objects.filter(name__in=names))
     if missing := sorted(set(names) - {team.name for team in teams}):
@@ -87,8 +93,8 @@ def teams_named(field: str, names: Iterable[str]) -> list[Group]:
     return teams
 
 
-def team_named(name: str) -> Group | None:
-    return teams_named("team", [name])[0] if name else None
+def own_team_named(user: User, name: str) -> Group | None:
+    return own_teams_named(user, "team", [name])[0] if name else None
 
 
 def content_in(spec: Spec) -> bytes:

@@ -6,7 +6,7 @@ from django.db.models import QuerySet
 from extensions.actions.gitops import schemas
 from extensions.actions.gitops.documents import Declaration, Kind, Spec, teams_named, without
 from extensions.actions.people import create_team, create_user, update_team, update_user
-from extensions.events.people import Person, Team
+from extensions.events.people import Person, Team, auditing
 from extensions.models.base import reads_everything
 
 
@@ -14,7 +14,8 @@ class Teams(Kind[Group]):
     schema = schemas.TEAM
 
     def rows(self, user: User) -> QuerySet[Group]:
-        return Group.objects.order_by("name") if reads_everything(user) else Group.objects.none()
+        every = Group.objects.order_by("name").prefetch_related(auditing("permissions"))
+        return every if reads_everything(user) else every.none()
 
     def spec_of(self, user: User, row: Group) -> Spec:
         return without(Team(row).declaration(), "name")
@@ -31,7 +32,7 @@ class Users(Kind[User]):
     lookups = {"name": "username"}
 
     def rows(self, user: User) -> QuerySet[User]:
-        everyone = User.objects.order_by("username").prefetch_related("groups")
+        everyone = User.objects.order_by("username").prefetch_related("groups", auditing("user_permissions"))
         return everyone if reads_everything(user) else everyone.none()
 
     def metadata_of(self, row: User) -> dict[str, str]:
@@ -42,7 +43,9 @@ class Users(Kind[User]):
 
     def create(self, user: User, declared: Declaration) -> None:
         self.update(user, create_user(user, declared.name), declared)
-        declared.warnings.append("Has no password. Set one in the admin, unless they use single sign-on.")
+        declared.warnings.append(
+            "Has no password. Give one with `leastwise set-password`, unless they use single sign-on."
+        )
 
     def update(self, user: User, row: User, declared: Declaration) -> None:
         update_user(user, row, teams=teams_named("teams", declared.spec["teams"]), **without(declared.spec, "teams"))

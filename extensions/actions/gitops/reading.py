@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Iterable
+from dataclasses import replace
 from difflib import get_close_matches
 from typing import Any
 
@@ -11,9 +12,28 @@ from extensions.actions.gitops.kinds import KINDS
 from extensions.actions.gitops.schemas import NAME, TEXT, conformed, fields
 from extensions.errors import InputError
 
+# What often shares a file with a ClusterExtension.
+GRANTED = {("v1", "Namespace"), ("v1", "ServiceAccount")} | {
+    ("rbac.authorization.k8s.io/v1", kind) for kind in ("Role", "RoleBinding", "ClusterRole", "ClusterRoleBinding")
+}
+
 
 def declarations_in(document: dict[str, Any], place: str) -> list[Declaration]:
+    return [_with_defaults(declared) for declared in _read(document, place)]
+
+
+def _with_defaults(declared: Declaration) -> Declaration:
+    rules = KINDS[declared.kind].schema["properties"]
+    defaults = {field: rule["default"] for field, rule in rules.items() if "default" in rule}
+    return replace(declared, spec=copy.deepcopy(defaults) | declared.spec)
+
+
+def _read(document: dict[str, Any], place: str) -> list[Declaration]:
     name = document.get("kind")
+    if (str(document.get("apiVersion")), str(name)) in GRANTED:
+        raise InputError(
+            f"This {name} is Kubernetes' own. Leave it out: `leastwise get grant` prints those for kubectl."
+        )
     if not isinstance(name, str) or name not in (*KINDS, *olm.SPECS):
         raise InputError(_unknown_kind(name))
     version = API_VERSION if name in KINDS else olm.API_VERSION
@@ -25,8 +45,7 @@ def declarations_in(document: dict[str, Any], place: str) -> list[Declaration]:
     metadata = fields(*(key for key in kind.lookups if key != "cluster"), **dict.fromkeys(kind.lookups, NAME))
     schema = fields("metadata", apiVersion=TEXT, kind=TEXT, metadata=metadata, spec=kind.schema)
     document = conformed(document | {"spec": {} if document.get("spec") is None else document["spec"]}, schema)
-    defaults = {field: rule["default"] for field, rule in kind.schema["properties"].items() if "default" in rule}
-    return [Declaration(place, name, document["metadata"], copy.deepcopy(defaults) | document["spec"])]
+    return [Declaration(place, name, document["metadata"], document["spec"])]
 
 
 def _unknown_kind(name: object) -> str:
