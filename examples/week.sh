@@ -110,6 +110,7 @@ leastwise wait indexer --timeout 3m
 step "Friday: answer an auditor, uninstall, and export what is left"
 leastwise events ledger --evidence -o csv
 leastwise get audits ledger
+leastwise get secret-readers ledger
 leastwise get surveys ledger/installer
 for name in "${operators[@]}"; do
   leastwise delete extension "$name" --yes --wait --timeout 3m

@@ -9,11 +9,12 @@ from controlplane.cli.exits import Failure
 from extensions.errors import InputError
 
 SECTIONS = {
-    "Start": ("up", "login", "logout", "completion"),
+    "Start": ("up", "login", "logout", "create-token", "set-password", "completion"),
     "Declare": ("apply", "diff", "export", "upload", "delete"),
     "Look": ("get", "describe", "events", "wait"),
     "Decide": ("approve", "reject", "rollback", "release", "waive", "adopt"),
-    "Operate": ("pause", "resume", "repair", "reconcile", "freeze", "unfreeze"),
+    "Operate": ("pause", "resume", "repair", "reconcile", "freeze", "unfreeze", "refresh", "test-sink"),
+    "Review accounts": ("survey", "sign-off", "accept"),
     "Without a server": ("render", "grant", "review", "resolve", "from-olm"),
 }
 COMMANDS = tuple(name for names in SECTIONS.values() for name in names)
@@ -22,7 +23,10 @@ COMMANDS = tuple(name for names in SECTIONS.values() for name in names)
 SHARED_MODULES = {
     "login": ("logout",),
     "decisions": ("approve", "reject", "rollback", "waive", "adopt"),
-    "controls": ("release", *SECTIONS["Operate"]),
+    "controls": ("release", "pause", "resume", "repair", "reconcile", "freeze", "unfreeze"),
+    "connections": ("refresh", "test-sink"),
+    "accounts": SECTIONS["Review accounts"],
+    "people": ("create-token", "set-password"),
 }
 
 EXIT_CODES = "Exit codes: 1 refused, 2 usage, 3 a finding or difference, 4 timeout, 5 needs a person, 6 unreachable."

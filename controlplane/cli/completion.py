@@ -35,6 +35,8 @@ def names_of(plural: str = "") -> Callable[[click.Context, click.Parameter, str]
 
     def complete(ctx: click.Context, param: click.Parameter, begun: str) -> list[str]:
         kind = KINDS.get(plural or str(ctx.params.get("kind")), KINDS["extensions"]).named
+        if kind.only_listed:
+            return []
         try:
             rows = rows_of(Client(current_login(), PATIENCE_SECONDS), kind, ctx.params.get("cluster"))
             names = {kind.name_of(row) for row in rows}

@@ -2,11 +2,12 @@
 
 import click
 
+from controlplane.cli.completion import names_of
 from controlplane.cli.exits import Failure
 from controlplane.cli.finding import Extension
 from controlplane.cli.options import cluster_option, extension_argument, note_option, yes_option
 from controlplane.cli.output import Row, confirm, say
-from controlplane.cli.remote import segment
+from controlplane.cli.remote import connect, segment
 from controlplane.cli.reports import adoption_lines, plan_lines
 from controlplane.cli.waiting import planned_status, summary
 
@@ -16,14 +17,28 @@ revision_option = click.option("--revision", "number", type=click.IntRange(1), m
 
 
 @click.command()
-@extension_argument
+@click.argument("name", required=False, shell_complete=names_of("extensions"))
 @cluster_option
+@click.option("--package", help="In place of NAME: every revision of this package that waits, all or none.")
 @revision_option
 @click.option("--digest", help="Approve only if the revision has this digest.")
 @note_option
 @yes_option
-def approve(name: str, cluster: str | None, number: int | None, digest: str | None, note: str, yes: bool) -> None:
+def approve(
+    name: str | None,
+    cluster: str | None,
+    package: str | None,
+    number: int | None,
+    digest: str | None,
+    note: str,
+    yes: bool,
+) -> None:
     """Approve the revision that waits, after seeing its plan."""
+    if package and not (name or number or digest):
+        _approve_together(package, cluster, note, yes)
+        return
+    if package or not name:
+        raise click.UsageError("Give either NAME or --package. --revision and --digest go with NAME.")
     extension = Extension.named(name, cluster)
     revision = _proposal(extension, number)
     part, title = f"revisions/{revision['number']}/", _title(extension, revision)
@@ -98,6 +113,21 @@ def adopt(name: str, cluster: str | None, yes: bool) -> None:
     confirm("Take them over?", adoption_lines(adoption), yes or not is_possible)
     extension.post("adopt/", {"digest": adoption["digest"]})
     say(f"{extension} may take them over.")
+
+
+def _approve_together(package: str, cluster: str | None, note: str, yes: bool) -> None:
+    client = connect()
+    if not (waiting := list(client.rows("approvals/", {"package": package, "cluster": cluster}))):
+        raise Failure(f"No revision of the package {package} waits for approval.")
+    titles, preview = [], []
+    for row in waiting:
+        extension = Extension(client, row["cluster"], row["extension"])
+        titles.append(_title(extension, row))
+        preview += [titles[-1], *plan_lines(extension.get(f"revisions/{row['number']}/plan/")), ""]
+    confirm(f"Approve all {len(waiting)}?", preview, yes)
+    shown = [{key: row[key] for key in ("cluster", "extension", "number", "digest")} for row in waiting]
+    client.call("POST", "approvals/", {"revisions": shown, "note": note})
+    say("\n".join(f"{title} is approved." for title in titles))
 
 
 def _proposal(extension: Extension, number: int | None) -> Row:

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 import click
 
+from controlplane.cli.options import cluster_choice
 from controlplane.cli.remote import connect
 from extensions.gitops.files import gather
 from extensions.manifests.yaml import write_documents
@@ -27,7 +28,7 @@ _OPTIONS = (
         required=True,
         help="A file, a folder, or - for standard input. May be repeated.",
     ),
-    click.option("--cluster", metavar="NAME", help="For documents that name none. The default is the only one."),
+    cluster_choice("For documents that name none. The default is the only one."),
     click.option("-o", "--output", type=click.Choice(["text", "json", "yaml"]), default="text", show_default=True),
 )
 

@@ -6,29 +6,33 @@ from typing import Any
 
 import click
 
+from controlplane.cli.analyses import ANALYSES
 from controlplane.cli.completion import names_of
 from controlplane.cli.finding import Extension, find, path_of, rows_of, the_cluster
 from controlplane.cli.kinds import KINDS, Kind, KindChoice
 from controlplane.cli.options import cluster_option, output_option, since_option, timeout_option
-from controlplane.cli.output import Row, note, print_data, print_documents, say, table
+from controlplane.cli.output import Columns, Row, note, print_data, print_documents, say, table
 from controlplane.cli.remote import Client, connect, segment
 from controlplane.cli.waiting import planned_status
 
 # What kubectl reads, with the options that each takes.
 DOCUMENTS = {"grant": ("rbac_only", "missing_only"), "manifests": (), "cluster-identity": ()}
+# Every KIND, with the options that it takes.
+OPTIONS = {name: kind.filters for name, kind in KINDS.items()} | dict.fromkeys(ANALYSES, ()) | DOCUMENTS
 
 
-@click.command(epilog=f"KIND is one of {', '.join([*KINDS, *DOCUMENTS])}.")
-@click.argument("kind", type=KindChoice([*KINDS, *DOCUMENTS]), metavar="KIND")
+@click.command(epilog=f"KIND is one of {', '.join(OPTIONS)}.")
+@click.argument("kind", type=KindChoice(list(OPTIONS)), metavar="KIND")
 @click.argument("name", required=False, shell_complete=names_of())
 @cluster_option
 @output_option("name")
 @click.option("--limit", type=click.IntRange(1), metavar="N", help="At most this many rows.")
 @click.option("-n", "--namespace", help="Extensions in this namespace.")
-@click.option("--package", help="Extensions of this package.")
+@click.option("--package", help="Extensions or approvals of this package.")
 @click.option("--state", help="Extensions in this state.")
 @click.option("--catalog", shell_complete=names_of("catalogs"), help="Packages of this catalog.")
 @click.option("--search", metavar="WORDS", help="Packages that match every word.")
+@click.option("--due", is_flag=True, help="Reviews that were never made, are stale or are overdue.")
 @since_option
 @click.option("--rbac-only", is_flag=True, help="A grant without the namespaces and the account.")
 @click.option("--missing-only", is_flag=True, help="A grant of only what the newest audit found missing.")
@@ -38,38 +42,53 @@ def get(
 ) -> None:
     """List things, or print a grant for kubectl.
 
-    For revisions, objects, drift, observations, audits, grant and manifests, NAME is an extension. For surveys it is
-    a service account, and for deliveries a sink. A grant with no NAME is every grant that the cluster waits for.
+    For revisions, objects, drift, observations, audits, risks, modes, grant and manifests, NAME is an extension. For
+    surveys and sign-offs it is a service account, for deliveries a sink, and for secret-readers a namespace. A grant
+    with no NAME is every grant that the cluster waits for.
 
     \b
     leastwise get extensions --state NeedsApproval
     leastwise get revisions greeter -o yaml
-    leastwise get grant greeter | kubectl apply --server-side -f -
+    leastwise get grant greeter | kubectl apply --server-side --force-conflicts \\
+        --field-manager=leastwise-grant-greeter -f -
     """
     query = {option: value for option, value in options.items() if value}
-    if strays := sorted(set(query) - set(DOCUMENTS[kind] if kind in DOCUMENTS else KINDS[kind].filters)):
+    if strays := sorted(set(query) - set(OPTIONS[kind])):
         raise click.UsageError(f"--{strays[0].replace('_', '-')} does not apply to {kind}.")
-    if output == "name" and (kind in DOCUMENTS or KINDS[kind].named is not KINDS[kind]):
+    if output == "name" and (kind not in KINDS or KINDS[kind].only_listed or KINDS[kind].named is not KINDS[kind]):
         raise click.UsageError(f"-o name does not apply to {kind}.")
     if kind in DOCUMENTS:
         _print_manifests(_manifests(kind, name, cluster, query, timeout), output)
+    elif kind in ANALYSES:
+        _print_list(kind, ANALYSES[kind].of(kind, name, cluster)[:limit], ANALYSES[kind].columns, output)
     else:
         _print_rows(KINDS[kind], name, cluster, query, limit, output)
 
 
 def _print_rows(kind: Kind, name: str | None, cluster: str | None, query: Row, limit: int | None, output: str) -> None:
+    if name and kind.only_listed:
+        raise click.UsageError(f"{kind.plural} takes no NAME.")
     client = connect()
     is_single = bool(name) and not kind.owner and not kind.name_filter
     if name and is_single:
         rows = [client.call("GET", path_of(kind, find(client, kind, name, cluster)))]
     else:
         rows = list(islice(_listed(client, kind, name, cluster, query), limit))
-    if output in ("json", "yaml"):
-        print_data(rows[0] if is_single else rows, output)
-    elif rows:
-        say("\n".join(map(kind.name_of, rows) if output == "name" else table(rows, kind.columns)))
+    if is_single and output in ("json", "yaml"):
+        print_data(rows[0], output)
+    elif rows and output == "name":
+        say("\n".join(map(kind.name_of, rows)))
     else:
-        note(f"No {kind.plural} found.")
+        _print_list(kind.plural, rows, kind.columns, output)
+
+
+def _print_list(plural: str, rows: list[Row], columns: Columns, output: str) -> None:
+    if output in ("json", "yaml"):
+        print_data(rows, output)
+    elif rows:
+        say("\n".join(table(rows, columns)))
+    else:
+        note(f"No {plural} found.")
 
 
 def _listed(client: Client, kind: Kind, name: str | None, cluster: str | None, query: Row) -> Iterator[Row]:

@@ -17,6 +17,7 @@ class Kind:
     owner: str = ""  # the kind under whose route it lies, and which NAME then names
     name_filter: str = ""  # where NAME narrows the list, instead of naming a row
     filters: tuple[str, ...] = ()
+    only_listed: bool = False  # its rows have no name and no route of their own
 
     @property
     def singular(self) -> str:
@@ -101,6 +102,24 @@ _KINDS = (
         | _columns(held=count("held"), missing=count("missing"), spare=count("spare"), age=AGE),
         owner="service-accounts",
     ),
+    Kind(
+        "sign-offs",
+        _columns("id", "verdict", "signed_by", "due_on", age=AGE, note="note"),
+        owner="service-accounts",
+    ),
+    Kind(
+        "reviews",
+        _columns("service_account", "cluster", "status", "amounts_to_admin", "sign_off.due_on")
+        | _columns(surveyed=age("surveyed_at"), problem="problem"),
+        filters=("cluster", "due"),
+        only_listed=True,
+    ),
+    Kind(
+        "approvals",
+        _columns("extension", "cluster", revision="number") | _columns("package", "version", "authors", age=AGE),
+        filters=("cluster", "package"),
+        only_listed=True,
+    ),
     Kind("sinks", _columns("name", "format", "host", "team", age=AGE)),
     Kind("deliveries", _columns("id", "event.reason", "state", "attempts", "last_status", "last_error"), owner="sinks"),
     Kind(
@@ -118,7 +137,7 @@ _KINDS = (
     Kind("registry-credentials", _columns("name", "team", "hosts", "mirrors")),
 )
 KINDS = {kind.plural: kind for kind in _KINDS}
-REGISTERED = [kind.plural for kind in _KINDS if not kind.owner and not kind.name_filter]
+REGISTERED = [kind.plural for kind in _KINDS if not (kind.owner or kind.name_filter or kind.only_listed)]
 
 SHORT = {"ext": "extensions", "ns": "namespaces", "sa": "service-accounts", "accounts": "service-accounts"}
 

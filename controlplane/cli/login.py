@@ -1,14 +1,13 @@
 """`leastwise login` and `logout`."""
 
 import os
-import sys
 from pathlib import Path
 
 import click
 
 from controlplane.cli.exits import Failure
 from controlplane.cli.logins import SERVER, Login, login_file, read_login, save_login, server_url
-from controlplane.cli.output import note, say
+from controlplane.cli.output import note, read_secret, say
 from controlplane.cli.remote import Client
 
 
@@ -21,13 +20,13 @@ def login(url: str | None, data_dir: Path | None) -> None:
     It asks for the token, or reads it from standard input, so that it stays out of the shell's history.
     """
     if url and not data_dir:
-        chosen = Login.checked(server_url(url), _read_token())
+        chosen = Login.checked(server_url(url), read_secret("API token"))
     elif data_dir and not url:
         chosen = _local_login(data_dir)
     else:
         raise click.UsageError("Give either the server's URL or --data-dir.")
-    Client(chosen).call("GET", "tokens/", query={"limit": 1})
-    say(f"Logged in to {chosen.url}. The token is kept in {save_login(chosen)}.")
+    username = Client(chosen).call("GET", "me/")["username"]
+    say(f"Logged in to {chosen.url} as {username}. The token is kept in {save_login(chosen)}.")
     if os.environ.get(SERVER):
         note(f"Warning: {SERVER} is set, and is used instead until you unset it.")
 
@@ -52,9 +51,3 @@ def _local_login(data_dir: Path) -> Login:
     if not (found := read_login(data_dir / "access.json")):
         raise Failure(f"{data_dir} has no access.json. Is `leastwise up` running with this --data-dir?")
     return found
-
-
-def _read_token() -> str:
-    if sys.stdin.isatty():
-        return str(click.prompt("API token", hide_input=True, err=True))
-    return sys.stdin.buffer.read(4096).decode("utf-8-sig", "replace")

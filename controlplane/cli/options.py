@@ -46,16 +46,21 @@ def output_option(*more: str) -> Callable[[Any], Any]:
     return click.option("-o", "--output", type=formats, default="table", show_default=True)
 
 
+def cluster_choice(purpose: str) -> Callable[[Any], Any]:
+    return click.option(
+        "-c",
+        "--cluster",
+        envvar="LEASTWISE_CLUSTER",
+        show_envvar=True,
+        metavar="NAME",
+        shell_complete=names_of("clusters"),
+        help=purpose,
+    )
+
+
 extension_argument = click.argument("name", shell_complete=names_of("extensions"))
-cluster_option = click.option(
-    "-c",
-    "--cluster",
-    envvar="LEASTWISE_CLUSTER",
-    show_envvar=True,
-    metavar="NAME",
-    shell_complete=names_of("clusters"),
-    help="Needed only where several clusters fit.",
-)
+account_argument = click.argument("account", shell_complete=names_of("service-accounts"))
+cluster_option = cluster_choice("Needed only where several clusters fit.")
 yes_option = click.option("-y", "--yes", is_flag=True, help="Go ahead without asking.")
 note_option = click.option("--note", default="", help="Why. It is kept in the record.")
 since_option = click.option(

@@ -102,6 +102,13 @@ def object_name(row: Row) -> str:
     return f"{row['kind']} {row['namespace']}/{row['name']}" if row["namespace"] else f"{row['kind']} {row['name']}"
 
 
+def read_secret(prompt: str, twice: bool = False) -> str:
+    """From a prompt or standard input, so that it stays out of the shell's history."""
+    if sys.stdin.isatty():
+        return str(click.prompt(prompt, hide_input=True, confirmation_prompt=twice, err=True))
+    return sys.stdin.buffer.read(4096).decode("utf-8-sig", "replace").rstrip("\r\n")
+
+
 def confirm(question: str, preview: Iterable[str], yes: bool) -> None:
     """Shows what will happen, and ends the command unless the user agrees."""
     for line in preview:

@@ -2,7 +2,15 @@
 
 from collections.abc import Iterable, Iterator
 
-from controlplane.cli.output import Row, cell, object_name, section
+from controlplane.cli.output import Columns, Row, cell, object_name, section, table
+
+RULE_COLUMNS: Columns = {
+    "namespace": lambda rule: rule.get("namespace") or "(all)",
+    "groups": "apiGroups",
+    "resources": lambda rule: rule.get("resources") or rule.get("nonResourceURLs"),
+    "names": "resourceNames",
+    "verbs": "verbs",
+}
 
 
 def plan_lines(plan: Row) -> list[str]:
@@ -24,7 +32,9 @@ def plan_lines(plan: Row) -> list[str]:
 
 def permission_lines(revision: Row) -> Iterator[str]:
     for sign, key in (("+", "permissions_added"), ("-", "permissions_removed")):
-        yield from (f"{sign} {row['subject']}: {row['description']}" for row in revision[key])
+        for row in revision[key]:
+            subject = "" if row["description"].startswith(row["subject"]) else f"{row['subject']}: "
+            yield f"{sign} {subject}{row['description']}"
 
 
 def finding_lines(findings: Iterable[Row], waivers: Row) -> Iterator[str]:
@@ -61,6 +71,16 @@ def removal_lines(removal: Row) -> list[str]:
         *section("Custom resources that are deleted with their CRDs", resources),
         *section("Kept", map(object_name, removal["kept"])),
         *section("Needed by", removal["needed_by"]),
+    ]
+
+
+def survey_lines(survey: Row) -> list[str]:
+    return [
+        *section("Risks", (f"{risk['severity']}: {risk['title']}" for risk in survey["risks"])),
+        *section("Held", table(survey["held"], RULE_COLUMNS)),
+        *section("Held, and not needed", table(survey["spare"], RULE_COLUMNS)),
+        *section("Needed, and missing", table(survey["missing"], RULE_COLUMNS)),
+        *section("Caveats", survey["caveats"]),
     ]
 
 

@@ -23,6 +23,7 @@ from tests.support.product import user_environment
 
 WEEK = Path(__file__).parents[2] / "examples/week.sh"
 SANDBOX = "clusters/sandbox/"
+CREDENTIAL = {"name": "typed", "plain_http": ["registry.example"]}
 
 
 @pytest.fixture(autouse=True)
@@ -80,14 +81,14 @@ def test_login_keeps_only_a_token_that_works_and_keeps_it_private(product):
 
 
 def test_every_kind_is_listed_with_columns_that_its_rows_have(product, tmp_path):
-    for path, body in (("teams/", {"name": "typists/night"}), ("registry-credentials/", {"name": "typed"})):
+    for path, body in (("teams/", {"name": "typists/night"}), ("registry-credentials/", CREDENTIAL)):
         product.client.call("POST", path, body)
     leastwise("upload", write_folder(plain_files(config_map("listed")), tmp_path / "bundle"))
     owners = {"extensions": ["greeter"], "service-accounts": ["greeter/installer"], "": []}
     for kind in (kind for kind in KINDS.values() if kind.owner in owners):
         arguments = ("get", kind.plural, *owners[kind.owner])
         rows = fetched(*arguments, "--limit", 1)
-        assert rows or kind.plural in ("drift", "sinks", "freezes", "surveys"), kind.plural
+        assert rows or kind.plural in ("drift", "sinks", "freezes", "surveys", "sign-offs", "approvals"), kind.plural
         paths = [column for column in kind.columns.values() if isinstance(column, str)]
         assert not [path for row in rows for path in paths if path.split(".")[0] not in row]
         assert len(leastwise(*arguments, "--limit", 1).stdout.splitlines()) == 2 * len(rows)
@@ -121,6 +122,8 @@ def test_an_extension_is_decided_about_held_back_and_removed(product, tmp_path):
     declare(product, "typed", typed("2.0.0", rule("secrets")), tmp_path / "2")
     assert "secrets" in leastwise("approve", "typed", code=2).stderr
     assert "Revision 2 waits for approval" in leastwise("describe", "typed").stdout
+    assert [row["extension"] for row in fetched("get", "approvals", "--package", "typed")] == ["typed"]
+    assert "secrets" in leastwise("get", "risks", "typed").stdout.lower()
     leastwise("reject", "typed", "--note", "Not today.")
     leastwise("wait", "typed", code=5)
     leastwise("approve", "typed", "--revision", 2, "--digest", "another", "--yes", code=1)
@@ -183,3 +186,42 @@ def test_lifting_a_clusters_freeze_says_that_the_overall_one_remains():
     assert fetched("get", "freezes") == []
     leastwise("wait", "greeter")
     leastwise("wait", "snapshots", "--for", "NeedsPermissions")
+
+
+def test_the_revisions_of_a_package_are_approved_together(product, tmp_path):
+    names = ("twin-a", "twin-b")
+    files = bundle_files(operator(cluster_rules=[]), package="twins", crds=[])
+    source = {"bundle": leastwise("upload", write_folder(files, tmp_path / "bundle")).stdout.strip()}
+    for name in names:
+        register(product, name)
+        declaration = {"namespace": name, "service_account": "installer", "source": source, "approval": "always"}
+        product.client.call("PUT", f"{SANDBOX}extensions/{name}/", declaration)
+        leastwise("wait", name, "--for", "NeedsApproval")
+    assert leastwise("approve", "--package", "twins", "--yes").stdout.count("is approved") == 2
+    assert "No revision" in leastwise("approve", "--package", "twins", "--yes", code=1).stderr
+    for name in names:
+        leastwise("delete", "extension", name, "--policy", "orphan", "--yes", "--wait")
+
+
+def test_an_account_is_surveyed_and_signed_off():
+    leastwise("survey", "greeter/installer")
+    until(lambda: fetched("get", "surveys", "greeter/installer"), "a survey")
+    assert "configmaps" in leastwise("sign-off", "greeter/installer", code=2).stderr
+    leastwise("sign-off", "greeter/installer", "--note", "As granted.", "--yes")
+    assert "As granted." in leastwise("get", "sign-offs", "greeter/installer").stdout
+    assert "greeter/installer" in leastwise("get", "reviews").stdout
+    assert "greeter/installer" not in leastwise("get", "reviews", "--due").stdout
+    assert "greeter/installer" in leastwise("get", "secret-readers", "greeter").stdout
+    assert [row["declared"] for row in fetched("get", "modes", "greeter")].count(True) == 1
+    assert "No replacement" in leastwise("accept", "greeter/installer", code=1).stderr
+
+
+def test_a_token_and_a_password_are_made_without_being_typed_as_arguments(product):
+    product.client.call("POST", "users/", {"username": "typist"})
+    assert "too short" in leastwise("set-password", "typist", input="a1\n", code=1).stderr
+    leastwise("set-password", "typist", input="a long and unusual phrase\n")
+    leastwise("delete", "user", "typist", "--yes")
+    leastwise("refresh", "examples")
+    token = leastwise("create-token", "pipeline", "--read-only").stdout
+    assert "as admin" in leastwise("login", product.url, input=token).stdout
+    assert "read-only" in leastwise("refresh", "examples", code=1).stderr
