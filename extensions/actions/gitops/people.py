@@ -43,9 +43,7 @@ class Users(Kind[User]):
 
     def create(self, user: User, declared: Declaration) -> None:
         self.update(user, create_user(user, declared.name), declared)
-        declared.warnings.append(
-            "Has no password. Give one with `leastwise set-password`, unless they use single sign-on."
-        )
+        declared.warnings.append("Has no password. Unless they use single sign-on, run `leastwise set-password`.")
 
     def update(self, user: User, row: User, declared: Declaration) -> None:
         update_user(user, row, teams=teams_named("teams", declared.spec["teams"]), **without(declared.spec, "teams"))

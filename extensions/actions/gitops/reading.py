@@ -31,9 +31,7 @@ def _with_defaults(declared: Declaration) -> Declaration:
 def _read(document: dict[str, Any], place: str) -> list[Declaration]:
     name = document.get("kind")
     if (str(document.get("apiVersion")), str(name)) in GRANTED:
-        raise InputError(
-            f"This {name} is Kubernetes' own. Leave it out: `leastwise get grant` prints those for kubectl."
-        )
+        raise InputError(f"This {name} is Kubernetes' own. Leave it out: `leastwise get grant` prints those.")
     if not isinstance(name, str) or name not in (*KINDS, *olm.SPECS):
         raise InputError(_unknown_kind(name))
     version = API_VERSION if name in KINDS else olm.API_VERSION
