@@ -1,9 +1,10 @@
 """Finding what a URL names, and the URL of a record. What a person may not see does not exist."""
 
+from django.contrib.auth.models import User
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
 
-from extensions.models import Cluster, Extension, Revision
+from extensions.models import CatalogPackage, Cluster, Extension, Revision
 from extensions.web.pages import Request
 
 
@@ -23,6 +24,11 @@ def find_revision(request: Request, cluster: str, name: str, number: int) -> Rev
 
 def cluster_url(cluster: Cluster) -> str:
     return reverse("web:cluster", args=[cluster.name])
+
+
+def install_url(user: User) -> str:
+    """Where installing begins: the packages lead to the short flow, and without any there is only the full form."""
+    return reverse("web:packages" if CatalogPackage.objects.visible_to(user).exists() else "web:extension-install")
 
 
 def extension_url(extension: Extension) -> str:

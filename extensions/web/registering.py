@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from django.contrib.auth.models import User
+from django.contrib.auth.models import Group, User
 from django.core.exceptions import ValidationError
 
 from extensions.actions.access import administers
@@ -25,7 +25,7 @@ def prepare(user: User, cluster: Cluster, typed: dict[str, Any]) -> Prepared:
         registered = [
             _register_namespaces(user, cluster, "namespace", [typed["namespace"]]),
             _register_namespaces(user, cluster, "watch_namespaces", typed["watch_namespaces"]),
-            _register_account(user, cluster, typed["service_account"], typed["namespace"]),
+            _register_account(user, cluster, typed["service_account"], typed["namespace"], typed.get("account_team")),
         ]
     if file := typed.get("file"):
         bundle, _ = upload_bundle(user, file=file, filename=file.name, team=typed.get("team"))
@@ -43,13 +43,16 @@ def _register_namespaces(user: User, cluster: Cluster, field: str, names: list[s
     return bool(new)
 
 
-def _register_account(user: User, cluster: Cluster, reference: str, default_namespace: str) -> bool:
+def _register_account(user: User, cluster: Cluster, reference: str, default_namespace: str, team: Group | None) -> bool:
     with blaming("service_account"):
         account = Account.parse(reference, default_namespace)
-    if cluster.service_accounts.filter(namespace=account.namespace, name=account.name).exists():
+    if known := cluster.service_accounts.filter(namespace=account.namespace, name=account.name).first():
+        if team and not known.teams.contains(team):  # the team would gain every other extension of that account too
+            problem = f"{known} is registered already, without this team. Name a new account, or edit that one."
+            raise ValidationError({"account_team": problem})
         return False
     try:
-        register_account(user, cluster, namespace=account.namespace, name=account.name)
+        register_account(user, cluster, namespace=account.namespace, name=account.name, teams=[team] if team else [])
     except ValidationError as error:
         raise ValidationError({"service_account": error.messages}) from None
     return True

@@ -35,6 +35,23 @@ def test_an_administrator_registers_the_namespaces_and_account_by_installing(sig
     assert list(take("review", client, url).context["form"].errors) == ["name"]
 
 
+def test_a_team_is_given_a_new_account_but_never_one_that_exists(signed_in, administrator, owner, team, operator, url):
+    client = signed_in(administrator)
+    register_account(administrator, operator.cluster, namespace="fresh", name="theirs")
+    refused = take("install", client, url, namespace="fresh", service_account="theirs", account_team=team.pk)
+    assert list(refused.context["form"].errors) == ["account_team"]
+    take("install", client, url, namespace="fresh", account_team=team.pk)
+    assert Extension.objects.visible_to(owner).get().namespace == "fresh"
+
+
+def test_installing_begins_with_the_packages_once_there_are_some(signed_in, administrator, operator):
+    client = signed_in(administrator)
+    assert client.get("/extensions/").context["add_url"] == "/install/"
+    add_catalog(administrator, *releases(operator, "1.0.0"))
+    assert client.get("/extensions/").context["add_url"] == "/packages/"
+    assertContains(client.get("/packages/"), 'href="/install/?kind=image"')
+
+
 def test_a_member_is_offered_only_what_they_may_use(signed_in, administrator, owner, team, operator, url):
     register_account(administrator, operator.cluster, namespace=operator.namespace, name="theirs")
     register_account(administrator, operator.cluster, namespace="a", name="narrow", teams=[team], packages=["other"])

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from django import forms
-from django.contrib.auth.models import User
+from django.contrib.auth.models import Group, User
 from django.core.exceptions import ValidationError
 
 from extensions.actions.access import administers
@@ -72,6 +72,14 @@ class PackageInstallForm(forms.Form):
         self.namespaces = [namespace.name for namespace in registered]
         if not self.may_register:
             self._offer_only_what_is_allowed()
+        elif teams := Group.objects.order_by("name"):
+            self.fields["account_team"] = forms.ModelChoiceField(
+                teams,
+                label="Team",
+                required=False,
+                empty_label="Administrators only",
+                help_text="Who may use a new account, and so see and change this extension.",
+            )
 
     def _offer_only_what_is_allowed(self) -> None:
         accounts = {str(account): account for account in self.accounts}

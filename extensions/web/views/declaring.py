@@ -20,7 +20,7 @@ from extensions.web.links import extension_url, find_extension
 from extensions.web.pages import Request, done, form_for, page, refusals_on
 from extensions.web.registering import Prepared, prepare
 
-LINKED_FIELDS = ("cluster", "bundle", "image", "package", "catalog", "channels", "version")
+LINKED_FIELDS = ("kind", "cluster", "bundle", "image", "package", "catalog", "channels", "version")
 LINKED_PLACES = ("name", "namespace", "service_account")
 NOT_PULLED = {
     "reason": Reason.SOURCE_UNAVAILABLE.value,

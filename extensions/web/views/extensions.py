@@ -17,7 +17,7 @@ from extensions.manifests.yaml import write_documents
 from extensions.models import Audit, CatalogPackage, Decision, Event, Extension, Health, Reason, State
 from extensions.planning.grants import grant_for, missing_grant, paste_command, revoke_command
 from extensions.web.forms.extensions import clusters_to_install_on
-from extensions.web.links import find_extension
+from extensions.web.links import find_extension, install_url
 from extensions.web.lists import Filters, list_page, paginated
 from extensions.web.pages import Request, page
 from extensions.web.status.flow import steps_of
@@ -53,7 +53,7 @@ def index(request: Request) -> HttpResponse:
         title="Extensions",
         intro="Operators, each installed as its own service account.",
         add="Install extension" if clusters_to_install_on(request.user).exists() else "",
-        add_url=reverse("web:extension-install"),
+        add_url=install_url(request.user),
     )
 
 

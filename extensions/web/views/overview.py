@@ -7,6 +7,7 @@ from django.http import Http404, HttpResponse
 
 from extensions.models import Catalog, Cluster, Event
 from extensions.web.forms.extensions import clusters_to_install_on
+from extensions.web.links import install_url
 from extensions.web.lists import paginated
 from extensions.web.pages import Request, page
 from extensions.web.status.activity import activity_of
@@ -32,6 +33,7 @@ def show(request: Request) -> HttpResponse:
         waiting=sum(section.total for section in waiting),
         events=Event.objects.visible_to(user)[:EVENTS],
         may_install=clusters_to_install_on(user).exists(),
+        install_url=install_url(user),
         spreads=spreads[:CLUSTERS],
         cluster_count=len(spreads),
         **(_fleet(request) if overall.total else _set_up(request)),

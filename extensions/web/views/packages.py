@@ -20,7 +20,8 @@ from extensions.web.upgrade_graph import draw
 
 def index(request: Request) -> HttpResponse:
     filters = PackageFilters(request.GET, user=request.user)
-    return page(request, "packages.html", filters=filters, rows=paginated(request, filters.found()))
+    rows = paginated(request, filters.found())
+    return page(request, "packages.html", filters=filters, rows=rows, may_install=_may_install(request))
 
 
 def detail(request: Request, catalog: str, name: str) -> HttpResponse:
