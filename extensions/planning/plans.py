@@ -20,7 +20,7 @@ def plan_of(extension: Extension, revision: Revision, manifests: Sequence[Manife
     # A stored revision's gains date from when it was made, and another may have been applied since.
     return {
         "from_revision": running.number if running else None,
-        **_objects(before, manifests),
+        **fates(before, manifests),
         "permissions_added": gains(before, manifests),
         "permissions_removed": gains(manifests, before),
         "findings": [finding | {"waiver": revision.waivers.get(finding["id"])} for finding in revision.findings],
@@ -33,7 +33,7 @@ def named(key: ObjectKey) -> dict[str, Any]:
     return key._asdict()
 
 
-def _objects(before: Sequence[Manifest], after: Sequence[Manifest]) -> dict[str, list[dict[str, Any]]]:
+def fates(before: Sequence[Manifest], after: Sequence[Manifest]) -> dict[str, list[dict[str, Any]]]:
     old, new = ({ObjectKey.of(manifest): manifest for manifest in side} for side in (before, after))
     plan: dict[str, list[dict[str, Any]]] = {fate: [] for fate in ("added", "changed", "recreated", "pruned", "kept")}
     for key, _, fields, more in differences(before, after):
