@@ -56,6 +56,10 @@ def typed(version, *rules):
     return bundle_files(operator(version, rules=list(rules), cluster_rules=[]), package="typed", crds=[definition])
 
 
+def is_typed_operator(reader):
+    return (reader["kind"], reader["service_account"]) == ("Operator", "typed/installer")
+
+
 def test_the_week_runs_as_a_shell_script(product):
     path = os.pathsep.join([str(Path(sys.executable).parent), str(KUBERNETES.path("kubectl").parent), os.defpath])
     environment = user_environment() | {"PATH": path}
@@ -131,6 +135,7 @@ def test_an_extension_is_decided_about_held_back_and_removed(product, tmp_path):
     leastwise("wait", "typed", "--for", "NeedsPermissions")
     grant(product, "typed")
     leastwise("wait", "typed", "--version", "2.0.0")
+    until(lambda: any(map(is_typed_operator, fetched("get", "secret-readers", "typed"))), "it among the readers")
 
     assert "Revision 1 " in leastwise("rollback", "typed", "--yes").stdout
     assert fetched("get", "ext", "typed")["status"]["pinned_revision"] == 1
@@ -211,7 +216,6 @@ def test_an_account_is_surveyed_and_signed_off():
     assert "As granted." in leastwise("get", "sign-offs", "greeter/installer").stdout
     assert "greeter/installer" in leastwise("get", "reviews").stdout
     assert "greeter/installer" not in leastwise("get", "reviews", "--due").stdout
-    assert "greeter/installer" in leastwise("get", "secret-readers", "greeter").stdout
     assert [row["declared"] for row in fetched("get", "modes", "greeter")].count(True) == 1
     assert "No replacement" in leastwise("accept", "greeter/installer", code=1).stderr
 
