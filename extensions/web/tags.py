@@ -1,5 +1,6 @@
 """The `leastwise` template library."""
 
+import re
 from datetime import datetime, timedelta
 
 from django import template
@@ -75,6 +76,13 @@ def when(moment: datetime | None) -> str:
     # To the minute, so that a pass that changes nothing leaves a live page as it is.
     stamp = moment.isoformat(timespec="minutes")
     return format_html('<time datetime="{}" title="{}">{}</time>', stamp, f"{moment:%Y-%m-%d %H:%M %Z}", words)
+
+
+@register.filter
+def in_words(reason: str) -> str:
+    """`UnsafeCRDChange` reads as `Unsafe CRD change`."""
+    words = re.findall(r"[A-Z]+(?![a-z])|[A-Z][a-z]+", reason)
+    return " ".join(word if place == 0 or word.isupper() else word.lower() for place, word in enumerate(words))
 
 
 @register.filter

@@ -45,3 +45,21 @@ def test_the_config_is_shown_to_those_who_may_edit_it_and_its_change_to_all(sign
     assertContains(signed_in(owner).get(waiting.url + "settings/"), "tier: golden")
     assertNotContains(signed_in(auditor).get(waiting.url + "settings/"), "golden")
     assertContains(signed_in(auditor).get(waiting.url + "events/"), "<code>config</code> changed")
+
+
+def test_the_running_revision_shows_what_it_changed(signed_in, waiting, owner):
+    waiting.grant()
+    waiting.reach("Ready")
+    client = signed_in(owner)
+    assertNotContains(client.get(waiting.url + "revisions/1/"), "Changes since")
+    waiting.change(config={"commonLabels": {"tier": "golden"}})
+    waiting.reach("Ready")
+    response = client.get(waiting.url + "revisions/2/")
+    assertContains(response, "Changes since revision 1")
+    assertContains(response, "/metadata/labels/tier")
+
+
+def test_a_reason_keeps_its_acronyms(signed_in, waiting, owner):
+    Extension.objects.update(state="Blocked", reason="UnsafeCRDChange")
+    for url in ("/", waiting.url):
+        assertContains(signed_in(owner).get(url), "Unsafe CRD change")

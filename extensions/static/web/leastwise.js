@@ -16,6 +16,9 @@ document.addEventListener("click", async ({ target }) => {
   setTimeout(() => (button.textContent = "Copy"), 2000);
 });
 
+// A phone that is turned may get the wide layout, where an open menu would cover the page.
+matchMedia("(width < 50rem)").addEventListener("change", () => document.querySelector(":popover-open")?.hidePopover());
+
 const FOCUSABLE = "a, button, summary, [tabindex]";
 const live = document.getElementById("live");
 let shown = null;

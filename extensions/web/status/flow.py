@@ -83,4 +83,5 @@ def _outcomes(extension: Extension) -> tuple[str, ...]:
     if not revision:
         return ("",) * len(TITLES)
     approval = f"By {revision.decided_by}" if revision.waits_because and revision.decided_by else "Not needed"
-    return revision.title, approval, "In place", f"Revision {revision.number}", "Healthy"
+    source = f"Version {revision.version}" if revision.version else revision.package
+    return source, approval, "In place", f"Revision {revision.number}", "Healthy"

@@ -19,11 +19,14 @@ class HistoryFilters(Filters):
 
 
 class EventFilters(HistoryFilters):
+    lookups = {"since": "last_seen_at__date__gte", "until": "created_at__date__lte"}  # a repeated event spans days
     actor = forms.CharField(label="Person", required=False)
     type = forms.ChoiceField(label="Type", required=False, choices=[("", "Any type"), *EventType.choices])
     evidence = forms.TypedChoiceField(
         label="Evidence", required=False, coerce=bool, choices=[("", "All events"), ("true", "Evidence only")]
     )
+    since = forms.DateField(label="From", required=False, widget=forms.DateInput({"type": "date"}))
+    until = forms.DateField(label="Through", required=False, widget=forms.DateInput({"type": "date"}))
 
 
 def events(request: Request) -> HttpResponse:

@@ -16,7 +16,7 @@ from extensions.manifests.identity import ObjectKey
 from extensions.manifests.secrets import masked
 from extensions.manifests.yaml import write_documents
 from extensions.models import Decision, Extension, Revision
-from extensions.planning.plans import plan_of
+from extensions.planning.plans import fates, plan_of
 from extensions.web.forms.revisions import DecisionForm
 from extensions.web.links import extension_url, find_extension, find_revision
 from extensions.web.pages import Request, confirm, done, form_for, form_page, refusals_on
@@ -31,6 +31,7 @@ def detail(request: Request, cluster: str, name: str, number: int) -> HttpRespon
         "extension": extension,
         "manifests": [(ObjectKey.of(manifest), write_documents([masked(manifest)])) for manifest in revision.manifests],
         "may_change": may_use(request.user, extension.service_account),
+        "history": _changes_made(revision) if revision.pk == extension.applied_revision_id else None,
     }
     return render(
         request, "web/revision.html", context | review(request, extension, revision) | findings_of(request, revision)
@@ -106,6 +107,14 @@ def release(request: Request, cluster: str, name: str) -> HttpResponse:
 def _plan(extension: Extension, revision: Revision) -> Any:
     key = f"plan:{revision.pk}:{revision.digest}:{extension.applied_revision_id}"
     return cache.get_or_set(key, lambda: plan_of(extension, revision, revision.manifests), KEPT_SECONDS)
+
+
+def _changes_made(revision: Revision) -> dict[str, Any] | None:
+    """The running revision has no plan left, so it is compared with the last one that was installed before it."""
+    earlier = revision.extension.revisions.filter(number__lt=revision.number).exclude(installed_at=None).first()
+    if not earlier:
+        return None
+    return {"from_revision": earlier.number, "is_past": True, **fates(earlier.manifests, revision.manifests)}
 
 
 def _decide(
