@@ -2,18 +2,20 @@
 
 import pytest
 from django.contrib.auth.models import User
+from django.utils import timezone
 
 from extensions.actions import sinks
 from extensions.actions.pausing import freeze
 from extensions.actions.registries import create_credential
+from extensions.actions.reviews import sign_off
 from extensions.api.urls import urlpatterns
-from extensions.models import InventoryItem, Survey, Token
+from extensions.models import AccountReview, InventoryItem, Survey, Token
 from extensions.planning.audits import Findings, store_audit
 from tests.api.support import ACCOUNT, EXTENSION, Api, plan, stored
 from tests.support.catalogs import fbc
 from tests.web.catalogs import add_catalog
 
-OPEN_TO_ALL = {"cluster-identity/", "tokens/"}
+OPEN_TO_ALL = {"cluster-identity/", "schema/", "tokens/", "me/", "users/", "teams/", "apply/", "export/"}
 EXPORTS = {"events/csv/", "events/json/"}
 TOP_LISTS = {
     "clusters/",
@@ -21,6 +23,8 @@ TOP_LISTS = {
     "extensions/",
     "events/",
     "audits/",
+    "approvals/",
+    "reviews/",
     "freezes/",
     "sinks/",
     "registry-credentials/",
@@ -33,11 +37,16 @@ ADOPTION = f"{EXTENSION}adoption/"  # a conflict, until the installer has its gr
 def routes(declared, administrator):
     """Each method and path in the URL table, with records behind them all."""
     extension = plan()
+    extension.proposed_revision, extension.planned_generation = extension.target_revision, extension.generation
+    extension.save()
     store_audit(extension, extension.target_revision, Findings((), ()))
     InventoryItem.objects.create(extension=extension, cluster=extension.cluster, kind="Secret", name="key")
     extension.drifts.create(kind="Secret", name="key", deleted=True)
     extension.observations.create(kind="Secret", method="named")
-    Survey.objects.create(account=extension.service_account)
+    account = extension.service_account
+    survey = Survey.objects.create(account=account, rights_digest="read")
+    AccountReview.objects.update_or_create(account=account, defaults={"survey": survey})
+    sign_off(administrator, account, verdict="accepted", due_on=timezone.localdate(), rights_digest="read")
     frozen = freeze(administrator, extension.cluster)
     sinks.test_sink(administrator, sinks.create_sink(administrator, name="widgets", url="https://127.0.0.1:1/")[0])
     add_catalog(administrator, *fbc("widgets", "1.0.0"), name="widgets")
@@ -45,6 +54,9 @@ def routes(declared, administrator):
     values = {
         "<str:catalog>": "widgets",
         "<str:finding>": "any",
+        "<str:username>": "administrator",
+        "<path:name>": "platform",
+        "secret-readers/": "secret-readers/?namespace=widgets",
         "freezes/<int:id>": f"freezes/{frozen.pk}",
         "clusters/<str:name>": "clusters/lab",
         "<str:cluster>": "lab",
@@ -55,7 +67,7 @@ def routes(declared, administrator):
         "<int:id>": str(Token.objects.get(key__user__username="administrator").pk),
     }
     found = []
-    for pattern in urlpatterns[:-1]:
+    for pattern in urlpatterns[:-2]:  # without the viewer, which is a page, and the unknown route
         path = str(pattern.pattern)
         for placeholder, value in values.items():
             path = path.replace(placeholder, value)
@@ -66,7 +78,7 @@ def routes(declared, administrator):
 def test_an_administrator_reads_every_route(routes, admin_api):
     for path in (path for method, path in routes if method == "GET" and path not in {*EXPORTS, ADOPTION}):
         answer = admin_api.get(path)
-        assert answer.get("results", answer), path
+        assert answer.get("results", answer) or path == "approvals/", path  # here, nothing waits
 
 
 def test_an_outsider_sees_nothing_and_changes_nothing(routes, outsider_api, declaration):
@@ -80,6 +92,11 @@ def test_an_outsider_sees_nothing_and_changes_nothing(routes, outsider_api, decl
     for path in TOP_LISTS - {"events/"}:
         assert outsider_api.get(path) == {"results": [], "next": None}
     assert [token["user"] for token in outsider_api.rows("tokens/")] == ["outsider"]
+    assert [user["username"] for user in outsider_api.rows("users/")] == ["outsider"]
+    assert [team["name"] for team in outsider_api.rows("teams/")] == ["others"]
+    assert {document["kind"] for document in outsider_api.get("export/")["documents"]} == {"Catalog"}
+    outsider_api.call(403, "POST", "users/", {"username": "mine"})
+    outsider_api.call(403, "POST", "teams/", {"name": "mine"})
     outsider_api.call(403, "POST", "clusters/", {"name": "mine", "in_cluster": True})
     outsider_api.upload(403, b"anything")
     assert stored() == before
