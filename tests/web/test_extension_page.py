@@ -63,3 +63,11 @@ def test_a_reason_keeps_its_acronyms(signed_in, waiting, owner):
     Extension.objects.update(state="Blocked", reason="UnsafeCRDChange")
     for url in ("/", waiting.url):
         assertContains(signed_in(owner).get(url), "Unsafe CRD change")
+
+
+def test_unserved_kinds_are_left_out_with_no_yaml_typed(signed_in, waiting, owner):
+    Extension.objects.update(state="Blocked", reason="KindNotServed", config={"commonLabels": {"tier": "golden"}})
+    client, url = signed_in(owner), waiting.url + "edit/?omit-unserved"
+    assertContains(client.get(waiting.url), url)
+    offered = client.get(url).context["form"].initial["config"]
+    assert offered == {"commonLabels": {"tier": "golden"}, "omitUnservedKinds": True}

@@ -55,7 +55,7 @@ class Section(NamedTuple):
 def sections(user: User, most: int) -> list[Section]:
     """The kinds of which something waits, each with its first rows."""
     found = ((kind, kind.find(user)) for kind in KINDS.values())
-    return [Section(kind, kind.complete(rows[:most]), total) for kind, rows in found if (total := rows.count())]
+    return [Section(kind, kind.complete([*rows[:most]]), total) for kind, rows in found if (total := rows.count())]
 
 
 def lacking_grants(user: User) -> QuerySet[Extension]:
@@ -64,7 +64,9 @@ def lacking_grants(user: User) -> QuerySet[Extension]:
 
 def _grants(user: User) -> QuerySet[Any, Any]:
     by_cluster = lacking_grants(user).values("cluster__name")
-    waiting = by_cluster.annotate(names=ArrayAgg("name", order_by="name"), since=Min("reason_since"))
+    waiting: QuerySet[Any, Any] = by_cluster.annotate(
+        names=ArrayAgg("name", order_by="name"), since=Min("reason_since")
+    )
     return waiting.order_by("since", "cluster__name")
 
 

@@ -65,6 +65,8 @@ def edit(request: Request, cluster: str, name: str) -> HttpResponse:
     user, extension, preview = request.user, find_extension(request, cluster, name), None
     require_use(user, extension.service_account)
     form = form_for(request, EditForm, user=user, extension=extension)
+    if "omit-unserved" in request.GET and not form.is_bound:
+        form.initial["config"] = extension.config | {"omitUnservedKinds": True}
     if form.is_valid():
         with refusals_on(form, source=form.cleaned_data["kind"], drift="ignore"), transaction.atomic():
             prepared = prepare(user, extension.cluster, form.cleaned_data)
