@@ -64,10 +64,9 @@ def lacking_grants(user: User) -> QuerySet[Extension]:
 
 def _grants(user: User) -> QuerySet[Any, Any]:
     by_cluster = lacking_grants(user).values("cluster__name")
-    waiting: QuerySet[Any, Any] = by_cluster.annotate(
-        names=ArrayAgg("name", order_by="name"), since=Min("reason_since")
-    )
-    return waiting.order_by("since", "cluster__name")
+    waiting = by_cluster.annotate(names=ArrayAgg("name", order_by="name"), since=Min("reason_since"))
+    oldest_first: QuerySet[Any, Any] = waiting.order_by("since", "cluster__name")
+    return oldest_first
 
 
 def _approvals(user: User) -> QuerySet[Any, Any]:
