@@ -65,18 +65,18 @@ def lacking_grants(user: User) -> QuerySet[Extension]:
 def _grants(user: User) -> QuerySet[Any, Any]:
     by_cluster = lacking_grants(user).values("cluster__name")
     waiting = by_cluster.annotate(names=ArrayAgg("name", order_by="name"), since=Min("reason_since"))
-    oldest_first: QuerySet[Any, Any] = waiting.order_by("since", "cluster__name")
-    return oldest_first
+    return waiting.order_by("since", "cluster__name")
 
 
 def _approvals(user: User) -> QuerySet[Any, Any]:
-    return (
+    groups: QuerySet[Any, Any] = (
         proposals(user)
         .values(*SAME_CHANGE)
         .annotate(first=Min("pk"), size=Count("pk"), clusters=ArrayAgg("cluster__name", distinct=True))
         .values("first", "size", "clusters")
         .order_by("first")
     )
+    return groups
 
 
 def _with_examples(groups: Sequence[Any]) -> list[Any]:
