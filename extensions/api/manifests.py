@@ -19,7 +19,8 @@ class YAMLStreamRenderer(BaseRenderer):
     def render(
         self, data: Any, accepted_media_type: str | None = None, renderer_context: Mapping[str, Any] | None = None
     ) -> bytes:
-        return write_documents(data["items"]).encode()
+        # With no body, the answer would lose its Content-Type.
+        return write_documents(data["items"]).encode() or b"# No objects.\n"
 
 
 class ManifestListSerializer(serializers.Serializer[Any]):

@@ -72,6 +72,8 @@ class View(GenericViewSet[Row]):
         super().initial(request, *args, **kwargs)
         if "\0" in request.path:
             raise NotFound("No name holds a NUL.")
+        if not self.action:
+            return  # the route lacks this method, which is the first thing to say
         known = ["format", *self.query_parameters.get(self.action, ())]
         if self.action == "list":
             known += ["cursor", "limit", *(self.filterset_class.base_filters if self.filterset_class else ())]

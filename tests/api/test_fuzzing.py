@@ -11,6 +11,7 @@ from itertools import pairwise
 
 import pytest
 import schemathesis
+import yaml
 from django.core.handlers.wsgi import WSGIHandler
 from django.core.signals import request_finished, request_started
 from django.db import close_old_connections, transaction
@@ -37,6 +38,12 @@ CHECKS = [
     checks.response_schema_conformance,
 ]
 EXCLUDED = {"apply"}  # its files are text, so the addresses in them cannot be replaced
+
+
+@schemathesis.deserializer("application/yaml")
+def yaml_stream(context, response):
+    """schemathesis reads only one document, and manifests come as a stream of them."""
+    return list(yaml.safe_load_all(response.content))
 
 
 @pytest.fixture

@@ -62,7 +62,8 @@ def token():
 
 
 def delivery():
-    clone(first(m.Delivery), event=clone(first(m.Delivery).event))
+    to_the_sink = m.Delivery.objects.to(first(m.Sink)).first()
+    clone(to_the_sink, event=clone(to_the_sink.event))
 
 
 def team():
