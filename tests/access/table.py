@@ -130,8 +130,10 @@ DASHBOARD = {
     **each(EXTENSION, "edit uninstall revisions/1/rollback", page(r.TEAM_CHANGES, {"policy": "orphan"})),
     EXTENSION + "reconcile/": button(r.TEAM_CHANGES),
     **each(EXTENSION, "pause resume repair release", page(r.TEAM_CHANGES)),
-    **each(EXTENSION, "settings revisions/1/approve-together", page(r.TEAM_READS)),  # nothing waits for approval
-    **each(CLUSTER, "grants grants/download", page(r.TEAM_READS)),
+    EXTENSION + "settings/": page(r.TEAM_READS),
+    REVISION + "approve-together/": {"GET": r.TEAM_READS, "POST": r.ADMINS_CHANGE},
+    CLUSTER + "grants/": page(r.TEAM_READS),
+    CLUSTER + "grants/download/": page(r.MISSING),  # nothing waits for a grant
     **each("", "attention/grants versions", page(r.ANYONE)),
     **each(REVISION, "approve reject", button(r.ADMINS_CHANGE, {"digest": "{content}"})),
     REVISION + "findings/{finding}/": page(r.TEAM_READS),

@@ -150,7 +150,7 @@ def test_a_person_decides_where_objects_cannot_be_read_and_something_tightened(w
     widgets.live(fields(size=NUMBER), may_list=False)
     assert widgets.check(v1=fields(size=NUMBER, extra=TEXT)) == []
     (danger,) = blocking(widgets.check(v1=fields(size=NUMBER | {"minimum": 0})))
-    assert "may not list its objects. A person must decide" in danger.message
+    assert "may not list its objects until the grant is applied again. A person must decide" in danger.message
 
 
 def test_objects_are_read_page_by_page_and_only_so_many(widgets, monkeypatch):

@@ -30,7 +30,8 @@ def upload_catalog(page, product, name, documents):
     file = {"name": "catalog.json", "mimeType": "application/json", "buffer": json_lines(documents).encode()}
     page.locator("[name=file]").set_input_files(file)
     page.get_by_role("button", name="Add", exact=True).click()
-    until(lambda: product.api("GET", f"catalogs/{name}/")[1].get("state") == "Ready", "the catalog to be read", 60)
+    page.wait_for_url(f"**/catalogs/{name}/")
+    until(lambda: product.client.call("GET", f"catalogs/{name}/")["status"]["state"] == "Ready", "the catalog", 60)
 
 
 def test_a_package_is_ready_after_a_few_clicks_and_one_pasted_command(page, product, errors):

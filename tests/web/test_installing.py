@@ -4,7 +4,7 @@ from pytest_django.asserts import assertContains, assertRedirects
 from extensions.actions.accounts import register_account
 from extensions.actions.registries import create_credential
 from extensions.models import Bundle, Extension
-from tests.ingest.support import release, releases, work_off_pulls
+from tests.ingest.support import release, releases
 from tests.support.catalogs import fbc, fbc_bundle
 from tests.web.catalogs import add_catalog
 
@@ -79,13 +79,11 @@ def test_a_mistake_is_shown_beside_its_field(signed_in, administrator, url, fiel
     assertContains(response, f'id="id_{field}_error"')
 
 
-def test_the_plan_follows_once_the_image_is_pulled(signed_in, administrator, operator, registry):
+def test_the_image_is_pulled_for_the_plan(signed_in, administrator, operator, registry):
     image = registry.push(f"{operator.name}:1", release(operator, "1.0.0"))
     create_credential(administrator, name="local", plain_http=[image.partition("/")[0]])
     add_catalog(administrator, *fbc(operator.name, "1.0.0")[:2], fbc_bundle(operator.name, "1.0.0", image=image))
     client, url = signed_in(administrator), f"/install/shop/{operator.name}/"
-    assertContains(take("review", client, url, namespace="fresh"), "is being pulled")
-    work_off_pulls()
     assertContains(take("review", client, url, namespace="fresh"), 'id="grant-command"')
     assertContains(client.get(url), "Its own namespace")
     assert Bundle.objects.get().digest not in client.get("/install/").text

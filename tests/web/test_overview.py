@@ -36,6 +36,9 @@ def alike(new_operator, owner):
     for operator, version in zip(operators, ("1.0.0", "1.0.0", "2.0.0"), strict=True):
         files = bundle_files(csv(version, rules=[]), crds=[])
         operator.declare(files=files, by=owner, approval="always").reach("NeedsApproval")
+    # As on two clusters, where both could have the same namespace.
+    gained = operators[0].extension.proposed_revision.permissions_added
+    operators[1].extension.revisions.update(permissions_added=gained)
     return operators
 
 

@@ -3,7 +3,6 @@
 from typing import Any
 
 from django.http import Http404, HttpResponse
-from django.shortcuts import render
 
 from extensions.actions.access import administers, require_administrator
 from extensions.actions.revisions import waive_finding
@@ -11,7 +10,7 @@ from extensions.models import Revision
 from extensions.web.forms.revisions import WaiverForm
 from extensions.web.links import extension_url, find_revision
 from extensions.web.lists import paginated
-from extensions.web.pages import Request, done, form_for, form_page, refusals_on
+from extensions.web.pages import Request, done, form_for, form_page, page, refusals_on
 from extensions.web.status.providers import providers_for
 
 
@@ -19,7 +18,7 @@ def detail(request: Request, cluster: str, name: str, number: int, finding_id: s
     revision = find_revision(request, cluster, name, number)
     finding = _find(revision, finding_id)
     context = {"extension": revision.extension, "finding": finding, "rows": paginated(request, finding["details"])}
-    return render(request, "web/finding.html", context | findings_of(request, revision))
+    return page(request, "finding.html", **context | findings_of(request, revision))
 
 
 def waive(request: Request, cluster: str, name: str, number: int, finding_id: str) -> HttpResponse:

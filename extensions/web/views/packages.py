@@ -2,7 +2,6 @@
 
 from django.core.exceptions import PermissionDenied
 from django.http import HttpResponse
-from django.shortcuts import render
 
 from extensions.catalogs.dependencies import parse_requirement
 from extensions.catalogs.graph import Graph
@@ -41,7 +40,7 @@ def detail(request: Request, catalog: str, name: str) -> HttpResponse:
         "rows": paginated(request, _versions(package)),
         "may_install": _may_install(request),
     }
-    return render(request, "web/package.html", context)
+    return page(request, "package.html", **context)
 
 
 def icon(request: Request, catalog: str, name: str) -> HttpResponse:

@@ -6,7 +6,6 @@ from typing import Any
 from django.core.cache import cache
 from django.core.exceptions import PermissionDenied
 from django.http import HttpResponse
-from django.shortcuts import render
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
@@ -19,7 +18,7 @@ from extensions.models import Decision, Extension, Revision
 from extensions.planning.plans import fates, plan_of
 from extensions.web.forms.revisions import DecisionForm
 from extensions.web.links import extension_url, find_extension, find_revision
-from extensions.web.pages import Request, confirm, done, form_for, form_page, refusals_on
+from extensions.web.pages import Request, confirm, done, form_for, form_page, page, refusals_on
 from extensions.web.risks import KEPT_SECONDS, risks_of
 from extensions.web.views.findings import findings_of
 
@@ -33,8 +32,8 @@ def detail(request: Request, cluster: str, name: str, number: int) -> HttpRespon
         "may_change": may_use(request.user, extension.service_account),
         "history": _changes_made(revision) if revision.pk == extension.applied_revision_id else None,
     }
-    return render(
-        request, "web/revision.html", context | review(request, extension, revision) | findings_of(request, revision)
+    return page(
+        request, "revision.html", **context | review(request, extension, revision) | findings_of(request, revision)
     )
 
 
