@@ -20,6 +20,7 @@ from hypothesis import strategies as st
 from schemathesis import GenerationMode
 from schemathesis.checks import not_a_server_error
 from schemathesis.core.failures import FailureGroup
+from schemathesis.core.media_types import YAML_MEDIA_TYPES
 from schemathesis.specs.openapi import checks
 
 from extensions.actions.tokens import create_token
@@ -40,7 +41,7 @@ CHECKS = [
 EXCLUDED = {"apply"}  # its files are text, so the addresses in them cannot be replaced
 
 
-@schemathesis.deserializer("application/yaml")
+@schemathesis.deserializer(*YAML_MEDIA_TYPES)  # the first of the family is asked
 def yaml_stream(context, response):
     """schemathesis reads only one document, and manifests come as a stream of them."""
     return list(yaml.safe_load_all(response.content))
