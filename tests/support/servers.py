@@ -9,6 +9,7 @@ from pathlib import Path
 import django
 import pytest
 from cryptography.fernet import Fernet
+from django.conf import settings
 
 from controlplane.local.stores import Postgres, Redis
 from controlplane.local.supervisor import Supervisor
@@ -36,6 +37,7 @@ def pytest_configure(config):
         LEASTWISE_ENCRYPTION_KEYS=Fernet.generate_key().decode(),
     )
     django.setup()
+    settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]  # the real one is slow on purpose
     if find_spec("tests.support.cast"):
         config.pluginmanager.import_plugin("tests.support.cast")  # only now, because it imports models
 

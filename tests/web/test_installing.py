@@ -4,7 +4,7 @@ from pytest_django.asserts import assertContains, assertRedirects
 from extensions.actions.accounts import register_account
 from extensions.actions.registries import create_credential
 from extensions.models import Bundle, Extension
-from tests.ingest.support import release, releases
+from tests.ingest.support import release, releases, work_off_pulls
 from tests.support.catalogs import fbc, fbc_bundle
 from tests.web.catalogs import add_catalog
 
@@ -85,5 +85,6 @@ def test_the_image_is_pulled_for_the_plan(signed_in, administrator, operator, re
     add_catalog(administrator, *fbc(operator.name, "1.0.0")[:2], fbc_bundle(operator.name, "1.0.0", image=image))
     client, url = signed_in(administrator), f"/install/shop/{operator.name}/"
     assertContains(take("review", client, url, namespace="fresh"), 'id="grant-command"')
+    work_off_pulls()
     assertContains(client.get(url), "Its own namespace")
     assert Bundle.objects.get().digest not in client.get("/install/").text

@@ -41,6 +41,8 @@ def add_rows(world, numbers):
 
     extension, account = first(models.Extension), first(models.ServiceAccount)
     revision = extension.proposed_revision
+    for number in numbers:  # before the sinks, which would each be asked about these events
+        create_token(owner, name=f"row-{number}")
     for number in numbers:
         name = f"row-{number}"
         member(name, team).groups.add(other_team := Group.objects.create(name=name))
@@ -58,7 +60,6 @@ def add_rows(world, numbers):
         for model in (models.Catalog, models.CatalogPackage, models.RegistryCredential, models.InventoryItem):
             twin(first(model), name=name)
         twin(first(models.Drift), name=name)
-        create_token(owner, name=name)
 
 
 def lists(world, person):
@@ -131,7 +132,7 @@ def test_an_auditor_is_offered_no_control_whatever_their_team_may_do(world):
     world.people["auditor"].groups.add(team)
     as_administrator = pages(world.clients[False]["administrator"], world.names)
     forms = {resolve(url).view_name for url, response in as_administrator.items() if "form" in response.context}
-    their_own = {"account_change_password", "account_logout", "web:token-create"}
+    their_own = {"account_change_password", "account_logout", "web:token-create", "web:token-revoke"}
     offered = set()
     for url, response in pages(client, world.names).items():
         if resolve(url).view_name in forms:

@@ -63,8 +63,7 @@ def _review(user: User, form: PackageInstallForm) -> dict[str, Any]:
         prepare(user, form.chosen_cluster, form.cleaned_data)
         preview = preview_extension(user, form.chosen_cluster, name, form.declaration())
         transaction.set_rollback(True)
-    if preview["blocked"]:
-        ask_for_bundle(form.offer, form.entry)
+    ask_for_bundle(form.offer, form.entry)
     grant = preview.get("grant")
     command = paste_command(Extension(name=name, cluster=form.chosen_cluster), grant) if grant else ""
     return {"preview": preview, "command": command}
