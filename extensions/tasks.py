@@ -1,24 +1,32 @@
 """Celery's front end over passes, the outbox, surveys and pulls. A message carries an id and nothing else."""
 
+from typing import Any
+
 from celery import shared_task
+from celery.signals import worker_process_init
 
 from extensions.events import courier
 from extensions.ingest.pulls import pull_image
 from extensions.ingest.refreshes import refresh
 from extensions.ingest.schedule import PULL_TIME, REFRESH_TIME
-from extensions.reconcile.lease import LEASE_TIME
+from extensions.models.sessions import end_stalled_transactions
 from extensions.reconcile.passes import reconcile
 from extensions.reviews import schedule, surveys
 from extensions.wake import DELIVER, PULL, RECONCILE, REFRESH, SURVEY
 
-LEASE_SECONDS = LEASE_TIME.total_seconds()
+PASS_SECONDS = 100
 DELIVERY_SECONDS = courier.LEASE_TIME.total_seconds()
 SURVEY_SECONDS = schedule.LEASE_TIME.total_seconds()
 REFRESH_SECONDS = REFRESH_TIME.total_seconds()
 PULL_SECONDS = PULL_TIME.total_seconds()
 
 
-@shared_task(name=RECONCILE, soft_time_limit=LEASE_SECONDS - 20, time_limit=LEASE_SECONDS - 10)  # type: ignore[untyped-decorator]
+@worker_process_init.connect  # type: ignore[untyped-decorator]
+def prepare_process(**_: Any) -> None:
+    end_stalled_transactions()
+
+
+@shared_task(name=RECONCILE, soft_time_limit=PASS_SECONDS, time_limit=PASS_SECONDS + 10)  # type: ignore[untyped-decorator]
 def reconcile_extension(extension_id: int) -> None:
     reconcile(extension_id)
 

@@ -1,16 +1,20 @@
 """Waking workers. The rows say what is due; a message only saves waiting for the sweep."""
 
 import logging
+from collections import Counter
 from collections.abc import Iterable
+from datetime import timedelta
 
 from celery import current_app
+from django.conf import settings
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.db.models.functions import Least, Now
 from kombu.exceptions import OperationalError
 from redis import RedisError
+from structlog.contextvars import get_contextvars
 
-from extensions.models import Extension
+from extensions.models import Cluster, Extension
 
 log = logging.getLogger(__name__)
 
@@ -20,16 +24,57 @@ SURVEY = "leastwise.survey"
 REFRESH = "leastwise.refresh"
 PULL = "leastwise.pull"
 
+RESEND_AFTER = timedelta(seconds=5)
+DUE = Q(lease=None, due_at__lte=Now()) | Q(leased_until__lt=Now())
+SENT = Q(sent_at__gte=Now() - RESEND_AFTER)
+
 
 def wake(extensions: QuerySet[Extension]) -> None:
     """Make these extensions due now."""
-    ids = list(extensions.values_list("pk", flat=True))
-    Extension.objects.filter(pk__in=ids).update(due_at=Least("due_at", Now()), sent_at=Now())
-    send(RECONCILE, ids)
+    # On the row, since the message for its pass may be sent by another process.
+    cause = {"request_id": request_id} if (request_id := get_contextvars().get("request_id")) else {}
+    woken = Extension.objects.filter(pk__in=extensions.values("pk"))
+    if woken.update(due_at=Least("due_at", Now()), **cause):
+        dispatch_on_commit()
 
 
 def wake_one(extension_id: int) -> None:
     wake(Extension.objects.filter(pk=extension_id))
+
+
+def dispatch_on_commit() -> None:
+    transaction.on_commit(dispatch, robust=True)  # the change stands, and the sweep makes up for a failure
+
+
+def dispatch() -> list[int]:
+    """Send the passes that are due, a few per cluster, so that no cluster's backlog stands before another's.
+
+    Any number of processes may do so at once: each takes the rows that no other has locked.
+    """
+    waiting = Extension.objects.filter(DUE).exclude(SENT)
+    if not (places := _free_places(waiting)):
+        return []
+    with transaction.atomic():
+        oldest = (
+            waiting.order_by("due_at").select_for_update(skip_locked=True, no_key=True).values_list("pk", flat=True)
+        )
+        ids = [pk for cluster_id, count in places.items() for pk in oldest.filter(cluster=cluster_id)[:count]]
+        Extension.objects.filter(pk__in=ids).update(sent_at=Now())
+        send(RECONCILE, ids)
+    return ids
+
+
+def _free_places(waiting: QuerySet[Extension]) -> Counter[int]:
+    """How many more passes each cluster may have. Those that struggle take turns at one place between them."""
+    wanting = Cluster.objects.filter(pk__in=waiting.values("cluster")).exclude(retry_at__gt=Now())
+    if not (clusters := list(wanting.order_by("retry_at").values_list("pk", "retry_at"))):
+        return Counter()
+    under_way = Extension.objects.filter(Q(leased_until__gte=Now()) | SENT).order_by()
+    taken = list(under_way.values_list("cluster", "cluster__retry_at"))
+    places = Counter({pk: settings.LEASTWISE_PASSES_PER_CLUSTER for pk, struggles in clusters if not struggles})
+    if not any(struggles for _, struggles in taken):
+        places.update([pk for pk, struggles in clusters if struggles][:1])
+    return places - Counter(pk for pk, _ in taken)
 
 
 def send(task: str, ids: Iterable[int]) -> None:

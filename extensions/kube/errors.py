@@ -12,9 +12,23 @@ class KubeError(Exception):
 class UnreachableError(KubeError):
     """No answer, or one that says to come back later."""
 
+    retry_after: float = 0
+
 
 class BusyError(UnreachableError):
     """The API server answered, but could not do it now: it is overloaded, or a webhook is down."""
+
+
+class ConflictError(BusyError):
+    """The object is not the one that the request was made for: it exists already, or has changed since it was read."""
+
+
+class ThrottledError(UnreachableError):
+    """The API server asks to be left alone for a while."""
+
+    def __init__(self, server: str, seconds: float) -> None:
+        super().__init__(f"{server} is overloaded, and asks to be called again later.")
+        self.retry_after = seconds
 
 
 class UnauthorizedError(KubeError):

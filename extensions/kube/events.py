@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from extensions.kube.errors import BusyError, NotFoundError
+from extensions.kube.errors import ConflictError, NotFoundError
 from extensions.kube.locator import Locator
 from extensions.kube.transport import Transport
 from extensions.manifests.identity import Manifest
@@ -17,8 +17,5 @@ def write_event(transport: Transport, event: Manifest) -> None:
             path, patch = collection._replace(name=metadata["name"]).path, {"series": event["series"]}
             transport.call("PATCH", path, body=patch, content_type="application/merge-patch+json")
             return
-    try:
+    with suppress(ConflictError):
         transport.call("POST", collection.path, body=event)
-    except BusyError as error:
-        if "already exists" not in str(error):
-            raise

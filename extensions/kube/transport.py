@@ -15,9 +15,11 @@ from urllib3.exceptions import HTTPError
 from extensions import net
 from extensions.kube import errors
 from extensions.kube.endpoint import Endpoint
+from extensions.kube.pacing import pace_of
 
 JSON = "application/json"
 LONGEST_MESSAGE = 2000
+ATTEMPTS_WHEN_THROTTLED = 3
 # JSON allows these bare in a string. YAML refuses them, or takes them for line breaks.
 UNPRINTABLE = re.compile("[\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff\ufffe\uffff]")
 # Admission answers 403 too, and only the words tell the two apart.
@@ -69,15 +71,20 @@ class Transport:
     ) -> urllib3.BaseHTTPResponse:
         server = self._endpoint.server
         url = f"{server}{path}?{urlencode(query)}" if query else server + path
+        pool, pace, rest = pool or _connections(self._endpoint), pace_of(server), 0.0
         try:
-            response = (pool or _connections(self._endpoint)).request(
-                method, url, headers={**headers, **self._headers}, redirect=False, **options
-            )
-            if response.status >= HTTPStatus.MULTIPLE_CHOICES:
-                raise failure(response.status, _parse(response.data) or {}, server)
+            for _ in range(ATTEMPTS_WHEN_THROTTLED):
+                pace.await_turn()
+                response = pool.request(method, url, headers={**headers, **self._headers}, redirect=False, **options)
+                if response.status < HTTPStatus.MULTIPLE_CHOICES:
+                    return response
+                status = _parse(response.data) or {}
+                if response.status != HTTPStatus.TOO_MANY_REQUESTS:
+                    raise failure(response.status, status, server)
+                rest = pace.rest(response.headers.get("Retry-After", ""))
         except HTTPError as error:
             raise errors.UnreachableError(f"Cannot reach {server}: {net.explain(error)}.") from None
-        return response
+        raise errors.ThrottledError(server, rest)
 
 
 def failure(code: int, status: Mapping[str, Any], server: str) -> errors.KubeError:
@@ -91,7 +98,9 @@ def failure(code: int, status: Mapping[str, Any], server: str) -> errors.KubeErr
         return errors.ForbiddenError(message)
     if code == HTTPStatus.NOT_FOUND:
         return errors.NotFoundError(message)
-    passing = code in (HTTPStatus.CONFLICT, HTTPStatus.GONE, HTTPStatus.TOO_MANY_REQUESTS)
+    if code == HTTPStatus.CONFLICT:
+        return errors.ConflictError(message)
+    passing = code in (HTTPStatus.GONE, HTTPStatus.TOO_MANY_REQUESTS)
     if passing or (code >= HTTPStatus.INTERNAL_SERVER_ERROR and not message.startswith(MISFIT_MESSAGES)):
         return errors.BusyError(message)
     causes = (status.get("details") or {}).get("causes") or ()

@@ -55,6 +55,12 @@ class Cluster(Record):
     sealed_credential = models.TextField(blank=True, editable=False)
     identity = ForeignTextField(blank=True, help_text="Who the API server takes Leastwise to be.")
     kubernetes_version = ForeignTextField(blank=True)
+    retry_at = models.DateTimeField(
+        null=True,
+        blank=True,
+        editable=False,
+        help_text="Set while it is slow or silent: the next pass waits till then.",
+    )
 
     objects = ClusterQuerySet.as_manager()
 

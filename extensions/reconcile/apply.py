@@ -5,7 +5,15 @@ from itertools import groupby
 
 from django.utils import timezone
 
-from extensions.kube.errors import BusyError, ForbiddenError, ImmutableError, KubeError, NotFoundError, RejectedError
+from extensions.kube.errors import (
+    BusyError,
+    ConflictError,
+    ForbiddenError,
+    ImmutableError,
+    KubeError,
+    NotFoundError,
+    RejectedError,
+)
 from extensions.manifests.digests import digest
 from extensions.manifests.identity import Manifest, ObjectKey
 from extensions.manifests.immutables import may_be_recreated
@@ -14,6 +22,7 @@ from extensions.manifests.phases import Phase, phase_of
 from extensions.models import InventoryItem, Reason, State
 from extensions.planning.halts import Halt, halt_if
 from extensions.reconcile.context import Desired, Pass
+from extensions.reconcile.fencing import recording
 from extensions.reconcile.health import judge
 from extensions.reconcile.observe import require_health
 from extensions.reconcile.repair import drifts_to_repair, note_repaired
@@ -26,6 +35,7 @@ FAILURES: dict[type[KubeError], Reason] = {
     ImmutableError: Reason.APPLY_REJECTED,
     ForbiddenError: Reason.PERMISSIONS_MISSING,
     BusyError: Reason.ROLLOUT_STUCK,
+    ConflictError: Reason.ROLLOUT_STUCK,
     NotFoundError: Reason.ROLLOUT_STUCK,
 }
 
@@ -84,18 +94,18 @@ def _await_earlier_phases(run: Pass, desired: Desired, phase: Phase) -> None:
 
 
 def _apply_one(run: Pass, item: InventoryItem, manifest: Manifest) -> None:
-    run.lease.check()
     try:
         live = write(run, item, manifest)
     except tuple(FAILURES) as error:
         raise Halt(FAILURES[type(error)], f"{item}: {_explain(item.key, error)}") from None
     metadata = live["metadata"]
+    created = "" if run.live(item.locator) else metadata["uid"]
     run.remember(item.locator, metadata)
     item.applied_digest, item.fields_digest = digest(manifest), own_fields_digest(metadata)
     item.uid, item.resource_version = metadata["uid"], metadata["resourceVersion"]
     item.health, item.health_message = judge(item.key, live)
     item.verified_version = item.resource_version
-    with run.lease.holding():
+    with recording(run, item, created=created):
         item.save()
 
 

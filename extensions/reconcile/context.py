@@ -6,6 +6,7 @@ from typing import Any
 
 from extensions.kube.control_plane import ControlPlaneClient
 from extensions.kube.discovery import Discovery
+from extensions.kube.endpoint import Endpoint
 from extensions.kube.installer import InstallerClient
 from extensions.kube.locator import Locator
 from extensions.manifests.identity import Manifest, ObjectKey
@@ -33,8 +34,7 @@ class Pass:
 
     @cached_property
     def installer(self) -> InstallerClient:
-        extension = self.extension
-        return InstallerClient(extension.cluster.endpoint(), extension.service_account.account, self._user_agent)
+        return InstallerClient(self._endpoint, self.extension.service_account.account, self._user_agent)
 
     @cached_property
     def holdings(self) -> Holdings:
@@ -42,7 +42,16 @@ class Pass:
 
     @cached_property
     def discovery(self) -> Discovery:
-        return ControlPlaneClient(self.extension.cluster.endpoint(), user_agent=self._user_agent).discovery()
+        return ControlPlaneClient(self._endpoint, user_agent=self._user_agent).discovery()
+
+    @property
+    def has_called(self) -> bool:
+        """Whether this pass has needed the cluster at all."""
+        return "_endpoint" in vars(self)
+
+    @cached_property
+    def _endpoint(self) -> Endpoint:
+        return self.extension.cluster.endpoint()
 
     def inventory(self) -> dict[ObjectKey, InventoryItem]:
         return {item.key: item for item in self.extension.inventory.all()}
@@ -56,6 +65,9 @@ class Pass:
     def remember(self, locator: Locator, metadata: dict[str, Any] | None) -> None:
         """Note what a write has made of an object."""
         self._metadata[locator] = metadata
+
+    def forget(self, locator: Locator) -> None:
+        self._metadata.pop(locator, None)
 
 
 @dataclass(frozen=True)

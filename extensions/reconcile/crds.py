@@ -25,6 +25,7 @@ def clear_conversion(run: Pass, item: InventoryItem, live: Manifest) -> None:
         run.installer.patch(
             item.locator, [{"op": "replace", "path": "/spec/conversion", "value": {"strategy": "None"}}]
         )
+        run.forget(item.locator)
 
 
 def owned_crds(run: Pass, items: Collection[InventoryItem]) -> list[tuple[InventoryItem, Manifest]]:

@@ -3,6 +3,7 @@
 import logging
 
 from django.db import InterfaceError, OperationalError
+from structlog.contextvars import bound_contextvars
 
 from extensions.kube import errors
 from extensions.models import Extension, Freeze, Reason, Revision
@@ -19,6 +20,7 @@ from extensions.reconcile.ownership import enter_in_inventory
 from extensions.reconcile.preflight import Step, preflight, together
 from extensions.reconcile.prune import prune
 from extensions.reconcile.repair import report_drift
+from extensions.reconcile.struggles import noting_struggles
 from extensions.reconcile.uninstall import uninstall
 
 log = logging.getLogger(__name__)
@@ -46,21 +48,26 @@ def reconcile(extension_id: int) -> None:
     if not (lease := Lease.claim(extension_id)):
         return
     run = Pass(Extension.objects.select_related(*RELATED).get(pk=extension_id), lease)
-    try:
-        if outcome := _attempt(run):
-            conclude(run, *outcome)
-    except LeaseLostError:
-        log.warning("A pass outlived its lease, and was dropped.", extra={"extension": run.extension.name})
+    names = {"cluster": run.extension.cluster.name, "extension": run.extension.name}
+    with bound_contextvars(request_id=run.extension.request_id, **names), lease.renewed():
+        try:
+            if outcome := _attempt(run):
+                conclude(run, *outcome)
+        except LeaseLostError:
+            log.warning("A pass outlived its lease, and was dropped.")
+        except (InterfaceError, OperationalError) as error:
+            log.warning("A pass lost its database session, and was dropped: %s", error)
 
 
 def _attempt(run: Pass) -> tuple[Reason, str] | None:
     """How the pass ended. None where the extension is no more."""
     try:
         _respect_pauses(run.extension)
-        if run.extension.deleted_at:
-            uninstall(run)
-            return None
-        return Reason.HEALTHY, _advance(run)
+        with noting_struggles(run):
+            if run.extension.deleted_at:
+                uninstall(run)
+                return None
+            return Reason.HEALTHY, _advance(run)
     except Halt as halt:
         return halt.reason, halt.message
     except errors.KubeError as error:
@@ -70,7 +77,7 @@ def _attempt(run: Pass) -> tuple[Reason, str] | None:
     except (LeaseLostError, InterfaceError, OperationalError):
         raise  # nothing can be recorded; the lease runs out, and the sweep sends it again
     except Exception as error:
-        log.exception("A pass failed.", extra={"extension": run.extension.name})
+        log.exception("A pass failed.")
         return Reason.INTERNAL_ERROR, f"The pass ended with an unexpected {type(error).__name__}."
 
 

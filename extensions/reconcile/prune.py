@@ -9,6 +9,7 @@ from extensions.manifests.retention import holds_user_data, is_crd
 from extensions.models import InventoryItem, Reason
 from extensions.planning.halts import Halt, halt_if
 from extensions.reconcile.context import Desired, Pass
+from extensions.reconcile.fencing import recording
 from extensions.reconcile.footing import absent_namespaces
 from extensions.reconcile.ownership import is_owned
 
@@ -47,7 +48,8 @@ def _delete(run: Pass, item: InventoryItem, refused: Reason) -> str:
         if live:
             finalizers = ", ".join(live.get("finalizers") or ())
             return f"{item} is being deleted" + (f", and waits for the finalizers {finalizers}." if finalizers else ".")
-    _strike(run, [item])
+    with recording(run, item):
+        _strike(run, [item])
     return ""
 
 

@@ -15,6 +15,7 @@ from extensions.reconcile.crds import clear_conversion, owned_crds, remove_resou
 from extensions.reconcile.footing import verify_account
 from extensions.reconcile.prune import deletable, remove
 from extensions.reviews.spare_grants import note_spare_grant
+from extensions.wake import dispatch_on_commit
 
 PATIENCE = timedelta(minutes=5)
 
@@ -35,6 +36,7 @@ def uninstall(run: Pass) -> None:
         record_deleted(extension, extension.changed_by, "\n".join(detail))
         note_spare_grant(extension)
         extension.delete()
+        dispatch_on_commit()
 
 
 def _clear_cluster(run: Pass) -> None:

@@ -10,8 +10,8 @@ from extensions.events.outbox import sweep_deliveries
 from extensions.events.retention import expire_history
 from extensions.ingest.schedule import sweep_pulls
 from extensions.reviews.schedule import sweep_surveys
+from extensions.wake import dispatch
 from extensions.watcher.leases import resign
-from extensions.watcher.sweep import sweep
 from extensions.watcher.watcher import Watcher
 
 log = logging.getLogger(__name__)
@@ -38,7 +38,7 @@ def run_watcher(stop: threading.Event) -> None:
 
 def _turn(watcher: Watcher, stop: threading.Event) -> None:
     try:
-        sweep()
+        dispatch()
         sweep_deliveries()
         sweep_surveys()
         sweep_pulls()

@@ -7,8 +7,7 @@ from extensions.models import Extension, Reason
 from extensions.models.status import NEXT_STEPS
 from extensions.reconcile.lease import Lease, LeaseLostError
 from extensions.reconcile.outcomes import OUTCOMES
-from extensions.wake import wake_one
-from extensions.watcher.sweep import sweep
+from extensions.wake import dispatch, wake_one
 
 
 def age(operator, field, seconds):
@@ -30,9 +29,9 @@ def test_a_message_for_an_extension_that_is_not_due_does_nothing(operator):
 
 def test_a_dead_workers_extension_is_swept_up_and_the_old_lease_writes_nothing(operator):
     stale = Lease.claim(operator.declare().id)
-    assert sweep() == []
+    assert dispatch() == []
     age(operator, "leased_until", 1)
-    assert sweep() == [operator.id]
+    assert dispatch() == [operator.id]
     assert Lease.claim(operator.id)
     with pytest.raises(LeaseLostError):
         stale.update(operator.extension, message="stale")
@@ -42,10 +41,11 @@ def test_a_dead_workers_extension_is_swept_up_and_the_old_lease_writes_nothing(o
 
 def test_the_sweep_sends_a_lost_message_again_but_does_not_flood(operator):
     operator.declare()
-    assert sweep() == []
+    assert dispatch() == [operator.id]
+    assert dispatch() == []
     age(operator, "sent_at", 60)
-    assert sweep() == [operator.id]
-    assert sweep() == []
+    assert dispatch() == [operator.id]
+    assert dispatch() == []
 
 
 @pytest.mark.parametrize(("waited", "least", "most"), [(0, 1, 2), (200, 15, 21), (86400, 45, 60)])

@@ -3,11 +3,11 @@
 import time
 
 
-def until(probe, what, seconds=30):
+def until(probe, what, seconds=30, pause=0.05):
     """Call `probe` until it returns something true, and return that."""
     deadline = time.monotonic() + seconds
     while not (result := probe()):
         if time.monotonic() > deadline:
             raise AssertionError(f"Not within {seconds} s: {what}")
-        time.sleep(0.05)
+        time.sleep(pause)
     return result

@@ -4,6 +4,7 @@ from typing import Any
 
 from django.core.management.base import BaseCommand
 
+from extensions.models.sessions import end_stalled_transactions
 from extensions.watcher.loop import run_watcher
 
 STACK_BYTES = 512 * 1024  # each watch is a thread
@@ -15,6 +16,7 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         threading.stack_size(STACK_BYTES)
+        end_stalled_transactions()
         stop = threading.Event()
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda *_: stop.set())

@@ -1,0 +1,42 @@
+"""How often this process calls each API server: at a bounded rate, and not while it has asked for a rest."""
+
+import threading
+import time
+from functools import lru_cache
+
+from django.conf import settings
+
+from extensions.kube.errors import ThrottledError
+
+BURST_SECONDS = 1  # this long's worth of calls may go at once
+LONGEST_WAIT_SECONDS = 2  # for a longer rest, the work goes back to the queue
+LONGEST_REST_SECONDS = 300
+
+
+class Pace:
+    def __init__(self, server: str) -> None:
+        self._server = server
+        self._lock = threading.Lock()
+        self._next_turn = self._rests_until = 0.0
+
+    def await_turn(self) -> None:
+        with self._lock:
+            now = time.monotonic()
+            if (rest := self._rests_until - now) > LONGEST_WAIT_SECONDS:
+                raise ThrottledError(self._server, rest)
+            turn = max(self._next_turn, now - BURST_SECONDS, self._rests_until)
+            self._next_turn = turn + 1 / settings.LEASTWISE_CLUSTER_CALLS_PER_SECOND
+        if turn > now:
+            time.sleep(turn - now)
+
+    def rest(self, retry_after: str) -> float:
+        """Heed a Retry-After header, which Kubernetes gives in seconds. Return how many those are."""
+        seconds = min(float(retry_after), LONGEST_REST_SECONDS) if retry_after.isdecimal() else 1
+        with self._lock:
+            self._rests_until = max(self._rests_until, time.monotonic() + seconds)
+        return seconds
+
+
+@lru_cache(maxsize=1024)
+def pace_of(server: str) -> Pace:
+    return Pace(server)

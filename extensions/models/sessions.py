@@ -1,0 +1,18 @@
+"""A limit on the database sessions of background processes."""
+
+from typing import Any
+
+from django.conf import settings
+from django.db.backends.base.base import BaseDatabaseWrapper
+from django.db.backends.signals import connection_created
+
+
+def end_stalled_transactions() -> None:
+    """From now on, Postgres takes back the locks of a process that is frozen or cut off in mid-transaction."""
+    connection_created.connect(_set_timeout)
+
+
+def _set_timeout(connection: BaseDatabaseWrapper, **_: Any) -> None:
+    with connection.cursor() as cursor:
+        timeout = f"{settings.LEASTWISE_LEASE_SECONDS}s"
+        cursor.execute("SELECT set_config('idle_in_transaction_session_timeout', %s, false)", [timeout])
