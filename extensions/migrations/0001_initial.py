@@ -151,6 +151,15 @@ class Migration(migrations.Migration):
                 ),
                 ("kubernetes_version", extensions.models.fields.ForeignTextField(blank=True)),
                 (
+                    "retry_at",
+                    models.DateTimeField(
+                        blank=True,
+                        editable=False,
+                        help_text="Set while it is slow or silent: the next pass waits till then.",
+                        null=True,
+                    ),
+                ),
+                (
                     "administrators",
                     models.ManyToManyField(blank=True, related_name="administered_clusters", to="auth.group"),
                 ),
@@ -649,7 +658,11 @@ class Migration(migrations.Migration):
                     models.PositiveIntegerField(default=0, help_text="Tells the watcher that objects came or went."),
                 ),
                 ("due_at", models.DateTimeField(blank=True, db_index=True, null=True)),
-                ("sent_at", models.DateTimeField(blank=True, null=True)),
+                ("sent_at", models.DateTimeField(blank=True, db_index=True, null=True)),
+                (
+                    "request_id",
+                    models.TextField(blank=True, help_text="The request that made it due, for the logs of its pass."),
+                ),
                 ("lease", models.UUIDField(blank=True, null=True)),
                 ("leased_until", models.DateTimeField(blank=True, db_index=True, null=True)),
                 (
