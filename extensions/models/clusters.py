@@ -53,13 +53,21 @@ class Cluster(Record):
     authority = models.TextField(blank=True)
     tls_server_name = models.TextField(blank=True)
     sealed_credential = models.TextField(blank=True, editable=False)
+    credential_expires_at = models.DateTimeField(
+        null=True, blank=True, editable=False, help_text="When the credential runs out. Null if it does not say."
+    )
+    credential_renews_at = models.DateTimeField(
+        null=True, blank=True, editable=False, help_text="When it is next to be renewed. Null if it does not renew."
+    )
+    credential_problem = ForeignTextField(blank=True, editable=False, help_text="Why the last renewal failed.")
+    credential_warned_at = models.DateTimeField(null=True, blank=True, editable=False)
     identity = ForeignTextField(blank=True, help_text="Who the API server takes Leastwise to be.")
     kubernetes_version = ForeignTextField(blank=True)
     retry_at = models.DateTimeField(
         null=True,
         blank=True,
         editable=False,
-        help_text="Set while it is slow or silent: the next pass waits till then.",
+        help_text="Set while it is slow or silent. No pass is sent before.",
     )
 
     objects = ClusterQuerySet.as_manager()
