@@ -144,6 +144,31 @@ class Migration(migrations.Migration):
                 ("tls_server_name", models.TextField(blank=True)),
                 ("sealed_credential", models.TextField(blank=True, editable=False)),
                 (
+                    "credential_expires_at",
+                    models.DateTimeField(
+                        blank=True,
+                        editable=False,
+                        help_text="When the credential runs out. Null if it does not say.",
+                        null=True,
+                    ),
+                ),
+                (
+                    "credential_renews_at",
+                    models.DateTimeField(
+                        blank=True,
+                        editable=False,
+                        help_text="When it is next to be renewed. Null if it does not renew.",
+                        null=True,
+                    ),
+                ),
+                (
+                    "credential_problem",
+                    extensions.models.fields.ForeignTextField(
+                        blank=True, editable=False, help_text="Why the last renewal failed."
+                    ),
+                ),
+                ("credential_warned_at", models.DateTimeField(blank=True, editable=False, null=True)),
+                (
                     "identity",
                     extensions.models.fields.ForeignTextField(
                         blank=True, help_text="Who the API server takes Leastwise to be."
@@ -155,7 +180,7 @@ class Migration(migrations.Migration):
                     models.DateTimeField(
                         blank=True,
                         editable=False,
-                        help_text="Set while it is slow or silent: the next pass waits till then.",
+                        help_text="Set while it is slow or silent. No pass is sent before.",
                         null=True,
                     ),
                 ),
