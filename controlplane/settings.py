@@ -88,7 +88,7 @@ MIDDLEWARE = [
 # Storage
 DATABASES = {"default": env.db_url("DATABASE_URL") | {"CONN_MAX_AGE": 300, "CONN_HEALTH_CHECKS": True}}
 REDIS_URL = env.str("REDIS_URL")
-CACHES = {"default": {"BACKEND": "django.core.cache.backends.redis.RedisCache", "LOCATION": REDIS_URL}}
+CACHES = {"default": {"BACKEND": "controlplane.cache.FallbackCache", "LOCATION": REDIS_URL}}
 
 # Pages
 FORM_RENDERER = "django.forms.renderers.TemplatesSetting"
