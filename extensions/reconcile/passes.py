@@ -20,6 +20,7 @@ from extensions.reconcile.ownership import enter_in_inventory
 from extensions.reconcile.preflight import Step, preflight, together
 from extensions.reconcile.prune import prune
 from extensions.reconcile.repair import report_drift
+from extensions.reconcile.reporting import reported
 from extensions.reconcile.struggles import noting_struggles
 from extensions.reconcile.uninstall import uninstall
 
@@ -51,8 +52,9 @@ def reconcile(extension_id: int) -> None:
     names = {"cluster": run.extension.cluster.name, "extension": run.extension.name}
     with bound_contextvars(request_id=run.extension.request_id, **names), lease.renewed():
         try:
-            if outcome := _attempt(run):
-                conclude(run, *outcome)
+            with reported(run.extension):
+                if outcome := _attempt(run):
+                    conclude(run, *outcome)
         except LeaseLostError:
             log.warning("A pass outlived its lease, and was dropped.")
         except (InterfaceError, OperationalError) as error:
