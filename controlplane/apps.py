@@ -11,3 +11,4 @@ class ControlPlaneConfig(AppConfig):
     def ready(self) -> None:
         # Not in `__init__`, where Django projects usually put it: the offline commands must not load Celery.
         import_module("controlplane.celery")
+        import_module("controlplane.request_ids").follow_into_tasks()
