@@ -8,6 +8,7 @@ from extensions.models.status import NEXT_STEPS
 from extensions.reconcile.lease import Lease, LeaseLostError
 from extensions.reconcile.outcomes import OUTCOMES
 from extensions.wake import dispatch, wake_one
+from tests.support import until
 
 
 def age(operator, field, seconds):
@@ -59,3 +60,12 @@ def test_a_missing_grant_is_checked_less_often_as_time_passes(operator, waited, 
 def test_every_reason_has_an_outcome_and_a_next_step():
     assert set(NEXT_STEPS) == set(Reason)
     assert set(OUTCOMES) == set(Reason) - {Reason.QUEUED}
+
+
+def test_a_long_pass_keeps_its_lease(transactional_db, operator, settings):
+    settings.LEASTWISE_LEASE_SECONDS = 3
+    lease = Lease.claim(operator.declare().id)
+    first_term = operator.extension.leased_until
+    with lease.renewed():
+        until(lambda: timezone.now() > first_term, "the first term to end")
+        lease.check()

@@ -1,0 +1,67 @@
+from collections import Counter
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from extensions.models import Cluster, Extension
+from extensions.reconcile.lease import Lease
+from extensions.wake import dispatch
+
+
+@pytest.fixture
+def backlog(db):
+    def add(name, size, **fields):
+        cluster = Cluster.objects.create(name=name, **fields)
+        account = cluster.service_accounts.create(namespace="tools", name="installer")
+        for number in range(size):
+            cluster.extensions.create(name=f"{name}-{number}", service_account=account, drift={}, due_at=ago(60))
+
+    return add
+
+
+def ago(seconds):
+    return timezone.now() - timedelta(seconds=seconds)
+
+
+def sent():
+    return Counter(Extension.objects.filter(pk__in=dispatch()).values_list("cluster__name", flat=True))
+
+
+def test_one_clusters_backlog_does_not_stand_before_anothers_pass(backlog):
+    backlog("busy", 20)
+    backlog("quiet", 1)
+    assert sent() == {"busy": 3, "quiet": 1}
+    assert sent() == {}
+
+
+def test_a_place_is_taken_until_its_pass_ends(backlog):
+    backlog("busy", 5)
+    leases = [Lease.claim(pk) for pk in dispatch()]
+    assert sent() == {}
+    leases[0].release(timedelta(minutes=5))
+    assert sent() == {"busy": 1}
+
+
+def test_clusters_that_struggle_take_turns_at_one_place(backlog):
+    backlog("tried-lately", 5, retry_at=ago(1))
+    backlog("tried-long-ago", 5, retry_at=ago(30))
+    backlog("well", 5)
+    assert sent() == {"tried-long-ago": 1, "well": 3}
+    assert sent() == {}
+
+
+def test_a_cluster_that_asked_for_a_rest_gets_it(backlog):
+    backlog("overloaded", 1, retry_at=ago(-30))
+    assert sent() == {}
+
+
+def test_a_cluster_struggles_from_its_first_silence_to_its_next_answer(operator):
+    rows, server = Cluster.objects.all(), operator.declare().cluster.server
+    rows.update(server="https://127.0.0.1:1")
+    assert operator.run_pass().reason == "ClusterUnreachable"
+    assert rows.get().retry_at
+
+    rows.update(server=server)
+    assert operator.run_pass().state == "NeedsPermissions"
+    assert not rows.get().retry_at
