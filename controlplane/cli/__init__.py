@@ -15,6 +15,7 @@ SECTIONS = {
     "Decide": ("approve", "reject", "rollback", "release", "waive", "adopt"),
     "Operate": ("pause", "resume", "repair", "reconcile", "freeze", "unfreeze", "refresh", "test-sink"),
     "Review accounts": ("survey", "sign-off", "accept"),
+    "Deploy": ("web", "worker", "watcher", "migrate"),
     "Without a server": ("render", "grant", "review", "resolve", "from-olm"),
 }
 COMMANDS = tuple(name for names in SECTIONS.values() for name in names)
@@ -22,6 +23,7 @@ COMMANDS = tuple(name for names in SECTIONS.values() for name in names)
 # Any other command is in the module of its own name.
 SHARED_MODULES = {
     "login": ("logout",),
+    "roles": ("web", "worker", "watcher", "migrate"),
     "decisions": ("approve", "reject", "rollback", "waive", "adopt"),
     "controls": ("release", "pause", "resume", "repair", "reconcile", "freeze", "unfreeze"),
     "connections": ("refresh", "test-sink"),

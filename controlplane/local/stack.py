@@ -17,13 +17,12 @@ from controlplane.local.sandbox.examples import load_examples
 from controlplane.local.stores import Postgres, Redis
 from controlplane.local.supervisor import Service, Supervisor, python
 
-WEB = "controlplane.wsgi --worker-class gthread --threads 8 --no-control-socket --graceful-timeout 2"
-WORKER = "-A controlplane.celery worker --pool prefork --without-gossip --without-mingle --without-heartbeat"
+CLI = "controlplane.cli"
 # Deliveries and pulls have workers of their own, so that a slow sink or registry never holds up a pass.
 WORKERS = {
-    "worker": "--queues passes --concurrency 4",
-    "courier": "--queues deliveries --concurrency 3",
-    "puller": "--queues pulls --concurrency 2",
+    "worker": "--queue passes --concurrency 4",
+    "courier": "--queue deliveries --concurrency 3",
+    "puller": "--queue pulls --concurrency 2",
 }
 
 
@@ -65,6 +64,7 @@ class Stack:
         secrets = self.data.secrets()
         defaults = {
             "LEASTWISE_URL": self.url,
+            "LEASTWISE_ALLOW_LOOPBACK": "true",
             "LEASTWISE_SECRET_KEY": secrets.secret_key,
             "LEASTWISE_ENCRYPTION_KEYS": secrets.encryption_key,
         }
@@ -93,17 +93,17 @@ class Stack:
         self.supervisor.run(Service("migrate", python("controlplane.local.database", folder), folder, env))
 
         self.report("Starting the web server, the workers and the watcher")
-        web = python("gunicorn", *WEB.split(), "--bind", f"{LOOPBACK}:{self.port}")
+        web = python(CLI, "web", "--bind", f"{LOOPBACK}:{self.port}")
         self.supervisor.start(Service("web", web, folder, env, is_ready=self._is_serving))
         for name, options in WORKERS.items():
-            self.supervisor.start(Service(name, python("celery", *WORKER.split(), *options.split()), folder, env))
-        self.supervisor.start(Service("watcher", python("django", "watch"), folder, env))
+            self.supervisor.start(Service(name, python(CLI, "worker", *options.split()), folder, env))
+        self.supervisor.start(Service("watcher", python(CLI, "watcher"), folder, env))
         self.supervisor.wait_until_ready("web")
 
     def _is_serving(self) -> bool:
         try:
             reply = urllib3.request(
-                "GET", f"{self.url}/healthz", headers={"Connection": "close"}, timeout=5, retries=False
+                "GET", f"{self.url}/readyz", headers={"Connection": "close"}, timeout=5, retries=False
             )
         except urllib3.exceptions.HTTPError:
             return False

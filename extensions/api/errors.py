@@ -16,6 +16,7 @@ from rest_framework.settings import api_settings
 from extensions.actions.errors import ConflictError, StaleError
 from extensions.events.denials import note_denial
 from extensions.models.fields import storable
+from extensions.models.outages import RETRY_SECONDS, is_outage
 
 log = logging.getLogger(__name__)
 
@@ -31,6 +32,7 @@ CODES: dict[int, str] = {
     HTTPStatus.REQUEST_ENTITY_TOO_LARGE: "too_large",
     HTTPStatus.UNSUPPORTED_MEDIA_TYPE: "unsupported_media_type",
     HTTPStatus.INTERNAL_SERVER_ERROR: "internal",
+    HTTPStatus.SERVICE_UNAVAILABLE: "unavailable",
 }
 # The first that fits decides.
 STATUSES: dict[type[Exception], int] = {
@@ -56,6 +58,8 @@ def handle(error: Exception, context: Mapping[str, Any]) -> Response:
     if status == HTTPStatus.FORBIDDEN:
         note_denial(error)
     response = _answer(status, message, {})
+    if status == HTTPStatus.SERVICE_UNAVAILABLE:
+        response["Retry-After"] = str(RETRY_SECONDS)
     if challenge := getattr(error, "auth_header", None):
         response["WWW-Authenticate"] = challenge
     return response
@@ -71,6 +75,9 @@ def _describe(error: Exception) -> tuple[int, str]:
     for kind, status in STATUSES.items():
         if isinstance(error, kind):
             return status, str(error)
+    if is_outage(error):
+        log.warning("Postgres is unavailable: %s", error)
+        return HTTPStatus.SERVICE_UNAVAILABLE, "Leastwise cannot reach its database. Try again in a moment."
     log.error("A request failed", exc_info=error)
     return HTTPStatus.INTERNAL_SERVER_ERROR, "Leastwise failed to answer. The server's log has the cause."
 

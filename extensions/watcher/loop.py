@@ -2,6 +2,7 @@
 
 import logging
 import threading
+from collections.abc import Callable
 from contextlib import suppress
 
 from django.db import InterfaceError, OperationalError, connection
@@ -22,12 +23,13 @@ SECONDS_WITHOUT_DATABASE = 2
 DATABASE_DOWN = (InterfaceError, OperationalError)
 
 
-def run_watcher(stop: threading.Event) -> None:
+def run_watcher(stop: threading.Event, on_turn: Callable[[], None] = lambda: None) -> None:
     # On a thread of its own, since deleting a long history would hold up repairs.
     threading.Thread(target=_expire_hourly, args=[stop], name="expiry", daemon=True).start()
     watcher = Watcher()
     try:
         while not stop.is_set():
+            on_turn()
             _turn(watcher, stop)
     finally:
         watcher.stop_watches()

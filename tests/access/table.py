@@ -111,7 +111,6 @@ API = {
 }
 
 DASHBOARD = {
-    "healthz": page(r.PUBLIC),
     "accounts/login/": {"GET": r.PUBLIC, "POST": r.PUBLIC},
     "accounts/inactive/": {"GET": r.PUBLIC, "POST": r.posting(r.WRONG_METHOD._replace(public=True))},
     "accounts/logout/": {"GET": r.PUBLIC, "POST": r.PUBLIC},

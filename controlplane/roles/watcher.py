@@ -1,0 +1,24 @@
+"""Watches the clusters and wakes workers. On SIGTERM it ends its turn and hands its clusters to another watcher."""
+
+import signal
+import threading
+
+from controlplane.roles.probes import Probes, Pulse
+from controlplane.roles.schema import await_database
+from extensions.models.sessions import end_stalled_transactions
+from extensions.watcher.loop import run_watcher
+
+STACK_BYTES = 512 * 1024  # each watch is a thread
+
+pulse = Pulse()
+PROBES = Probes(pulse.problem)
+
+
+def watch() -> None:
+    await_database()
+    threading.stack_size(STACK_BYTES)
+    end_stalled_transactions()
+    stop = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: stop.set())
+    run_watcher(stop, on_turn=pulse.beat)

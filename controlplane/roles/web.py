@@ -1,0 +1,40 @@
+"""The dashboard and the API, under Gunicorn."""
+
+import gc
+from wsgiref.types import WSGIApplication
+
+from django.urls import get_resolver
+from gunicorn.app.base import BaseApplication
+
+from controlplane.wsgi import application
+
+OPTIONS = {
+    "worker_class": "gthread",
+    "workers": 1,
+    "threads": 8,
+    "graceful_timeout": 30,
+    "preload_app": True,
+    "control_socket_disable": True,
+    "secure_scheme_headers": {},  # Django's settings alone say which proxy to believe
+    "loglevel": "warning",
+}
+
+
+class Server(BaseApplication):  # type: ignore[misc]
+    def __init__(self, bind: str) -> None:
+        self._bind = bind
+        super().__init__()
+
+    def load_config(self) -> None:
+        for name, value in {**OPTIONS, "bind": self._bind}.items():
+            self.cfg.set(name, value)
+
+    def load(self) -> WSGIApplication:
+        get_resolver().check()  # imports every view, which the first request would otherwise wait for
+        gc.freeze()  # a collection would copy the pages that a fork shares
+        return application
+
+
+def serve(address: tuple[str, int]) -> None:
+    host, port = address
+    Server(f"[{host}]:{port}" if ":" in host else f"{host}:{port}").run()
