@@ -5,10 +5,10 @@ from urllib.parse import urlsplit
 
 import django_stubs_ext
 import environ
-import structlog
 from csp.constants import NONE, SELF
 from django.core.exceptions import ImproperlyConfigured
 
+from controlplane.logs import logging_config
 from controlplane.paths import shipped
 
 django_stubs_ext.monkeypatch()
@@ -28,6 +28,11 @@ LEASTWISE_EVENT_RETENTION_DAYS = env.int("LEASTWISE_EVENT_RETENTION_DAYS", defau
 LEASTWISE_EVIDENCE_RETENTION_DAYS = env.int("LEASTWISE_EVIDENCE_RETENTION_DAYS", default=400)
 if min(LEASTWISE_EVENT_RETENTION_DAYS, LEASTWISE_EVIDENCE_RETENTION_DAYS) < 1:
     raise ImproperlyConfigured("LEASTWISE_EVENT_RETENTION_DAYS and LEASTWISE_EVIDENCE_RETENTION_DAYS start at 1.")
+LEASTWISE_REVISIONS_KEPT = env.int("LEASTWISE_REVISIONS_KEPT", default=10)
+LEASTWISE_BUNDLE_RETENTION_DAYS = env.int("LEASTWISE_BUNDLE_RETENTION_DAYS", default=30)
+if min(LEASTWISE_REVISIONS_KEPT, LEASTWISE_BUNDLE_RETENTION_DAYS) < 1:
+    raise ImproperlyConfigured("LEASTWISE_REVISIONS_KEPT and LEASTWISE_BUNDLE_RETENTION_DAYS start at 1.")
+LEASTWISE_EXPIRE_UPLOADS = env.bool("LEASTWISE_EXPIRE_UPLOADS", default=False)
 LEASTWISE_LEASE_SECONDS = env.int("LEASTWISE_LEASE_SECONDS", default=30)
 LEASTWISE_PASSES_PER_CLUSTER = env.int("LEASTWISE_PASSES_PER_CLUSTER", default=3)
 LEASTWISE_CLUSTER_CALLS_PER_SECOND = env.int("LEASTWISE_CLUSTER_CALLS_PER_SECOND", default=200)
@@ -69,6 +74,7 @@ INSTALLED_APPS = [
     "template_partials",
 ]
 MIDDLEWARE = [
+    "controlplane.request_ids.RequestIdMiddleware",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
@@ -176,26 +182,6 @@ CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 
 # Logs
-LOGGING = {
-    "version": 1,
-    "disable_existing_loggers": False,
-    "formatters": {
-        "logfmt": {
-            "()": structlog.stdlib.ProcessorFormatter,
-            "foreign_pre_chain": [
-                structlog.processors.TimeStamper(fmt="iso"),
-                structlog.stdlib.add_log_level,
-                structlog.stdlib.add_logger_name,
-                structlog.stdlib.ExtraAdder(),
-                structlog.processors.format_exc_info,
-            ],
-            "processor": structlog.processors.LogfmtRenderer(key_order=["timestamp", "level", "event"]),
-        }
-    },
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "logfmt"}},
-    "root": {"handlers": ["stderr"], "level": "WARNING"},
-    "loggers": {
-        "extensions": {"level": env.str("LEASTWISE_LOG_LEVEL", default="INFO")},
-        "urllib3": {"level": "ERROR"},  # its warnings quote URLs, and a sink's is a credential
-    },
-}
+LOGGING = logging_config(
+    env.str("LEASTWISE_LOG_FORMAT", default="logfmt"), env.str("LEASTWISE_LOG_LEVEL", default="INFO")
+)
