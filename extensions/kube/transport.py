@@ -16,6 +16,7 @@ from extensions import net
 from extensions.kube import errors
 from extensions.kube.endpoint import Endpoint
 from extensions.kube.pacing import pace_of
+from extensions.meters import CLUSTER_CALLS
 
 JSON = "application/json"
 LONGEST_MESSAGE = 2000
@@ -72,10 +73,12 @@ class Transport:
         server = self._endpoint.server
         url = f"{server}{path}?{urlencode(query)}" if query else server + path
         pool, pace, rest = pool or _connections(self._endpoint), pace_of(server), 0.0
+        verb = "WATCH" if query and "watch" in query else method
         try:
             for _ in range(ATTEMPTS_WHEN_THROTTLED):
                 pace.await_turn()
                 response = pool.request(method, url, headers={**headers, **self._headers}, redirect=False, **options)
+                CLUSTER_CALLS.count(verb, str(response.status))
                 if response.status < HTTPStatus.MULTIPLE_CHOICES:
                     return response
                 status = _parse(response.data) or {}
@@ -83,6 +86,7 @@ class Transport:
                     raise failure(response.status, status, server)
                 rest = pace.rest(response.headers.get("Retry-After", ""))
         except HTTPError as error:
+            CLUSTER_CALLS.count(verb, "none")
             raise errors.UnreachableError(f"Cannot reach {server}: {net.explain(error)}.") from None
         raise errors.ThrottledError(server, rest)
 
