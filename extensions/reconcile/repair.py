@@ -8,6 +8,7 @@ from django.utils import timezone
 from extensions.events.recording import record
 from extensions.manifests.digests import digest
 from extensions.manifests.identity import ObjectKey
+from extensions.meters import DRIFT_REPAIRS
 from extensions.models import Detection, Drift, Reason
 from extensions.models.fields import storable
 from extensions.planning.halts import halt_if
@@ -36,6 +37,7 @@ def note_repaired(run: Pass, drift: Drift) -> None:
     with run.lease.holding():
         drift.save(update_fields=["ended_at", "repaired"])
         record(run.extension.subject, "DriftRepaired", f"{drift}, and is repaired.", warning=True)
+    DRIFT_REPAIRS.count()
 
 
 def report_drift(run: Pass, desired: Desired) -> None:
