@@ -12,6 +12,7 @@ from extensions.events.failures import DestinationDownError, UndeliveredError
 from extensions.events.kubernetes import publish
 from extensions.events.outbox import available_destinations
 from extensions.events.webhooks import post
+from extensions.meters import DELIVERY_ATTEMPTS
 from extensions.models import Delivery, DeliveryState, Destination
 
 LEASE_TIME = timedelta(seconds=40)
@@ -62,15 +63,18 @@ def _attempt(destination: Destination, delivery: Delivery, patience: Patience) -
     # Counted beforehand, so that even a delivery that ends the worker is backed off.
     if not row.update(attempts=attempts, last_attempt_at=timezone.now(), next_attempt_at=patience.retry_time(attempts)):
         return
+    to = "sink" if destination.sink else "cluster"
     try:
         status = _send(destination, delivery)
     except UndeliveredError as failure:
+        DELIVERY_ATTEMPTS.count(to, "failed")
         row.update(last_status=failure.status, last_error=str(failure), next_attempt_at=patience.retry_time(attempts))
         if isinstance(failure, DestinationDownError):
             raise
     else:
         row.update(state=DeliveryState.DELIVERED, last_status=status, last_error="", next_attempt_at=None)
         destination.failures = 0
+        DELIVERY_ATTEMPTS.count(to, "delivered")
 
 
 def _send(destination: Destination, delivery: Delivery) -> int | None:
