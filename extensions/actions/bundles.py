@@ -5,6 +5,7 @@ from typing import IO
 from django.contrib.auth.models import Group, User
 from django.core.exceptions import PermissionDenied, ValidationError
 from django.db import transaction
+from django.utils import timezone
 
 from extensions.actions.errors import ConflictError, blaming
 from extensions.actions.records import delete_unless_used
@@ -19,6 +20,7 @@ def upload_bundle(user: User, *, file: IO[bytes], filename: str, team: Group | N
     with blaming("file"), transaction.atomic():
         bundle = Bundle.objects.store(read_archive(file.read(MAX_ARCHIVE_BYTES + 1), filename))
         created = bool(Bundle.objects.filter(pk=bundle.pk, uploaded=False).update(uploaded=True))
+        Bundle.objects.filter(pk=bundle.pk).update(updated_at=timezone.now())  # its retention begins anew
         before = bundle.declaration()
         if team:
             bundle.teams.add(team)

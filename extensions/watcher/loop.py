@@ -8,8 +8,8 @@ from contextlib import suppress
 from django.db import InterfaceError, OperationalError, connection
 
 from extensions.events.outbox import sweep_deliveries
-from extensions.events.retention import expire_history
 from extensions.ingest.schedule import sweep_pulls
+from extensions.retention import expire_history
 from extensions.reviews.schedule import sweep_surveys
 from extensions.wake import dispatch
 from extensions.watcher.leases import resign

@@ -14,9 +14,9 @@ from extensions.actions.tokens import create_token
 from extensions.events import sign_ins
 from extensions.events.exports import csv_response
 from extensions.events.recording import record
-from extensions.events.retention import expire_history
 from extensions.models import Audit, Cluster, Event
 from extensions.models.base import Subject
+from extensions.retention import expire_history
 from tests.api.support import Api
 
 pytestmark = pytest.mark.django_db

@@ -4,8 +4,8 @@ import pytest
 from django.db import transaction
 from django.utils import timezone
 
+from extensions import retention
 from extensions.actions.sinks import create_sink
-from extensions.events import retention
 from extensions.events.outbox import sweep_deliveries
 from extensions.events.recording import record
 from extensions.models import Delivery, Event
