@@ -8,6 +8,7 @@ import environ
 from csp.constants import NONE, SELF
 from django.core.exceptions import ImproperlyConfigured
 
+from controlplane.connections import database, verified_redis
 from controlplane.logs import logging_config
 from controlplane.paths import shipped
 
@@ -92,8 +93,8 @@ MIDDLEWARE = [
 ]
 
 # Storage
-DATABASES = {"default": env.db_url("DATABASE_URL") | {"CONN_MAX_AGE": 300, "CONN_HEALTH_CHECKS": True}}
-REDIS_URL = env.str("REDIS_URL")
+DATABASES = {"default": database(env.str("DATABASE_URL"))}
+REDIS_URL = verified_redis(env.str("REDIS_URL"))
 CACHES = {"default": {"BACKEND": "controlplane.cache.FallbackCache", "LOCATION": REDIS_URL}}
 
 # Pages
@@ -167,7 +168,13 @@ REST_KNOX = {"AUTH_HEADER_PREFIX": "Bearer", "TOKEN_TTL": None, "TOKEN_PREFIX": 
 CELERY_BROKER_URL = REDIS_URL
 CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
-CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_timeout": 5, "socket_connect_timeout": 2, "max_retries": 0}
+CELERY_BROKER_TRANSPORT_OPTIONS = {
+    "socket_timeout": 5,
+    "socket_connect_timeout": 2,
+    "socket_keepalive": True,
+    "max_retries": 0,
+}
+CELERY_BROKER_CHANNEL_ERROR_RETRY = True  # after a failover, Redis answers READONLY for a while
 CELERY_TASK_DEFAULT_QUEUE = "passes"
 CELERY_TASK_QUEUES: dict[str, dict[str, str]] = {"passes": {}, "deliveries": {}, "pulls": {}}
 CELERY_TASK_ROUTES = {
@@ -178,6 +185,7 @@ CELERY_TASK_ROUTES = {
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_TASK_PUBLISH_RETRY = False
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
+CELERY_WORKER_PROC_ALIVE_TIMEOUT = 30  # under a CPU limit, a new process can take more than the default 4 seconds
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 

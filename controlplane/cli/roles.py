@@ -5,7 +5,7 @@ import signal
 import socket
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TextIO
 from urllib.parse import urlsplit
 
@@ -22,13 +22,11 @@ class HostAndPort(click.ParamType):
     name = "HOST:PORT"
 
     def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> Address:
-        try:
+        with suppress(ValueError):
             parts = urlsplit(f"//{value}")
             if parts.hostname and parts.port and parts.netloc == value:
                 return parts.hostname, parts.port
-        except ValueError:
-            pass
-        self.fail(f"{value!r} is not like 0.0.0.0:8000 or [::]:8000.", param, ctx)
+        raise click.BadParameter(f"{value!r} is not like 0.0.0.0:8000 or [::]:8000.", ctx, param)
 
 
 probe_option = click.option("--probe-bind", type=HostAndPort(), help="Serve /healthz and /readyz there.")

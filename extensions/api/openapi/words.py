@@ -55,4 +55,5 @@ ERRORS = {
     413: ("The body is too large.", "The body is larger than 2 MiB."),
     415: ("The route does not read this `Content-Type`.", 'Unsupported media type "text/plain" in request.'),
     500: ("A fault of Leastwise.", "Leastwise failed to answer. The server's log has the cause."),
+    503: ("The database is away. Try again after `Retry-After` seconds.", "Leastwise cannot reach its database."),
 }
