@@ -185,7 +185,7 @@ CELERY_TASK_ROUTES = {
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_TASK_PUBLISH_RETRY = False
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
-CELERY_WORKER_PROC_ALIVE_TIMEOUT = 30  # under a CPU limit, a new process can take more than the default 4 seconds
+CELERY_WORKER_PROC_ALIVE_TIMEOUT = 30  # under a CPU limit, a new process can miss the default of 4 seconds
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 
