@@ -11,6 +11,7 @@ from django.core.exceptions import ImproperlyConfigured
 from controlplane.connections import database, verified_redis
 from controlplane.logs import logging_config
 from controlplane.paths import shipped
+from extensions.addresses import address_policy
 
 django_stubs_ext.monkeypatch()
 
@@ -40,6 +41,10 @@ LEASTWISE_CLUSTER_CALLS_PER_SECOND = env.int("LEASTWISE_CLUSTER_CALLS_PER_SECOND
 LEASTWISE_POD_NAME = env.str("LEASTWISE_POD_NAME", default="")
 LEASTWISE_POD_NAMESPACE = env.str("LEASTWISE_POD_NAMESPACE", default="")
 LEASTWISE_POD_UID = env.str("LEASTWISE_POD_UID", default="")
+try:
+    address_policy()
+except ValueError as error:
+    raise ImproperlyConfigured(str(error)) from None
 
 # Django
 SECRET_KEY = env.str("LEASTWISE_SECRET_KEY")

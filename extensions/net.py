@@ -16,15 +16,10 @@ from urllib3.exceptions import TimeoutError as TimedOut
 from urllib3.util import Url, parse_url
 from urllib3.util.connection import create_connection
 
+from extensions.addresses import ALLOWED_NETWORKS, address_policy
+
 CONNECT_SECONDS = 5
 READ_SECONDS = 30
-# Link-local ranges, and the cloud metadata services that lie outside them.
-FORBIDDEN_NETWORKS = [
-    ipaddress.ip_network(network)
-    for network in ("169.254.0.0/16", "fe80::/10", "fd00:ec2::254/128", "100.100.100.200/32")
-]
-# Mapped and NAT64 addresses, which reach the IPv4 address in their last four bytes.
-IPV4_IN_IPV6 = [ipaddress.ip_network("::ffff:0:0/96"), ipaddress.ip_network("64:ff9b::/96")]
 
 
 class ForbiddenAddressError(HTTPError):
@@ -32,26 +27,27 @@ class ForbiddenAddressError(HTTPError):
 
 
 def check_address(address: str) -> None:
-    parsed = ipaddress.ip_address(address)
-    if any(parsed in network for network in IPV4_IN_IPV6):
-        parsed = ipaddress.IPv4Address(parsed.packed[-4:])
-    if any(parsed in network for network in FORBIDDEN_NETWORKS):
-        raise ForbiddenAddressError(f"{address} is a link-local or metadata address, which Leastwise never contacts")
+    if objection := address_policy().objection(address):
+        raise ForbiddenAddressError(objection)
+
+
+def _resolve(host: str) -> list[str]:
+    try:
+        return [str(found[4][0]) for found in socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)]
+    except (OSError, UnicodeError):
+        return []
 
 
 class GuardedConnection(HTTPConnection):
     def _new_conn(self) -> socket.socket:
         # Dial the very addresses that were checked: a second look-up could answer differently.
-        try:
-            addresses = [
-                str(found[4][0]) for found in socket.getaddrinfo(self.host, self.port, type=socket.SOCK_STREAM)
-            ]
-        except (OSError, UnicodeError):
-            raise NewConnectionError(self, "the host name does not resolve") from None
-        for address in addresses:
-            check_address(address)
+        if not (addresses := _resolve(self.host)):
+            raise NewConnectionError(self, "the host name does not resolve")
+        objections = {address: address_policy().objection(address) for address in addresses}
+        if not (permitted := [address for address, objection in objections.items() if not objection]):
+            raise ForbiddenAddressError(objections[addresses[0]])
         cause = ""
-        for address in addresses:
+        for address in permitted:
             try:
                 return create_connection((address, self.port), self.timeout, socket_options=self.socket_options)
             except OSError as error:
@@ -71,16 +67,20 @@ class GuardedTLSPool(urllib3.HTTPSConnectionPool):
     ConnectionCls = GuardedTLSConnection
 
 
-def pool_manager(proxy: str = "", **options: Any) -> urllib3.PoolManager:
-    """Connections that neither retry nor follow redirects, since either could send a credential astray."""
-    timeout = urllib3.Timeout(connect=CONNECT_SECONDS, read=READ_SECONDS)
-    options = {"timeout": timeout, "retries": False, "maxsize": 8, **options}
-    manager = _proxy_manager(proxy, options) if proxy else urllib3.PoolManager(**options)
+def pool_manager(**options: Any) -> urllib3.PoolManager:
+    manager = urllib3.PoolManager(**_with_defaults(options))
     manager.pool_classes_by_scheme = {"http": GuardedPool, "https": GuardedTLSPool}
     return manager
 
 
+def _with_defaults(options: dict[str, Any]) -> dict[str, Any]:
+    """Connections neither retry nor follow redirects, since either could send a credential astray."""
+    timeout = urllib3.Timeout(connect=CONNECT_SECONDS, read=READ_SECONDS)
+    return {"timeout": timeout, "retries": False, "maxsize": 8, **options}
+
+
 def _proxy_manager(proxy: str, options: dict[str, Any]) -> urllib3.ProxyManager:
+    """Its address is the administrator's choice, so the guard is for what is asked of it, not for the proxy."""
     try:
         url = parse_url(proxy if "://" in proxy else f"http://{proxy}")
     except ValueError:
@@ -88,7 +88,7 @@ def _proxy_manager(proxy: str, options: dict[str, Any]) -> urllib3.ProxyManager:
     if url.scheme not in ("http", "https") or not url.host:
         raise HTTPError("the proxy in the environment is not an http:// or https:// URL")  # which may hold a password
     headers = urllib3.make_headers(proxy_basic_auth=url.auth and unquote(url.auth), proxy_basic_auth_encoding="utf-8")
-    return urllib3.ProxyManager(url._replace(auth=None).url, proxy_headers=headers, **options)
+    return urllib3.ProxyManager(url._replace(auth=None).url, proxy_headers=headers, **_with_defaults(options))
 
 
 class Routes:
@@ -104,7 +104,7 @@ class Routes:
         if proxy := proxy_for(target):
             _check_proxied(target)
         if proxy not in self._managers:
-            self._managers[proxy] = pool_manager(proxy, **self._options)
+            self._managers[proxy] = _proxy_manager(proxy, self._options) if proxy else pool_manager(**self._options)
         return self._managers[proxy].urlopen(method, url, redirect=False, preload_content=False, **request)
 
     def close(self) -> None:
@@ -128,9 +128,11 @@ def _covers(entry: str, url: Url) -> bool:
 
 def _check_proxied(url: Url) -> None:
     """The proxy does the dialling, so only what resolves here too can be checked."""
-    with suppress(OSError, UnicodeError):
-        for found in socket.getaddrinfo((url.host or "").strip("[]"), None, type=socket.SOCK_STREAM):
-            check_address(str(found[4][0]))
+    addresses = _resolve((url.host or "").strip("[]"))
+    if not addresses and address_policy().allowed:
+        raise ForbiddenAddressError(f"its name does not resolve here, so it cannot be found in {ALLOWED_NETWORKS}")
+    for address in addresses:
+        check_address(address)
 
 
 def tls_context(authority: str = "", certificate: str = "", key: str = "") -> ssl.SSLContext:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
+from extensions.addresses import ALLOW_LOOPBACK, address_policy
 from extensions.errors import InputError
 from extensions.registry.references import Reference, names_a_host, parse_reference
 
@@ -26,6 +27,11 @@ def pull(argument: Path, fetch: Callable[[Reference, "Access"], Pulled]) -> Pull
     from extensions.registry.access import Access, read_inline_logins
     from extensions.registry.images import RegistryError
 
+    os.environ.setdefault(ALLOW_LOOPBACK, "true")  # it is the user's own machine
+    try:
+        address_policy()
+    except ValueError as error:
+        raise InputError(str(error)) from None
     reference = parse_reference(argument.as_posix())
     path = Path(os.environ.get("DOCKER_CONFIG") or Path.home() / ".docker", "config.json")
     try:

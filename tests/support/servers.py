@@ -33,6 +33,7 @@ def pytest_configure(config):
         DJANGO_ALLOW_ASYNC_UNSAFE="true",  # Playwright leaves an event loop running in the tests' thread
         DATABASE_URL=postgres.url,
         REDIS_URL=redis.url,
+        LEASTWISE_ALLOW_LOOPBACK="true",
         LEASTWISE_SECRET_KEY=secrets.token_hex(),
         LEASTWISE_ENCRYPTION_KEYS=Fernet.generate_key().decode(),
     )
