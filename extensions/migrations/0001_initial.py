@@ -53,7 +53,18 @@ class Migration(migrations.Migration):
                 ("updated_at", models.DateTimeField(auto_now=True)),
                 ("due_at", models.DateTimeField(blank=True, db_index=True, editable=False, null=True)),
                 ("sent_at", models.DateTimeField(blank=True, editable=False, null=True)),
+                ("lease", models.UUIDField(blank=True, editable=False, null=True)),
                 ("leased_until", models.DateTimeField(blank=True, db_index=True, editable=False, null=True)),
+                (
+                    "stalled_at",
+                    models.DateTimeField(
+                        blank=True,
+                        db_index=True,
+                        editable=False,
+                        help_text="Set if the last attempt was slow to fail.",
+                        null=True,
+                    ),
+                ),
                 ("failures", models.PositiveIntegerField(default=0, editable=False, help_text="In a row.")),
                 (
                     "name",
@@ -891,7 +902,18 @@ class Migration(migrations.Migration):
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("due_at", models.DateTimeField(blank=True, db_index=True, editable=False, null=True)),
                 ("sent_at", models.DateTimeField(blank=True, editable=False, null=True)),
+                ("lease", models.UUIDField(blank=True, editable=False, null=True)),
                 ("leased_until", models.DateTimeField(blank=True, db_index=True, editable=False, null=True)),
+                (
+                    "stalled_at",
+                    models.DateTimeField(
+                        blank=True,
+                        db_index=True,
+                        editable=False,
+                        help_text="Set if the last attempt was slow to fail.",
+                        null=True,
+                    ),
+                ),
                 ("failures", models.PositiveIntegerField(default=0, editable=False, help_text="In a row.")),
                 ("reference", models.TextField()),
                 (
