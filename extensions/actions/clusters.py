@@ -29,6 +29,7 @@ class Connection(NamedTuple):
     endpoint: Endpoint
     identity: str
     version: str
+    renews: bool
 
 
 def register_cluster(
@@ -97,7 +98,7 @@ def _connect(cluster: Cluster, kubeconfig: str | bytes) -> Connection:
     with blaming("kubeconfig" if kubeconfig else "in_cluster"):
         endpoint = read_kubeconfig(kubeconfig) if kubeconfig else cluster.endpoint()
         client = ControlPlaneClient(endpoint)
-        connection = Connection(endpoint, client.username(), client.version())
+        connection = Connection(endpoint, client.username(), client.version(), bool(kubeconfig) and client.may_renew())
         # Each registration has an inventory of its own, so two of one cluster could both own an object.
         twins = Cluster.objects.filter(server=endpoint.server, tls_server_name=endpoint.tls_server_name)
         if twins.exclude(name=cluster.name).exists():
@@ -114,4 +115,4 @@ def _adopt(cluster: Cluster, connection: Connection, *, in_cluster: bool) -> Non
         connection.identity,
         connection.version,
     )
-    cluster.set_endpoint(connection.endpoint)
+    cluster.set_endpoint(connection.endpoint, renews=connection.renews)

@@ -31,6 +31,7 @@ class EventProblemSerializer(serializers.ModelSerializer[EventProblem]):
 
 class ClusterSerializer(serializers.ModelSerializer[Cluster]):
     administrators = TeamField(many=True)
+    credential_warning = serializers.CharField(read_only=True, help_text="Empty unless a person has to act.")
     event_problems = serializers.SerializerMethodField()
 
     class Meta:
@@ -41,6 +42,9 @@ class ClusterSerializer(serializers.ModelSerializer[Cluster]):
             "in_cluster",
             "identity",
             "kubernetes_version",
+            "credential_expires_at",
+            "credential_renews_at",
+            "credential_warning",
             "administrators",
             "event_placement",
             "watch_budget",
@@ -65,9 +69,16 @@ class NewCluster(ClusterChange):
     in_cluster = serializers.BooleanField(required=False)
 
 
+class IdentityQuery(serializers.Serializer[Any]):
+    renewing = serializers.BooleanField(
+        default=False, help_text="Let the account renew a short-lived token, and create no lasting one."
+    )
+
+
 class Clusters(ListModelMixin, RetrieveModelMixin, View[Cluster]):
     queryset = Cluster.objects.prefetch_related("administrators")
     serializer_class = ClusterSerializer
+    query_parameters = {"identity": ("renewing",)}
 
     @cached_property
     def event_problems(self) -> dict[int, list[EventProblem]]:
@@ -92,6 +103,7 @@ class Clusters(ListModelMixin, RetrieveModelMixin, View[Cluster]):
         delete_cluster(self.user, self.get_object())
         return Response(status=204)
 
+    @extend_schema(parameters=[IdentityQuery])
     def identity(self, request: Request) -> Response:
         """A manifest that gives Leastwise an identity on a cluster, with no right but writing its own Events."""
-        return manifest_list(identity_manifests())
+        return manifest_list(identity_manifests(**self.query(IdentityQuery)))

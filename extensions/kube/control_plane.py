@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 from typing import Any
+from urllib.parse import quote
 
 from extensions.kube.discovery import Discovery, ServedKind
 from extensions.kube.endpoint import Endpoint
 from extensions.kube.errors import ForbiddenError, NotFoundError, UnauthorizedError, UnreachableError
 from extensions.kube.events import write_event
+from extensions.kube.lifetimes import account_token
 from extensions.kube.transport import Transport
 from extensions.manifests.identity import Manifest
 from extensions.manifests.kinds import Resource
@@ -18,7 +20,7 @@ AGGREGATED_DISCOVERY = ",".join(
 
 class ControlPlaneClient:
     def __init__(self, endpoint: Endpoint, user_agent: str = "leastwise") -> None:
-        self._server = endpoint.server
+        self._server, self._token = endpoint.server, account_token(endpoint)
         self._transport = Transport(endpoint, {"User-Agent": user_agent})
 
     def version(self) -> str:
@@ -35,6 +37,33 @@ class ControlPlaneClient:
         lists = (self._transport.call("GET", root, accept=AGGREGATED_DISCOVERY) for root in ("/api", "/apis"))
         served = (kind for listed in lists for group in listed.get("items", ()) for kind in _served(group))
         return Discovery(self.version(), served)
+
+    def may_renew(self) -> bool:
+        """Whether the credential is a service account's short-lived token, and that account may ask for another."""
+        if not self._token:
+            return False
+        attributes = {"verb": "create", "resource": "serviceaccounts", "subresource": "token"}
+        review = {
+            "apiVersion": "authorization.k8s.io/v1",
+            "kind": "SelfSubjectAccessReview",
+            "spec": {"resourceAttributes": attributes | self._token.account._asdict()},
+        }
+        answer = self._transport.call("POST", "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews", body=review)
+        return isinstance(status := answer.get("status"), dict) and status.get("allowed") is True
+
+    def renewed_token(self) -> str:
+        """Another token for its own account. It lives as long, and deleting the same object revokes it."""
+        if not (token := self._token):
+            raise UnauthorizedError("The credential is not a service account's short-lived token.")
+        namespace, name = (quote(part, safe="") for part in token.account)
+        spec = {"expirationSeconds": int(token.lifetime.total_seconds()), "boundObjectRef": token.bound_to}
+        request = {"apiVersion": "authentication.k8s.io/v1", "kind": "TokenRequest", "spec": spec}
+        match self._transport.call(
+            "POST", f"/api/v1/namespaces/{namespace}/serviceaccounts/{name}/token", body=request
+        ):
+            case {"status": {"token": str(renewed)}} if renewed.isascii() and renewed.isprintable():
+                return renewed
+        raise UnreachableError(f"{self._server} answered the TokenRequest with no token.")
 
     def write_event(self, event: Manifest) -> None:
         write_event(self._transport, event)

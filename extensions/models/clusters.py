@@ -1,5 +1,8 @@
 """Clusters, and the namespaces and installer accounts that are registered on them."""
 
+import hashlib
+from dataclasses import replace
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any, Self
 
@@ -9,13 +12,18 @@ from django.contrib.auth.models import Group, User
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.db.models import Q
+from django.utils import timezone
 
 from extensions.kube.endpoint import Endpoint, in_cluster_endpoint
 from extensions.kube.errors import UnauthorizedError
+from extensions.kube.lifetimes import account_token, expiry_of
 from extensions.models.base import Record, Subject, reads_everything, validate_label, validate_subdomain
 from extensions.models.fields import ForeignTextField, seal, unseal
 from extensions.models.policies import Approval
 from extensions.rbac.subjects import Account
+
+WARN_BEFORE = timedelta(days=14)
+CREDENTIAL = ("token", "client_certificate", "client_key")
 
 
 class EventPlacement(models.TextChoices):
@@ -36,6 +44,12 @@ class ClusterQuerySet(models.QuerySet["Cluster"]):
             return self
         with_accounts = ServiceAccount.objects.visible_to(user).values("cluster")
         return self.filter(Q(pk__in=Cluster.objects.administered_by(user)) | Q(pk__in=with_accounts))
+
+    def with_expiring_credential(self) -> Self:
+        """Those that have a `credential_warning`."""
+        now = timezone.now()
+        not_renewed = Q(credential_renews_at=None) | ~Q(credential_problem="") | Q(credential_expires_at__lte=now)
+        return self.filter(not_renewed, credential_expires_at__lte=now + WARN_BEFORE)
 
 
 class Cluster(Record):
@@ -102,17 +116,61 @@ class Cluster(Record):
             raise UnauthorizedError(f"The cluster {self} has no kubeconfig yet.")
         if self.in_cluster:
             return in_cluster_endpoint(Path(settings.LEASTWISE_SERVICE_ACCOUNT_DIR))
-        try:
-            credential = unseal(self.sealed_credential)
-        except InvalidToken:
-            raise UnauthorizedError("No key in LEASTWISE_ENCRYPTION_KEYS opens the stored credential.") from None
-        return Endpoint(self.server, self.authority, self.tls_server_name, **credential)
+        stored = self._unsealed()
+        return Endpoint(self.server, self.authority, self.tls_server_name, **{key: stored[key] for key in CREDENTIAL})
 
-    def set_endpoint(self, endpoint: Endpoint) -> None:
+    def was_given(self, endpoint: Endpoint) -> bool:
+        """Whether this is what was registered, though its token may have been renewed since."""
+        current = self.endpoint()
+        same_token = endpoint.token == current.token or _digest(endpoint.token) == self._unsealed().get("given")
+        return same_token and replace(endpoint, token=current.token) == current
+
+    def set_endpoint(self, endpoint: Endpoint, *, renews: bool = False) -> None:
         self.server, self.authority = endpoint.server, endpoint.authority
         self.tls_server_name = endpoint.tls_server_name
-        credential = {key: getattr(endpoint, key) for key in ("token", "client_certificate", "client_key")}
-        self.sealed_credential = "" if self.in_cluster else seal(credential)
+        self._store(endpoint, _digest(endpoint.token), renews=renews)
+
+    def set_renewed(self, endpoint: Endpoint, *, not_again_before: datetime) -> None:
+        self._store(endpoint, self._unsealed().get("given", ""), renews=True)
+        if self.credential_renews_at:  # by the cluster's clock, which may be behind
+            self.credential_renews_at = max(self.credential_renews_at, not_again_before)
+
+    @property
+    def credential_has_expired(self) -> bool:
+        return self.credential_expires_at is not None and self.credential_expires_at <= timezone.now()
+
+    @property
+    def credential_warning(self) -> str:
+        """Empty unless a person has to act."""
+        if not (ends := self.credential_expires_at) or ends > timezone.now() + WARN_BEFORE:
+            return ""
+        when = f"{ends:%Y-%m-%d at %H:%M} UTC"
+        if self.credential_has_expired:
+            return f"The credential for {self} expired on {when}. Replace the kubeconfig."
+        if self.credential_problem:
+            return f"The token for {self} expires on {when}, and renewing it fails. {self.credential_problem}"
+        if self.credential_renews_at:
+            return ""
+        return f"The credential for {self} expires on {when}. Replace the kubeconfig before then."
+
+    def _store(self, endpoint: Endpoint, given: str, *, renews: bool) -> None:
+        self.credential_problem, self.credential_warned_at = "", None
+        if self.in_cluster:  # the kubelet renews that token
+            self.sealed_credential, self.credential_expires_at, self.credential_renews_at = "", None, None
+            return
+        self.sealed_credential = seal({key: getattr(endpoint, key) for key in CREDENTIAL} | {"given": given})
+        self.credential_expires_at = expiry_of(endpoint)
+        self.credential_renews_at = token.renews_at if renews and (token := account_token(endpoint)) else None
+
+    def _unsealed(self) -> dict[str, str]:
+        try:
+            return unseal(self.sealed_credential)
+        except InvalidToken:
+            raise UnauthorizedError("No key in LEASTWISE_ENCRYPTION_KEYS opens the stored credential.") from None
+
+
+def _digest(token: str) -> str:
+    return hashlib.sha256(token.encode()).hexdigest()
 
 
 class TargetNamespaceQuerySet(models.QuerySet["TargetNamespace"]):

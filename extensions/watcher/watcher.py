@@ -8,6 +8,7 @@ from queue import Empty, SimpleQueue
 
 from extensions.models import Audit
 from extensions.rbac.subjects import Account
+from extensions.watcher.credentials import tend_credentials
 from extensions.watcher.fleet import Fleet
 from extensions.watcher.leases import take_share
 from extensions.watcher.sightings import Sighting, wake_for
@@ -50,6 +51,7 @@ class Watcher:
         clusters = {cluster.pk: cluster for cluster in take_share(self.id)}
         for cluster_id in self._fleets.keys() - clusters.keys():
             self._fleets.pop(cluster_id).stop()
+        tend_credentials(clusters.values())
         audited = self._newly_audited()
         for cluster in clusters.values():
             if cluster.pk not in self._fleets:

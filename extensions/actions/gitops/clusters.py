@@ -33,7 +33,7 @@ class Clusters(Kind[Cluster]):
     def stored_credentials(self, user: User, row: Cluster, spec: Spec) -> set[str]:
         with blaming("kubeconfig"), suppress(UnauthorizedError):
             if "kubeconfig" in spec and administers(user, row) and not row.in_cluster:
-                return {"kubeconfig"} if read_kubeconfig(spec["kubeconfig"]) == row.endpoint() else set()
+                return {"kubeconfig"} if row.was_given(read_kubeconfig(spec["kubeconfig"])) else set()
         return set()
 
     def create(self, user: User, declared: Declaration) -> None:

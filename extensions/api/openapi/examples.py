@@ -61,6 +61,7 @@ EXAMPLES: dict[str, Any] = {
         "server": "https://prod.example.com:6443",
         "in_cluster": False,
         "identity": "system:serviceaccount:leastwise:leastwise",
+        "credential_warning": "",
         "kubernetes_version": "1.33.1",
         "administrators": ["ops"],
         "event_placement": "install-namespace",

@@ -7,7 +7,7 @@ from django.contrib.auth.models import User
 from django.contrib.postgres.aggregates import ArrayAgg
 from django.db.models import Count, Exists, Min, OuterRef, Q, QuerySet
 
-from extensions.models import AccountReview, Catalog, CatalogState, Drift, Extension, Reason, Sink, State
+from extensions.models import AccountReview, Catalog, CatalogState, Cluster, Drift, Extension, Reason, Sink, State
 from extensions.web.status.batches import SAME_CHANGE, proposals
 
 LACKS_GRANT = Q(state=State.NEEDS_PERMISSIONS)
@@ -107,6 +107,10 @@ def _reviews(user: User) -> QuerySet[AccountReview]:
     return lapsed.select_related("account__cluster", "survey", "sign_off").order_by("sign_off__due_on", "pk")
 
 
+def _credentials(user: User) -> QuerySet[Cluster]:
+    return Cluster.objects.visible_to(user).with_expiring_credential().order_by("credential_expires_at", "pk")
+
+
 def _catalogs(user: User) -> QuerySet[Catalog]:
     failing = Catalog.objects.visible_to(user).filter(state__in=(CatalogState.STALE, CatalogState.FAILED))
     return failing.defer("problems")
@@ -119,6 +123,7 @@ def _sinks(user: User) -> QuerySet[Sink]:
 KINDS = {
     kind.name: kind
     for kind in (
+        Kind("credentials", "Credentials that run out", _credentials),
         Kind("grants", "Waiting for a grant", _grants),
         Kind("approvals", "Waiting for approval", _approvals, _with_examples),
         Kind("troubles", "Blocked or unhealthy", _troubles),

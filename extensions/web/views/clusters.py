@@ -148,6 +148,14 @@ def _connect_page(request: Request, form: KubeconfigForm, *, title: str, submit:
         submit=submit,
         back=back,
         intro="Leastwise checks the credential against the API server before it stores anything.",
-        identity_command=f"kubectl apply -f - <<'IDENTITY'\n{write_documents(identity_manifests())}IDENTITY\n",
-        kubeconfig_command=kubeconfig_command(),
+        renewing=_identity_commands(renewing=True),
+        lasting=_identity_commands(renewing=False),
     )
+
+
+def _identity_commands(*, renewing: bool) -> dict[str, str]:
+    manifests = write_documents(identity_manifests(renewing=renewing))
+    return {
+        "create": f"kubectl apply -f - <<'IDENTITY'\n{manifests}IDENTITY\n",
+        "print": kubeconfig_command(renewing=renewing),
+    }
