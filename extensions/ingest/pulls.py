@@ -12,7 +12,7 @@ from django.utils import timezone
 from extensions.bundles.files import Files
 from extensions.errors import InputError
 from extensions.ingest.access import access_of
-from extensions.ingest.schedule import PULL_TIME, Claim, ClaimLostError
+from extensions.ingest.schedule import Claim, ClaimLostError
 from extensions.models import Bundle, Extension, Pull, RegistryCredential
 from extensions.planning.fetching import PullPending
 from extensions.planning.halts import listing
@@ -45,9 +45,9 @@ def pull_now(fetch: Callable[[], Result], seconds: float = PATIENCE_SECONDS) -> 
 def pull_image(pull_id: int, seconds: float | None = None) -> None:
     """Make one attempt, if the image is due and no other worker has it."""
     begun = timezone.now()
-    if not (claim := Claim.take(Pull.objects.filter(pk=pull_id), PULL_TIME)):
+    if not (claim := Claim.take(Pull.objects.filter(pk=pull_id))):
         return
-    with suppress(ClaimLostError):
+    with suppress(ClaimLostError), claim.renewed():
         _attempt(claim, begun, seconds)
 
 
@@ -66,7 +66,16 @@ def _attempt(claim: Claim[Pull], begun: datetime, seconds: float | None) -> None
         log.exception("The pull of %s failed.", pull)
         _fail(claim, pull, f"The pull of {pull.reference} ended with an unexpected {type(error).__name__}.")
     else:
-        _finish(claim, bundle=bundle, pinned=pinned, pulled_at=begun, failed_at=None, failures=0, problem="")
+        _finish(
+            claim,
+            bundle=bundle,
+            pinned=pinned,
+            pulled_at=begun,
+            failed_at=None,
+            stalled_at=None,
+            failures=0,
+            problem="",
+        )
 
 
 def _download(pull: Pull, seconds: float | None) -> tuple[Files, str]:
@@ -82,7 +91,7 @@ def _download(pull: Pull, seconds: float | None) -> tuple[Files, str]:
 
 
 def _fail(claim: Claim[Pull], pull: Pull, problem: str) -> None:
-    _finish(claim, failed_at=timezone.now(), failures=pull.failures + 1, problem=problem)
+    _finish(claim, failed_at=timezone.now(), stalled_at=claim.stalled_at(), failures=pull.failures + 1, problem=problem)
 
 
 def _finish(claim: Claim[Pull], **result: object) -> None:

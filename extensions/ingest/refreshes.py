@@ -12,7 +12,7 @@ from extensions.errors import InputError
 from extensions.events.recording import record
 from extensions.ingest.generations import Loaded, drop_unserved, load_generation
 from extensions.ingest.origins import Edition, fetch
-from extensions.ingest.schedule import REFRESH_TIME, Claim, ClaimLostError, wake_subscribers
+from extensions.ingest.schedule import Claim, ClaimLostError, wake_subscribers
 from extensions.models import Catalog, CatalogState
 from extensions.planning.halts import listing
 
@@ -21,8 +21,8 @@ log = logging.getLogger(__name__)
 
 def refresh(catalog_id: int) -> None:
     """Run one refresh, if the catalog is due and no other worker has it."""
-    if claim := Claim.take(Catalog.objects.filter(pk=catalog_id), REFRESH_TIME):
-        with suppress(ClaimLostError):
+    if claim := Claim.take(Catalog.objects.filter(pk=catalog_id)):
+        with suppress(ClaimLostError), claim.renewed():
             _attempt(claim)
 
 
@@ -55,7 +55,7 @@ def _succeed(claim: Claim[Catalog], edition: Edition, loaded: Loaded | None) -> 
             record(catalog.subject, "Refreshed", message)
         catalog.digest, catalog.last_modified = edition
         catalog.state, catalog.message = CatalogState.READY, ""
-        catalog.refreshed_at, catalog.failures = timezone.now(), 0
+        catalog.refreshed_at, catalog.failures, catalog.stalled_at = timezone.now(), 0, None
         is_polled = catalog.poll_minutes and not catalog.filename
         _release(catalog, timedelta(minutes=catalog.poll_minutes) if is_polled else None)
 
@@ -66,6 +66,7 @@ def _fail(claim: Claim[Catalog], message: str) -> None:
             record(catalog.subject, "RefreshFailed", f"The catalog {catalog} was not read. {message}", warning=True)
         catalog.state = CatalogState.STALE if catalog.generation else CatalogState.FAILED
         catalog.message, catalog.failures = message, catalog.failures + 1
+        catalog.stalled_at = claim.stalled_at()
         _release(catalog, catalog.back_off)
 
 

@@ -11,7 +11,11 @@ LAST_RETRY = timedelta(minutes=15)
 class Job(models.Model):
     due_at = models.DateTimeField(null=True, blank=True, editable=False, db_index=True)
     sent_at = models.DateTimeField(null=True, blank=True, editable=False)
+    lease = models.UUIDField(null=True, blank=True, editable=False)
     leased_until = models.DateTimeField(null=True, blank=True, editable=False, db_index=True)
+    stalled_at = models.DateTimeField(
+        null=True, blank=True, editable=False, db_index=True, help_text="Set if the last attempt was slow to fail."
+    )
     failures = models.PositiveIntegerField(default=0, editable=False, help_text="In a row.")
 
     class Meta:

@@ -12,7 +12,6 @@ from extensions.errors import InputError
 from extensions.models import Bundle, CatalogPackage, Extension, InlineBundle, Pull, Reason, RegistryCredential
 from extensions.planning.halts import Halt, listing
 from extensions.registry.references import parse_reference
-from extensions.wake import PULL, send
 
 
 class PullPending(Halt):
@@ -76,8 +75,5 @@ def _schedule(pull: Pull, due_at: datetime) -> None:
     """Each attempt is asked for anew, so retries end when nobody wants the image any more."""
     if pull.leased_until or (pull.due_at and pull.due_at <= due_at):
         return
-    now = timezone.now()
-    pull.due_at, pull.sent_at = due_at, now if due_at <= now else None
+    pull.due_at, pull.sent_at = due_at, None  # the sweep sends it, when its host has a place
     pull.save(update_fields=("due_at", "sent_at"))
-    if pull.sent_at:
-        send(PULL, [pull.pk])
