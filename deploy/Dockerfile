@@ -1,0 +1,16 @@
+# From the repository's root: docker build -f deploy/Dockerfile -t leastwise .
+ARG BASE=python:3.13-slim
+
+FROM ${BASE} AS build
+COPY . /source
+RUN python -m venv /opt/leastwise \
+ && /opt/leastwise/bin/pip install --no-cache-dir --constraint /source/requirements.txt /source
+
+FROM ${BASE}
+COPY --from=build /opt/leastwise /opt/leastwise
+# Only /tmp need be writable.
+ENV PATH=/opt/leastwise/bin:$PATH HOME=/tmp PYTHONUNBUFFERED=1 PYTHONDONTWRITEBYTECODE=1
+USER 65532:65532
+EXPOSE 8000
+ENTRYPOINT ["leastwise"]
+CMD ["web", "--bind", "0.0.0.0:8000"]

@@ -1,0 +1,44 @@
+"""What can be held true without a container runtime."""
+
+import shutil
+import subprocess
+import tomllib
+from pathlib import Path
+
+import yaml
+
+from controlplane.cli import main
+from controlplane.local.supervisor import python
+
+DEPLOY = Path(__file__).parents[2] / "deploy"
+COMPOSE = yaml.safe_load((DEPLOY / "compose.yaml").read_text())
+
+
+def test_the_commands_parse_and_the_made_secrets_are_valid_settings(tmp_path):
+    script = shutil.copy(DEPLOY / "make-secrets", tmp_path)
+    subprocess.run([script], check=True, capture_output=True)
+    assert subprocess.run([script], check=False, capture_output=True).returncode, "it must not replace the keys"
+    assert {secret["file"] for secret in COMPOSE["secrets"].values()} == {
+        str(path.relative_to(tmp_path)) for path in (tmp_path / "secrets").iterdir()
+    }
+
+    def local(text):
+        default = text.removesuffix("}").split(":-")[-1]
+        return default.replace("/run/secrets", str(tmp_path / "secrets"))
+
+    for service in (service for service in COMPOSE["services"].values() if "build" in service):
+        name, *arguments = map(local, service["command"])
+        main.get_command(None, name).make_context(name, arguments).close()
+        files = {Path(path).name for variable, path in service["environment"].items() if variable.endswith("_FILE")}
+        assert files <= set(service["secrets"])
+    env = {name: local(value) for name, value in COMPOSE["x-settings"].items()}
+    loaded = subprocess.run(python("controlplane.settings"), env=env, capture_output=True, text=True, check=False)
+    assert loaded.returncode == 0, loaded.stderr
+
+
+def test_the_image_is_given_all_that_the_wheel_needs():
+    project = tomllib.loads((DEPLOY.parent / "pyproject.toml").read_text())
+    wheel = project["tool"]["hatch"]["build"]["targets"]["wheel"]
+    given = {line[1:] for line in (DEPLOY / "Dockerfile.dockerignore").read_text().split() if line.startswith("!")}
+    assert {*wheel["packages"], *wheel["force-include"], project["project"]["readme"]} <= given
+    assert yaml.safe_load((DEPLOY / "chart" / "Chart.yaml").read_text())["appVersion"] == project["project"]["version"]
