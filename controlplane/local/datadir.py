@@ -22,6 +22,7 @@ class Secrets:
     encryption_key: str = field(default_factory=lambda: Fernet.generate_key().decode())
     postgres_password: str = field(default_factory=secrets.token_hex)
     redis_password: str = field(default_factory=secrets.token_hex)
+    metrics_token: str = field(default_factory=secrets.token_hex)
     admin_password: str | None = field(default_factory=lambda: secrets.token_hex(10))  # None once a person changes it
     admin_token: str = ""
 
@@ -31,7 +32,8 @@ class DataDir:
         self.path = path.resolve()
         self.access_file = self.path / "access.json"
         self.env_file = self.path / ENV_FILE
-        self._secrets_file = self.path / "secrets.json"
+        self.secrets_file = self.path / "secrets.json"
+        self.postgres = self.path / "postgres"
 
     @contextlib.contextmanager
     def claimed(self) -> Iterator[None]:
@@ -47,16 +49,31 @@ class DataDir:
             self.access_file.unlink(missing_ok=True)  # whoever waits for it must not find the last run's
             yield
 
-    def secrets(self) -> Secrets:
-        if not self._secrets_file.exists():
-            self._save(Secrets())
+    def is_in_use(self) -> bool:
         try:
-            return Secrets(**json.loads(self._secrets_file.read_text()))
+            with (self.path / ".lock").open() as lock:
+                fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except FileNotFoundError:
+            return False
+        except BlockingIOError:
+            return True
+        return False
+
+    def secrets(self) -> Secrets:
+        if not self.secrets_file.exists():
+            self.write_secrets(Secrets())
+        try:
+            return Secrets(**json.loads(self.secrets_file.read_text()))
         except (ValueError, TypeError) as error:
-            raise StartError(f"{self._secrets_file} is damaged: {error}. Restore it from a backup.") from error
+            raise StartError(f"{self.secrets_file} is damaged: {error}. Restore it from a backup.") from error
 
     def remember_login(self, password: str | None, token: str) -> None:
-        self._save(replace(self.secrets(), admin_password=password, admin_token=token))
+        self.write_secrets(replace(self.secrets(), admin_password=password, admin_token=token))
+
+    def settings(self) -> dict[str, str]:
+        """Those that `up` last ran with."""
+        lines = self.env_file.read_text().splitlines() if self.env_file.exists() else []
+        return {name: quoted[1:-1] for name, _, quoted in (line.partition("=") for line in lines)}
 
     def write_settings(self, settings: Mapping[str, str]) -> None:
         write_private(self.env_file, "".join(f"{name}='{value}'\n" for name, value in settings.items()))
@@ -64,5 +81,5 @@ class DataDir:
     def write_access(self, access: Mapping[str, str | None]) -> None:
         write_private(self.access_file, json.dumps(access, indent=2) + "\n")
 
-    def _save(self, values: Secrets) -> None:
-        write_private(self._secrets_file, json.dumps(asdict(values), indent=2) + "\n")
+    def write_secrets(self, values: Secrets) -> None:
+        write_private(self.secrets_file, json.dumps(asdict(values), indent=2) + "\n")

@@ -1,0 +1,1 @@
+"""Checks of a whole installation, each of which says what to mend. They change nothing."""
