@@ -1,7 +1,5 @@
 """Ties the control plane's own parts into Django's start-up."""
 
-from importlib import import_module
-
 from django.apps import AppConfig
 
 
@@ -10,5 +8,11 @@ class ControlPlaneConfig(AppConfig):
 
     def ready(self) -> None:
         # Not in `__init__`, where Django projects usually put it: the offline commands must not load Celery.
-        import_module("controlplane.celery")
-        import_module("controlplane.request_ids").follow_into_tasks()
+        from controlplane.celery import app
+        from controlplane.metrics import presence, sums
+        from controlplane.request_ids import follow_into_tasks
+        from extensions.meters import tally
+
+        follow_into_tasks()
+        tally.receiver = sums.add
+        app.steps["consumer"].add(presence.Presence)
