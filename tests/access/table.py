@@ -111,6 +111,7 @@ API = {
 }
 
 DASHBOARD = {
+    "metrics": {"GET": r.MISSING._replace(public=True)},  # it has a token of its own, which is unset here
     "accounts/login/": {"GET": r.PUBLIC, "POST": r.PUBLIC},
     "accounts/inactive/": {"GET": r.PUBLIC, "POST": r.posting(r.WRONG_METHOD._replace(public=True))},
     "accounts/logout/": {"GET": r.PUBLIC, "POST": r.PUBLIC},
