@@ -16,6 +16,7 @@ SECTIONS = {
     "Operate": ("pause", "resume", "repair", "reconcile", "freeze", "unfreeze", "refresh", "test-sink"),
     "Review accounts": ("survey", "sign-off", "accept"),
     "Deploy": ("web", "worker", "watcher", "migrate"),
+    "Maintain": ("doctor", "backup", "restore"),
     "Without a server": ("render", "grant", "review", "resolve", "from-olm"),
 }
 COMMANDS = tuple(name for names in SECTIONS.values() for name in names)
@@ -23,6 +24,7 @@ COMMANDS = tuple(name for names in SECTIONS.values() for name in names)
 # Any other command is in the module of its own name.
 SHARED_MODULES = {
     "login": ("logout",),
+    "backups": ("backup", "restore"),
     "roles": ("web", "worker", "watcher", "migrate"),
     "decisions": ("approve", "reject", "rollback", "waive", "adopt"),
     "controls": ("release", "pause", "resume", "repair", "reconcile", "freeze", "unfreeze"),
