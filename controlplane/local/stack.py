@@ -66,6 +66,7 @@ class Stack:
             "LEASTWISE_URL": self.url,
             "LEASTWISE_ALLOW_LOOPBACK": "true",
             "LEASTWISE_SECRET_KEY": secrets.secret_key,
+            "LEASTWISE_METRICS_TOKEN": secrets.metrics_token,
             "LEASTWISE_ENCRYPTION_KEYS": secrets.encryption_key,
         }
         return {name: os.environ.get(name) or default for name, default in defaults.items()}
