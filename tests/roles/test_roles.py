@@ -165,7 +165,7 @@ def test_a_worker_finishes_its_task_before_it_stops(site):
             receiver.answering.set()
     finally:
         receiver.stop()
-    assert set(rows(site, "SELECT state, attempts FROM extensions_delivery")) == {("delivered", 1)}
+    assert set(rows(site, "SELECT state, attempts FROM extensions_delivery")) == {("Delivered", 1)}
     site.await_probe("worker", "/readyz")
 
 
