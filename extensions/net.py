@@ -11,7 +11,7 @@ from urllib.request import getproxies_environment
 
 import urllib3
 from urllib3.connection import HTTPConnection, HTTPSConnection
-from urllib3.exceptions import HTTPError, NewConnectionError, ProtocolError, ProxyError, SSLError
+from urllib3.exceptions import HTTPError, InvalidHeader, NewConnectionError, ProtocolError, ProxyError, SSLError
 from urllib3.exceptions import TimeoutError as TimedOut
 from urllib3.util import Url, parse_url
 from urllib3.util.connection import create_connection
@@ -146,6 +146,14 @@ def tls_context(authority: str = "", certificate: str = "", key: str = "") -> ss
             pair.flush()
             context.load_cert_chain(pair.name, password="")
     return context
+
+
+def retry_after(response: urllib3.BaseHTTPResponse, default: float = 0) -> float:
+    """The seconds that its Retry-After asks for, whether as a number or as a date."""
+    try:
+        return urllib3.Retry().parse_retry_after(response.headers.get("Retry-After", ""))
+    except (InvalidHeader, ValueError, OverflowError):
+        return default
 
 
 def explain(error: HTTPError) -> str:

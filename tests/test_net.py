@@ -9,6 +9,7 @@ from extensions import net
 from extensions.actions.catalogs import register_catalog
 from extensions.actions.sinks import create_sink
 from extensions.addresses import address_policy
+from extensions.events.recording import record
 from extensions.kube.control_plane import ControlPlaneClient
 from extensions.kube.endpoint import Endpoint
 from extensions.kube.errors import UnreachableError
@@ -107,7 +108,8 @@ def test_a_catalog_passes_the_guard(denied, administrator):
 def test_a_sink_passes_the_guard(denied, administrator):
     with pytest.raises(ValidationError, match=DENIED):
         create_sink(administrator, name="plain", url="http://127.0.0.2/hook")
-    create_sink(administrator, name="named", url=f"http://{denied}/hook")
+    sink, _ = create_sink(administrator, name="named", url=f"http://{denied}/hook")
+    record(sink.subject, "Tested", "A test.")
     flush()
     assert DENIED in Delivery.objects.get().last_error
 

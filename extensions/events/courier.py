@@ -42,9 +42,10 @@ def deliver(destination_id: int) -> None:
     patience = WITH_SINKS if destination.sink else WITH_CLUSTERS
     try:
         _take_turn(destination, patience)
-    except DestinationDownError:
+    except DestinationDownError as failure:
         destination.failures += 1
-        held.update(retry_at=patience.retry_time(destination.failures))
+        asked_for = timezone.now() + timedelta(seconds=min(failure.rest, patience.gives_up_after.total_seconds()))
+        held.update(retry_at=max(asked_for, patience.retry_time(destination.failures)))
     finally:
         held.update(failures=destination.failures, lease=None, leased_until=None, sent_at=None)
 

@@ -10,4 +10,8 @@ class UndeliveredError(Exception):
 
 
 class DestinationDownError(UndeliveredError):
-    """Everything for this destination waits."""
+    """Everything for this destination waits, for at least `rest` seconds."""
+
+    def __init__(self, message: str, status: int | None = None, rest: float = 0) -> None:
+        super().__init__(message, status)
+        self.rest = rest

@@ -7,6 +7,7 @@ from http import HTTPStatus
 
 import urllib3
 from cryptography.fernet import InvalidToken
+from django.conf import settings
 from urllib3.exceptions import HTTPError, LocationParseError
 
 from extensions import net
@@ -53,6 +54,8 @@ def post(sink: Sink, delivery: Delivery) -> int:
     build, content_type = FORMATS[SinkFormat(sink.format)]
     body = json.dumps(build(delivery)).encode()
     headers = {"Content-Type": content_type, "User-Agent": "leastwise", "Connection": "close"}
+    headers["Cache-Control"] = "no-store"  # the URL may hold a token
+    headers["WebHook-Request-Origin"] = urllib3.util.parse_url(settings.LEASTWISE_URL).host or ""
     headers |= signature_headers(secret, delivery.message_id, body)
     try:
         reply = _connections().request(
@@ -63,7 +66,9 @@ def post(sink: Sink, delivery: Delivery) -> int:
     reply.close()  # unread, since the body could be endless
     reply.release_conn()
     if not HTTPStatus.OK <= reply.status < HTTPStatus.MULTIPLE_CHOICES:
-        raise DestinationDownError(f"{sink.host} answered with HTTP {reply.status}.", reply.status)
+        raise DestinationDownError(
+            f"{sink.host} answered with HTTP {reply.status}.", reply.status, net.retry_after(reply)
+        )
     return reply.status
 
 

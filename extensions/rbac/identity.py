@@ -1,4 +1,4 @@
-"""An identity for Leastwise itself, with no right but writing Events in its own namespace, and renewing its token."""
+"""An identity for Leastwise itself, which may only write Events in its own namespace and renew its token."""
 
 from extensions.manifests.identity import Manifest
 from extensions.rbac.objects import account_object, namespace_object, role_and_binding

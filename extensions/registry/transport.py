@@ -5,8 +5,8 @@ import time
 from collections.abc import Iterator, Mapping
 from urllib.parse import urljoin
 
-from urllib3 import BaseHTTPResponse, Retry
-from urllib3.exceptions import HTTPError, InvalidHeader
+from urllib3 import BaseHTTPResponse
+from urllib3.exceptions import HTTPError
 from urllib3.util import parse_url
 
 from extensions import net
@@ -116,17 +116,10 @@ class Transport:
             if response.status not in _BUSY:
                 return response
             discard(response)
-            wait = _retry_after(response, default=attempt)
+            wait = net.retry_after(response, default=attempt)
             if wait > MAX_WAIT_SECONDS or attempt == MAX_ATTEMPTS:
                 break
             self.deadline.check(after=wait)
             time.sleep(wait)
         state = "limits the rate of pulls" if response.status == 429 else "is unavailable"
         raise RegistryError(f"{host} {state} (HTTP {response.status}). Try again in {max(wait, 1):.0f} s.")
-
-
-def _retry_after(response: BaseHTTPResponse, default: float) -> float:
-    try:
-        return Retry().parse_retry_after(response.headers.get("Retry-After", ""))
-    except (InvalidHeader, ValueError, OverflowError):
-        return default

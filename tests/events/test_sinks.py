@@ -16,6 +16,7 @@ from extensions.events.recording import record
 from extensions.models import Delivery, Destination, Event, Sink
 from extensions.models.base import Subject
 from tests.events.support import flush, retry_now
+from tests.support.registry import serving
 
 THING = Subject("Extension", "thing", "far", "thing")
 
@@ -184,3 +185,13 @@ def test_bad_input_is_blamed_on_its_field(administrator, field, value):
     with pytest.raises(ValidationError) as refusal:
         sinks.create_sink(administrator, name="bad", **{"url": "http://127.0.0.1/", field: value})
     assert list(refusal.value.message_dict) == [field]
+
+
+@pytest.mark.parametrize(("header", "seconds"), [("1800", 1800), ("soon", 1)])
+def test_a_sink_that_asks_for_a_rest_gets_it(administrator, header, seconds):
+    with serving(lambda request: request.answer(429, {"Retry-After": header})) as host:
+        sinks.create_sink(administrator, name="all", url=f"http://{host}/hook")
+        record(THING, "First", "One.")
+        flush()
+    waits = Destination.objects.get().retry_at - Delivery.objects.get().last_attempt_at
+    assert seconds <= waits.total_seconds() < seconds + 60

@@ -1,4 +1,3 @@
-import ipaddress
 import select
 import socket
 import ssl
@@ -96,7 +95,7 @@ def test_no_proxy_takes_domains_ports_and_networks(monkeypatch, entry, host, dir
 @pytest.mark.parametrize("proxy", ["", "proxy.test"])
 def test_the_address_guard_stops_a_pull_before_it_dials(image, monkeypatch, proxy):
     monkeypatch.setenv("HTTPS_PROXY", proxy)
-    monkeypatch.setattr(net, "FORBIDDEN_NETWORKS", [ipaddress.ip_network("127.0.0.1/32")])
+    monkeypatch.setenv("LEASTWISE_DENIED_NETWORKS", "127.0.0.1")
     monkeypatch.setattr(net, "create_connection", lambda *arguments, **options: pytest.fail("dialled"))
     with pytest.raises(RegistryError, match="never contacts"):
         pull_bundle(elsewhere(image), Access())
