@@ -3,6 +3,7 @@
 import logging
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from django.core.cache.backends.locmem import LocMemCache
@@ -17,11 +18,27 @@ TIMEOUTS = {"socket_timeout": 0.5, "socket_connect_timeout": 0.5}
 _retry_at: dict[str, float] = {}  # by server, for the whole process: Django makes a cache object for each thread
 
 
+class SharedCache(RedisCache):
+    def count(self, key: str, seconds: int) -> int:
+        """Add one to a counter that lasts at least so long, in one round trip."""
+        key = self.make_and_validate_key(key)
+        client = self._cache.get_client(key, write=True)  # type: ignore[attr-defined]
+        return int(client.pipeline().incr(key).expire(key, seconds).execute()[0])
+
+
+class LocalCache(LocMemCache):
+    def count(self, key: str, seconds: int) -> int:
+        with suppress(ValueError):  # there is none yet
+            return self.incr(key)
+        self.add(key, 1, seconds)
+        return 1
+
+
 def _or_locally(operation: str) -> Callable[..., Any]:
     def call(self: "FallbackCache", *args: Any, **kwargs: Any) -> Any:
         if time.monotonic() >= _retry_at.get(self.server, 0):
             try:
-                return getattr(RedisCache, operation)(self, *args, **kwargs)
+                return getattr(SharedCache, operation)(self, *args, **kwargs)
             except RedisError as error:
                 _retry_at[self.server] = time.monotonic() + RETRY_SECONDS
                 log.warning("Redis is unavailable, so this process caches and counts by itself: %s", error)
@@ -30,7 +47,7 @@ def _or_locally(operation: str) -> Callable[..., Any]:
     return call
 
 
-class FallbackCache(RedisCache):
+class FallbackCache(SharedCache):
     """While Redis fails, each process uses its own memory, so that pages work and limits still count.
 
     Nothing is carried over either way: keep only what may be lost, under keys that never need deleting.
@@ -39,8 +56,9 @@ class FallbackCache(RedisCache):
     def __init__(self, server: str, params: dict[str, Any]) -> None:
         super().__init__(server, params | {"OPTIONS": TIMEOUTS | params.get("OPTIONS", {})})
         self.server = server
-        self.local = LocMemCache(server, params | {"OPTIONS": {"MAX_ENTRIES": 5000}})
+        self.local = LocalCache(server, params | {"OPTIONS": {"MAX_ENTRIES": 5000}})
 
+    count = _or_locally("count")
     add = _or_locally("add")
     get = _or_locally("get")
     set = _or_locally("set")

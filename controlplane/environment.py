@@ -5,9 +5,9 @@ from __future__ import annotations
 import builtins
 import os
 import re
+from contextlib import suppress
 from ipaddress import ip_address
 from pathlib import Path
-from typing import Any
 from urllib.parse import urlsplit
 
 import environ
@@ -39,13 +39,6 @@ class Environment:
 
     def str(self, name: Text, default: Text = "") -> Text:
         return os.environ.get(name, "").strip() or default
-
-    def choice(self, name: Text, choices: tuple[Text, ...], default: Text) -> Text:
-        value = self.str(name, default)
-        for choice in choices:
-            if choice.lower() == value.lower():
-                return choice
-        raise SettingError(f"{name} must be one of: {', '.join(choices)}.")
 
     def bool(self, name: Text, default: builtins.bool) -> builtins.bool:
         if (value := FLAGS.get(self.str(name, Text(default)).lower())) is None:
@@ -93,11 +86,7 @@ class Environment:
         if path:
             value = _read_file(f"{name}_FILE", path)
         if required and not value:
-            raise SettingError(
-                f"The file that {name}_FILE names is empty."
-                if path
-                else f"Set {name}, or {name}_FILE to a file with it."
-            )
+            raise SettingError(f"The file that {name}_FILE names is empty." if path else f"Set {name} or {name}_FILE.")
         if value and length:
             _require_strength(name, value, length)
         return value
@@ -122,26 +111,18 @@ class Environment:
             _require_strength(name, key, 0)
         return keys
 
-    def db_url(self, name: Text) -> dict[Text, Any]:
+    def postgres_url(self, name: Text) -> Text:
         url = self.secret(name, required=True)
-        try:
-            parts = urlsplit(url)
-            # For another scheme django-environ would warn, and quote the password.
-            if parts.scheme in ("postgres", "postgresql") and not parts.fragment and "@" not in parts.path:
-                database: dict[Text, Any] = environ.Env.db_url_config(url)
-                if database["NAME"]:
-                    return database
-        except ValueError:
-            pass
+        with suppress(ValueError):
+            if _has_scheme(url, "postgres", "postgresql") and environ.Env.db_url_config(url)["NAME"]:
+                return url
         raise _malformed_url(name, "postgres://USER:PASSWORD@HOST:5432/DATABASE")
 
     def redis_url(self, name: Text) -> Text:
         url = self.secret(name, required=True)
-        try:
-            if parse_url(url).keys() & {"host", "path"} and url.count("@") == urlsplit(url).netloc.count("@"):  # type: ignore[no-untyped-call]
+        with suppress(ValueError):
+            if _has_scheme(url, "redis", "rediss", "unix") and parse_url(url).keys() & {"host", "path"}:  # type: ignore[no-untyped-call]
                 return url
-        except ValueError:
-            pass
         raise _malformed_url(name, "redis://:PASSWORD@HOST:6379/0, or rediss:// for TLS")
 
 
@@ -163,6 +144,12 @@ def _is_web_address(url: str) -> bool:
         return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0 and plain
     except ValueError:
         return False
+
+
+def _has_scheme(url: str, *schemes: str) -> bool:
+    """False too if a bare / or # cuts the password short, as its start would be logged as a host."""
+    parts = urlsplit(url)
+    return parts.scheme in schemes and "@" not in parts.path + parts.fragment
 
 
 def _items(value: str) -> list[str]:

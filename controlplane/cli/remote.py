@@ -1,6 +1,8 @@
 """The client of the REST API that the online commands share. Nothing here may import Django."""
 
 import contextlib
+import random
+import time
 from collections.abc import Iterator, Mapping
 from typing import Any
 from urllib.parse import parse_qsl, quote, urlencode, urlsplit
@@ -15,6 +17,7 @@ Query = Mapping[str, Any]
 TIMEOUT = urllib3.Timeout(connect=10, read=120)
 PAGE_SIZE = 500
 GATEWAY_ERRORS = (502, 503, 504)
+PATIENCE_SECONDS = 60  # with a rate limit, for one request
 
 
 def connect() -> "Client":
@@ -73,13 +76,19 @@ class Client:
         url = f"{self.url}/api/v1/{path}"
         if pairs := _pairs(query):
             url += f"?{urlencode(pairs, errors='replace')}"
+        patience = PATIENCE_SECONDS
         with self._reaching():
-            reply = self._pool.request(
-                method, url, headers=headers, timeout=self.timeout, redirect=False, preload_content=False, **content
-            )
-            if reply.status >= 300:
-                raise self._failure(reply)
-        return reply
+            while True:
+                reply = self._pool.request(
+                    method, url, headers=headers, timeout=self.timeout, redirect=False, preload_content=False, **content
+                )
+                if reply.status < 300:
+                    return reply
+                if reply.status != 429 or (seconds := _retry_after(reply)) > patience:
+                    raise self._failure(reply)
+                reply.drain_conn()  # a request that is over the limit has done nothing, so a write is safe to repeat
+                patience -= seconds
+                time.sleep(seconds + random.uniform(0, 0.25))  # noqa: S311  # so that clients do not return together
 
     def _json(self, reply: urllib3.BaseHTTPResponse) -> Any:
         with self._reaching():
@@ -107,6 +116,13 @@ class Client:
             yield
         except urllib3.exceptions.HTTPError as error:
             raise Unreachable(f"Cannot reach {self.url}: {error.__cause__ or error}") from error
+
+
+def _retry_after(reply: urllib3.BaseHTTPResponse) -> int:
+    try:
+        return max(1, round(urllib3.Retry().get_retry_after(reply) or 0))
+    except urllib3.exceptions.InvalidHeader:
+        return 1
 
 
 def _pairs(query: Query | None) -> list[tuple[str, str]]:

@@ -3,7 +3,8 @@
 from typing import Any, cast
 
 from allauth.account.adapter import DefaultAccountAdapter
-from allauth.account.views import password_change
+from allauth.account.views import LoginView, password_change
+from django.conf import settings
 from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
@@ -29,12 +30,22 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
     def is_open_for_signup(self, request: HttpRequest) -> bool:
         return False
 
+    def _get_login_attempts_cache_key(self, request: HttpRequest, **credentials: Any) -> str:
+        """allauth's own includes the Host header, so each port that a guesser writes there would count afresh."""
+        return str(credentials.get("username", "")).upper()  # as Postgres compares names
+
     def get_password_change_redirect_url(self, request: HttpRequest) -> str:
         return reverse("web:overview")
 
     def add_message(self, request: HttpRequest, level: int, message_template: str = "", *args: Any, **kw: Any) -> None:
         if message_template not in SELF_EVIDENT:
             super().add_message(request, level, message_template, *args, **kw)
+
+
+class SignInView(LoginView):  # type: ignore[misc]
+    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
+        provider = settings.LEASTWISE_OIDC_NAME if settings.LEASTWISE_OIDC_ISSUER else ""
+        return {**super().get_context_data(**kwargs), "provider_name": provider}
 
 
 def change_password(request: HttpRequest) -> HttpResponse:

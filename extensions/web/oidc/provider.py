@@ -1,0 +1,103 @@
+"""allauth's OpenID Connect provider, held to the specification.
+
+By itself it sends no nonce, skips the signature, accepts any issuer that discovery names, and takes the subject from
+the user information without comparing it.
+"""
+
+from functools import cached_property
+from typing import Any
+from urllib.parse import quote_plus, urlsplit
+
+from allauth.socialaccount.adapter import get_adapter
+from allauth.socialaccount.models import SocialApp
+from allauth.socialaccount.providers.oauth2.client import OAuth2Client
+from allauth.socialaccount.providers.openid_connect.provider import OpenIDConnectProvider
+from allauth.socialaccount.providers.openid_connect.views import OpenIDConnectOAuth2Adapter
+from django.conf import settings
+from django.http import HttpRequest
+from django.urls import reverse
+
+from extensions.actions.identities import NotAdmitted, admit
+from extensions.web.oidc.claims import Claims, identity_of, verified
+
+ENDPOINTS = ("authorization_endpoint", "token_endpoint", "jwks_uri")
+
+
+class Provider(OpenIDConnectProvider):  # type: ignore[misc]
+    def __init__(self, request: HttpRequest) -> None:
+        app = SocialApp(
+            provider=self.id,
+            provider_id=settings.LEASTWISE_OIDC_ISSUER,  # a subject is unique only within its issuer
+            name=settings.LEASTWISE_OIDC_NAME,
+            client_id=settings.LEASTWISE_OIDC_CLIENT_ID,
+            secret=settings.LEASTWISE_OIDC_CLIENT_SECRET,
+            settings={"oauth_pkce_enabled": True, "scope": ["openid", *settings.LEASTWISE_OIDC_SCOPES]},
+        )
+        super().__init__(request, app=app)
+
+    def get_oauth2_adapter(self, request: HttpRequest) -> "Exchange":
+        return Exchange(request)
+
+
+class Client(OAuth2Client):  # type: ignore[misc]
+    def get_redirect_url(self, authorization_url: str, scope: list[str], extra_params: dict[str, str]) -> str:
+        """The endpoint may have a query of its own."""
+        query = super().get_redirect_url("", scope, extra_params).removeprefix("?")
+        return f"{authorization_url}{'&' if '?' in authorization_url else '?'}{query}"
+
+
+class Exchange(OpenIDConnectOAuth2Adapter):  # type: ignore[misc]
+    """One request's calls to the provider."""
+
+    client_class = Client
+    nonce: str  # the callback sets it, from the state
+
+    def __init__(self, request: HttpRequest) -> None:
+        super().__init__(request, settings.LEASTWISE_OIDC_ISSUER)
+
+    def get_provider(self) -> Provider:
+        return Provider(self.request)
+
+    def get_callback_url(self, request: HttpRequest, app: SocialApp) -> str:
+        return f"{settings.LEASTWISE_URL}{reverse('oidc_callback')}"
+
+    @cached_property
+    def openid_config(self) -> Claims:
+        issuer = settings.LEASTWISE_OIDC_ISSUER
+        config = _fetch(f"{issuer.rstrip('/')}/.well-known/openid-configuration")
+        if config.get("issuer") != issuer:
+            raise NotAdmitted(f"The provider calls itself {config.get('issuer')}, not LEASTWISE_OIDC_ISSUER.")
+        schemes = ("https://", f"{urlsplit(issuer).scheme}://")
+        for name in (*ENDPOINTS, *config.keys() & {"userinfo_endpoint"}):
+            if not str(config.get(name)).startswith(schemes):
+                raise NotAdmitted(f"The provider's {name} is missing, or is not https.")
+        return config
+
+    @property
+    def basic_auth(self) -> bool:
+        return "client_secret_post" not in self.openid_config.get("token_endpoint_auth_methods_supported", ())
+
+    def get_client(self, request: HttpRequest, app: SocialApp) -> Any:
+        client = super().get_client(request, app)
+        if client.basic_auth:  # RFC 6749, 2.3.1
+            client.consumer_secret = quote_plus(app.secret)
+        return client
+
+    def complete_login(self, request: HttpRequest, app: SocialApp, token: Any, **kwargs: Any) -> Any:
+        claims = verified(kwargs["response"].get("id_token"), _fetch(self.openid_config["jwks_uri"]), self.nonce)
+        userinfo = None
+        if url := self.openid_config.get("userinfo_endpoint"):
+            userinfo = _fetch(url, Authorization=f"Bearer {token.token}")
+        identity = identity_of(claims, userinfo)
+        admit(identity)
+        # allauth finds the account by this, and stores what it is given.
+        return self.get_provider().sociallogin_from_response(request, {"sub": identity.subject})
+
+
+def _fetch(url: str, **headers: str) -> Claims:
+    with get_adapter().get_requests_session() as session:
+        reply = session.get(url, headers=headers)
+        reply.raise_for_status()
+        if not isinstance(document := reply.json(), dict):
+            raise NotAdmitted(f"The provider's {url} is not a JSON object.")
+        return document
