@@ -3,8 +3,12 @@
 from typing import Any
 
 from django.conf import settings
+from django.db import InterfaceError, InternalError, OperationalError
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.backends.signals import connection_created
+
+# Postgres reports the end of a stalled transaction, and a write to a demoted primary, as internal errors.
+SESSION_LOST = (InterfaceError, InternalError, OperationalError)
 
 
 def end_stalled_transactions() -> None:

@@ -2,11 +2,11 @@
 
 import logging
 
-from django.db import InterfaceError, OperationalError
 from structlog.contextvars import bound_contextvars
 
 from extensions.kube import errors
 from extensions.models import Extension, Freeze, Reason, Revision
+from extensions.models.sessions import SESSION_LOST
 from extensions.planning.halts import Halt
 from extensions.reconcile.admission import admitted_revision
 from extensions.reconcile.adoption import take_over
@@ -57,7 +57,7 @@ def reconcile(extension_id: int) -> None:
                     conclude(run, *outcome)
         except LeaseLostError:
             log.warning("A pass outlived its lease, and was dropped.")
-        except (InterfaceError, OperationalError) as error:
+        except SESSION_LOST as error:
             log.warning("A pass lost its database session, and was dropped: %s", error)
 
 
@@ -76,7 +76,7 @@ def _attempt(run: Pass) -> tuple[Reason, str] | None:
         if run.extension.deleted_at:
             return Reason.UNINSTALL_BLOCKED, str(error)
         return KUBE_FAILURES.get(type(error), Reason.CLUSTER_UNREACHABLE), str(error)
-    except (LeaseLostError, InterfaceError, OperationalError):
+    except (LeaseLostError, *SESSION_LOST):
         raise  # nothing can be recorded; the lease runs out, and the sweep sends it again
     except Exception as error:
         log.exception("A pass failed.")

@@ -5,10 +5,11 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 
-from django.db import InterfaceError, OperationalError, connection
+from django.db import connection
 
 from extensions.events.outbox import sweep_deliveries
 from extensions.ingest.schedule import sweep_pulls
+from extensions.models.sessions import SESSION_LOST
 from extensions.retention import expire_history
 from extensions.reviews.schedule import sweep_surveys
 from extensions.wake import dispatch
@@ -20,7 +21,6 @@ log = logging.getLogger(__name__)
 TICK_SECONDS = 0.25
 EXPIRY_SECONDS = 3600
 SECONDS_WITHOUT_DATABASE = 2
-DATABASE_DOWN = (InterfaceError, OperationalError)
 
 
 def run_watcher(stop: threading.Event, on_turn: Callable[[], None] = lambda: None) -> None:
@@ -33,7 +33,7 @@ def run_watcher(stop: threading.Event, on_turn: Callable[[], None] = lambda: Non
             _turn(watcher, stop)
     finally:
         watcher.stop_watches()
-        with suppress(*DATABASE_DOWN):  # then its leases run out
+        with suppress(*SESSION_LOST):  # then its leases run out
             resign(watcher.id)
         connection.close()
 
@@ -46,7 +46,7 @@ def _turn(watcher: Watcher, stop: threading.Event) -> None:
         sweep_pulls()
         watcher.tick()
         watcher.listen(TICK_SECONDS)
-    except DATABASE_DOWN as error:
+    except SESSION_LOST as error:
         log.warning("Postgres is unavailable: %s", error)
         watcher.stop_watches()  # a sighting may be lost, and listing again makes up for it
         connection.close()
