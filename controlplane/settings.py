@@ -1,43 +1,38 @@
 """Settings, all from the environment. A missing or malformed one fails at start."""
 
-import os
 from urllib.parse import urlsplit
 
 import django_stubs_ext
-import environ
 from csp.constants import NONE, SELF
 from django.core.exceptions import ImproperlyConfigured
 
 from controlplane.connections import database, verified_redis
+from controlplane.environment import Environment
 from controlplane.logs import logging_config
 from controlplane.paths import shipped
 from extensions.addresses import address_policy
 
 django_stubs_ext.monkeypatch()
 
-env = environ.Env()
-if env_file := os.environ.get("LEASTWISE_ENV_FILE"):
-    env.read_env(env_file)
+env = Environment()
+env.load_file("LEASTWISE_ENV_FILE")
 
 # Leastwise
-LEASTWISE_URL = env.str("LEASTWISE_URL", default="http://127.0.0.1:8000").rstrip("/")
-LEASTWISE_ENCRYPTION_KEYS = env.list("LEASTWISE_ENCRYPTION_KEYS")
+LEASTWISE_URL = env.origin("LEASTWISE_URL", default="http://127.0.0.1:8000")
+LEASTWISE_ENCRYPTION_KEYS = env.encryption_keys("LEASTWISE_ENCRYPTION_KEYS")
+LEASTWISE_METRICS_TOKEN = env.secret("LEASTWISE_METRICS_TOKEN", length=16)
 LEASTWISE_SANDBOX_KUBECTL = env.str("LEASTWISE_SANDBOX_KUBECTL", default="")
 LEASTWISE_SERVICE_ACCOUNT_DIR = env.str(
     "LEASTWISE_SERVICE_ACCOUNT_DIR", default="/var/run/secrets/kubernetes.io/serviceaccount"
 )
-LEASTWISE_EVENT_RETENTION_DAYS = env.int("LEASTWISE_EVENT_RETENTION_DAYS", default=90)
-LEASTWISE_EVIDENCE_RETENTION_DAYS = env.int("LEASTWISE_EVIDENCE_RETENTION_DAYS", default=400)
-if min(LEASTWISE_EVENT_RETENTION_DAYS, LEASTWISE_EVIDENCE_RETENTION_DAYS) < 1:
-    raise ImproperlyConfigured("LEASTWISE_EVENT_RETENTION_DAYS and LEASTWISE_EVIDENCE_RETENTION_DAYS start at 1.")
-LEASTWISE_REVISIONS_KEPT = env.int("LEASTWISE_REVISIONS_KEPT", default=10)
-LEASTWISE_BUNDLE_RETENTION_DAYS = env.int("LEASTWISE_BUNDLE_RETENTION_DAYS", default=30)
-if min(LEASTWISE_REVISIONS_KEPT, LEASTWISE_BUNDLE_RETENTION_DAYS) < 1:
-    raise ImproperlyConfigured("LEASTWISE_REVISIONS_KEPT and LEASTWISE_BUNDLE_RETENTION_DAYS start at 1.")
+LEASTWISE_EVENT_RETENTION_DAYS = env.int("LEASTWISE_EVENT_RETENTION_DAYS", default=90, least=1)
+LEASTWISE_EVIDENCE_RETENTION_DAYS = env.int("LEASTWISE_EVIDENCE_RETENTION_DAYS", default=400, least=1)
+LEASTWISE_REVISIONS_KEPT = env.int("LEASTWISE_REVISIONS_KEPT", default=10, least=1)
+LEASTWISE_BUNDLE_RETENTION_DAYS = env.int("LEASTWISE_BUNDLE_RETENTION_DAYS", default=30, least=1)
 LEASTWISE_EXPIRE_UPLOADS = env.bool("LEASTWISE_EXPIRE_UPLOADS", default=False)
-LEASTWISE_LEASE_SECONDS = env.int("LEASTWISE_LEASE_SECONDS", default=30)
-LEASTWISE_PASSES_PER_CLUSTER = env.int("LEASTWISE_PASSES_PER_CLUSTER", default=3)
-LEASTWISE_CLUSTER_CALLS_PER_SECOND = env.int("LEASTWISE_CLUSTER_CALLS_PER_SECOND", default=200)
+LEASTWISE_LEASE_SECONDS = env.int("LEASTWISE_LEASE_SECONDS", default=30, least=1, most=3600)
+LEASTWISE_PASSES_PER_CLUSTER = env.int("LEASTWISE_PASSES_PER_CLUSTER", default=3, least=1)
+LEASTWISE_CLUSTER_CALLS_PER_SECOND = env.int("LEASTWISE_CLUSTER_CALLS_PER_SECOND", default=200, least=1)
 LEASTWISE_POD_NAME = env.str("LEASTWISE_POD_NAME", default="")
 LEASTWISE_POD_NAMESPACE = env.str("LEASTWISE_POD_NAMESPACE", default="")
 LEASTWISE_POD_UID = env.str("LEASTWISE_POD_UID", default="")
@@ -47,11 +42,11 @@ except ValueError as error:
     raise ImproperlyConfigured(str(error)) from None
 
 # Django
-SECRET_KEY = env.str("LEASTWISE_SECRET_KEY")
+SECRET_KEY = env.signing_key("LEASTWISE_SECRET_KEY")
+SECRET_KEY_FALLBACKS = env.former_signing_keys("LEASTWISE_SECRET_KEY_FALLBACKS")
 DEBUG = env.bool("LEASTWISE_DEBUG", default=False)
 ALLOWED_HOSTS = [urlsplit(LEASTWISE_URL).hostname, "127.0.0.1", "localhost"]
 CSRF_TRUSTED_ORIGINS = [LEASTWISE_URL]
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = LEASTWISE_URL.startswith("https://")
 ROOT_URLCONF = "controlplane.urls"
 WSGI_APPLICATION = "controlplane.wsgi.application"
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
@@ -71,6 +66,7 @@ INSTALLED_APPS = [
     "django.forms",
     "allauth",
     "allauth.account",
+    "allauth.socialaccount",
     "django_filters",
     "django_htmx",
     "drf_spectacular",
@@ -81,6 +77,7 @@ INSTALLED_APPS = [
 ]
 MIDDLEWARE = [
     "controlplane.request_ids.RequestIdMiddleware",
+    "controlplane.proxies.ClientAddressMiddleware",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
@@ -97,9 +94,19 @@ MIDDLEWARE = [
     "extensions.web.sign_in.AuditorMiddleware",
 ]
 
+# Behind a proxy. Leastwise serves no TLS itself, so an https address implies one.
+HTTPS = LEASTWISE_URL.startswith("https://")
+LEASTWISE_TRUSTED_PROXIES = env.int("LEASTWISE_TRUSTED_PROXIES", default=int(HTTPS), most=10)
+SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https") if LEASTWISE_TRUSTED_PROXIES else None
+SECURE_SSL_REDIRECT = HTTPS and bool(LEASTWISE_TRUSTED_PROXIES)  # without the header, it would go round for ever
+SECURE_SSL_HOST = urlsplit(LEASTWISE_URL).netloc
+SECURE_REDIRECT_EXEMPT = [r"^(healthz|readyz|metrics)$"]
+SECURE_HSTS_SECONDS = 365 * 24 * 3600 if HTTPS else 0
+SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = HTTPS
+
 # Storage
-DATABASES = {"default": database(env.str("DATABASE_URL"))}
-REDIS_URL = verified_redis(env.str("REDIS_URL"))
+DATABASES = {"default": database(env.postgres_url("DATABASE_URL"))}
+REDIS_URL = verified_redis(env.redis_url("REDIS_URL"))
 CACHES = {"default": {"BACKEND": "controlplane.cache.FallbackCache", "LOCATION": REDIS_URL}}
 
 # Pages
@@ -143,9 +150,31 @@ ACCOUNT_ADAPTER = "extensions.web.sign_in.AccountAdapter"
 ACCOUNT_EMAIL_VERIFICATION = "none"
 LOGIN_URL = "account_login"
 LOGIN_REDIRECT_URL = "/"
+ACCOUNT_RATE_LIMITS = {"login": "30/m/ip", "login_failed": "10/m/ip,5/5m/key"}
+SESSION_COOKIE_AGE = env.int("LEASTWISE_SESSION_HOURS", default=12, least=1, most=8760) * 3600
+
+# Single sign-on
+LEASTWISE_OIDC_ISSUER = env.issuer("LEASTWISE_OIDC_ISSUER")
+LEASTWISE_OIDC_CLIENT_ID = env.str("LEASTWISE_OIDC_CLIENT_ID")
+LEASTWISE_OIDC_CLIENT_SECRET = env.secret("LEASTWISE_OIDC_CLIENT_SECRET")
+env.require_together(
+    LEASTWISE_OIDC_ISSUER=LEASTWISE_OIDC_ISSUER,
+    LEASTWISE_OIDC_CLIENT_ID=LEASTWISE_OIDC_CLIENT_ID,
+    LEASTWISE_OIDC_CLIENT_SECRET=LEASTWISE_OIDC_CLIENT_SECRET,
+)
+LEASTWISE_OIDC_NAME = env.str("LEASTWISE_OIDC_NAME", default="single sign-on")
+LEASTWISE_OIDC_SCOPES = env.list("LEASTWISE_OIDC_SCOPES", default=["profile", "email"])
+LEASTWISE_OIDC_USERNAME_CLAIM = env.str("LEASTWISE_OIDC_USERNAME_CLAIM", default="preferred_username")
+LEASTWISE_OIDC_GROUPS_CLAIM = env.str("LEASTWISE_OIDC_GROUPS_CLAIM", default="groups")
+LEASTWISE_OIDC_TEAMS = env.pairs("LEASTWISE_OIDC_TEAMS")
+LEASTWISE_OIDC_ADMINISTRATOR_GROUPS = env.list("LEASTWISE_OIDC_ADMINISTRATOR_GROUPS")
+LEASTWISE_OIDC_AUDITOR_GROUPS = env.list("LEASTWISE_OIDC_AUDITOR_GROUPS")
+SOCIALACCOUNT_ADAPTER = "extensions.web.oidc.views.SocialAccountAdapter"
 
 # REST
+LEASTWISE_API_CALLS_PER_SECOND = env.int("LEASTWISE_API_CALLS_PER_SECOND", default=200, least=1)
 REST_FRAMEWORK = {
+    "DEFAULT_THROTTLE_CLASSES": ["extensions.api.throttling.TokenThrottle"],
     "DEFAULT_AUTHENTICATION_CLASSES": ["extensions.api.authentication.BearerAuthentication"],
     "DEFAULT_PERMISSION_CLASSES": [
         "rest_framework.permissions.IsAuthenticated",
