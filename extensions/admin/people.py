@@ -5,9 +5,11 @@ from typing import Any, cast
 
 from allauth.account.decorators import secure_admin_login
 from allauth.account.models import EmailAddress
+from allauth.socialaccount.models import SocialAccount, SocialApp, SocialToken
 from django import forms
 from django.contrib import admin, messages
 from django.contrib.auth import admin as auth
+from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.models import Group, User
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
@@ -24,14 +26,15 @@ from extensions.events.people import Person, Team, is_named_auditor
 from extensions.models.base import reads_everything
 
 admin.site.site_header = admin.site.site_title = "Leastwise admin"
-admin.site.login = secure_admin_login(admin.site.login)  # type: ignore[method-assign]
+# The admin's own form would let staff guess passwords without a limit.
+admin.site.login = login_not_required(secure_admin_login(RedirectView.as_view(pattern_name="admin:index")))  # type: ignore[method-assign]
 # The admin's own form would record nothing.
 admin.site.password_change = RedirectView.as_view(pattern_name="account_change_password")  # type: ignore[method-assign, assignment]
 
 # These register their models on import. Knox's page would mint a token for anyone, and record nothing.
-for module in ("allauth.account.admin", "knox.admin"):
+for module in ("allauth.account.admin", "allauth.socialaccount.admin", "knox.admin"):
     import_module(module)
-admin.site.unregister([AuthToken, EmailAddress, Group, User])
+admin.site.unregister([AuthToken, EmailAddress, Group, SocialAccount, SocialApp, SocialToken, User])
 
 
 class AuditorForm(forms.ModelForm):  # type: ignore[type-arg]
