@@ -3,7 +3,8 @@
 from allauth.account import views as sign_in
 from django.urls import URLPattern, URLResolver, include, path, re_path
 
-from extensions.web.sign_in import change_password
+from extensions.web.oidc import views as oidc
+from extensions.web.sign_in import SignInView, change_password
 from extensions.web.views import (
     accounts,
     adopting,
@@ -136,7 +137,9 @@ routes: list[URLPattern | URLResolver] = [
 ]
 
 urlpatterns = [
-    path("accounts/login/", sign_in.login, name="account_login"),
+    path("accounts/login/", SignInView.as_view(), name="account_login"),
+    path("accounts/oidc/login/", oidc.start, name="oidc_login"),
+    path("accounts/oidc/callback/", oidc.callback, name="oidc_callback"),
     path("accounts/logout/", sign_in.logout, name="account_logout"),
     path("accounts/inactive/", sign_in.account_inactive, name="account_inactive"),
     path("accounts/password/", change_password, name="account_change_password"),
