@@ -114,6 +114,7 @@ DASHBOARD = {
     "metrics": {"GET": r.MISSING._replace(public=True)},  # it has a token of its own, which is unset here
     "accounts/login/": {"GET": r.PUBLIC, "POST": r.PUBLIC},
     "accounts/inactive/": {"GET": r.PUBLIC, "POST": r.posting(r.WRONG_METHOD._replace(public=True))},
+    **each("accounts/oidc/", "login callback", {"GET": r.MISSING._replace(public=True)}),  # with no provider
     "accounts/logout/": {"GET": r.PUBLIC, "POST": r.PUBLIC},
     "accounts/password/": {"GET": r.ANYONE, "POST": r.ANYONE},
     "": page(r.ANYONE),
