@@ -31,6 +31,7 @@ CODES: dict[int, str] = {
     HTTPStatus.PRECONDITION_FAILED: "stale",
     HTTPStatus.REQUEST_ENTITY_TOO_LARGE: "too_large",
     HTTPStatus.UNSUPPORTED_MEDIA_TYPE: "unsupported_media_type",
+    HTTPStatus.TOO_MANY_REQUESTS: "too_many_requests",
     HTTPStatus.INTERNAL_SERVER_ERROR: "internal",
     HTTPStatus.SERVICE_UNAVAILABLE: "unavailable",
 }
@@ -60,6 +61,8 @@ def handle(error: Exception, context: Mapping[str, Any]) -> Response:
     response = _answer(status, message, {})
     if status == HTTPStatus.SERVICE_UNAVAILABLE:
         response["Retry-After"] = str(RETRY_SECONDS)
+    if isinstance(error, exceptions.Throttled):
+        response["Retry-After"] = str(vars(error)["wait"])
     if challenge := getattr(error, "auth_header", None):
         response["WWW-Authenticate"] = challenge
     return response
