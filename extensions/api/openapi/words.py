@@ -54,6 +54,7 @@ ERRORS = {
     412: ("It has changed since you read it.", "Revision 2 does not have this digest."),
     413: ("The body is too large.", "The body is larger than 2 MiB."),
     415: ("The route does not read this `Content-Type`.", 'Unsupported media type "text/plain" in request.'),
+    429: ("The token is over its rate, and nothing was done.", "A token may make 200 requests a second."),
     500: ("A fault of Leastwise.", "Leastwise failed to answer. The server's log has the cause."),
     503: ("The database is away. Try again after `Retry-After` seconds.", "Leastwise cannot reach its database."),
 }
