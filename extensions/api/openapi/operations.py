@@ -74,7 +74,7 @@ class Operation(AutoSchema):
         return answers | {str(status): {"$ref": f"#/components/responses/{status}"} for status in self._refusals()}
 
     def _refusals(self) -> list[int]:
-        statuses = {400, 401, 406, 500, 503, *self.view.refusals.get(self.view.action, ())}
+        statuses = {400, 401, 406, 429, 500, 503, *self.view.refusals.get(self.view.action, ())}
         if "{" in self.path:
             statuses.add(404)
         if self.method not in SAFE_METHODS:
