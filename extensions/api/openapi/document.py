@@ -68,4 +68,8 @@ def _error(status: int) -> dict[str, Any]:
         "schema": {"type": "object", "required": list(properties), "properties": properties},
         "example": {"code": CODES[status], "message": message, "fields": {field: [problem]} if problem else {}},
     }
-    return {"description": description, "content": {"application/json": media}}
+    answer: dict[str, Any] = {"description": description, "content": {"application/json": media}}
+    if status in (429, 503):
+        wait = {"description": "Seconds to wait.", "required": True, "schema": {"type": "integer", "minimum": 1}}
+        answer["headers"] = {"Retry-After": wait}
+    return answer
