@@ -29,7 +29,7 @@ def use_local_settings() -> None:
 def main() -> None:
     if not (find_spec("django") and find_spec("knox")):  # a system's own Django is not enough
         enter_venv()
-    if not os.environ.keys() & {"LEASTWISE_ENV_FILE", "LEASTWISE_SECRET_KEY"}:
+    if not os.environ.keys() & {"LEASTWISE_ENV_FILE", "LEASTWISE_SECRET_KEY", "LEASTWISE_SECRET_KEY_FILE"}:
         use_local_settings()
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "controlplane.settings")
     os.environ["PATH"] = os.pathsep.join([*os.get_exec_path(), str(POSTGRES.prefix / "bin")])  # psql, for dbshell
