@@ -2,9 +2,6 @@
 
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from datetime import timedelta
-
-from django.utils import timezone
 
 from controlplane.doctor.findings import Finding, Level
 from extensions.kube.control_plane import ControlPlaneClient
@@ -12,7 +9,6 @@ from extensions.kube.errors import KubeError, UnauthorizedError
 from extensions.models import Cluster
 
 AT_ONCE = 16
-NOTICE = timedelta(days=14)
 REPLACE = "Give the cluster a new kubeconfig."
 
 
@@ -40,6 +36,6 @@ def _check(cluster: Cluster) -> Finding:
     if cluster.credential_problem:
         mend = "Mend that before it expires, or give the cluster a new kubeconfig."
         return Finding(Level.WARNING, subject, f"{text} Renewing it failed: {cluster.credential_problem}", mend)
-    if end and not cluster.credential_renews_at and end - timezone.now() < NOTICE:
+    if cluster.credential_warning:
         return Finding(Level.WARNING, subject, text, REPLACE)
     return Finding(Level.OK, subject, text)
