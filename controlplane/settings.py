@@ -36,6 +36,7 @@ LEASTWISE_CLUSTER_CALLS_PER_SECOND = env.int("LEASTWISE_CLUSTER_CALLS_PER_SECOND
 LEASTWISE_POD_NAME = env.str("LEASTWISE_POD_NAME", default="")
 LEASTWISE_POD_NAMESPACE = env.str("LEASTWISE_POD_NAMESPACE", default="")
 LEASTWISE_POD_UID = env.str("LEASTWISE_POD_UID", default="")
+LEASTWISE_POD_IP = env.str("LEASTWISE_POD_IP", default="")
 try:
     address_policy()
 except ValueError as error:
@@ -46,6 +47,8 @@ SECRET_KEY = env.signing_key("LEASTWISE_SECRET_KEY")
 SECRET_KEY_FALLBACKS = env.former_signing_keys("LEASTWISE_SECRET_KEY_FALLBACKS")
 DEBUG = env.bool("LEASTWISE_DEBUG", default=False)
 ALLOWED_HOSTS = [urlsplit(LEASTWISE_URL).hostname, "127.0.0.1", "localhost"]
+if LEASTWISE_POD_IP:  # by which Prometheus asks
+    ALLOWED_HOSTS.append(f"[{LEASTWISE_POD_IP}]" if ":" in LEASTWISE_POD_IP else LEASTWISE_POD_IP)
 CSRF_TRUSTED_ORIGINS = [LEASTWISE_URL]
 ROOT_URLCONF = "controlplane.urls"
 WSGI_APPLICATION = "controlplane.wsgi.application"
