@@ -4,10 +4,10 @@ import sys
 from pathlib import Path
 
 import django
-from django.core.management import call_command
 from django.db import OperationalError
 
 from controlplane.local.datadir import USERNAME, DataDir, Secrets
+from controlplane.roles.schema import migrate
 
 
 def ensure_administrator(data: DataDir) -> None:
@@ -37,7 +37,7 @@ def ensure_administrator(data: DataDir) -> None:
 if __name__ == "__main__":
     django.setup()
     try:
-        call_command("migrate", interactive=False)
+        migrate()
     except OperationalError as error:
         sys.exit(f"Cannot use the database that DATABASE_URL names: {error}")
     ensure_administrator(DataDir(Path(sys.argv[1])))
