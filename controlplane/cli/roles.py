@@ -1,5 +1,6 @@
 """The commands that a deployment runs. Each takes its settings from the environment."""
 
+import gc
 import os
 import signal
 import socket
@@ -104,10 +105,14 @@ def _start_django() -> None:
     import django
     from django.core.exceptions import ImproperlyConfigured
 
+    gc.disable()  # imports make little garbage, and collecting it takes a good part of the start
     try:
         django.setup()
     except (ImproperlyConfigured, ValueError) as error:
         raise Failure(f"The settings are not usable: {error}") from error
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def _leave(number: int, _frame: object) -> None:

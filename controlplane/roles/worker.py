@@ -1,6 +1,7 @@
 """Passes, deliveries and pulls, under Celery. On SIGTERM it takes no new task and finishes those that it has."""
 
 import gc
+import os
 from collections.abc import Sequence
 from typing import Any
 
@@ -43,6 +44,7 @@ PROBES = Probes(pulse.problem, readiness)
 def work(queues: Sequence[str], concurrency: int) -> int:
     """Return the exit status."""
     await_database()
+    os.environ["CELERY_SKIP_CHECKS"] = "1"  # Django's checks would load every view, which no task needs
     app.steps["consumer"].add(Beating)
     worker = app.Worker(
         queues=list(queues),

@@ -4,9 +4,9 @@ import subprocess
 from pathlib import Path
 
 import pytest
+import urllib3
 import yaml
 
-from controlplane.local.client import RestClient
 from controlplane.local.programs import HELM
 from controlplane.local.supervisor import Supervisor
 from tests.deploy.kubelet import POD_IP, LocalPod
@@ -25,6 +25,7 @@ VALUES = {
     "networkPolicy": {"webFrom": [{"namespaceSelector": {"matchLabels": {"role": "ingress"}}}]},
     "nodeSelector": {"kubernetes.io/os": "linux"},
 }
+AS_FROM_THE_INGRESS = {"Host": "leastwise.example.com", "X-Forwarded-Proto": "https", "Connection": "close"}
 COMPONENTS = {"migrate", "web", "watcher", "worker-passes", "worker-deliveries", "worker-pulls"}
 
 
@@ -108,9 +109,14 @@ def test_the_pods_are_admitted_and_their_commands_serve(kube, tmp_path):
         scrape = {"Host": f"{POD_IP}:8000", "Authorization": f"Bearer {metrics_token}"}
         assert status(site.ports["web"], "/metrics", **scrape) == 200
 
-        api = RestClient(f"http://127.0.0.1:{site.ports['web']}", site.make_token())
-        api._pool.headers["X-Forwarded-Proto"] = "https"
-        home = api.call("POST", "clusters/", {"name": "home", "in_cluster": True})
+        home = urllib3.request(
+            "POST",
+            f"http://127.0.0.1:{site.ports['web']}/api/v1/clusters/",
+            json={"name": "home", "in_cluster": True},
+            headers={"Authorization": f"Bearer {site.make_token()}", **AS_FROM_THE_INGRESS},
+            redirect=False,
+            timeout=30,
+        ).json()
         assert home["identity"] == f"system:serviceaccount:{NAMESPACE}:leastwise"
 
         def regarded():

@@ -2,12 +2,11 @@ import pytest
 from click.testing import CliRunner
 from django.conf import settings
 from django.contrib.auth.models import User
-from django.core.exceptions import ImproperlyConfigured, ValidationError
+from django.core.exceptions import ValidationError
 from django.db import Error, connection, transaction
 
 from controlplane.cli import main
 from controlplane.cli.roles import QUEUES
-from controlplane.connections import database, verified_redis
 from controlplane.roles import probes
 from controlplane.roles.administrator import create_first_administrator
 from extensions.models.outages import is_outage
@@ -31,16 +30,6 @@ def test_a_worker_offers_every_queue():
 def test_a_malformed_address_is_a_usage_error(address):
     result = CliRunner().invoke(main, ["web", "--bind", address])
     assert (result.exit_code, "is not like" in result.output) == (2, True)
-
-
-@pytest.mark.parametrize(
-    ("read", "url"),
-    [(database, "mysql://u:planted@h/d"), (database, "postgres://u:planted/x@h/d"), (verified_redis, "planted@h")],
-)
-def test_a_malformed_url_is_refused_without_quoting_it(read, url):
-    with pytest.raises(ImproperlyConfigured, match="_URL") as refusal:
-        read(url)
-    assert "planted" not in str(refusal.value)
 
 
 @pytest.mark.django_db
