@@ -17,6 +17,13 @@ from controlplane.local.programs import Programs
 CONNECT_SECONDS = 10
 TABLES = "SELECT format('%I.%I', schemaname, tablename) FROM pg_tables WHERE schemaname = current_schema()"
 SESSIONS = "SELECT pid FROM pg_stat_activity WHERE datname = current_database() AND application_name = 'leastwise'"
+# Not through the models: it must hold before any role can start, and the dump may be of an earlier release.
+FREEZE = """
+    RESET search_path;
+    INSERT INTO extensions_freeze (created_at, updated_at, created_by, note)
+    VALUES (now(), now(), 'A restore', 'Compare the declarations with what runs, and then lift the freeze.')
+    ON CONFLICT DO NOTHING
+"""
 
 
 @dataclass(frozen=True)
@@ -42,14 +49,15 @@ class Database:
             raise BackupError("The database holds no Leastwise to back up. Is DATABASE_URL right?")
         self._run("pg_dump", "--format=custom", f"--file={file}", self._target)
 
-    def load(self, dump: Path) -> None:
+    def load(self, dump: Path, *, frozen: bool) -> None:
         """Put the dump in the place of every table. It is one transaction, so a failure changes nothing."""
         script = dump.with_suffix(".sql")  # not a pipe, whose early end psql would take for success
         self._run("pg_restore", "--no-owner", "--no-privileges", "--no-comments", f"--file={script}", str(dump))
         clearing = [f"--command=DROP TABLE {', '.join(tables)} CASCADE"] if (tables := self.tables()) else []
         # Terse, since the detail of an error quotes rows.
         options = ["--no-psqlrc", "--single-transaction", "--set=ON_ERROR_STOP=1", "--set=VERBOSITY=terse"]
-        self._run("psql", *options, *clearing, f"--file={script}", "--command=ANALYZE", self._target)
+        freezing = [f"--command={FREEZE}"] if frozen else []
+        self._run("psql", *options, *clearing, f"--file={script}", *freezing, "--command=ANALYZE", self._target)
 
     @property
     def _target(self) -> str:

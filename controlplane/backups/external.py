@@ -17,14 +17,14 @@ def back_up(file: Path, *, with_keys: bool) -> archive.Contents:
     return archive.write(file, _database().dump, keys(), secrets)
 
 
-def restore(file: Path, *, replace: bool) -> archive.Contents:
+def restore(file: Path, *, replace: bool, frozen: bool) -> archive.Contents:
     database = _database()
     with archive.opened(file) as (contents, dump):
         if database.is_in_use():
             raise BackupError("Leastwise is connected to the database. Stop its web servers, workers and watchers.")
         if database.tables() and not replace:
             raise BackupError("The database is not empty. Name an empty one, or drop all its tables with --replace.")
-        database.load(dump)
+        database.load(dump, frozen=frozen)
     return contents
 
 

@@ -28,7 +28,7 @@ def back_up(data: DataDir, file: Path, *, with_keys: bool) -> archive.Contents:
         return archive.write(file, database.dump, secrets["encryption_key"], secrets if with_keys else {})
 
 
-def restore(file: Path, data: DataDir, *, replace: bool) -> tuple[archive.Contents, Path | None]:
+def restore(file: Path, data: DataDir, *, replace: bool, frozen: bool) -> tuple[archive.Contents, Path | None]:
     """Also return where the folder's former data went. It is moved only once the new database is complete."""
     with archive.opened(file) as (contents, dump), data.claimed():
         former = [path for path in (data.postgres, data.secrets_file, data.env_file) if path.exists()]
@@ -40,7 +40,7 @@ def restore(file: Path, data: DataDir, *, replace: bool) -> tuple[archive.Conten
         try:
             draft.write_secrets(_secrets_after(contents, data))
             with _started(draft, data.path / "logs") as database:
-                database.load(dump)
+                database.load(dump, frozen=frozen)
             aside = _set_aside(former, data) if former else None
             for path in (draft.secrets_file, draft.postgres):
                 path.rename(data.path / path.name)

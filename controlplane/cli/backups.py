@@ -46,20 +46,21 @@ def backup(file: Path, data_dir: Path | None, with_keys: bool | None) -> None:
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @data_dir_option
 @click.option("--replace", is_flag=True, help="Replace what is there. A data folder keeps the old database aside.")
-def restore(file: Path, data_dir: Path | None, replace: bool) -> None:
+@click.option("--freeze", is_flag=True, help="Change no cluster until `leastwise unfreeze --all`.")
+def restore(file: Path, data_dir: Path | None, replace: bool, freeze: bool) -> None:
     """Put a backup into a data folder or an empty database.
 
     Leastwise must be stopped. Once started, it takes the clusters back to what was declared at the time.
     """
     with _tidily():
         if data := chosen_folder(data_dir):
-            contents, aside = folders.restore(file, data, replace=replace)
+            contents, aside = folders.restore(file, data, replace=replace, frozen=freeze)
             if aside:
                 note(f"What the folder held is now in {aside}.")
             keys, start = data.secrets().encryption_key, f"leastwise up --data-dir {shlex.quote(str(data.path))}"
         else:
             start_django()
-            contents = external.restore(file, replace=replace)
+            contents = external.restore(file, replace=replace, frozen=freeze)
             keys, start = external.keys(), "leastwise migrate"
     note(f"Restored the backup of {contents.created_at}, made by Leastwise {contents.version}. Next: {start}")
     _warn_of_keys(contents, keys)

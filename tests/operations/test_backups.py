@@ -48,7 +48,7 @@ def manifest(file):
 def test_a_backup_comes_to_life_in_an_empty_folder(product, backup, tmp_path):
     folder = tmp_path / "data"
     assert stat.S_IMODE(backup.stat().st_mode) == 0o600
-    assert "Warning" not in leastwise("restore", backup, "--data-dir", folder)
+    assert "Warning" not in leastwise("restore", backup, "--data-dir", folder, "--freeze")
 
     # Once more round, from a stopped database and with no keys: the folder's own then stay.
     assert "holds no keys" in leastwise("backup", tmp_path / "stopped.tar", "--data-dir", folder, "--without-keys")
@@ -60,6 +60,8 @@ def test_a_backup_comes_to_life_in_an_empty_folder(product, backup, tmp_path):
     with running(folder) as restored:
         assert (restored.token, restored.password) == (product.token, product.password)
         assert restored.api("GET", GREETER)[1]["source"] == product.api("GET", GREETER)[1]["source"]
+        assert restored.api("POST", f"{GREETER}reconcile/")[0] < 300
+        until(lambda: restored.api("GET", GREETER)[1]["status"]["reason"] == "Frozen", "the freeze to hold")
         until(lambda: (now := scraped(restored)).total("workers") == 3 and now.total("watchers"), "the other roles")
         found = diagnosis("--data-dir", folder)
     assert "knows Leastwise as system:serviceaccount:" in found["cluster sandbox"]["text"]
@@ -97,7 +99,7 @@ def test_a_load_that_fails_midway_changes_nothing(backup, external):
     database = Database.at(external["DATABASE_URL"])
 
     with archive.opened(backup) as (_, dump), pytest.raises(BackupError, match="already exists"):
-        database.load(dump)
+        database.load(dump, frozen=False)
     assert database.tables() == ["public.kept"]
 
 
