@@ -97,7 +97,7 @@ def test_the_address_guard_stops_a_pull_before_it_dials(image, monkeypatch, prox
     monkeypatch.setenv("HTTPS_PROXY", proxy)
     monkeypatch.setenv("LEASTWISE_DENIED_NETWORKS", "127.0.0.1")
     monkeypatch.setattr(net, "create_connection", lambda *arguments, **options: pytest.fail("dialled"))
-    with pytest.raises(RegistryError, match="never contacts"):
+    with pytest.raises(RegistryError, match="is in LEASTWISE_DENIED_NETWORKS"):
         pull_bundle(elsewhere(image), Access())
 
 
