@@ -5,8 +5,10 @@ import subprocess
 import sys
 from urllib.parse import urlsplit
 
+import psycopg
 import pytest
 
+from controlplane.local.datadir import DataDir
 from controlplane.local.ports import LOOPBACK, free_port
 from controlplane.paths import PACKAGE
 from tests.support import until
@@ -32,11 +34,17 @@ def is_listening(url):
         return probe.connect_ex((LOOPBACK, urlsplit(url).port)) == 0
 
 
-def test_the_sandbox_starts_with_its_examples_and_survives_being_killed(tmp_path):
+def database_of(product):
+    return psycopg.connect(DataDir(product.data_dir).settings()["DATABASE_URL"])
+
+
+def test_the_sandbox_starts_with_its_examples_survives_being_killed_and_is_migrated(tmp_path):
     with running(tmp_path / "data", "--sandbox") as first:
         assert states(first) == {"greeter": "Ready", "snapshots": "NeedsPermissions"}
         assert first.api("DELETE", f"{EXTENSIONS}snapshots/")[0] < 300
         until(lambda: "snapshots" not in states(first), "the example to go")
+        with database_of(first) as database:  # as an earlier release might have left it
+            database.execute("DROP TABLE django_session; DELETE FROM django_migrations WHERE app = 'sessions'")
         first.process.kill()
 
     with running(tmp_path / "data", "--sandbox") as second:
@@ -45,6 +53,8 @@ def test_the_sandbox_starts_with_its_examples_and_survives_being_killed(tmp_path
         assert list(states(second)) == ["greeter"]
         assert second.kube.server == first.kube.server
         assert second.kube.get("apps/v1", "Deployment", "greeter-operator", "greeter")
+        with database_of(second) as database:
+            assert database.execute("SELECT count(*) FROM django_session").fetchone() == (0,)
 
     assert second.process.returncode == 0
     assert not is_listening(second.url)

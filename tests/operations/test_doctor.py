@@ -12,6 +12,8 @@ from extensions.models import Cluster, Extension
 from extensions.models.fields import seal
 from tests.operations.support import diagnosis, leastwise
 
+WRONG_TOKEN = {"token": "wrong", "client_certificate": "", "client_key": ""}
+
 
 def finding(subject):
     return next((" ".join(found) for found in examine() if found.subject == subject), None)
@@ -30,7 +32,7 @@ def test_it_names_what_does_not_run_and_what_waits(operator):
     ("fault", "level", "words"),
     [
         (lambda: {"server": f"https://{LOOPBACK}:{free_port()}"}, "problem", "Cannot reach"),
-        (lambda: {"sealed_credential": seal({"token": "wrong"})}, "problem", "does not accept the credential"),
+        (lambda: {"sealed_credential": seal(WRONG_TOKEN)}, "problem", "does not accept the credential"),
         (lambda: {"identity": "another"}, "problem", "The grants name another"),
         (lambda: {"credential_problem": "It was forbidden."}, "warning", "Renewing it failed: It was forbidden."),
         (lambda: {"credential_expires_at": timezone.now(), "credential_renews_at": None}, "warning", "expires at"),

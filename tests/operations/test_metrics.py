@@ -40,7 +40,7 @@ def test_only_the_token_opens_them(administrator, client, settings):
 def test_they_follow_an_extension_and_never_name_it(scrape, operator, kube, django_assert_max_num_queries):
     operator.install(drift={"repair": False})
     kube.delete("v1", "ConfigMap", config_map()["metadata"]["name"], operator.namespace)
-    operator.reach("Drifted")
+    operator.reach("Degraded")
     Extension.objects.update(due_at=timezone.now() - timedelta(minutes=5))
     with django_assert_max_num_queries(14):
         drifted = scrape()
