@@ -6,18 +6,15 @@ from typing import Any
 
 from cryptography.fernet import Fernet, MultiFernet
 from django.conf import settings
-from django.core.exceptions import ImproperlyConfigured
 from django.db import models
 
+SEALED_PREFIX = "sealed_"  # of each column that holds the result of `seal`: it is how `rotate-key` finds them
 UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
 def cipher() -> MultiFernet:
     """The first key encrypts, and any of them decrypts."""
-    try:
-        return MultiFernet([Fernet(key) for key in settings.LEASTWISE_ENCRYPTION_KEYS])
-    except ValueError:
-        raise ImproperlyConfigured("LEASTWISE_ENCRYPTION_KEYS must be a comma-separated list of Fernet keys.") from None
+    return MultiFernet([Fernet(key) for key in settings.LEASTWISE_ENCRYPTION_KEYS])
 
 
 def seal(values: dict[str, str]) -> str:
