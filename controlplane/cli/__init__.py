@@ -16,7 +16,7 @@ SECTIONS = {
     "Operate": ("pause", "resume", "repair", "reconcile", "freeze", "unfreeze", "refresh", "test-sink"),
     "Review accounts": ("survey", "sign-off", "accept"),
     "Deploy": ("web", "worker", "watcher", "migrate"),
-    "Maintain": ("doctor", "backup", "restore"),
+    "Maintain": ("doctor", "backup", "restore", "rotate-key"),
     "Without a server": ("render", "grant", "review", "resolve", "from-olm"),
 }
 COMMANDS = tuple(name for names in SECTIONS.values() for name in names)
