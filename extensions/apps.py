@@ -7,7 +7,5 @@ class ExtensionsConfig(AppConfig):
 
     def ready(self) -> None:
         from extensions.events.sign_ins import listen
-        from extensions.models.fields import cipher
 
         listen()
-        cipher()  # a malformed key fails now, and not at the first credential
