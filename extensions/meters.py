@@ -16,6 +16,8 @@ Series = tuple[str, ...]  # a meter's name, its label values and, for a histogra
 class Tally:
     """What this process has counted and not yet handed on. With no receiver, nothing is counted."""
 
+    _sums: defaultdict[Series, float]
+
     def __init__(self) -> None:
         self.receiver: Callable[[Mapping[Series, float]], None] | None = None
         self._start_afresh()
@@ -39,7 +41,7 @@ class Tally:
 
     def _start_afresh(self) -> None:
         self._lock = threading.Lock()
-        self._sums: defaultdict[Series, float] = defaultdict(float)
+        self._sums = defaultdict(float)
 
 
 tally = Tally()

@@ -8,7 +8,7 @@ from django.conf import settings
 from django.db.models import TextField
 
 from controlplane.doctor.findings import Finding, Level
-from extensions.models.fields import cipher
+from extensions.models.fields import SEALED_PREFIX, cipher
 
 SUBJECT = "encryption keys"
 MOST_NAMED = 5
@@ -31,9 +31,9 @@ def _sealed() -> Iterator[tuple[str, str]]:
     """Each stored credential, after a name for it."""
     for model in apps.get_app_config("extensions").get_models():
         for column in model._meta.local_fields:
-            if isinstance(column, TextField) and column.name.startswith("sealed_"):
+            if isinstance(column, TextField) and column.name.startswith(SEALED_PREFIX):
                 for row in model._default_manager.exclude(**{column.name: ""}):
-                    what = column.name.removeprefix("sealed_")
+                    what = column.name.removeprefix(SEALED_PREFIX)
                     yield f"the {what} of the {model._meta.verbose_name} {row}", getattr(row, column.name)
 
 

@@ -3,7 +3,7 @@
 import uuid
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any, cast
+from typing import Any
 
 from celery import bootsteps
 from django.conf import settings
@@ -55,7 +55,7 @@ class Presence(bootsteps.StartStopStep):  # type: ignore[misc]
 def live_workers() -> dict[str, int]:
     """By queue."""
     now = _now()
-    return {queue: cast(int, store().zcount(_key(queue), now, "+inf")) for queue in settings.CELERY_TASK_QUEUES}
+    return {queue: store().zcount(_key(queue), now, "+inf") for queue in settings.CELERY_TASK_QUEUES}
 
 
 def families() -> Iterator[Metric]:
@@ -71,4 +71,4 @@ def _key(queue: str) -> str:
 
 def _now() -> int:
     """By Redis's clock, so that the machines' do not matter."""
-    return cast(tuple[int, int], store().time())[0]
+    return store().time()[0]
