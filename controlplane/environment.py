@@ -147,9 +147,9 @@ def _is_web_address(url: str) -> bool:
 
 
 def _has_scheme(url: str, *schemes: str) -> bool:
-    """False too if a bare / or # cuts the password short, as its start would be logged as a host."""
+    """False too if a bare /, ? or # cuts the password short, as its start would be logged as a host."""
     parts = urlsplit(url)
-    return parts.scheme in schemes and "@" not in parts.path + parts.fragment
+    return parts.scheme in schemes and ("@" in parts.netloc or "@" not in url)
 
 
 def _items(value: str) -> list[str]:
