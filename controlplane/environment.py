@@ -101,7 +101,8 @@ class Environment:
         return keys
 
     def encryption_keys(self, name: Text) -> builtins.list[Text]:
-        keys = _items(self.secret(name, required=True)) or [""]
+        # Fernet takes only the URL-safe alphabet, and `openssl rand -base64` writes the standard one.
+        keys = _items(self.secret(name, required=True).replace("+", "-").replace("/", "_")) or [""]
         for number, key in enumerate(keys, 1):
             try:
                 Fernet(key)
