@@ -19,7 +19,7 @@ QUEUES = ("passes", "deliveries", "pulls")
 Address = tuple[str, int]
 
 
-class HostAndPort(click.ParamType):
+class HostAndPort(click.ParamType):  # type: ignore[type-arg,unused-ignore]  # generic only in newer Click
     name = "HOST:PORT"
 
     def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> Address:

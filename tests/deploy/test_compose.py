@@ -1,13 +1,16 @@
 """What can be held true without a container runtime."""
 
+import base64
 import shutil
 import subprocess
 import tomllib
 from pathlib import Path
 
 import yaml
+from cryptography.fernet import Fernet
 
 from controlplane.cli import main
+from controlplane.environment import Environment
 from controlplane.local.supervisor import python
 
 DEPLOY = Path(__file__).parents[2] / "deploy"
@@ -42,3 +45,11 @@ def test_the_image_is_given_all_that_the_wheel_needs():
     given = {line[1:] for line in (DEPLOY / "Dockerfile.dockerignore").read_text().split() if line.startswith("!")}
     assert {*wheel["packages"], *wheel["force-include"], project["project"]["readme"]} <= given
     assert yaml.safe_load((DEPLOY / "chart" / "Chart.yaml").read_text())["appVersion"] == project["project"]["version"]
+
+
+def test_a_key_may_hold_any_character_that_openssl_writes(monkeypatch):
+    key = bytes(range(224, 256))
+    assert {"+", "/"} <= set(written := base64.b64encode(key).decode())
+    monkeypatch.setenv("KEYS", written)
+    (read,) = Environment().encryption_keys("KEYS")
+    assert Fernet(read).decrypt(Fernet(base64.urlsafe_b64encode(key)).encrypt(b"text")) == b"text"
