@@ -234,6 +234,11 @@ def capped(read: Callable[[Path], object], path: Path) -> tuple[str, float, int]
     return refusal, time.process_time() - begun, int(peak) // 1024
 
 
+def show(line: str) -> None:
+    sys.stdout.write(f"{line}\n")
+    sys.stdout.flush()
+
+
 def holds(case: Case) -> bool:
     fresh = multiprocessing.get_context("fork")
     with tempfile.TemporaryDirectory() as folder, ProcessPoolExecutor(1, fresh) as process:
@@ -242,12 +247,12 @@ def holds(case: Case) -> bool:
         path.write_bytes(case.make())
         outcome = process.submit(capped, case.read, path)
         if error := outcome.exception():
-            print(f"| {case.title} | FAILED: {error!r} | | |")
+            show(f"| {case.title} | FAILED: {error!r} | | |")
             return False
     refusal, seconds, peak = outcome.result()
     as_stated = bool(re.search(case.refusal, refusal)) if case.refusal else not refusal
     verdict = ("Refused" if refusal else "Accepted") if as_stated else f"FAILED: {refusal[:200] or 'accepted'}"
-    print(f"| {case.title} | {verdict} | {seconds:.1f} | {peak} |", flush=True)
+    show(f"| {case.title} | {verdict} | {seconds:.1f} | {peak} |")
     return as_stated
 
 
@@ -256,7 +261,7 @@ def main() -> int:
     os.environ.update(SETTINGS)
     django.setup()
     import_string("extensions.api.urls.urlpatterns")  # a server has its code loaded
-    print("| Input | Result | CPU seconds | Peak MiB |\n|---|---|---|---|")
+    show("| Input | Result | CPU seconds | Peak MiB |\n|---|---|---|---|")
     results = [holds(case) for case in CASES if any(word in case.title for word in sys.argv[1:] or [""])]
     return 0 if all(results) else 1
 
