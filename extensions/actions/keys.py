@@ -24,7 +24,7 @@ class Rotation:
 def reseal() -> Rotation:
     """It may run beside the other roles, and be cut short: each value is replaced by itself."""
     rotation = Rotation()
-    for model, column in _sealed_columns():
+    for model, column in sealed_columns():
         for pk in model._base_manager.exclude(**{column: ""}).values_list("pk", flat=True):
             with transaction.atomic():  # so that a credential which is replaced meanwhile is not put back
                 row = model._base_manager.filter(pk=pk)
@@ -36,22 +36,22 @@ def reseal() -> Rotation:
     return rotation
 
 
-def _sealed_columns() -> Iterator[tuple[Any, str]]:
+def sealed_columns() -> Iterator[tuple[Any, str]]:
     for model in apps.get_models():
         if not model._meta.proxy:
             yield from ((model, it.name) for it in model._meta.fields if it.name.startswith(SEALED_PREFIX))
 
 
 def _reseal(row: Any, column: str, sealed: str, rotation: Rotation) -> None:
-    if _opens(Fernet(settings.LEASTWISE_ENCRYPTION_KEYS[0]), sealed):
+    if opens(Fernet(settings.LEASTWISE_ENCRYPTION_KEYS[0]), sealed):
         rotation.current += 1
-    elif _opens(cipher(), sealed):
+    elif opens(cipher(), sealed):
         rotation.resealed += row.update(**{column: cipher().rotate(sealed).decode()})
     else:
         rotation.unopened.append(f"{row.model._meta.verbose_name} {row.get()}")
 
 
-def _opens(keys: Fernet | MultiFernet, sealed: str) -> bool:
+def opens(keys: Fernet | MultiFernet, sealed: str) -> bool:
     try:
         keys.decrypt(sealed)
     except (InvalidToken, ValueError):
