@@ -79,6 +79,7 @@ class Client:
         patience = PATIENCE_SECONDS
         with self._reaching():
             while True:
+                self._pool.clear()  # not every server says that it closes the connection
                 reply = self._pool.request(
                     method, url, headers=headers, timeout=self.timeout, redirect=False, preload_content=False, **content
                 )
@@ -86,7 +87,7 @@ class Client:
                     return reply
                 if reply.status != 429 or (seconds := _retry_after(reply)) > patience:
                     raise self._failure(reply)
-                reply.drain_conn()  # a request that is over the limit has done nothing, so a write is safe to repeat
+                reply.close()  # a request that is over the limit has done nothing, so a write is safe to repeat
                 patience -= seconds
                 time.sleep(seconds + random.uniform(0, 0.25))  # noqa: S311  # so that clients do not return together
 

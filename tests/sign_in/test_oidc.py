@@ -59,12 +59,11 @@ def teams(user):
     return sorted(user.groups.values_list("name", flat=True))
 
 
-def test_a_person_signs_in_with_a_browser(provider, live_server, settings, page, tmp_path):
+def test_a_person_signs_in_with_a_browser(provider, live_server, settings, page):
     settings.LEASTWISE_URL = live_server.url
     provider.know()
     page.route(lambda url: urlsplit(url).hostname != "localhost", lambda route: route.abort())  # the provider's styles
     page.goto(f"{live_server.url}/extensions/?q=a&sort=name")
-    page.screenshot(path="/tmp/signin/login.png")
     page.get_by_role("link", name="Sign in with single sign-on").click()
     page.get_by_placeholder("sub").fill("42")
     page.get_by_role("button", name="Authorize").click()
