@@ -4,6 +4,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from django.conf import settings
+from django.contrib.sessions.models import Session
 from django.db import connection, transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.db.models.fields.json import KT
@@ -48,6 +49,7 @@ def _expired() -> list[QuerySet[Any]]:
     return [
         Event.objects.filter(Q(evidence=False, last_seen_at__lt=routine) | Q(evidence=True, last_seen_at__lt=evidence)),
         Drift.objects.filter(ended_at__lt=routine),
+        Session.objects.filter(expire_date__lt=timezone.now()),
         Audit.objects.filter(_replaced(Audit.objects.all(), evidence)),
         _surveys(evidence),
         _revisions(routine, evidence),
