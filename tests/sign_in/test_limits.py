@@ -1,12 +1,15 @@
 """Limits on guessing and on the API's rate, with Redis and without."""
 
 import socket
+from datetime import timedelta
 from types import SimpleNamespace
 
 import pytest
 from django.contrib.auth import get_user
+from django.contrib.sessions.models import Session
 from django.core.cache import cache
 from django.test import Client
+from django.utils import timezone
 
 from controlplane.cli import remote
 from controlplane.cli.exits import Refused
@@ -14,6 +17,7 @@ from controlplane.cli.logins import Login
 from extensions import rates
 from extensions.actions.tokens import create_token
 from extensions.models import Event
+from extensions.retention import expire_history
 
 PASSWORD = "a-long-and-rare-password"
 
@@ -125,3 +129,10 @@ def test_the_command_line_waits_as_it_is_told_but_not_for_ever(person, live_serv
     monkeypatch.setattr(remote, "time", SimpleNamespace(sleep=lambda wait: None))
     with pytest.raises(Refused, match="1 requests a second"):
         api.call("GET", "me/")
+
+
+def test_strangers_leave_no_sessions_behind(db):
+    for key, hours in (("expired", -1), ("current", 1)):
+        Session.objects.create(pk=key, expire_date=timezone.now() + timedelta(hours=hours))
+    expire_history()
+    assert Session.objects.get().pk == "current"
