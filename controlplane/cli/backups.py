@@ -8,7 +8,6 @@ from pathlib import Path
 
 import click
 
-from controlplane.backups import external, folders
 from controlplane.backups.archive import Contents
 from controlplane.cli.exits import Failure
 from controlplane.cli.installation import chosen_folder, data_dir_option, start_django
@@ -28,6 +27,8 @@ def backup(file: Path, data_dir: Path | None, with_keys: bool | None) -> None:
 
     Leastwise may be running or stopped.
     """
+    from controlplane.backups import external, folders  # `--help` must not load Django
+
     if file.exists():
         raise Failure(f"{file} exists already. Choose another name.")
     with _tidily():
@@ -52,6 +53,8 @@ def restore(file: Path, data_dir: Path | None, replace: bool, freeze: bool) -> N
 
     Leastwise must be stopped. Once started, it takes the clusters back to what was declared at the time.
     """
+    from controlplane.backups import external, folders
+
     with _tidily():
         if data := chosen_folder(data_dir):
             contents, aside = folders.restore(file, data, replace=replace, frozen=freeze)
