@@ -22,8 +22,10 @@ class SharedCache(RedisCache):
     def count(self, key: str, seconds: int) -> int:
         """Add one to a counter that lasts at least so long, in one round trip."""
         key = self.make_and_validate_key(key)
-        client = self._cache.get_client(key, write=True)  # type: ignore[attr-defined]
-        return int(client.pipeline().incr(key).expire(key, seconds).execute()[0])
+        pipeline = self._cache.get_client(key, write=True).pipeline()
+        pipeline.incr(key)
+        pipeline.expire(key, seconds)
+        return int(pipeline.execute()[0])
 
 
 class LocalCache(LocMemCache):

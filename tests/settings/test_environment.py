@@ -104,7 +104,7 @@ def test_a_command_refuses_in_one_line():
 
 
 def test_the_deployment_checks_pass_with_an_https_address():
-    env = os.environ | {"LEASTWISE_URL": "https://leastwise.example.com"}
+    env = os.environ | {"LEASTWISE_URL": "https://leastwise.example.com", "DJANGO_ALLOW_ASYNC_UNSAFE": ""}
     assert b"no issues (0 silenced)" in subprocess.check_output(python("django", "check", "--deploy"), env=env)
 
 
