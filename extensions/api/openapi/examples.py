@@ -61,6 +61,8 @@ EXAMPLES: dict[str, Any] = {
         "server": "https://prod.example.com:6443",
         "in_cluster": False,
         "identity": "system:serviceaccount:leastwise:leastwise",
+        "credential_expires_at": "2026-03-05T09:30:00Z",
+        "credential_renews_at": "2026-03-03T09:30:00Z",
         "credential_warning": "",
         "kubernetes_version": "1.33.1",
         "administrators": ["ops"],
