@@ -1,6 +1,7 @@
 """Waking workers. The rows say what is due; a message only saves waiting for the sweep."""
 
 import logging
+import time
 from collections import Counter
 from collections.abc import Iterable
 from datetime import timedelta
@@ -27,6 +28,9 @@ PULL = "leastwise.pull"
 RESEND_AFTER = timedelta(seconds=5)
 DUE = Q(lease=None, due_at__lte=Now()) | Q(leased_until__lt=Now())
 SENT = Q(sent_at__gte=Now() - RESEND_AFTER)
+
+
+_resting = {"until": 0.0}  # this process sends nothing before then
 
 
 def wake(extensions: QuerySet[Extension]) -> None:
@@ -81,10 +85,15 @@ def send(task: str, ids: Iterable[int]) -> None:
     """Send one message per row, once the rows are committed."""
 
     def publish() -> None:
+        if (began := time.monotonic()) < _resting["until"]:
+            return
         try:
             for row_id in ids:
                 current_app.send_task(task, args=[row_id])
         except (OperationalError, RedisError) as error:
+            # A silent Redis costs a whole timeout, which not every request should wait for. A refusal costs nothing.
+            if (waited := time.monotonic() - began) > 1:
+                _resting["until"] = time.monotonic() + min(2 * waited, 10)
             log.warning("Redis is unavailable, so the sweep will send this later: %s", error)
 
     transaction.on_commit(publish)
