@@ -35,19 +35,13 @@ def kill_worker_in_uninstall(tenant):
 
 def freeze_worker(tenant, point):
     """It wakes once another has gone further, and finishes the step that it was in."""
-
-    def endings():
-        logs = "".join(tenant.site.supervisor.log(name).read_text() for name in WORKERS).splitlines()
-        return [line for line in logs if f"extension={tenant.name} " in f"{line} " and "was dropped" in line]
-
     frozen = spring(tenant, point, signal.SIGSTOP, tenant.upgrade)
     try:
         tenant.upgrade()
         tenant.settle()
-        before = endings()
     finally:
         os.kill(frozen, signal.SIGCONT)
-    until(lambda: endings() != before, "the stale pass to end", PATIENCE_SECONDS)
+    until(lambda: not any(tenant.site.traps.glob(f"*.{frozen}")), "the stale pass to end", PATIENCE_SECONDS)
 
 
 def kill_watcher(tenant):

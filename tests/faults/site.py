@@ -44,7 +44,6 @@ class Site:
             "LEASTWISE_ALLOW_LOOPBACK": "true",
             "LEASTWISE_SECRET_KEY": secrets.secret_key,
             "LEASTWISE_ENCRYPTION_KEYS": secrets.encryption_key,
-            "LEASTWISE_ALLOW_LOOPBACK": "true",
             "LEASTWISE_LEASE_SECONDS": str(lease_seconds),
             "DJANGO_SETTINGS_MODULE": "tests.faults.settings",
             "PYTHONPATH": os.pathsep.join(filter(None, [str(ROOT), os.environ.get("PYTHONPATH")])),

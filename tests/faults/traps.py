@@ -1,6 +1,7 @@
 """Loaded into real workers. Where a trap is laid for an extension, the worker signals itself at that point of a pass.
 
-A trap is a file named `EXTENSION.POINT` that holds a signal's number. Springing it leaves `EXTENSION.POINT.PID`.
+A trap is a file named `EXTENSION.POINT` that holds a signal's number. Once sprung, its name ends in the process's id,
+and it stays until that pass ends.
 """
 
 import os
@@ -8,6 +9,7 @@ import signal
 from functools import wraps
 from pathlib import Path
 
+from celery.signals import task_postrun
 from structlog.contextvars import get_contextvars
 
 from extensions.kube.installer import InstallerClient
@@ -23,6 +25,12 @@ def reach(point):
     except FileNotFoundError:
         return
     os.kill(0 if number == signal.SIGKILL else os.getpid(), number)  # a kill takes the whole worker, as on a lost node
+
+
+@task_postrun.connect
+def note_end_of_pass(**_):
+    for sprung in FOLDER.glob(f"*.{os.getpid()}"):
+        sprung.unlink()
 
 
 def then(point, function):
