@@ -49,7 +49,8 @@ def test_the_image_is_given_all_that_the_wheel_needs():
 
 def test_a_key_may_hold_any_character_that_openssl_writes(monkeypatch):
     key = bytes(range(224, 256))
-    assert {"+", "/"} <= set(written := base64.b64encode(key).decode())
+    written = base64.b64encode(key).decode()
+    assert {"+", "/"} <= set(written)
     monkeypatch.setenv("KEYS", written)
     (read,) = Environment().encryption_keys("KEYS")
     assert Fernet(read).decrypt(Fernet(base64.urlsafe_b64encode(key)).encrypt(b"text")) == b"text"
