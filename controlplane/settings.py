@@ -81,6 +81,7 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "controlplane.request_ids.RequestIdMiddleware",
     "controlplane.proxies.ClientAddressMiddleware",
+    "controlplane.proxies.LoopbackApiMiddleware",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",

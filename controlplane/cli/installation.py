@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from controlplane.local.datadir import DataDir
+from controlplane.local.datadir import DataDir, superseding
 from controlplane.local.folders import default_data_dir
 
 NAMING_A_DATABASE = ("DATABASE_URL", "DATABASE_URL_FILE", "LEASTWISE_ENV_FILE")
@@ -26,7 +26,7 @@ def chosen_folder(data_dir: Path | None) -> DataDir | None:
 
 def start_django(data: DataDir | None = None) -> None:
     if data:
-        os.environ.update(data.settings())
+        os.environ.update(superseding(data.settings()))
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "controlplane.settings")
     import django
 

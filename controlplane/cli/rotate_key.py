@@ -13,7 +13,7 @@ from cryptography.fernet import Fernet
 from controlplane.cli.exits import FINDING, Failure, Unreachable
 from controlplane.cli.installation import chosen_folder, data_dir_option, start_django
 from controlplane.cli.output import say
-from controlplane.local.datadir import DataDir
+from controlplane.local.datadir import DataDir, superseding
 from controlplane.local.folders import write_private
 from controlplane.local.stores import Postgres
 from controlplane.local.supervisor import Supervisor
@@ -54,7 +54,7 @@ def _rotate_folder(data: DataDir) -> "Rotation":
         both = f"{new},{former}"
         data.write_secrets(replace(data.secrets(), encryption_key=both))
         data.write_settings(data.settings() | {KEYS: both})
-        os.environ.update(data.settings(), DATABASE_URL=url)
+        os.environ.update(superseding(data.settings()), DATABASE_URL=url)
         rotation = _reseal()
         retired = data.path / "retired-keys"
         write_private(retired, (retired.read_text() if retired.exists() else "") + former.replace(",", "\n") + "\n")

@@ -13,7 +13,6 @@ from controlplane.local.datadir import DataDir
 from controlplane.local.errors import StartError
 from controlplane.local.folders import default_data_dir
 from controlplane.local.ports import require_free
-from controlplane.local.stack import Stack
 from controlplane.local.supervisor import Supervisor
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
@@ -45,6 +44,8 @@ def up(data_dir: Path, port: int, sandbox: bool) -> None:
 
 
 def _serve(data: DataDir, port: int, sandbox: bool) -> None:
+    from controlplane.local.stack import Stack  # it imports Django, which --help does without
+
     with data.claimed(), Supervisor(data.path / "logs") as supervisor:
         require_free(port, "Choose another with --port.")
         _welcome(data, Stack(data, port, supervisor, _report).start(with_sandbox=sandbox))

@@ -3,6 +3,7 @@
 import contextlib
 import fcntl
 import json
+import os
 import secrets
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass, field, replace
@@ -25,6 +26,11 @@ class Secrets:
     metrics_token: str = field(default_factory=secrets.token_hex)
     admin_password: str | None = field(default_factory=lambda: secrets.token_hex(10))  # None once a person changes it
     admin_token: str = ""
+
+
+def superseding(settings: Mapping[str, str]) -> dict[str, str]:
+    """These settings as variables to lay over this process's. A secret may not come as NAME_FILE as well."""
+    return {f"{name}_FILE": "" for name in settings if f"{name}_FILE" in os.environ} | dict(settings)
 
 
 class DataDir:

@@ -8,8 +8,9 @@ from dataclasses import dataclass
 import redis
 import urllib3
 
+from controlplane.environment import Environment
 from controlplane.local.client import RestClient
-from controlplane.local.datadir import USERNAME, DataDir
+from controlplane.local.datadir import USERNAME, DataDir, superseding
 from controlplane.local.errors import StartError
 from controlplane.local.ports import LOOPBACK
 from controlplane.local.sandbox.cluster import Sandbox
@@ -18,6 +19,7 @@ from controlplane.local.stores import Postgres, Redis
 from controlplane.local.supervisor import Service, Supervisor, python
 
 CLI = "controlplane.cli"
+KEYS = "LEASTWISE_ENCRYPTION_KEYS"
 # Deliveries and pulls have workers of their own, so that a slow sink or registry never holds up a pass.
 WORKERS = {
     "worker": "--queue passes --concurrency 4",
@@ -48,7 +50,9 @@ class Stack:
             settings["LEASTWISE_SANDBOX_KUBECTL"] = shlex.join(kubectl)
         settings |= {"DATABASE_URL": self._database(), "REDIS_URL": self._broker()}
         self.data.write_settings(settings)
-        self._start_application({**os.environ, **settings, "DJANGO_SETTINGS_MODULE": "controlplane.settings"})
+        self._start_application(
+            {**os.environ, **superseding(settings), "DJANGO_SETTINGS_MODULE": "controlplane.settings"}
+        )
 
         login = self.data.secrets()
         access = {"url": self.url, "username": USERNAME, "password": login.admin_password, "token": login.admin_token}
@@ -61,18 +65,17 @@ class Stack:
         return access
 
     def _own_settings(self) -> dict[str, str]:
-        secrets = self.data.secrets()
-        defaults = {
-            "LEASTWISE_URL": self.url,
-            "LEASTWISE_ALLOW_LOOPBACK": "true",
-            "LEASTWISE_SECRET_KEY": secrets.secret_key,
-            "LEASTWISE_METRICS_TOKEN": secrets.metrics_token,
-            "LEASTWISE_ENCRYPTION_KEYS": secrets.encryption_key,
+        given, own = Environment(), self.data.secrets()
+        return {
+            "LEASTWISE_URL": given.str("LEASTWISE_URL", self.url),
+            "LEASTWISE_ALLOW_LOOPBACK": given.str("LEASTWISE_ALLOW_LOOPBACK", "true"),
+            "LEASTWISE_SECRET_KEY": given.secret("LEASTWISE_SECRET_KEY") or own.secret_key,
+            "LEASTWISE_METRICS_TOKEN": given.secret("LEASTWISE_METRICS_TOKEN") or own.metrics_token,
+            KEYS: ",".join(given.encryption_keys(KEYS)) if given.secret(KEYS) else own.encryption_key,
         }
-        return {name: os.environ.get(name) or default for name, default in defaults.items()}
 
     def _database(self) -> str:
-        if url := os.environ.get("DATABASE_URL"):
+        if url := Environment().secret("DATABASE_URL"):
             return url
         self.report("Starting PostgreSQL")
         server = Postgres(self.data.path / "postgres", self.data.secrets().postgres_password)
@@ -80,7 +83,7 @@ class Stack:
         return server.url
 
     def _broker(self) -> str:
-        if url := os.environ.get("REDIS_URL"):
+        if url := Environment().secret("REDIS_URL"):
             _require_redis(url)
             return url
         self.report("Starting Redis")

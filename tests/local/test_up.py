@@ -1,4 +1,5 @@
 import json
+import secrets
 import socket
 import stat
 import subprocess
@@ -7,6 +8,8 @@ from urllib.parse import urlsplit
 
 import psycopg
 import pytest
+import urllib3
+from cryptography.fernet import Fernet
 
 from controlplane.local.datadir import DataDir
 from controlplane.local.ports import LOOPBACK, free_port
@@ -106,3 +109,27 @@ def test_an_unreachable_redis_is_named_without_its_password(tmp_path):
 
     assert "Cannot use the Redis that REDIS_URL names" in message
     assert "hidden" not in message
+
+
+def test_secrets_may_come_from_files_and_loopback_calls_work_behind_https(tmp_path):
+    keys = [Fernet.generate_key().decode() for _ in range(2)]
+    given = {"LEASTWISE_SECRET_KEY": secrets.token_hex(), "LEASTWISE_ENCRYPTION_KEYS": "\n".join(keys)}
+    for name, value in given.items():
+        (tmp_path / name).write_text(f"{value}\n")
+    files = {f"{name}_FILE": str(tmp_path / name) for name in given}
+
+    with running(tmp_path / "data", LEASTWISE_URL="https://leastwise.example", **files) as product:
+        assert product.api("GET", "clusters/")[0] == 200
+        for path, headers in [
+            ("/", {}),
+            ("/api/v1/clusters/", {"X-Forwarded-Proto": "http"}),
+            ("/api/v1/clusters/", {"Host": "leastwise.example"}),
+        ]:
+            assert urllib3.request("GET", product.url + path, headers=headers, redirect=False).status == 301
+
+    settings = DataDir(product.data_dir).settings()
+    assert {name: settings[name] for name in given} == given | {"LEASTWISE_ENCRYPTION_KEYS": ",".join(keys)}
+
+
+def test_a_missing_file_of_a_secret_is_named(tmp_path):
+    assert "Cannot read the file that DATABASE_URL_FILE names" in refusal(tmp_path, DATABASE_URL_FILE=f"{tmp_path}/no")

@@ -44,10 +44,10 @@ class Product:
 
 
 @contextlib.contextmanager
-def running(data_dir, *options):
-    output = data_dir.with_suffix(".out")
+def running(data_dir, *options, **settings):
+    output, env = data_dir.with_suffix(".out"), user_environment() | settings
     with output.open("w") as log:
-        process = subprocess.Popen(up_command(data_dir, *options), env=user_environment(), stdout=log, stderr=log)
+        process = subprocess.Popen(up_command(data_dir, *options), env=env, stdout=log, stderr=log)
     try:
         until(lambda: process.poll() is not None or "is running" in output.read_text(), "`up` to serve", seconds=600)
         assert process.poll() is None, output.read_text()
