@@ -59,9 +59,8 @@ def dispatch() -> list[int]:
     if not (places := _free_places(waiting)):
         return []
     with transaction.atomic():
-        oldest = (
-            waiting.order_by("due_at").select_for_update(skip_locked=True, no_key=True).values_list("pk", flat=True)
-        )
+        in_turn = waiting.order_by(Least("due_at", "leased_until"))  # a dead worker's pass has only the latter
+        oldest = in_turn.select_for_update(skip_locked=True, no_key=True).values_list("pk", flat=True)
         ids = [pk for cluster_id, count in places.items() for pk in oldest.filter(cluster=cluster_id)[:count]]
         Extension.objects.filter(pk__in=ids).update(sent_at=Now())
         send(RECONCILE, ids)

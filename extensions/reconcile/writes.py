@@ -16,7 +16,7 @@ from extensions.models import InventoryItem, Reason
 from extensions.planning.halts import Halt
 from extensions.reconcile.context import Pass
 from extensions.reconcile.crds import clear_conversion, has_conversion_webhook
-from extensions.reconcile.fencing import fenced
+from extensions.reconcile.fencing import fenced, recording
 
 CONFLICTS_TO_BEAR = 5
 
@@ -42,8 +42,10 @@ def _write_if_unchanged(run: Pass, item: InventoryItem, manifest: Manifest) -> M
     except ImmutableError:
         if not may_be_recreated(manifest) or not (live := run.live(item.locator)):
             raise
+    run.lease.check()
     run.installer.delete(item.locator, live["uid"])
-    record(run.extension.subject, "Recreated", f"{item} is recreated, because a field that cannot change has to.")
+    with recording(run, item):
+        record(run.extension.subject, "Recreated", f"{item} is recreated, because a field that cannot change has to.")
     run.remember(item.locator, None)
     return _apply(run, item, manifest)
 

@@ -43,6 +43,13 @@ def test_a_place_is_taken_until_its_pass_ends(backlog):
     assert sent() == {"busy": 1}
 
 
+def test_a_dead_workers_pass_does_not_wait_behind_later_ones(backlog):
+    backlog("busy", 10)
+    abandoned = Lease.claim(Extension.objects.last().pk).extension_id
+    Extension.objects.filter(pk=abandoned).update(leased_until=ago(90))
+    assert abandoned in dispatch()
+
+
 def test_clusters_that_struggle_take_turns_at_one_place(backlog):
     backlog("tried-lately", 5, retry_at=ago(1))
     backlog("tried-long-ago", 5, retry_at=ago(30))

@@ -6,9 +6,12 @@ from django.utils import timezone
 
 from extensions.actions.errors import ConflictError
 from extensions.actions.revisions import roll_back
+from extensions.kube.errors import ImmutableError
+from extensions.kube.installer import InstallerClient
 from extensions.models import Extension
 from extensions.planning.grants import grant_for
 from extensions.planning.windows import next_opening
+from tests.support import until
 from tests.support.bundles import RBAC, bundle_files, config_map, crd, csv, deployment, manifest, plain_files
 
 CRDS = "apiextensions.k8s.io/v1", "CustomResourceDefinition"
@@ -33,6 +36,40 @@ def test_a_changed_selector_and_a_changed_role_ref_are_recreated(operator):
     assert uid(operator.get("Deployment", "widgets-operator", "apps/v1")) != before
     assert operator.get("RoleBinding", "extra", f"{RBAC}/v1")["roleRef"]["name"] == "edit"
     assert len(operator.events("Recreated")) == 2
+
+
+@pytest.mark.parametrize("stalls_after", ["apply", "delete"])
+def test_a_pass_that_outlives_its_lease_while_recreating_leaves_no_unrecorded_gap(operator, monkeypatch, stalls_after):
+    def release(version, role):
+        reference = {"apiGroup": RBAC, "kind": "ClusterRole", "name": role}
+        return csv(version), manifest(f"{RBAC}/v1", "RoleBinding", "extra", roleRef=reference)
+
+    def stall():
+        Extension.objects.update(leased_until=timezone.now() - timedelta(hours=1))
+        monkeypatch.undo()
+        stalled.append(True)
+
+    def apply(*arguments, dry_run=False, real=InstallerClient.apply):
+        try:
+            return real(*arguments, dry_run=dry_run)
+        except ImmutableError:
+            if not dry_run:
+                stall()
+            raise
+
+    def delete(*arguments, real=InstallerClient.delete):
+        real(*arguments)
+        stall()
+
+    stalled = []
+    operator.install(*release("1.0.0", "view"))
+    monkeypatch.setattr(InstallerClient, stalls_after, {"apply": apply, "delete": delete}[stalls_after])
+    operator.declare(*release("2.0.0", "edit")).approve().grant()
+    until(lambda: stalled or not operator.run_pass(), "the pass to stall")
+
+    is_there = bool(operator.get("RoleBinding", "extra", f"{RBAC}/v1"))
+    is_listed_as_applied = bool(operator.extension.inventory.get(name="extra").applied_digest)
+    assert is_there == is_listed_as_applied == (stalls_after == "apply")
 
 
 def test_a_volume_claim_is_never_recreated(operator):
