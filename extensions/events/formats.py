@@ -2,6 +2,7 @@
 
 import html
 from typing import Any
+from urllib.parse import quote
 
 from django.conf import settings
 
@@ -17,7 +18,7 @@ def cloud_event(delivery: Delivery) -> dict[str, Any]:
         "id": delivery.message_id,
         "source": settings.LEASTWISE_URL,
         "type": f"io.leastwise.{event.kind}.{event.reason}".lower(),
-        "subject": "/".join(filter(None, (event.cluster, event.kind, event.name))),
+        "subject": _attribute("/".join(filter(None, (event.cluster, event.kind, event.name)))),
         "time": delivery.created_at.isoformat(),
         "datacontenttype": "application/json",
         "data": {
@@ -34,6 +35,11 @@ def cloud_event(delivery: Delivery) -> dict[str, Any]:
             "evidence": event.evidence,
         },
     }
+
+
+def _attribute(text: str) -> str:
+    """CloudEvents allows no control character or noncharacter in an attribute."""
+    return "".join(character if character.isprintable() else quote(character) for character in text)
 
 
 def slack_message(delivery: Delivery) -> dict[str, Any]:

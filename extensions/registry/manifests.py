@@ -6,10 +6,11 @@ from typing import Any
 
 from extensions.registry.errors import RegistryError
 from extensions.registry.references import DIGEST
-from extensions.registry.repository import MAX_DOCUMENT_BYTES, Descriptor, Repository
+from extensions.registry.repository import MANIFEST_TYPES, MAX_DOCUMENT_BYTES, Descriptor, Repository
 
 MAX_NESTED_INDEXES = 3
 MAX_LAYERS = 256
+CONFIG_TYPES = ("application/vnd.oci.image.config.v1+json", "application/vnd.docker.container.image.v1+json")
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,8 @@ def read_image(repository: Repository) -> Image:
         document = _document(content, "manifest")
         if "manifests" not in document:
             return _image(document, digest)
+        if document.keys() & {"layers", "config"}:  # a scanner might take the same digest for other content
+            raise RegistryError("its manifest is both an index and an image.")
         chosen = _descriptor(_best(document["manifests"]))
         content, _digest = repository.manifest(chosen.digest)
         if len(content) != chosen.size:
@@ -49,7 +52,7 @@ def _image(manifest: dict[str, Any], digest: str) -> Image:
 
 def _best(entries: Any) -> Any:
     """Bundles and catalogs are data, so any platform will do where linux/amd64 is missing."""
-    images = [entry for entry in entries if not _is_attestation(entry)] if isinstance(entries, list) else []
+    images = [entry for entry in entries if _is_image(entry)] if isinstance(entries, list) else []
     if not images:
         raise RegistryError("its index lists no image.")
     return min(images, key=_platform_rank)
@@ -58,6 +61,12 @@ def _best(entries: Any) -> Any:
 def _platform_rank(entry: Any) -> tuple[bool, bool]:
     platform = _mapping(entry, "platform")
     return platform.get("os") != "linux", platform.get("architecture") != "amd64"
+
+
+def _is_image(entry: Any) -> bool:
+    """An index may also list artifacts, and media types that a client is to pass over."""
+    is_known = isinstance(entry, dict) and entry.get("mediaType") in (None, *MANIFEST_TYPES)
+    return is_known and entry.get("artifactType") in (None, "", *CONFIG_TYPES) and not _is_attestation(entry)
 
 
 def _is_attestation(entry: Any) -> bool:

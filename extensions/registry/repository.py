@@ -13,7 +13,7 @@ from extensions.registry.references import DIGEST, DOCKER_HUB, Reference
 from extensions.registry.transport import Transport, UnreachableError, discard, origin
 
 MAX_DOCUMENT_BYTES = 4 * 1024 * 1024
-_MANIFEST_TYPES = (
+MANIFEST_TYPES = (
     "application/vnd.oci.image.index.v1+json",
     "application/vnd.oci.image.manifest.v1+json",
     "application/vnd.docker.distribution.manifest.list.v2+json",
@@ -36,7 +36,7 @@ class Repository:
         self._host = "registry-1.docker.io" if reference.registry == DOCKER_HUB else reference.registry
         self._scheme = "https"
         self._may_drop_tls = access.allows_plain_http(reference.registry)
-        self._headers = {"Accept": ", ".join(_MANIFEST_TYPES), "User-Agent": "leastwise"}
+        self._headers = {"Accept": ", ".join(MANIFEST_TYPES), "User-Agent": "leastwise"}
 
     def digest_of(self, tag: str) -> str:
         """Asks with HEAD first, which registries do not count against their limits."""
