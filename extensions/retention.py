@@ -16,6 +16,7 @@ from extensions.models import (
     Audit,
     Bundle,
     Decision,
+    Delivery,
     Drift,
     Event,
     EventProblem,
@@ -47,7 +48,7 @@ def _expired() -> list[QuerySet[Any]]:
     evidence = _days_ago(settings.LEASTWISE_EVIDENCE_RETENTION_DAYS)
     stored = _days_ago(settings.LEASTWISE_BUNDLE_RETENTION_DAYS)
     return [
-        Event.objects.filter(Q(evidence=False, last_seen_at__lt=routine) | Q(evidence=True, last_seen_at__lt=evidence)),
+        _events(routine, evidence),
         Drift.objects.filter(ended_at__lt=routine),
         Session.objects.filter(expire_date__lt=timezone.now()),
         Audit.objects.filter(_replaced(Audit.objects.all(), evidence)),
@@ -56,6 +57,11 @@ def _expired() -> list[QuerySet[Any]]:
         _pulls(stored),
         _bundles(stored),
     ]
+
+
+def _events(routine: datetime, evidence: datetime) -> QuerySet[Event]:
+    old = Q(evidence=False, last_seen_at__lt=routine) | Q(evidence=True, last_seen_at__lt=evidence)
+    return Event.objects.filter(old, ~Exists(Delivery.objects.pending().filter(event=OuterRef("pk"))))
 
 
 def _replaced(successors: QuerySet[Any], before: datetime) -> Exists:

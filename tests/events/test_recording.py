@@ -51,6 +51,14 @@ def test_old_events_expire_in_batches_and_evidence_is_kept_longer(settings, monk
     assert set(Event.objects.values_list("actor", "message")) == {("", "1"), ("owner", "3")}
 
 
+def test_an_event_outlasts_its_retention_while_a_sink_awaits_it(administrator, receiver):
+    create_sink(administrator, name="all", url=receiver.url)
+    age(event := record(THING, "Failed", "No."), days=500)
+    assert retention.expire_history() == 0
+    event.deliveries.update(state="Delivered")
+    assert retention.expire_history() == 1
+
+
 def test_an_idle_sweep_is_one_query(django_assert_num_queries):
     with django_assert_num_queries(1):
         assert sweep_deliveries() == []
