@@ -1,5 +1,6 @@
 """Makes the settings for Postgres and Redis from their URLs."""
 
+import re
 from typing import Any
 from urllib.parse import parse_qsl, urlencode
 
@@ -19,3 +20,10 @@ def verified_redis(url: str) -> str:
         return url
     server, _, query = url.partition("?")
     return f"{server}?{urlencode(VERIFIED | dict(parse_qsl(query)))}"
+
+
+def broker_url(redis_url: str) -> str:
+    """Celery spells a Redis on a Unix socket in its own way."""
+    if not redis_url.startswith("unix://"):
+        return redis_url
+    return re.sub(r"(?<=[?&])db=", "virtual_host=", "redis+socket" + redis_url.removeprefix("unix"))

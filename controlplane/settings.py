@@ -6,7 +6,7 @@ import django_stubs_ext
 from csp.constants import NONE, SELF
 from django.core.exceptions import ImproperlyConfigured
 
-from controlplane.connections import database, verified_redis
+from controlplane.connections import broker_url, database, verified_redis
 from controlplane.environment import Environment
 from controlplane.logs import logging_config
 from controlplane.paths import shipped
@@ -203,7 +203,7 @@ KNOX_TOKEN_MODEL = "knox.AuthToken"  # noqa: S105
 REST_KNOX = {"AUTH_HEADER_PREFIX": "Bearer", "TOKEN_TTL": None, "TOKEN_PREFIX": "lw_"}
 
 # Celery. A message only says that a row is due, so none needs a result, a retry or a late acknowledgement.
-CELERY_BROKER_URL = REDIS_URL
+CELERY_BROKER_URL = broker_url(REDIS_URL)
 CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_BROKER_TRANSPORT_OPTIONS = {
