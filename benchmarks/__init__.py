@@ -1,0 +1,1 @@
+"""Measures of the running product. `./dev bench` runs them."""
