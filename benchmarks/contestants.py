@@ -1,0 +1,161 @@
+"""Leastwise, helm and kubectl, each installing, changing and removing the same objects."""
+
+import subprocess
+import time
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, Self
+
+from benchmarks.audit import Place, Recording
+from controlplane.local.client import RestClient
+from controlplane.local.programs import HELM
+from controlplane.local.sandbox.admin import kubeconfig
+from controlplane.local.sandbox.cluster import Sandbox
+from extensions.bundles.certificates import with_certificates
+from extensions.bundles.files import Files, pack
+from extensions.bundles.load import load_bundle
+from extensions.bundles.render import RenderOptions, render
+from extensions.manifests.identity import Manifest
+from extensions.manifests.kinds import Kinds
+from extensions.manifests.workloads import pod_template
+from extensions.manifests.yaml import write_documents
+from extensions.rbac.grant import field_manager
+from tests.support import until
+from tests.support.bundles import RBAC, manifest, write_folder
+
+NAME = NAMESPACE = "measured"
+CLUSTER = "clusters/bench/"
+EXTENSION = f"{CLUSTER}extensions/{NAME}/"
+INSTALLER = f"system:serviceaccount:{NAMESPACE}:installer"
+CONTROL_PLANE = "system:serviceaccount:leastwise:leastwise"
+PEER = "system:serviceaccount:default:peer"
+
+
+@dataclass(frozen=True)
+class Release:
+    files: Files
+    objects: list[Manifest]
+
+    @classmethod
+    def of(cls, files: Files) -> Self:
+        return cls(files, render(load_bundle(files), RenderOptions(name=NAME, namespace=NAMESPACE)).objects)
+
+    def with_image(self, image: str) -> Self:
+        if not (template := next(filter(None, map(pod_template, self.objects)), None)):
+            raise ValueError("The bundle has no workload whose image could change.")
+        before = template["spec"]["containers"][0]["image"].encode()
+        return self.of({path: content.replace(before, image.encode()) for path, content in self.files.items()})
+
+    def places(self, since: Self | None = None) -> set[Place]:
+        """Of its objects, or of those that differ from an earlier release's."""
+        kinds = Kinds.builtin().with_crds(self.objects)
+        changed = (item for item in self.objects if not since or item not in since.objects)
+        return {(kinds.resource(item).plural, item["metadata"]["name"]) for item in changed}
+
+
+class Leastwise:
+    """Over REST, with an installer that holds its grant and nothing more."""
+
+    def __init__(self, api: RestClient, sandbox: Sandbox, release: Release) -> None:
+        self._api, self._log = api, sandbox.audit_log
+        api.call("POST", "clusters/", {"name": "bench", "kubeconfig": sandbox.create_identity()})
+        api.call("POST", f"{CLUSTER}namespaces/", {"name": NAMESPACE})
+        api.call("POST", f"{CLUSTER}service-accounts/", {"namespace": NAMESPACE, "name": "installer"})
+        api.call("PUT", EXTENSION, self.upload(release))
+        self.wait_for("NeedsPermissions")
+        for item in api.call("GET", f"{EXTENSION}grant/")["items"]:
+            sandbox.admin.apply(item, manager=field_manager(NAME))
+        api.call("POST", f"{EXTENSION}reconcile/")
+        self.wait_for("Ready")
+        self.remove()
+
+    def upload(self, release: Release) -> dict[str, Any]:
+        """Return the declaration that installs it."""
+        source = {"bundle": self._api.call("POST", "bundles/", file=pack(release.files))["digest"]}
+        return {"namespace": NAMESPACE, "service_account": "installer", "uninstall": "remove-all", "source": source}
+
+    def declare(self, declaration: dict[str, Any], places: set[Place]) -> float:
+        recording = Recording(self._log)
+        self._api.call("PUT", EXTENSION, declaration)
+        seconds = recording.seconds_until_written(INSTALLER, places)
+        self.wait_for("Ready")
+        return seconds
+
+    def reconcile(self) -> tuple[float, int]:
+        """The seconds from asking for a pass to its end, and how many writes it made."""
+        recording = Recording(self._log)
+        self._api.call("POST", f"{EXTENSION}reconcile/")
+
+        def ended_at() -> float | None:
+            time.sleep(0.3)  # first, so that asking does not compete with the pass
+            ended = datetime.fromisoformat(self._api.call("GET", EXTENSION)["status"]["reconciled_at"]).timestamp()
+            return ended if ended > recording.began else None
+
+        ended = until(ended_at, "a pass to end", 60)
+        if not (calls := recording.requests(INSTALLER)):
+            raise RuntimeError("The pass did not look at the cluster.")
+        calls += recording.requests(CONTROL_PLANE)
+        return ended - recording.began, sum(call.is_write for call in calls)
+
+    def remove(self) -> None:
+        self._api.call("DELETE", EXTENSION)
+        until(lambda: self._api.request("GET", EXTENSION)[0] == 404, "the uninstall", 120, pause=0.2)
+
+    def wait_for(self, state: str) -> None:
+        def has_arrived() -> bool:
+            now = self._api.call("GET", EXTENSION)
+            return (now["status"]["state"], now["status"]["observed_generation"]) == (state, now["generation"])
+
+        try:
+            until(has_arrived, f"the extension to be {state}", 120, pause=0.2)
+        except AssertionError as late:
+            raise TimeoutError(f"{late}: {self._api.call('GET', EXTENSION)['status']['message']}") from None
+
+
+class Peers:
+    """As a cluster-admin, but outside system:masters, whose requests skip authorization and the audit log."""
+
+    def __init__(self, sandbox: Sandbox, folder: Path) -> None:
+        self._folder, self._log, admin = folder, sandbox.audit_log, sandbox.admin
+        self._programs = {"kubectl": sandbox.kubectl, "helm": HELM.path("helm")}
+        role = {"apiGroup": RBAC, "kind": "ClusterRole", "name": "cluster-admin"}
+        subjects = [{"kind": "ServiceAccount", "namespace": "default", "name": "peer"}]
+        admin.apply(manifest("v1", "ServiceAccount", "peer", "default"))
+        admin.apply(manifest(f"{RBAC}/v1", "ClusterRoleBinding", "peer", roleRef=role, subjects=subjects))
+        token = admin.call("POST", "/api/v1/namespaces/default/serviceaccounts/peer/token", {"spec": {}})
+        login = kubeconfig(admin.server, admin.authority, "peer", token["status"]["token"])
+        write_folder({".kube/config": login.encode()}, folder)
+        (folder / ".kube/config").chmod(0o600)
+
+    def write(self, release: Release) -> None:
+        """As `objects.yaml`, and as `chart`, where CRDs are templates so that an upgrade covers them too."""
+        text = write_documents(with_certificates(release.objects, datetime.now(UTC)))
+        files = {
+            "objects.yaml": text,
+            "chart/Chart.yaml": f"apiVersion: v2\nname: {NAME}\nversion: 1.0.0\n",
+            "chart/templates/objects.yaml": text.replace("{{", '{{ "{{" }}'),
+        }
+        write_folder({path: content.encode() for path, content in files.items()}, self._folder)
+
+    def run(self, command: str) -> float:
+        """The seconds that the whole command takes."""
+        program, *arguments = command.split()
+        began = time.monotonic()
+        ended = subprocess.run(
+            [self._programs[program], *arguments, f"--namespace={NAMESPACE}"],
+            cwd=self._folder,
+            env={"HOME": str(self._folder)},
+            capture_output=True,
+            text=True,
+            timeout=120,
+            check=False,
+        )
+        if ended.returncode:
+            raise RuntimeError(f"`{command}` failed: {ended.stderr}")
+        return time.monotonic() - began
+
+    def run_writing(self, command: str, places: set[Place]) -> tuple[float, float]:
+        """The same, and the seconds until the last of these objects is written."""
+        recording = Recording(self._log)
+        return self.run(command), recording.seconds_until_written(PEER, places)
