@@ -88,11 +88,11 @@ _KINDS = (
         _columns(object=object_name, state=_drift_state, by="managers", age=age("seen_at"), fields=_drifted),
         owner="extensions",
     ),
-    Kind("observations", _columns("kind", "namespace", "method", "why"), owner="extensions"),
+    Kind("observations", _columns("kind", "namespace", "method", "explanation"), owner="extensions"),
     Kind(
         "audits",
         _columns("id", "cluster", "extension", "service_account", "revision")
-        | _columns(required=count("required"), missing=count("missing"), age=AGE),
+        | _columns(needed=count("needed"), missing=count("missing"), age=AGE),
         name_filter="extension",
         filters=("cluster", "since"),
     ),
@@ -109,7 +109,7 @@ _KINDS = (
     ),
     Kind(
         "reviews",
-        _columns("service_account", "cluster", "status", "amounts_to_admin", "sign_off.due_on")
+        _columns("service_account", "cluster", "state", "amounts_to_admin", "sign_off.due_on")
         | _columns(surveyed=age("surveyed_at"), problem="problem"),
         filters=("cluster", "due"),
         only_listed=True,

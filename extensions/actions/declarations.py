@@ -74,7 +74,7 @@ SCHEMA: dict[str, Any] = {
             "properties": {
                 "detect": {"type": "string", "enum": Detection.values, "default": Detection.WATCH.value},
                 "repair": {"type": "boolean", "default": True, "description": "If false, drift is only reported."},
-                "interval": {
+                "poll_seconds": {
                     "type": "integer",
                     "minimum": 5,
                     "maximum": 600,

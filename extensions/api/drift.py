@@ -35,7 +35,8 @@ class Drifts(ListModelMixin, PartView[Drift]):
 class ObservationSerializer(serializers.ModelSerializer[Observation]):
     class Meta:
         model = Observation
-        fields = ("group", "kind", "namespace", "method", "why")
+        fields = ("group", "kind", "namespace", "method", "explanation")
+        extra_kwargs = {"explanation": {"source": "why"}}
 
 
 class Observations(ListModelMixin, PartView[Observation]):

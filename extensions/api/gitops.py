@@ -25,7 +25,7 @@ class DocumentsParser(ObjectParser):
     max_bytes = 128 * MIB  # bundles and catalogs travel inside
 
 
-class ApplyRequest(Input):
+class Documents(Input):
     documents = mappings(max_length=MAX_DOCUMENTS, help_text="Declarations, or OLMv1's manifests.")
     sources = serializers.ListField(
         child=serializers.CharField(max_length=1000), required=False, help_text="What errors call each document."
@@ -72,10 +72,10 @@ class Declarations(View[Cluster]):
     parser_classes = (DocumentsParser,)
     query_parameters = {"export": ("content",)}
 
-    @extend_schema(request=ApplyRequest, responses=AppliedSerializer)
+    @extend_schema(request=Documents, responses=AppliedSerializer)
     def apply(self, request: Request) -> Response:
         """Create or update all that the documents declare, or nothing."""
-        values = ApplyRequest.read(self.body)
+        values = Documents.read(self.body)
         results = apply_documents(self.user, **values)
         return Response(AppliedSerializer({"dry_run": values["dry_run"], "results": results}).data)
 

@@ -90,7 +90,8 @@ class AuditFilter(HistoryFilter):
 class AuditSerializer(serializers.ModelSerializer[Audit]):
     class Meta:
         model = Audit
-        fields = (*COMMON_FIELDS, "service_account", "revision", "required", "missing")
+        fields = (*COMMON_FIELDS, "service_account", "revision", "needed", "missing")
+        extra_kwargs = {"needed": {"source": "required"}}
 
 
 class Audits(ListModelMixin, View[Audit]):

@@ -54,7 +54,7 @@ class SpareGrantSerializer(serializers.Serializer[Any]):
 class ReviewSerializer(serializers.ModelSerializer[AccountReview]):
     cluster = serializers.CharField(source="account.cluster.name")
     service_account = serializers.CharField(source="account")
-    status = serializers.ChoiceField(ReviewStatus.choices)
+    state = serializers.ChoiceField(ReviewStatus.choices, source="status")
     rights_digest = serializers.CharField(source="survey.rights_digest", allow_null=True)
     amounts_to_admin = serializers.BooleanField(source="survey.amounts_to_admin", allow_null=True)
     sign_off = SignOffSerializer(allow_null=True)
@@ -65,7 +65,7 @@ class ReviewSerializer(serializers.ModelSerializer[AccountReview]):
         fields = (
             "cluster",
             "service_account",
-            "status",
+            "state",
             "survey",
             "surveyed_at",
             "problem",

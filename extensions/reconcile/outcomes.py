@@ -114,7 +114,7 @@ def _state(extension: Extension, reason: Reason) -> State:
 def _retry_delay(extension: Extension, outcome: Outcome, lasted: timedelta) -> timedelta:
     seconds = min(max(lasted.total_seconds() * BACK_OFF, outcome.first_retry), outcome.last_retry)
     if extension.applied_revision and outcome.state != State.PAUSED and _is_polled(extension):
-        seconds = min(seconds, extension.drift["interval"])
+        seconds = min(seconds, extension.drift["poll_seconds"])
     # Extensions that were installed together should not stay in step.
     return timedelta(seconds=seconds * random.uniform(0.8, 1))  # noqa: S311
 

@@ -38,11 +38,11 @@ def test_one_document_grants_all_that_wait_on_a_cluster(new_operator, admin_api,
 
 def test_a_sign_off_is_for_the_rights_that_were_read(operator, admin_api):
     path, account = f"clusters/lab/service-accounts/{operator.account}/", operator.account
-    assert admin_api.call(202, "POST", f"{path}survey/")["status"] == "unsurveyed"
+    assert admin_api.call(202, "POST", f"{path}survey/")["state"] == "unsurveyed"
     held = [{"namespace": "", "apiGroups": [""], "resources": ["secrets"], "verbs": ["get"]}]
     survey = Survey.objects.create(cluster="lab", account=account, rights_digest="read", held=held)
     AccountReview.objects.filter(account=account).update(survey=survey)
-    assert [row["status"] for row in admin_api.rows("reviews/?due=true")] == ["unreviewed"]
+    assert [row["state"] for row in admin_api.rows("reviews/?due=true")] == ["unreviewed"]
     (reader,) = admin_api.get("clusters/lab/secret-readers/?namespace=any")["readers"]
     assert (reader["name"], reader["reach"]) == (str(account), "Every Secret")
 

@@ -160,12 +160,12 @@ spec:
   namespace: widgets
   service_account: installer
   source: {package: on, version: 1.10, channels: [4.10]}
-  drift: {detect: off, repair: no, interval: 30}
+  drift: {detect: off, repair: no, poll_seconds: 30}
 """
     leastwise(administrator, *STDIN, stdin=declared)
     row = Extension.objects.get(name="010")
     assert row.source == {"package": "on", "version": "1.10", "channels": ["4.10"]}
-    assert row.drift == {"detect": "off", "repair": False, "interval": 30, "ignore": []}
+    assert row.drift == {"detect": "off", "repair": False, "poll_seconds": 30, "ignore": []}
 
 
 @pytest.mark.parametrize(

@@ -157,7 +157,7 @@ def test_with_detection_off_nothing_is_looked_for_and_no_watch_is_granted(operat
 
 
 def test_a_polled_extension_is_due_after_its_interval(operator):
-    extension = operator.install(drift={"detect": "poll", "interval": 20}).run_pass()
+    extension = operator.install(drift={"detect": "poll", "poll_seconds": 20}).run_pass()
     assert timedelta(seconds=15) < extension.due_at - extension.reconciled_at < timedelta(seconds=21)
 
 

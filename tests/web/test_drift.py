@@ -27,7 +27,7 @@ def test_lasting_drift_is_shown_as_a_diff_and_its_button_repairs_it(signed_in, o
 def test_the_drift_tab_says_how_kinds_are_observed(signed_in, waiting, owner):
     client = signed_in(owner)
     for detect, words in {"off": "does not look", "poll": "polled every 30 seconds", "watch": "No watch"}.items():
-        waiting.change(drift={"detect": detect, "interval": 30})
+        waiting.change(drift={"detect": detect, "poll_seconds": 30})
         assertContains(client.get(waiting.url + "drift/"), words)
     waiting.extension.observations.create(kind="Service", method="poll", why="The budget is spent.")
     assertContains(client.get(waiting.url + "drift/"), "The budget is spent.")

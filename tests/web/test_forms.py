@@ -94,7 +94,7 @@ def test_one_form_registers_everything_and_installs(signed_in, administrator, cl
         ("config", "key: [unclosed"),
         ("config", "- a list"),
         ("config", "unknown: 1"),
-        ("interval", "1"),
+        ("poll_seconds", "1"),
         ("kind", "other"),
         ("maintenance_windows", "- {start: noon, hours: 1}"),
         ("progress_deadline_minutes", "0"),
@@ -127,12 +127,12 @@ def test_an_edit_removes_the_config_keys_that_were_taken_out(signed_in, owner, o
 
 
 def test_drift_settings_are_saved_and_come_back_in_the_form(signed_in, owner, waiting):
-    typed = {"detect": "poll", "repair": "False", "interval": 30, "ignore": "- kind: Service"}
+    typed = {"detect": "poll", "repair": "False", "poll_seconds": 30, "ignore": "- kind: Service"}
     signed_in(owner).post(waiting.url + "edit/", edited(waiting.extension, **typed))
     assert waiting.extension.drift == {
         "detect": "poll",
         "repair": False,
-        "interval": 30,
+        "poll_seconds": 30,
         "ignore": [{"kind": "Service"}],
     }
     response = signed_in(owner).get(waiting.url + "edit/")

@@ -15,7 +15,7 @@ EXTENSION = DECLARATION | {
     "generation": 1,
     "watch_namespaces": [],
     "config": {},
-    "drift": {"detect": "watch", "repair": True, "interval": 60, "ignore": []},
+    "drift": {"detect": "watch", "repair": True, "poll_seconds": 60, "ignore": []},
     "approval": "new-permissions",
     "maintenance_windows": [],
     "progress_deadline_minutes": 10,

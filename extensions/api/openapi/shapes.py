@@ -56,7 +56,7 @@ OPERATOR_RIGHTS = _record({"rules": RULES, "other_roles": _list(_record({"namesp
 SHAPES: dict[str, Shape] = {
     **dict.fromkeys(("warnings", "authors", "waits_because", "caveats", "managers", "install_modes"), TEXTS),
     **dict.fromkeys(("packages", "kinds", "reasons", "types", "clusters"), TEXTS),
-    **dict.fromkeys(("required", "held", "needed", "missing", "spare"), RULES),
+    **dict.fromkeys(("held", "needed", "missing", "spare"), RULES),
     **dict.fromkeys(("permissions_added", "permissions_removed"), GAINS),
     **dict.fromkeys(("items", "grant", "mending_manifests"), MANIFESTS),
     **dict.fromkeys(("Event.changes", "ApplyResult.changes", "declaration_changes"), FIELD_CHANGES),

@@ -77,13 +77,13 @@ class DeclarationForm(SourceForm):
         coerce=lambda choice: choice == "True",
         required=False,
     )
-    interval = forms.IntegerField(
+    poll_seconds = forms.IntegerField(
         label="Poll interval",
-        min_value=DRIFT["interval"]["minimum"],
-        max_value=DRIFT["interval"]["maximum"],
-        initial=DRIFT["interval"]["default"],
+        min_value=DRIFT["poll_seconds"]["minimum"],
+        max_value=DRIFT["poll_seconds"]["maximum"],
+        initial=DRIFT["poll_seconds"]["default"],
         required=False,
-        help_text=DRIFT["interval"]["description"],
+        help_text=DRIFT["poll_seconds"]["description"],
     )
     ignore = YAMLField(
         list,
