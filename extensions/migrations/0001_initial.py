@@ -695,6 +695,7 @@ class Migration(migrations.Migration):
                 ),
                 ("due_at", models.DateTimeField(blank=True, db_index=True, null=True)),
                 ("sent_at", models.DateTimeField(blank=True, db_index=True, null=True)),
+                ("sighted_at", models.DateTimeField(blank=True, help_text="When a watch last woke it.", null=True)),
                 (
                     "request_id",
                     models.TextField(blank=True, help_text="The request that made it due, for the logs of its pass."),
