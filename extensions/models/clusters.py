@@ -1,6 +1,7 @@
 """Clusters, and the namespaces and installer accounts that are registered on them."""
 
 import hashlib
+from collections.abc import Collection
 from dataclasses import replace
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -18,7 +19,7 @@ from extensions.kube.endpoint import Endpoint, in_cluster_endpoint
 from extensions.kube.errors import UnauthorizedError
 from extensions.kube.lifetimes import account_token, expiry_of
 from extensions.models.base import Record, Subject, reads_everything, validate_label, validate_subdomain
-from extensions.models.fields import ForeignTextField, seal, unseal
+from extensions.models.fields import ForeignTextField, seal, storable, unseal
 from extensions.models.policies import Approval
 from extensions.rbac.subjects import Account
 
@@ -300,6 +301,13 @@ class ServiceAccount(Record):
     def target_namespaces(self) -> set[str]:
         chosen = {namespace.name for namespace in self.namespaces.all()}
         return chosen or set(self.cluster.namespaces.values_list("name", flat=True))
+
+    def targets_among(self, names: Collection[str]) -> set[str]:
+        """Those of these that are target namespaces. A cluster may have thousands, so no other is read."""
+        chosen = ServiceAccount.namespaces.through.objects.filter(serviceaccount=self.pk)
+        allowed = Q(pk__in=chosen.values("targetnamespace")) | ~models.Exists(chosen)
+        registered = TargetNamespace.objects.filter(allowed, cluster=self.cluster_id, name__in=storable(list(names)))
+        return set(registered.order_by().values_list("name", flat=True))
 
     def may_install(self, package: str) -> bool:
         return not self.packages or package in self.packages
