@@ -160,7 +160,7 @@ def _assign(user: User, extension: Extension, declaration: Mapping[str, Any]) ->
     extension.service_account = _account(user, extension, declaration["service_account"])
     assign_source(user, extension, declaration["source"])
 
-    targets = extension.service_account.target_namespaces()
+    targets = extension.service_account.targets_among([extension.namespace, *extension.watch_namespaces])
     problems = {
         field: f"Not a target namespace of {extension.service_account}: {', '.join(outside)}. Have it registered."
         for field, names in (("namespace", [extension.namespace]), ("watch_namespaces", extension.watch_namespaces))
