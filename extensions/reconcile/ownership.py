@@ -16,7 +16,8 @@ def check_other_extensions(run: Pass, desired: Desired) -> None:
     extension = run.extension
     others = InventoryItem.objects.filter(cluster=extension.cluster, name__in={key.name for key in desired.objects})
     new = desired.objects.keys() - run.inventory().keys()
-    taken = [item for item in others.select_related("extension") if item.key in new] if new else []
+    nearby = others.filter(namespace__in={key.namespace for key in new}).select_related("extension")
+    taken = [item for item in nearby if item.key in new]
     halt_if((f"{item} belongs to the extension {item.extension}." for item in taken), Reason.OWNERSHIP_CONFLICT)
 
 
