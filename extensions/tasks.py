@@ -39,6 +39,7 @@ def deliver_events(destination_id: int) -> None:
 @shared_task(name=SURVEY, soft_time_limit=SURVEY_SECONDS - 20, time_limit=SURVEY_SECONDS - 10)  # type: ignore[untyped-decorator]
 def survey_account(account_id: int) -> None:
     surveys.survey_account(account_id)
+    schedule.sweep_surveys()  # its place is free
 
 
 @shared_task(name=REFRESH, soft_time_limit=REFRESH_SECONDS - 20, time_limit=REFRESH_SECONDS - 10)  # type: ignore[untyped-decorator]

@@ -9,7 +9,7 @@ from datetime import timedelta
 from celery import current_app
 from django.conf import settings
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import Case, F, Q, QuerySet, When
 from django.db.models.functions import Least, Now
 from kombu.exceptions import OperationalError
 from redis import RedisError
@@ -28,17 +28,23 @@ PULL = "leastwise.pull"
 RESEND_AFTER = timedelta(seconds=5)
 DUE = Q(lease=None, due_at__lte=Now()) | Q(leased_until__lt=Now())
 SENT = Q(sent_at__gte=Now() - RESEND_AFTER)
+# What a watch has seen goes before a backlog of installs or polls, but cannot hold it up for ever.
+HEAD_START = timedelta(minutes=15)
+TURN = Case(
+    When(sighted_at__gte=F("due_at"), then=F("due_at") - HEAD_START),
+    default=Least("due_at", "leased_until"),  # a dead worker's pass has only the latter
+)
 
 
 _resting = {"until": 0.0}  # this process sends nothing before then
 
 
-def wake(extensions: QuerySet[Extension]) -> None:
-    """Make these extensions due now."""
+def wake(extensions: QuerySet[Extension], *, sighted: bool = False) -> None:
+    """Make these extensions due now. `sighted` says that a watch saw one of their objects change."""
     # On the row, since the message for its pass may be sent by another process.
     cause = {"request_id": request_id} if (request_id := get_contextvars().get("request_id")) else {}
     woken = Extension.objects.filter(pk__in=extensions.values("pk"))
-    if woken.update(due_at=Least("due_at", Now()), **cause):
+    if woken.update(due_at=Least("due_at", Now()), **cause, **({"sighted_at": Now()} if sighted else {})):
         dispatch_on_commit()
 
 
@@ -59,8 +65,7 @@ def dispatch() -> list[int]:
     if not (places := _free_places(waiting)):
         return []
     with transaction.atomic():
-        in_turn = waiting.order_by(Least("due_at", "leased_until"))  # a dead worker's pass has only the latter
-        oldest = in_turn.select_for_update(skip_locked=True, no_key=True).values_list("pk", flat=True)
+        oldest = waiting.order_by(TURN).select_for_update(skip_locked=True, no_key=True).values_list("pk", flat=True)
         ids = [pk for cluster_id, count in places.items() for pk in oldest.filter(cluster=cluster_id)[:count]]
         Extension.objects.filter(pk__in=ids).update(sent_at=Now())
         send(RECONCILE, ids)

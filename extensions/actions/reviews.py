@@ -11,7 +11,7 @@ from extensions.actions.access import may_approve, may_use
 from extensions.actions.errors import ConflictError, StaleError
 from extensions.events.recording import record
 from extensions.models import AccountReview, ServiceAccount, SignOff, Verdict
-from extensions.reviews.schedule import survey_soon
+from extensions.reviews.schedule import survey_now
 
 LONGEST_NOTE = 1000
 LONGEST_TERM = timedelta(days=366)
@@ -24,7 +24,7 @@ def may_request_survey(user: User, account: ServiceAccount) -> bool:
 def request_survey(user: User, account: ServiceAccount) -> None:
     if not may_request_survey(user, account):
         raise PermissionDenied(f"Only those who may use {account}, or approve for it, may have it surveyed.")
-    survey_soon(account)
+    survey_now(account)
 
 
 @transaction.atomic

@@ -101,6 +101,7 @@ class Extension(Record):
     # The queue. A running pass has a lease and no due time, unless something woke it again meanwhile.
     due_at = models.DateTimeField(null=True, blank=True, db_index=True)
     sent_at = models.DateTimeField(null=True, blank=True, db_index=True)
+    sighted_at = models.DateTimeField(null=True, blank=True, help_text="When a watch last woke it.")
     request_id = models.TextField(blank=True, help_text="The request that made it due, for the logs of its pass.")
     lease = models.UUIDField(null=True, blank=True)
     leased_until = models.DateTimeField(null=True, blank=True, db_index=True)

@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 
 from extensions.manifests.identity import Manifest, ObjectKey
 from extensions.models import Extension
+from extensions.models.fields import storable
 from extensions.rbac.needs import namespaces_of
 from extensions.rbac.objects import bound_role, is_binding
-from extensions.rbac.protection import abuses
+from extensions.rbac.protection import abuses, named_accounts
 from extensions.rbac.reach import cluster_wide_objects
 from extensions.rbac.subjects import RBAC_GROUP, Account
 
@@ -18,11 +19,15 @@ AUTHENTICATION_READER = ObjectKey(RBAC_GROUP, "Role", "kube-system", "extension-
 def transgressions(extension: Extension, package: str, manifests: Sequence[Manifest]) -> list[str]:
     """Every way in which these objects leave the extension's bounds."""
     cluster, account = extension.cluster, extension.service_account
-    installers = {Account(*names) for names in cluster.service_accounts.values_list("namespace", "name")}
+    # Only registrations in namespaces that the objects name are read, since a cluster may have thousands.
+    inhabited = {named.namespace for named in named_accounts(manifests)}
+    nearby = cluster.service_accounts.filter(namespace__in=storable(list(inhabited))).order_by()
+    installers = {Account(*names) for names in nearby.values_list("namespace", "name")}
+    targets = account.targets_among(inhabited | namespaces_of(map(ObjectKey.of, manifests)))
     too_wide = () if account.cluster_wide else cluster_wide_objects(manifests)
     return [
         *([] if account.may_install(package) else [f"{account} may not install the package {package}."]),
-        *_outside(manifests, account.target_namespaces()),
+        *_outside(manifests, targets),
         *(f"{key} hands out cluster-wide rights, which {account} may not." for key in too_wide),
         *abuses(manifests, installers, cluster.identity),
     ]

@@ -12,10 +12,18 @@ from extensions.rbac.subjects import Account, username_of
 def abuses(manifests: Iterable[Manifest], installers: set[Account], control_plane: str) -> Iterator[str]:
     own = Account.from_username(control_plane)
     protected = installers | {own} if own else installers
+    usernames = {account.username for account in installers} | {control_plane}
     for manifest in manifests:
         yield from _touching_grants(manifest)
         yield from _posing(manifest, protected)
-        yield from _empowering(manifest, {account.username for account in installers} | {control_plane})
+        yield from _empowering(manifest, usernames)
+
+
+def named_accounts(manifests: Iterable[Manifest]) -> Iterator[Account]:
+    """Every account that `abuses` looks for among the installers."""
+    for manifest in manifests:
+        yield from (account for _, account in _poses(manifest))
+        yield from filter(None, map(Account.from_username, _empowered(manifest)))
 
 
 def _touching_grants(manifest: Manifest) -> Iterator[str]:
@@ -27,6 +35,13 @@ def _touching_grants(manifest: Manifest) -> Iterator[str]:
 
 
 def _posing(manifest: Manifest, protected: set[Account]) -> Iterator[str]:
+    for deed, account in _poses(manifest):
+        if account in protected:
+            key = ObjectKey.of(manifest)
+            yield f"{key} {deed} {account}, which is a registered installer or Leastwise's own identity."
+
+
+def _poses(manifest: Manifest) -> Iterator[tuple[str, Account]]:
     key = ObjectKey.of(manifest)
     if (key.group, key.kind) == ("", "ServiceAccount"):
         deed, name = "creates", key.name
@@ -38,12 +53,17 @@ def _posing(manifest: Manifest, protected: set[Account]) -> Iterator[str]:
         deed, name = "runs as", spec.get("serviceAccountName") or spec.get("serviceAccount") or "default"
     else:
         return
-    if (account := Account(key.namespace, name)) in protected:
-        yield f"{key} {deed} {account}, which is a registered installer or Leastwise's own identity."
+    yield deed, Account(key.namespace, name)
 
 
 def _empowering(manifest: Manifest, usernames: set[str]) -> Iterator[str]:
-    key = ObjectKey.of(manifest)
-    for subject in (manifest.get("subjects") or ()) if is_binding(key) else ():
-        if (username := username_of(subject, key.namespace)) and username in usernames:
+    for username in _empowered(manifest):
+        if username in usernames:
+            key = ObjectKey.of(manifest)
             yield f"{key} gives rights to {username}, which is a registered installer or Leastwise's own identity."
+
+
+def _empowered(manifest: Manifest) -> Iterator[str]:
+    key = ObjectKey.of(manifest)
+    subjects = (manifest.get("subjects") or ()) if is_binding(key) else ()
+    return filter(None, (username_of(subject, key.namespace) for subject in subjects))

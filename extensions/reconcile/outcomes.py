@@ -1,6 +1,5 @@
 """The one place that turns the end of a pass into status, an event and a retry time."""
 
-import random
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
@@ -10,6 +9,7 @@ from extensions.events.recording import record
 from extensions.models import Detection, Event, Extension, Method, Reason, State
 from extensions.planning.sources import is_overdue
 from extensions.reconcile.context import Pass
+from extensions.resync import SHORTEST_SECONDS, jittered, resync_seconds
 
 
 class Outcome(NamedTuple):
@@ -18,7 +18,7 @@ class Outcome(NamedTuple):
     last_retry: float
 
 
-RESYNC_SECONDS = 600  # for what no watch shows: the account, its rights, and certificates
+RESYNC_SECONDS = SHORTEST_SECONDS
 NEEDS_GRANT = Outcome(State.NEEDS_PERMISSIONS, 2, 60)
 NEEDS_CHANGE = Outcome(State.BLOCKED, 5, 60)
 OUTCOMES = {
@@ -89,7 +89,7 @@ def conclude(run: Pass, reason: Reason, message: str) -> None:
             observed_generation=extension.generation,
             reconciled_at=now,
         )
-        run.lease.release(_retry_delay(extension, OUTCOMES[reason], now - since))
+        run.lease.release(_retry_delay(extension, reason, now - since))
 
 
 def _note_deadline(extension: Extension, message: str) -> None:
@@ -111,12 +111,14 @@ def _state(extension: Extension, reason: Reason) -> State:
     return state
 
 
-def _retry_delay(extension: Extension, outcome: Outcome, lasted: timedelta) -> timedelta:
+def _retry_delay(extension: Extension, reason: Reason, lasted: timedelta) -> timedelta:
+    outcome = OUTCOMES[reason]
     seconds = min(max(lasted.total_seconds() * BACK_OFF, outcome.first_retry), outcome.last_retry)
     if extension.applied_revision and outcome.state != State.PAUSED and _is_polled(extension):
         seconds = min(seconds, extension.drift["poll_seconds"])
-    # Extensions that were installed together should not stay in step.
-    return timedelta(seconds=seconds * random.uniform(0.8, 1))  # noqa: S311
+    elif reason == Reason.HEALTHY and not extension.maintenance_windows:
+        seconds = resync_seconds(extension.cluster_id)
+    return jittered(seconds)
 
 
 def _is_polled(extension: Extension) -> bool:

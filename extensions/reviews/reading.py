@@ -18,6 +18,7 @@ from extensions.reviews.operators import operator_rights
 from extensions.reviews.ranking import risk_rank
 
 MOST_NAMESPACES = 50
+WITH_EXTENSIONS = ("cluster", "target_revision", "applied_revision", "installed_revision")
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ class Reading:
 
 def read_account(review: AccountReview) -> Reading:
     account = review.account
-    extensions = list(account.extensions.all())
+    extensions = list(account.extensions.select_related(*WITH_EXTENSIONS))
     needs = {need for extension in extensions for need in granted_needs(extension)}
     wanted = _namespaces(review, [extension.namespace for extension in extensions], needs)
     namespaces = wanted[:MOST_NAMESPACES]

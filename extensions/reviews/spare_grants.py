@@ -27,7 +27,8 @@ def note_spare_grant(extension: Extension) -> None:
 
 def settled_grants(review: AccountReview, unneeded: set[Permission]) -> list[dict[str, Any]]:
     """Those whose rights are gone, and those whose name is in use again: the command would revoke a live grant."""
-    in_use = set(review.account.cluster.extensions.values_list("name", flat=True))
+    names = [grant["extension"] for grant in review.spare_grants]
+    in_use = set(review.account.cluster.extensions.filter(name__in=names).values_list("name", flat=True))
     return [
         grant
         for grant in review.spare_grants

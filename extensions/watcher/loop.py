@@ -19,6 +19,7 @@ from extensions.watcher.watcher import Watcher
 log = logging.getLogger(__name__)
 
 TICK_SECONDS = 0.25
+TICKS_PER_SWEEP = 4  # only passes are retried sooner than in a second
 EXPIRY_SECONDS = 3600
 SECONDS_WITHOUT_DATABASE = 2
 
@@ -40,12 +41,15 @@ def run_watcher(stop: threading.Event, on_turn: Callable[[], None] = lambda: Non
 
 def _turn(watcher: Watcher, stop: threading.Event) -> None:
     try:
-        dispatch()
         sweep_deliveries()
         sweep_surveys()
         sweep_pulls()
-        watcher.tick()
-        watcher.listen(TICK_SECONDS)
+        for _ in range(TICKS_PER_SWEEP):
+            if stop.is_set():
+                return
+            dispatch()
+            watcher.tick()
+            watcher.listen(TICK_SECONDS)
     except SESSION_LOST as error:
         log.warning("Postgres is unavailable: %s", error)
         watcher.stop_watches()  # a sighting may be lost, and listing again makes up for it

@@ -5,19 +5,21 @@ from collections.abc import Mapping
 
 from django.db import transaction
 
-from extensions.models import Extension, Observation
+from extensions.models import Extension, Method, Observation
 from extensions.models.fields import storable
+from extensions.resync import call_off_polls
 from extensions.wake import wake
 from extensions.watcher.plan import Way, Ways
 from extensions.watcher.targets import Scope
 
-EXTENSIONS_AT_ONCE = 200
+EXTENSIONS_AT_ONCE = 500
 
 
 class Observations:
     """One cluster's rows. It remembers what they say, and writes only what has changed."""
 
     def __init__(self, cluster_id: int) -> None:
+        self._cluster_id = cluster_id
         self._stored: dict[int, Ways] = defaultdict(dict)
         for row in Observation.objects.filter(extension__cluster=cluster_id).order_by().iterator():
             self._stored[row.extension_id][Scope(row.group, row.kind, row.namespace)] = Way(row.method, row.why)
@@ -29,10 +31,14 @@ class Observations:
         if not (batch := dict(changes[:EXTENSIONS_AT_ONCE])):
             return True
         # The time of an extension's next pass depends on its methods.
-        moved = [pk for pk, ways in batch.items() if ways and _methods(ways) != _methods(self._stored.get(pk, {}))]
+        moved = {pk for pk, ways in batch.items() if ways and _methods(ways) != _methods(self._stored.get(pk, {}))}
+        newly_watched = {
+            pk for pk in moved if not self._stored.get(pk) and Method.POLL not in _methods(batch[pk]).values()
+        }
         with transaction.atomic():
             _write(batch)
-            wake(Extension.objects.filter(pk__in=moved))
+            call_off_polls(self._cluster_id, newly_watched)
+            wake(Extension.objects.filter(pk__in=moved - newly_watched))
         self._stored = {pk: ways for pk, ways in (self._stored | batch).items() if ways}
         return len(batch) == len(changes)
 

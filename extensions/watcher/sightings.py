@@ -20,16 +20,25 @@ class Sighting(NamedTuple):
         return (self.is_whole_kind or name in self.versions) and self.versions.get(name) != version
 
 
-def wake_for(sightings: Iterable[Sighting]) -> None:
+class Contradiction(NamedTuple):
+    extension_id: int
+    is_in_a_pass: bool
+    sighting: Sighting  # of just the one object
+
+
+def wake_for(sightings: Iterable[Sighting]) -> list[Sighting]:
+    """Return what cannot be judged yet: a watch often reports a pass's own write before the pass has noted it."""
     # Every account's watch on a cluster-scoped kind reports the same change, and one query answers them all.
     batches = defaultdict(list)
     for sighting in sightings:
         batches[sighting.cluster_id, sighting.target.scope].append(sighting)
-    if stale := {pk for place, batch in batches.items() for pk in _contradicted(*place, batch)}:
-        wake(Extension.objects.filter(pk__in=stale))
+    found = [each for place, batch in batches.items() for each in _contradictions(*place, batch)]
+    if stale := {each.extension_id for each in found if not each.is_in_a_pass}:
+        wake(Extension.objects.filter(pk__in=stale), sighted=True)
+    return [each.sighting for each in found if each.is_in_a_pass]
 
 
-def _contradicted(cluster_id: int, scope: Scope, sightings: list[Sighting]) -> Iterator[int]:
+def _contradictions(cluster_id: int, scope: Scope, sightings: list[Sighting]) -> Iterator[Contradiction]:
     seen_by = defaultdict(list)
     for sighting in sightings:
         seen_by[sighting.target.account].append(sighting)
@@ -38,6 +47,7 @@ def _contradicted(cluster_id: int, scope: Scope, sightings: list[Sighting]) -> I
     if not any(sighting.is_whole_kind for sighting in sightings):
         items = items.filter(name__in={name for sighting in sightings for name in sighting.versions})
     account_columns = ("extension__service_account__namespace", "extension__service_account__name")
-    for pk, name, version, *account in items.values_list("extension", "name", "resource_version", *account_columns):
-        if any(sighting.contradicts(name, version) for sighting in seen_by[Account(*account)]):
-            yield pk
+    rows = items.order_by().values_list("extension", "extension__lease", "name", "resource_version", *account_columns)
+    for pk, lease, name, version, *account in rows:
+        if seen := next((each for each in seen_by[Account(*account)] if each.contradicts(name, version)), None):
+            yield Contradiction(pk, bool(lease), Sighting(cluster_id, seen.target, {name: seen.versions.get(name)}))

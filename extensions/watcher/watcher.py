@@ -15,6 +15,8 @@ from extensions.watcher.sightings import Sighting, wake_for
 from extensions.watcher.targets import fingerprints
 
 RENEW_SECONDS = 1
+ALIGN_SECONDS = (0.5, 3)
+ALIGNING_SHARE = 0.005  # of the time, within those bounds
 
 
 class Watcher:
@@ -22,30 +24,36 @@ class Watcher:
         self.id = uuid.uuid4()
         self._fleets: dict[int, Fleet] = {}
         self._sightings: SimpleQueue[Sighting] = SimpleQueue()
-        self._renew_at = 0.0
+        self._unjudged: list[Sighting] = []
+        self._renew_at = self._align_at = 0.0
         self._last_audit: int | None = None
 
     def tick(self) -> None:
         if time.monotonic() >= self._renew_at:
             self._renew()
             self._renew_at = time.monotonic() + RENEW_SECONDS
-        current = fingerprints(list(self._fleets))
-        for cluster_id, fleet in self._fleets.items():
-            fleet.align(current.get(cluster_id, ""))
+        if (began := time.monotonic()) >= self._align_at:
+            current = fingerprints(list(self._fleets))
+            for cluster_id, fleet in self._fleets.items():
+                fleet.align(current.get(cluster_id, ""))
+            # Its cost grows with the number of extensions, so the more there are, the more changes it takes at once.
+            ended = time.monotonic()
+            self._align_at = ended + min(max((ended - began) / ALIGNING_SHARE, ALIGN_SECONDS[0]), ALIGN_SECONDS[1])
 
     def listen(self, seconds: float) -> None:
         """Spend this long waking extensions, each as soon as a watch reports."""
         deadline = time.monotonic() + seconds
+        self._unjudged = wake_for(self._unjudged)
         with suppress(Empty):
             while (left := deadline - time.monotonic()) > 0:
                 first = self._sightings.get(timeout=left)
-                wake_for([first, *(self._sightings.get() for _ in range(self._sightings.qsize()))])
+                self._unjudged += wake_for([first, *(self._sightings.get() for _ in range(self._sightings.qsize()))])
 
     def stop_watches(self) -> None:
         """The next tick starts them again, each with a list."""
         while self._fleets:
             self._fleets.popitem()[1].stop()
-        self._renew_at = 0
+        self._renew_at = self._align_at = 0
 
     def _renew(self) -> None:
         clusters = {cluster.pk: cluster for cluster in take_share(self.id)}
