@@ -5,6 +5,7 @@ import django.contrib.postgres.indexes
 import django.core.validators
 import django.db.models.deletion
 import django.db.models.functions.datetime
+import django.db.models.functions.text
 import django.utils.timezone
 from django.conf import settings
 from django.db import migrations, models
@@ -1398,7 +1399,11 @@ class Migration(migrations.Migration):
             options={
                 "ordering": ("-id",),
                 "abstract": False,
-                "indexes": [models.Index(fields=["cluster", "extension", "-id"], name="audit_by_extension")],
+                "indexes": [
+                    models.Index(fields=["extension", "-id"], name="audit_by_extension"),
+                    models.Index(fields=["cluster", "-id"], name="audit_by_cluster"),
+                    models.Index(fields=["created_at"], name="audit_by_time"),
+                ],
             },
         ),
         migrations.CreateModel(
@@ -1442,7 +1447,33 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="event",
-            index=models.Index(fields=["cluster", "extension", "-id"], name="event_by_extension"),
+            index=models.Index(fields=["extension", "-id"], name="event_by_extension"),
+        ),
+        migrations.AddIndex(
+            model_name="event",
+            index=models.Index(fields=["cluster", "-id"], name="event_by_cluster"),
+        ),
+        migrations.AddIndex(
+            model_name="event",
+            index=models.Index(fields=["created_at"], name="event_by_time"),
+        ),
+        migrations.AddIndex(
+            model_name="event",
+            index=models.Index(fields=["reason", "id"], name="event_by_reason"),
+        ),
+        migrations.AddIndex(
+            model_name="event",
+            index=models.Index(fields=["actor", "id"], name="event_by_actor"),
+        ),
+        migrations.AddIndex(
+            model_name="event",
+            index=models.Index(django.db.models.functions.text.Left("name", 100), models.F("id"), name="event_by_name"),
+        ),
+        migrations.AddIndex(
+            model_name="event",
+            index=models.Index(
+                condition=models.Q(("team_ids", []), _negated=True), fields=["-id"], name="event_shared_with_teams"
+            ),
         ),
         migrations.AddIndex(
             model_name="delivery",
@@ -1455,6 +1486,10 @@ class Migration(migrations.Migration):
             constraint=models.UniqueConstraint(
                 fields=("cluster", "namespace", "username"), name="one_event_problem_each"
             ),
+        ),
+        migrations.AddIndex(
+            model_name="drift",
+            index=models.Index(condition=models.Q(("ended_at", None)), fields=["extension"], name="lasting_drift"),
         ),
         migrations.AddConstraint(
             model_name="freeze",
@@ -1484,6 +1519,18 @@ class Migration(migrations.Migration):
             model_name="revision",
             constraint=models.UniqueConstraint(fields=("extension", "number"), name="one_revision_per_number"),
         ),
+        migrations.AddIndex(
+            model_name="extension",
+            index=models.Index(fields=["name"], name="extension_by_name"),
+        ),
+        migrations.AddIndex(
+            model_name="extension",
+            index=models.Index(fields=["namespace"], name="extension_by_namespace"),
+        ),
+        migrations.AddIndex(
+            model_name="extension",
+            index=models.Index(fields=["state"], name="extension_by_state"),
+        ),
         migrations.AddConstraint(
             model_name="extension",
             constraint=models.UniqueConstraint(fields=("cluster", "name"), name="one_extension_per_name"),
@@ -1494,6 +1541,10 @@ class Migration(migrations.Migration):
                 condition=models.Q(("sink", None), ("cluster", None), _connector="XOR"), name="a_sink_or_a_cluster"
             ),
         ),
+        migrations.AddIndex(
+            model_name="targetnamespace",
+            index=models.Index(fields=["name"], name="namespace_by_name"),
+        ),
         migrations.AddConstraint(
             model_name="targetnamespace",
             constraint=models.UniqueConstraint(
@@ -1501,6 +1552,10 @@ class Migration(migrations.Migration):
                 name="one_namespace_per_name",
                 violation_error_message="This namespace is registered already.",
             ),
+        ),
+        migrations.AddIndex(
+            model_name="serviceaccount",
+            index=models.Index(fields=["namespace", "name"], name="account_by_name"),
         ),
         migrations.AddConstraint(
             model_name="serviceaccount",
