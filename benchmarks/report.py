@@ -14,6 +14,7 @@ class Options:
     bundle: Path | None = None
     catalog: Path | None = None
     render: Path | None = None
+    extensions: int = 2000
 
 
 @dataclass(frozen=True)
