@@ -45,7 +45,7 @@ class PermissionSet:
         return iter(self._held)
 
     def covers(self, wanted: Permission) -> bool:
-        return any(self._covering(wanted))
+        return wanted in self._held or any(self._covering(wanted))
 
     def narrowest(self) -> set[Permission]:
         """The same rights, without permissions that another one already gives."""
