@@ -14,6 +14,7 @@ class Options:
     bundle: Path | None = None
     catalog: Path | None = None
     render: Path | None = None
+    seeds: tuple[int, ...] = (1,)
     extensions: int = 2000
 
 
@@ -27,10 +28,11 @@ class Row:
     must: float | None = None
     aim: float | None = None
     detail: str = ""
+    failed: bool = False  # for a check that no limit expresses
 
     @property
     def missed(self) -> bool:
-        return self.must is not None and self.value > self.must
+        return self.failed or (self.must is not None and self.value > self.must)
 
     @property
     def verdict(self) -> str:
