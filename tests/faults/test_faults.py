@@ -1,4 +1,4 @@
-"""One case of each fault. `benchmarks/faults.py` runs them all, under load."""
+"""One case of each fault. `./dev bench --only faults` runs them all, under load."""
 
 import pytest
 
