@@ -12,6 +12,7 @@ import psycopg
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
 from controlplane.backups.errors import BackupError
+from controlplane.backups.logins import SECRET_PARAMETERS, secrets_in_environment
 from controlplane.local.programs import Programs
 
 CONNECT_SECONDS = 10
@@ -61,7 +62,8 @@ class Database:
 
     @property
     def _target(self) -> str:
-        public = {name: value for name, value in self._connection.items() if name != "password"}
+        """Without secrets, since every user of the machine can read a command line."""
+        public = {name: value for name, value in self._connection.items() if name not in SECRET_PARAMETERS}
         return f"--dbname={make_conninfo(**public)}"
 
     @property
@@ -77,10 +79,9 @@ class Database:
 
     def _run(self, name: str, *arguments: str) -> None:
         major = int(self._column("SHOW server_version_num")[0]) // 10_000
-        # On a command line, every user could read the password.
-        login = {"PGPASSWORD": password} if (password := self.parameters.get("password")) else {}
         command = [_program(name, major), *arguments]
-        done = subprocess.run(command, env={**os.environ, **login}, capture_output=True, text=True, check=False)
+        with secrets_in_environment(self.parameters) as login:
+            done = subprocess.run(command, env={**os.environ, **login}, capture_output=True, text=True, check=False)
         if done.returncode:
             raise BackupError(f"{name} ended with status {done.returncode}:", *done.stderr.splitlines()[-5:])
 

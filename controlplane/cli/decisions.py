@@ -6,7 +6,8 @@ from controlplane.cli.completion import names_of
 from controlplane.cli.exits import Failure
 from controlplane.cli.finding import Extension
 from controlplane.cli.options import cluster_option, extension_argument, note_option, yes_option
-from controlplane.cli.output import Row, confirm, say
+from controlplane.cli.output import Row, say
+from controlplane.cli.prompts import confirm
 from controlplane.cli.remote import connect, segment
 from controlplane.cli.reports import adoption_lines, plan_lines
 from controlplane.cli.waiting import planned_status, summary

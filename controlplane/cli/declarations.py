@@ -9,11 +9,12 @@ from typing import Any, TypeVar
 
 import click
 
+from controlplane.cli.formats import output_option
 from controlplane.cli.options import cluster_choice
 from controlplane.cli.remote import connect
 from extensions.gitops.files import gather
 from extensions.manifests.yaml import write_documents
-from extensions.rbac.wording import printable
+from extensions.text import printable
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 Result = dict[str, Any]
@@ -29,7 +30,7 @@ _OPTIONS = (
         help="A file, a folder, or - for standard input. May be repeated.",
     ),
     cluster_choice("For documents that name none. The default is the only one."),
-    click.option("-o", "--output", type=click.Choice(["text", "json", "yaml"]), default="text", show_default=True),
+    output_option("text", "json", "yaml"),
 )
 
 

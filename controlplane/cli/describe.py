@@ -9,8 +9,9 @@ from controlplane.cli.completion import names_of
 from controlplane.cli.events import COLUMNS as EVENT_COLUMNS
 from controlplane.cli.exits import USAGE, Failure
 from controlplane.cli.finding import Extension, find, path_of
+from controlplane.cli.formats import output_option
 from controlplane.cli.kinds import KINDS, REGISTERED, KindChoice
-from controlplane.cli.options import cluster_option, output_option
+from controlplane.cli.options import cluster_option
 from controlplane.cli.output import Row, facts, print_data, say, section, table
 from controlplane.cli.remote import connect, segment
 from controlplane.cli.reports import drift_lines, finding_lines, permission_lines
@@ -23,7 +24,7 @@ RECENT = 10
 @click.argument("first", metavar="[KIND]", shell_complete=names_of("extensions"))
 @click.argument("name", required=False, metavar="NAME")
 @cluster_option
-@output_option()
+@output_option("text", "json", "yaml")
 @click.pass_context
 def describe(ctx: click.Context, first: str, name: str | None, cluster: str | None, output: str) -> None:
     """Show where an extension stands, and what is next.
@@ -36,7 +37,7 @@ def describe(ctx: click.Context, first: str, name: str | None, cluster: str | No
         report, lines = _extension_report(Extension.named(name or first, cluster)), _extension_lines
     else:
         report, lines = _row(kind, name or first, cluster), _row_lines
-    if output == "table":
+    if output == "text":
         say("\n".join(lines(report)))
     else:
         print_data(report, output)

@@ -8,8 +8,8 @@ from pathlib import Path
 import click
 
 from controlplane.cli.exits import FINDING
+from controlplane.cli.formats import output_option
 from controlplane.cli.installation import chosen_folder, data_dir_option, start_django
-from controlplane.cli.options import output_option
 from controlplane.cli.output import print_data, say
 from controlplane.doctor.findings import Finding, Level
 from controlplane.local.datadir import DataDir
@@ -17,7 +17,7 @@ from controlplane.local.datadir import DataDir
 
 @click.command()
 @data_dir_option
-@output_option()
+@output_option("text", "json", "yaml")
 def doctor(data_dir: Path | None, output: str) -> None:
     """Check the settings, stores, workers, keys and clusters.
 
@@ -26,9 +26,9 @@ def doctor(data_dir: Path | None, output: str) -> None:
     findings = []
     for finding in _examine(chosen_folder(data_dir)):
         findings.append(finding)
-        if output == "table":
+        if output == "text":
             _show(finding)  # at once, since a silent cluster takes a while
-    if output != "table":
+    if output != "text":
         print_data([finding._asdict() | {"level": finding.level.value} for finding in findings], output)
     if any(finding.level == Level.PROBLEM for finding in findings):
         sys.exit(FINDING)
@@ -53,6 +53,6 @@ def _examine(data: DataDir | None) -> Iterator[Finding]:
 
 
 def _show(finding: Finding) -> None:
-    say(f"{finding.level:<8} {finding.subject:<17} {' '.join(finding.text.split())}")
-    if finding.mend:
-        say(f"{'':<26} -> {finding.mend}")
+    say(f"{finding.level:<8} {finding.subject:<17} {' '.join(finding.message.split())}")
+    if finding.next_step:
+        say(f"{'':<26} -> {finding.next_step}")

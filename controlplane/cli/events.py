@@ -11,7 +11,8 @@ import click
 
 from controlplane.cli.completion import names_of
 from controlplane.cli.exits import Unreachable
-from controlplane.cli.options import cluster_option, output_option, since_option
+from controlplane.cli.formats import output_option
+from controlplane.cli.options import cluster_option, since_option
 from controlplane.cli.output import Columns, Row, cell, note, pick, print_data, say, table
 from controlplane.cli.remote import Client, Query, connect
 
@@ -36,12 +37,12 @@ STREAM_WIDTHS = (20, 7, 20, 28, 10, 0)  # a stream cannot be measured beforehand
 @since_option
 @click.option("--kind", help="The kind of thing that it is about.")
 @click.option("--reason", help="Such as Approved.")
-@click.option("--type", type=click.Choice(["Normal", "Warning"], case_sensitive=False))
+@click.option("--type", type=click.Choice(["Normal", "Warning"], case_sensitive=False), help="Only those of this type.")
 @click.option("--actor", metavar="USER", help="Who did it.")
 @click.option("--evidence", is_flag=True, default=None, help="Only what is kept for auditors.")
 @click.option("--limit", type=click.IntRange(0), metavar="N", help=f"The newest N. With no --since, {RECENT}.")
 @click.option("-f", "--follow", is_flag=True, help="Keep printing new events. JSON then has one on each line.")
-@output_option("csv")
+@output_option("text", "json", "yaml", "csv")
 def events(limit: int | None, follow: bool, output: str, **filters: Any) -> None:
     """Show what happened, and who did it.
 
@@ -91,7 +92,7 @@ def _down_to(floor: int, client: Client, filters: Query) -> list[Row]:
 
 
 def _print_all(rows: list[Row], output: str) -> None:
-    if output != "table":
+    if output != "text":
         print_data(rows, output)
     elif rows:
         say("\n".join(table(rows, COLUMNS)))

@@ -2,7 +2,7 @@
 
 import click
 
-from controlplane.cli.text import plain
+from extensions.text import plain
 
 REFUSED = 1
 USAGE = 2

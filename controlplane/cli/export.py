@@ -9,10 +9,11 @@ from urllib.parse import quote
 
 import click
 
+from controlplane.cli.formats import output_option
 from controlplane.cli.remote import connect
 from extensions.errors import InputError
 from extensions.manifests.yaml import write_documents
-from extensions.rbac.wording import printable
+from extensions.text import printable
 
 # None that `apply` takes for declarations, so that a file which an earlier export left does no harm.
 SUFFIXES = {"Bundle": ".tar.gz", "Catalog": ".upload"}
@@ -20,9 +21,9 @@ SUFFIXES = {"Bundle": ".tar.gz", "Catalog": ".upload"}
 
 @click.command()
 @click.option("--to", "folder", type=click.Path(path_type=Path), metavar="DIR", help="Write a folder, with uploads.")
-@click.option("-o", "--output", type=click.Choice(["yaml", "json"]), default="yaml", show_default=True)
+@output_option("yaml", "json")
 def export(folder: Path | None, output: str) -> None:
-    """Write all that you may see as declarations, without credentials."""
+    """Write all that you may see as declarations. Credentials are left out."""
     documents = connect().call("GET", "export/", query={"content": bool(folder)})["documents"]
     for document in filter(_lacks_its_file, documents):
         why = "you may not have its file" if folder else "its file is left out without --to DIR"

@@ -7,21 +7,22 @@ from pathlib import Path
 
 import click
 
+from controlplane.cli.formats import output_option
 from extensions.bundles.handover import Step, hand_over, way_back
 from extensions.bundles.subscriptions import Subscribed, olm_objects, subscribed
 from extensions.errors import InputError
 from extensions.manifests.identity import Manifest, ObjectKey
 from extensions.manifests.names import check_label
 from extensions.manifests.yaml import read_documents, write_documents
-from extensions.rbac.wording import printable
+from extensions.text import printable
 
 
 @click.command("from-olm")
 @click.argument("files", nargs=-1, required=True, metavar="FILE...", type=click.Path(path_type=Path, readable=False))
 @click.option("--olm-namespace", default="olm", show_default=True, metavar="NS", help="Where OLM itself runs.")
-@click.option("-o", "--output", type=click.Choice(["text", "json"]), default="text", show_default=True)
+@output_option("text", "json")
 def from_olm(files: tuple[Path, ...], olm_namespace: str, output: str) -> None:
-    """Turn OLMv0 Subscriptions into extensions, with hand-over steps.
+    """Print the steps that move OLMv0 Subscriptions to Leastwise.
 
     FILE holds what `kubectl get subscription,operatorgroup,csv -o yaml` prints. No server or cluster is needed,
     and nothing is changed.

@@ -9,8 +9,9 @@ import click
 from controlplane.cli.analyses import ANALYSES
 from controlplane.cli.completion import names_of
 from controlplane.cli.finding import Extension, find, path_of, rows_of, the_cluster
+from controlplane.cli.formats import output_option
 from controlplane.cli.kinds import KINDS, Kind, KindChoice
-from controlplane.cli.options import cluster_option, output_option, since_option, timeout_option
+from controlplane.cli.options import cluster_option, since_option, timeout_option
 from controlplane.cli.output import Columns, Row, note, print_data, print_documents, say, table
 from controlplane.cli.remote import Client, connect, segment
 from controlplane.cli.waiting import planned_status
@@ -25,7 +26,7 @@ OPTIONS = {name: kind.filters for name, kind in KINDS.items()} | dict.fromkeys(A
 @click.argument("kind", type=KindChoice(list(OPTIONS)), metavar="KIND")
 @click.argument("name", required=False, shell_complete=names_of())
 @cluster_option
-@output_option("name")
+@output_option("text", "json", "yaml", "name")
 @click.option("--limit", type=click.IntRange(1), metavar="N", help="At most this many rows.")
 @click.option("-n", "--namespace", help="Extensions in this namespace.")
 @click.option("--package", help="Extensions or approvals of this package.")

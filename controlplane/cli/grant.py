@@ -51,7 +51,7 @@ def grant(
     uninstall: str,
     rbac_only: bool,
 ) -> None:
-    """Print the RBAC that an installer needs for BUNDLE, and nothing more.
+    """Print the exact RBAC that an installer needs for BUNDLE.
 
     A cluster administrator applies it with `kubectl apply --server-side --field-manager=leastwise-grant-NAME`.
     No server or cluster is needed.

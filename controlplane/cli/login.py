@@ -7,7 +7,8 @@ import click
 
 from controlplane.cli.exits import Failure
 from controlplane.cli.logins import SERVER, Login, login_file, read_login, save_login, server_url
-from controlplane.cli.output import note, read_secret, say
+from controlplane.cli.output import note, say
+from controlplane.cli.prompts import read_secret
 from controlplane.cli.remote import Client
 
 

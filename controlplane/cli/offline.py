@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 import click
 
+from controlplane.cli.formats import output_option
 from controlplane.cli.images import is_image, pull
 from extensions.bundles.config import check_config
 from extensions.bundles.files import Files, read_path
@@ -15,7 +16,7 @@ from extensions.bundles.render import Rendered, RenderOptions, render
 from extensions.errors import InputError
 from extensions.manifests.identity import Manifest
 from extensions.manifests.yaml import read_documents, write_documents
-from extensions.rbac.wording import printable
+from extensions.text import printable
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -24,7 +25,7 @@ _PATH = click.Path(path_type=Path, readable=False)
 
 _BUNDLE_OPTIONS = (
     click.argument("bundle", type=_PATH),
-    click.option("--namespace", required=True, metavar="NS", help="The namespace to install into."),
+    click.option("-n", "--namespace", required=True, metavar="NS", help="The namespace to install into."),
     click.option("--name", metavar="NAME", help="The extension's name. The default is the bundle's package."),
     click.option(
         "--watch-namespace",
@@ -34,7 +35,7 @@ _BUNDLE_OPTIONS = (
         help="A namespace for the operator to watch. The default is all where it supports that, or else its own.",
     ),
     click.option("--config", type=_PATH, metavar="FILE", help="YAML or JSON with deploymentConfig, patches and more."),
-    click.option("-o", "--output", type=click.Choice(["yaml", "json"]), default="yaml", show_default=True),
+    output_option("yaml", "json"),
 )
 
 

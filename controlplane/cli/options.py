@@ -41,11 +41,6 @@ def timeout_option(default: str) -> Callable[[Any], Any]:
     )
 
 
-def output_option(*more: str) -> Callable[[Any], Any]:
-    formats = click.Choice(["table", "json", "yaml", *more])
-    return click.option("-o", "--output", type=formats, default="table", show_default=True)
-
-
 def cluster_choice(purpose: str) -> Callable[[Any], Any]:
     return click.option(
         "-c",

@@ -4,8 +4,9 @@ import click
 
 from controlplane.cli.completion import names_of
 from controlplane.cli.exits import Failure
-from controlplane.cli.options import output_option
-from controlplane.cli.output import note, print_data, read_secret, say
+from controlplane.cli.formats import output_option
+from controlplane.cli.output import note, print_data, say
+from controlplane.cli.prompts import read_secret
 from controlplane.cli.remote import connect, segment
 
 
@@ -13,12 +14,12 @@ from controlplane.cli.remote import connect, segment
 @click.argument("name")
 @click.option("--read-only", is_flag=True, help="It can change nothing.")
 @click.option("--days", type=click.IntRange(1), help="How long it lasts. Never longer than the token in use.")
-@output_option()
+@output_option("text", "json", "yaml")
 def create_token(name: str, read_only: bool, days: int | None, output: str) -> None:
     """Print a new API token of yours. It is shown only once."""
     wanted = {"name": name, "read_only": read_only} | ({"lifetime_days": days} if days else {})
     token = connect().call("POST", "tokens/", wanted)
-    if output == "table":
+    if output == "text":
         note(f"It expires at {token['expires_at']}. `leastwise delete token {token['id']}` revokes it.")
         say(token["secret"])
     else:

@@ -9,12 +9,13 @@ from tempfile import TemporaryDirectory
 
 import click
 
+from controlplane.cli.formats import output_option
 from controlplane.cli.images import is_image, pull
 from extensions.catalogs import resolution
 from extensions.catalogs.model import Package, Problem
 from extensions.catalogs.reading import read_catalog
 from extensions.errors import InputError
-from extensions.rbac.wording import printable
+from extensions.text import printable
 
 
 @click.command()
@@ -24,7 +25,7 @@ from extensions.rbac.wording import printable
 @click.option("--version", default="", metavar="RANGE", help="Such as 1.2.3, 1.2.x, ^1.2 or '>=1.2, <2'.")
 @click.option("--installed", metavar="VERSION", help="Find the upgrade path from this version.")
 @click.option("--self-certified", is_flag=True, help="Ignore the upgrade graph, which also allows a downgrade.")
-@click.option("-o", "--output", type=click.Choice(["text", "json"]), default="text", show_default=True)
+@output_option("text", "json")
 def resolve(
     catalog: Path,
     package: str,

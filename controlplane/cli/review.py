@@ -7,6 +7,8 @@ from typing import Any
 
 import click
 
+from controlplane.cli.exits import FINDING
+from controlplane.cli.formats import output_option
 from controlplane.cli.offline import read_bundle, read_config
 from extensions.bundles.load import load_bundle
 from extensions.bundles.model import RenderOptions
@@ -14,16 +16,17 @@ from extensions.errors import InputError
 from extensions.manifests.yaml import write_documents
 from extensions.rbac.bundle_review import Review, review_bundle
 from extensions.rbac.risks import Severity
-from extensions.rbac.wording import printable
+from extensions.text import printable
 
-TOO_RISKY = 3  # 1 is a refused input and 2 a usage error
 PARTIES = ("operator", "installer")
 _PATH = click.Path(path_type=Path, readable=False)
 
 
 @click.command()
 @click.argument("bundle", type=_PATH)
-@click.option("--namespace", default="operators", show_default=True, metavar="NS", help="Where it would be installed.")
+@click.option(
+    "-n", "--namespace", default="operators", show_default=True, metavar="NS", help="Where it would be installed."
+)
 @click.option("--name", metavar="NAME", help="The extension's name. The default is the bundle's package.")
 @click.option("--watch-namespace", "watched", multiple=True, metavar="NS", help="A namespace for it to watch.")
 @click.option("--config", type=_PATH, metavar="FILE", help="YAML or JSON with deploymentConfig, patches and more.")
@@ -31,9 +34,9 @@ _PATH = click.Path(path_type=Path, readable=False)
 @click.option(
     "--fail-on",
     type=click.Choice([severity.value for severity in Severity]),
-    help=f"Exit with {TOO_RISKY} on a risk this grave or graver. With --previous, only new risks count.",
+    help=f"Exit with {FINDING} on a risk this grave or graver. With --previous, only new risks count.",
 )
-@click.option("-o", "--output", type=click.Choice(["text", "json", "yaml"]), default="text", show_default=True)
+@output_option("text", "json", "yaml")
 def review(
     bundle: Path,
     namespace: str,
@@ -61,7 +64,7 @@ def review(
     click.echo(_formatted(report, output).encode(), nl=False)
     if fail_on and _reaches(report.get("comparison", report), Severity(fail_on)):
         click.echo(f"There are {'new ' if previous else ''}risks of severity {fail_on} or above.", err=True)
-        raise click.exceptions.Exit(TOO_RISKY)
+        raise click.exceptions.Exit(FINDING)
 
 
 def _escaped(value: Any) -> Any:

@@ -50,7 +50,7 @@ def web(bind: Address) -> None:
 @click.option("--concurrency", type=click.IntRange(1, 64), default=4, show_default=True, help="Tasks at a time.")
 @probe_option
 def worker(queues: tuple[str, ...], concurrency: int, probe_bind: Address | None) -> None:
-    """Install and repair extensions, deliver events, and pull images."""
+    """Install and repair extensions, deliver events, pull images."""
     _start_django()
     from controlplane.roles.worker import PROBES, work
 

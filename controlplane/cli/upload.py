@@ -8,7 +8,7 @@ import click
 
 from controlplane.cli.completion import names_of
 from controlplane.cli.exits import Failure
-from controlplane.cli.options import output_option
+from controlplane.cli.formats import output_option
 from controlplane.cli.output import note, print_data, say
 from controlplane.cli.remote import connect, segment
 
@@ -17,7 +17,7 @@ from controlplane.cli.remote import connect, segment
 @click.argument("path", type=click.Path(path_type=Path, readable=False))
 @click.option("--team", shell_complete=names_of("teams"), help="The team that may use the bundle.")
 @click.option("--catalog", metavar="NAME", shell_complete=names_of("catalogs"), help="Add or replace this catalog.")
-@output_option()
+@output_option("text", "json", "yaml")
 def upload(path: Path, team: str | None, catalog: str | None, output: str) -> None:
     """Upload a bundle and print its digest, or upload a catalog.
 
@@ -35,7 +35,7 @@ def upload(path: Path, team: str | None, catalog: str | None, output: str) -> No
         row = client.upload(f"catalogs/{segment(catalog)}/", filename, content, method="PATCH")
     else:
         row = client.upload("catalogs/", filename, content, {"name": catalog})
-    if output == "table":
+    if output == "text":
         say(f"The catalog {catalog} is uploaded, and a worker will read it." if catalog else row["digest"])
     else:
         print_data(row, output)

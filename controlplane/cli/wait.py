@@ -16,7 +16,14 @@ STATES = ("Ready", "Pending", "Installing", "Degraded", *PERSON_STATES, "Uninsta
 @click.command()
 @extension_argument
 @cluster_option
-@click.option("--for", "state", type=click.Choice(STATES, case_sensitive=False), default="Ready", show_default=True)
+@click.option(
+    "--for",
+    "state",
+    type=click.Choice(STATES, case_sensitive=False),
+    default="Ready",
+    show_default=True,
+    help="The state.",
+)
 @click.option("--version", metavar="VERSION", help="Wait until this version is the installed one, too.")
 @click.option("--keep-waiting", is_flag=True, help="Go on waiting while it needs a person.")
 @timeout_option("10m")

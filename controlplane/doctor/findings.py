@@ -13,5 +13,5 @@ class Level(StrEnum):
 class Finding(NamedTuple):
     level: Level
     subject: str
-    text: str
-    mend: str = ""
+    message: str
+    next_step: str = ""

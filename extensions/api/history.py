@@ -12,7 +12,7 @@ from rest_framework.request import Request
 
 from extensions.api.pagination import NewestFirst
 from extensions.api.views import View
-from extensions.events.exports import export_events
+from extensions.events.exports import EVENT_COLUMNS, export_events
 from extensions.models import Audit, Event
 
 COMMON_FIELDS = ("id", "created_at", "cluster", "extension")
@@ -37,19 +37,7 @@ class EventFilter(HistoryFilter):
 class EventSerializer(serializers.ModelSerializer[Event]):
     class Meta:
         model = Event
-        fields = (
-            *COMMON_FIELDS,
-            "kind",
-            "name",
-            "reason",
-            "type",
-            "message",
-            "actor",
-            "changes",
-            "count",
-            "last_seen_at",
-            "evidence",
-        )
+        fields = EVENT_COLUMNS
 
 
 class Events(ListModelMixin, View[Event]):

@@ -112,9 +112,6 @@ class CatalogPackageQuerySet(models.QuerySet["CatalogPackage"]):
     def for_lists(self) -> Self:
         return self.select_related("catalog").defer("content", "catalog__problems")
 
-    def providing(self, api: Api) -> Self:
-        return self.filter(provided_apis__contains=[api_name(api)])
-
     def matching(self, words: str) -> Self:
         found = self
         for word in words.replace("\0", " ").split():

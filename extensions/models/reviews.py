@@ -133,11 +133,6 @@ class AccountReview(models.Model):
         return ReviewStatus(self.sign_off.verdict)
 
 
-def latest_survey(account: ServiceAccount) -> Survey | None:
-    """It takes no query after `select_related("review__survey")`."""
-    return account.review.survey if hasattr(account, "review") else None
-
-
 class PendingApprovalQuerySet(models.QuerySet["PendingApproval"]):
     def visible_to(self, user: User) -> Self:
         return self.filter(

@@ -9,7 +9,8 @@ from extensions.rbac.openings import openings
 from extensions.rbac.pods import Access
 from extensions.rbac.rights import rights_beyond
 from extensions.rbac.rules import PermissionSet, scoped_rules
-from extensions.rbac.wording import describe_rule, printable, where
+from extensions.rbac.wording import describe_rule, where
+from extensions.text import printable
 
 Gain = dict[str, Any]
 

@@ -14,7 +14,7 @@ from extensions.rbac.findings import Evidence, in_objects, in_permissions
 from extensions.rbac.hazards import Finding, Severity
 from extensions.rbac.needs import Need, Purpose
 from extensions.rbac.rules import Permission, PermissionSet
-from extensions.rbac.wording import printable
+from extensions.text import printable
 
 __all__ = [
     "Risk",

@@ -16,10 +16,3 @@ def describe_rule(rule: Rule) -> str:
     group = {"": "", "*": " of every API group"}.get(rule["apiGroups"][0], f" of {rule['apiGroups'][0]}")
     names = f" named {', '.join(rule['resourceNames'])}" if "resourceNames" in rule else ""
     return f"{verbs} {resources}{group}{names} {where(rule['namespace'])}"
-
-
-def printable(text: str) -> str:
-    """One line, in which a bundle's line breaks, terminal escapes and direction marks are spelled out."""
-    if text.isprintable():
-        return text
-    return "".join(char if char.isprintable() else char.encode("unicode_escape").decode() for char in text)

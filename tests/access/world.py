@@ -18,7 +18,7 @@ from extensions.planning.audits import Findings, store_audit
 from extensions.planning.findings import Finding
 from tests.support.cast import Operator, member
 from tests.support.catalogs import fbc
-from tests.web.catalogs import add_catalog
+from tests.support.uploads import add_catalog
 
 SINK_URL = "https://127.0.0.1:1/"
 REGISTRY = "127.0.0.1:1"

@@ -28,7 +28,7 @@ from extensions.models import (
     Token,
 )
 from tests.support.catalogs import fbc
-from tests.web.catalogs import add_catalog
+from tests.support.uploads import add_catalog
 
 MODELS = (
     Audit,

@@ -13,7 +13,7 @@ from extensions.models import AccountReview, InventoryItem, Survey, Token
 from extensions.planning.audits import Findings, store_audit
 from tests.api.support import ACCOUNT, EXTENSION, Api, plan, stored
 from tests.support.catalogs import fbc
-from tests.web.catalogs import add_catalog
+from tests.support.uploads import add_catalog
 
 OPEN_TO_ALL = {"cluster-identity/", "schema/", "tokens/", "me/", "users/", "teams/", "apply/", "export/"}
 EXPORTS = {"events/csv/", "events/json/"}

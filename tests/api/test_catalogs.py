@@ -7,7 +7,7 @@ from extensions.models import PRESETS, Bundle, Catalog
 from tests.api.support import EXTENSION, stored
 from tests.support.bundles import bundle_files
 from tests.support.catalogs import fbc, fbc_bundle, fbc_channel, fbc_deprecations, json_lines
-from tests.web.catalogs import add_catalog
+from tests.support.uploads import add_catalog
 
 IMAGE = "127.0.0.1:1/catalog:latest"
 DEMO = "catalogs/shop/packages/demo/"

@@ -28,7 +28,7 @@ from extensions.api.openapi.document import document
 from extensions.models import Catalog
 from tests.support.catalogs import fbc_bundle, fbc_channel, fbc_package
 from tests.support.registry import serving
-from tests.web.catalogs import add_catalog
+from tests.support.uploads import add_catalog
 
 EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", "3"))
 CHECKS = [

@@ -138,7 +138,7 @@ def test_the_servers_text_cannot_steer_the_terminal(server):
     server.routes["teams/"] = [page({"name": HOSTILE, "members": ["two\nlines"]})]
     server.routes["clusters/"] = [(409, {"code": "conflict", "message": HOSTILE})]
     server.routes["events/csv/"] = [f'"{HOSTILE}"\r\n'.encode()]
-    results = [leastwise("get", "teams", "-o", output) for output in ("table", "name", "json", "yaml")]
+    results = [leastwise("get", "teams", "-o", output) for output in ("text", "name", "json", "yaml")]
     for result in (*results, leastwise("get", "clusters", code=1), leastwise("events", "-o", "csv")):
         assert "red" in result.output
         assert not set(result.output) & set("\x1b\x9b\r")

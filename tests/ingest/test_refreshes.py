@@ -91,7 +91,7 @@ def test_the_example_catalog_can_be_listed_and_searched(administrator):
     assert served() == {"greeter": "1.1.0", "snapshots": "0.3.0"}
     assert all(row.has_icon and row.summary and row.provider for row in packages)
     assert packages.matching("storage VOLUMES").get().name == "snapshots"
-    assert packages.providing(("examples.leastwise.io", "v1", "Greeting")).get().name == "greeter"
+    assert packages.get(name="greeter").provided_apis == ["examples.leastwise.io/v1/Greeting"]
     assert InlineBundle.objects.count() == 3
 
 

@@ -64,7 +64,7 @@ def test_a_backup_comes_to_life_in_an_empty_folder(product, backup, tmp_path):
         until(lambda: restored.api("GET", GREETER)[1]["status"]["reason"] == "Frozen", "the freeze to hold")
         until(lambda: (now := scraped(restored)).total("workers") == 3 and now.total("watchers"), "the other roles")
         found = diagnosis("--data-dir", folder)
-    assert "knows Leastwise as system:serviceaccount:" in found["cluster sandbox"]["text"]
+    assert "knows Leastwise as system:serviceaccount:" in found["cluster sandbox"]["message"]
     assert found["queue passes"]["level"] == found["watchers"]["level"] == "ok"
 
 
@@ -90,7 +90,7 @@ def test_an_external_database_is_restored_and_backed_up(product, backup, externa
 
     found = diagnosis(expect=3, **external)
     assert found["cluster sandbox"]["level"] == found["encryption keys"]["level"] == "ok"
-    assert found["queue pulls"]["mend"] == "Run `leastwise worker --queue pulls`."
+    assert found["queue pulls"]["next_step"] == "Run `leastwise worker --queue pulls`."
 
 
 def test_a_load_that_fails_midway_changes_nothing(backup, external):

@@ -75,5 +75,5 @@ def test_it_names_both_dead_stores_without_their_passwords():
 
 
 def test_it_names_a_missing_setting_and_a_stopped_installation(tmp_path):
-    assert "LEASTWISE_" in diagnosis(expect=3, DATABASE_URL="postgres://unused/db")["settings"]["text"]
+    assert "LEASTWISE_" in diagnosis(expect=3, DATABASE_URL="postgres://unused/db")["settings"]["message"]
     assert "-> Run `leastwise up --data-dir" in leastwise("doctor", "--data-dir", tmp_path, expect=3)

@@ -11,7 +11,7 @@ from pytest_django.asserts import assertContains, assertNotContains, assertRedir
 from extensions.actions.registries import create_credential
 from extensions.models import PRESETS, Catalog, RegistryCredential
 from tests.support.catalogs import fbc, fbc_channel, fbc_deprecations, fbc_package
-from tests.web.catalogs import add_catalog
+from tests.support.uploads import add_catalog
 
 SETTINGS = {"priority": 0, "poll_minutes": 60}
 LOGIN = json.dumps({"auths": {"127.0.0.1:1": {"username": "robot", "password": "hunter2"}}})

@@ -6,7 +6,7 @@ from extensions.actions.registries import create_credential
 from extensions.models import Bundle, Extension
 from tests.ingest.support import release, releases, work_off_pulls
 from tests.support.catalogs import fbc, fbc_bundle
-from tests.web.catalogs import add_catalog
+from tests.support.uploads import add_catalog
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ from extensions.models import Bundle, Event, Extension, Pull, ServiceAccount, Ta
 from extensions.planning.findings import Finding
 from tests.support.bundles import as_tar, bundle_files, config_map, csv, manifest
 from tests.support.catalogs import fbc, fbc_bundle, fbc_channel, fbc_package
-from tests.web.catalogs import add_catalog
+from tests.support.uploads import add_catalog
 
 IMAGE = "127.0.0.1:1/bundle:1"  # no worker runs here, so it is never pulled
 

@@ -15,7 +15,7 @@ from extensions.web.status.activity import activity_of
 from extensions.web.status.versions import Upgrades, VersionTable
 from tests.support.bundles import bundle_files, csv
 from tests.support.catalogs import fbc
-from tests.web.catalogs import add_catalog
+from tests.support.uploads import add_catalog
 
 
 def installed(account, name, version, within="", **fields):

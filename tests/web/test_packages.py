@@ -9,7 +9,7 @@ from extensions.web.markdown import as_html
 from extensions.web.upgrade_graph import draw
 from tests.support.bundles import bundle_files, csv, rule
 from tests.support.catalogs import demo_package, edge, fbc, fbc_bundle, fbc_channel, fbc_package
-from tests.web.catalogs import add_catalog
+from tests.support.uploads import add_catalog
 from tests.web.markup import MARKUP, SVG, icon, marked_up_catalog, marked_up_files
 
 PNG = b"\x89PNG\r\n\x1a\n and the rest"

@@ -1,3 +1,5 @@
+"""Catalogs in the database. It imports models, which tests/support/catalogs.py must not."""
+
 import io
 
 from extensions.actions.catalogs import register_catalog
