@@ -1,3 +1,4 @@
+# ruff: noqa: S608 (the queries are put together from constants)
 """`leastwise up` beside an audited API server, and gauges on both. The gauges read /proc, so they need Linux."""
 
 import contextlib

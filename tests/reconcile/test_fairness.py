@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from extensions.models import Cluster, Extension
 from extensions.reconcile.lease import Lease
-from extensions.wake import dispatch
+from extensions.wake import dispatch, wake
 
 
 @pytest.fixture
@@ -48,6 +48,16 @@ def test_a_dead_workers_pass_does_not_wait_behind_later_ones(backlog):
     abandoned = Lease.claim(Extension.objects.last().pk).extension_id
     Extension.objects.filter(pk=abandoned).update(leased_until=ago(90))
     assert abandoned in dispatch()
+
+
+@pytest.mark.parametrize(("backlog_waited", "goes_first"), [(60, True), (3600, False)])
+def test_what_a_watch_saw_goes_before_a_backlog_but_not_for_ever(backlog, backlog_waited, goes_first):
+    backlog("busy", 10)
+    Extension.objects.update(due_at=ago(backlog_waited))
+    drifted = Extension.objects.filter(name="busy-5")
+    drifted.update(due_at=ago(-600))
+    wake(drifted, sighted=True)
+    assert (drifted.get().pk in dispatch()) == goes_first
 
 
 def test_clusters_that_struggle_take_turns_at_one_place(backlog):
