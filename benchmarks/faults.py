@@ -1,13 +1,15 @@
-"""Every fault, while people install, upgrade and remove 50 extensions. Run `python -m benchmarks.faults SEED...`."""
+"""Every fault, while people install, upgrade and remove 50 extensions."""
 
 import random
-import sys
 import tempfile
 import threading
 import time
+from collections import deque
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from benchmarks.report import Options, Row, progress
 from tests.faults.faults import FAULTS
 from tests.faults.fleet import Fleet, Tenant
 from tests.faults.site import running_site
@@ -17,20 +19,21 @@ EXTENSIONS = 50
 REMOVALS = 15
 LEASE_SECONDS = 10
 SECONDS_BETWEEN_CHANGES = 1
+CHANGES_UNDER_WAY = 6
 
 
 def keep_changing(tenants: list[Tenant], chance: random.Random, done: threading.Event) -> None:
-    """Install them all, then upgrade at random and remove a few. It waits for no result."""
-    doomed = set(chance.sample(tenants, REMOVALS))
-    for tenant in tenants:
-        tenant.upgrade()
-        time.sleep(SECONDS_BETWEEN_CHANGES / 4)
-    while not done.wait(SECONDS_BETWEEN_CHANGES):
-        tenant = chance.choice([tenant for tenant in tenants if not tenant.removed])
+    """Install them all, then upgrade at random and remove a few."""
+    doomed, under_way = set(chance.sample(tenants, REMOVALS)), deque[Tenant]()
+    while (new := [tenant for tenant in tenants if not tenant.version]) or not done.wait(SECONDS_BETWEEN_CHANGES):
+        tenant = chance.choice(new or [tenant for tenant in tenants if not tenant.removed])
         if tenant in doomed and tenant.version > 1:
             tenant.remove()
         else:
             tenant.upgrade()
+        under_way.append(tenant)
+        if len(under_way) > CHANGES_UNDER_WAY:  # or a slow machine would fall ever further behind
+            under_way.popleft().settle()
 
 
 def strike(victims: list[Tenant], chance: random.Random) -> None:
@@ -39,13 +42,13 @@ def strike(victims: list[Tenant], chance: random.Random) -> None:
     for name in chance.sample(sorted(FAULTS), len(FAULTS)):
         victim = victims.pop(0)
         victim.settle()
-        sys.stderr.write(f"  {name}\n")
+        progress(name)
         FAULTS[name](victim)
         if not victim.removed:
             victims.append(victim)
 
 
-def run(seed: int, folder: Path) -> str:
+def run(seed: int, folder: Path) -> Row:
     with running_site(folder, LEASE_SECONDS) as site, ThreadPoolExecutor() as pool:
         fleet, done, started = Fleet(site), threading.Event(), time.monotonic()
         tenants = [fleet.add() for _ in range(EXTENSIONS)]
@@ -59,12 +62,13 @@ def run(seed: int, folder: Path) -> str:
         calm = time.monotonic()
         for tenant in tenants:
             tenant.settle()
-        times = f"{len(FAULTS)} faults in {calm - started:.0f} s, settled {time.monotonic() - calm:.0f} s later"
+        faults, settling = f"{len(FAULTS)} faults in {calm - started:.0f} s", time.monotonic() - calm
         counts = judge(fleet) | {"removals": sum(tenant.removed for tenant in tenants)}
-    return f"Seed {seed} passes: {times}; " + ", ".join(f"{count} {what}" for what, count in counts.items())
+    detail = ", ".join(f"{count} {what}" for what, count in counts.items())
+    return Row(f"Settling after {faults}, with seed {seed}", settling, "s", detail=detail)
 
 
-if __name__ == "__main__":
-    for argument in sys.argv[1:] or ["1"]:
-        with tempfile.TemporaryDirectory() as scratch:
-            sys.stdout.write(run(int(argument), Path(scratch)) + "\n")
+def measure(options: Options) -> Iterator[Row]:
+    for seed in options.seeds:
+        with tempfile.TemporaryDirectory(dir=options.scratch) as folder:
+            yield run(seed, Path(folder))
