@@ -17,6 +17,8 @@ MEASURES = {
     "pages": True,
     "catalog": True,
     "render": True,
+    "limits": False,
+    "faults": False,
 }
 
 
@@ -42,6 +44,7 @@ def parse() -> argparse.Namespace:
     add("--render", type=folder, metavar="BUNDLE", help="the bundle to render (default: a generated one)")
     add("--repeats", type=count, default=Options.repeats, metavar="N", help="runs behind each median (default: 5)")
     add("--extensions", type=count, default=Options.extensions, metavar="N", help="the largest fleet (default: 2000)")
+    add("--seed", action="append", type=int, metavar="N", help="of a fault run; may be repeated (default: 1)")
     return parser.parse_args()
 
 
@@ -49,7 +52,10 @@ def holds(name: str, given: argparse.Namespace) -> bool:
     missed = False
     with tempfile.TemporaryDirectory(prefix="bench-") as scratch:
         Path(scratch).chmod(0o711)  # under root, Postgres runs as another user
-        options = Options(Path(scratch), given.repeats, given.bundle, given.catalog, given.render, given.extensions)
+        seeds = tuple(given.seed or Options.seeds)
+        options = Options(
+            Path(scratch), given.repeats, given.bundle, given.catalog, given.render, seeds, given.extensions
+        )
         try:
             for row in import_module(f"benchmarks.{name}").measure(options):
                 show(row)

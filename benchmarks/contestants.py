@@ -68,12 +68,11 @@ class Leastwise:
             sandbox.admin.apply(item, manager=field_manager(NAME))
         api.call("POST", f"{EXTENSION}reconcile/")
         self.wait_for("Ready")
-        self.remove()
 
     def upload(self, release: Release) -> dict[str, Any]:
         """Return the declaration that installs it."""
         source = {"bundle": self._api.call("POST", "bundles/", file=pack(release.files))["digest"]}
-        return {"namespace": NAMESPACE, "service_account": "installer", "uninstall": "remove-all", "source": source}
+        return {"namespace": NAMESPACE, "service_account": "installer", "source": source}
 
     def declare(self, declaration: dict[str, Any], places: set[Place]) -> float:
         recording = Recording(self._log)
@@ -99,6 +98,7 @@ class Leastwise:
         return ended - recording.began, sum(call.is_write for call in calls)
 
     def remove(self) -> None:
+        """This leaves the CRDs."""
         self._api.call("DELETE", EXTENSION)
         until(lambda: self._api.request("GET", EXTENSION)[0] == 404, "the uninstall", 120, pause=0.2)
 
@@ -137,6 +137,10 @@ class Peers:
             "chart/templates/objects.yaml": text.replace("{{", '{{ "{{" }}'),
         }
         write_folder({path: content.encode() for path, content in files.items()}, self._folder)
+
+    def clear(self) -> None:
+        """Delete what is left of the objects, and wait until it is gone."""
+        self.run("kubectl delete --ignore-not-found -f objects.yaml")
 
     def run(self, command: str) -> float:
         """The seconds that the whole command takes."""

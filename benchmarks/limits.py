@@ -1,14 +1,14 @@
-"""Each size limit, from both sides, under caps on memory and time. Run `python -m benchmarks.limits`."""
+"""Each size limit, from both sides, under caps on memory and time."""
 
 import gzip
 import hashlib
 import json
+import math
 import multiprocessing
 import os
 import re
 import resource
 import signal
-import sys
 import tarfile
 import tempfile
 import time
@@ -23,6 +23,7 @@ from cryptography.fernet import Fernet
 from django.utils.module_loading import import_string
 from rest_framework.exceptions import APIException
 
+from benchmarks.report import Options, Row
 from extensions.bundles.files import read_path
 from extensions.bundles.limits import MIB
 from extensions.bundles.load import load_bundle
@@ -234,12 +235,7 @@ def capped(read: Callable[[Path], object], path: Path) -> tuple[str, float, int]
     return refusal, time.process_time() - begun, int(peak) // 1024
 
 
-def show(line: str) -> None:
-    sys.stdout.write(f"{line}\n")
-    sys.stdout.flush()
-
-
-def holds(case: Case) -> bool:
+def attempt(case: Case) -> Row:
     fresh = multiprocessing.get_context("fork")
     with tempfile.TemporaryDirectory() as folder, ProcessPoolExecutor(1, fresh) as process:
         process.submit(os.getpid).result()  # forks it now, before the input takes up memory
@@ -247,24 +243,15 @@ def holds(case: Case) -> bool:
         path.write_bytes(case.make())
         outcome = process.submit(capped, case.read, path)
         if error := outcome.exception():
-            show(f"| {case.title} | FAILED: {error!r} | | |")
-            return False
+            return Row(case.title, math.nan, detail=repr(error), failed=True)
     refusal, seconds, peak = outcome.result()
     as_stated = bool(re.search(case.refusal, refusal)) if case.refusal else not refusal
-    verdict = ("Refused" if refusal else "Accepted") if as_stated else f"FAILED: {refusal[:200] or 'accepted'}"
-    show(f"| {case.title} | {verdict} | {seconds:.1f} | {peak} |")
-    return as_stated
+    result = ("Refused" if as_stated else refusal[:200]) if refusal else "Accepted"
+    return Row(case.title, peak, "MiB at the peak", detail=f"{result}, in {seconds:.1f} CPU s", failed=not as_stated)
 
 
-def main() -> int:
-    """Arguments choose the cases whose titles hold one of them."""
+def measure(options: Options) -> Iterator[Row]:
     os.environ.update(SETTINGS)
     django.setup()
     import_string("extensions.api.urls.urlpatterns")  # a server has its code loaded
-    show("| Input | Result | CPU seconds | Peak MiB |\n|---|---|---|---|")
-    results = [holds(case) for case in CASES if any(word in case.title for word in sys.argv[1:] or [""])]
-    return 0 if all(results) else 1
-
-
-if __name__ == "__main__":
-    sys.exit(main())
+    yield from map(attempt, CASES)

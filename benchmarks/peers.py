@@ -32,6 +32,9 @@ def measure(options: Options) -> Iterator[Row]:
         with running(options.scratch / "data") as product:
             sandbox.finish_starting(supervisor)
             ours, peers = Leastwise(product.client, sandbox, base), Peers(sandbox, options.scratch / "peers")
+            peers.write(base)
+            ours.remove()  # that install was for its grant, which stays
+            peers.clear()
             server = supervisor.children["kube-apiserver"].process.pid
             for number in range(options.repeats):
                 progress(f"Round {number + 1} of {options.repeats}")
@@ -53,14 +56,15 @@ def one_round(ours: Leastwise, peers: Peers, first: Release, second: Release, ca
     took["pass"], took["writes"] = ours.reconcile()
     calm()
     took["upgrade"] = ours.declare(upgrade, changed)
-    ours.remove()
-
     peers.write(first)
+    ours.remove()
+    peers.clear()
+
     calm()
     took["kubectl"], _ = peers.run_writing(APPLY, everything)
     calm()
     took["kubectl again"] = peers.run(APPLY)
-    peers.run("kubectl delete -f objects.yaml")
+    peers.clear()
 
     calm()
     took["helm install"], took["helm installed"] = peers.run_writing(f"helm install {NAME} chart", everything)
@@ -68,7 +72,7 @@ def one_round(ours: Leastwise, peers: Peers, first: Release, second: Release, ca
     calm()
     took["helm upgrade"], took["helm upgraded"] = peers.run_writing(f"helm upgrade {NAME} chart", changed)
     peers.run(f"helm uninstall {NAME}")
-    peers.run("kubectl delete --ignore-not-found -f objects.yaml")  # which waits until they are gone
+    peers.clear()
     return took
 
 
