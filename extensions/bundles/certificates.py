@@ -3,10 +3,10 @@
 import hashlib
 from base64 import b64decode, b64encode
 from collections.abc import Callable, Iterable
-from copy import deepcopy
 from datetime import datetime
 
 from extensions.bundles.serving import CERTIFICATE_FOR, INJECT_CA_FROM
+from extensions.manifests.copies import copied
 from extensions.manifests.identity import Manifest, ObjectKey
 from extensions.manifests.names import is_label
 from extensions.manifests.trust import ca_bundle_holders
@@ -41,11 +41,11 @@ def _filled(manifest: Manifest, issued: Issued) -> Manifest:
     if key[:2] == ("", "Secret") and (data := issued.get(f"{key.namespace}/{key.name}")):
         return manifest | {"data": data}
     if data := issued.get(_annotation(manifest, INJECT_CA_FROM)):
-        manifest = deepcopy(manifest)
+        manifest = copied(manifest)
         for holder in ca_bundle_holders(manifest):
             holder["caBundle"] = data["ca.crt"]
     elif mounted := [issued[name] for name in _mounted_secrets(manifest, key.namespace) if name in issued]:
-        manifest = deepcopy(manifest)
+        manifest = copied(manifest)
         metadata = (pod_template(manifest) or {}).setdefault("metadata", {})
         # A new certificate restarts the pods, since not every operator reloads its files.
         restart = hashlib.sha256(b64decode(mounted[0]["olmCAKey"])).hexdigest()

@@ -1,9 +1,9 @@
 """Merges `config.deploymentConfig` into Deployments, by OLM's rules."""
 
-from copy import deepcopy
 from typing import Any
 
 from extensions.bundles.model import RenderOptions
+from extensions.manifests.copies import copied
 from extensions.manifests.identity import Manifest, ObjectKey
 
 Fields = dict[str, Any]
@@ -17,11 +17,11 @@ def apply_deployment_config(objects: list[Manifest], options: RenderOptions, war
 
 
 def _configured(original: Manifest, config: Fields) -> Manifest:
-    deployment = deepcopy(original)
+    deployment = copied(original)
     template = deployment["spec"]["template"]
-    _configure_pod(template["spec"], deepcopy(config))
+    _configure_pod(template["spec"], copied(config))
     for container in template["spec"]["containers"]:  # OLM leaves init containers alone
-        _configure_container(container, deepcopy(config))
+        _configure_container(container, copied(config))
     if annotations := config.get("annotations"):
         for metadata in (deployment["metadata"], template.setdefault("metadata", {})):
             metadata["annotations"] = annotations | metadata.get("annotations", {})

@@ -54,8 +54,8 @@ def _objects(document: Any, place: str) -> Iterator[Shipped]:
 
 
 def holds_nul(value: Any) -> bool:
+    if isinstance(value, str):
+        return "\0" in value
     if isinstance(value, dict):
-        return any("\0" in key or holds_nul(item) for key, item in value.items())
-    if isinstance(value, list):
-        return any(map(holds_nul, value))
-    return isinstance(value, str) and "\0" in value
+        return "\0" in "".join(value) or any(map(holds_nul, value.values()))
+    return isinstance(value, list) and any(map(holds_nul, value))

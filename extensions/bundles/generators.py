@@ -1,7 +1,6 @@
 """Makes the objects that a registry+v1 bundle describes, as OLMv0 would."""
 
 from collections.abc import Callable, Iterator
-from copy import deepcopy
 from typing import Any
 
 from extensions.bundles.api_roles import aggregated_roles
@@ -14,6 +13,7 @@ from extensions.bundles.plain import refuse_duplicates
 from extensions.bundles.role_names import role_name
 from extensions.bundles.serving import certificate_name, certificates, mount_certificate, services
 from extensions.bundles.webhooks import admission_webhooks, converted_crds
+from extensions.manifests.copies import copied
 from extensions.manifests.identity import Manifest
 
 Rule = dict[str, Any]
@@ -49,7 +49,7 @@ def cluster_roles(bundle: Bundle, options: RenderOptions, scope: Scope) -> Itera
 
 def deployments(bundle: Bundle, options: RenderOptions, scope: Scope) -> Iterator[Manifest]:
     serving = {entry["name"] for entry in bundle.csv.serving_deployments}
-    for entry in map(deepcopy, bundle.csv.deployments):
+    for entry in map(copied, bundle.csv.deployments):
         spec = entry["spec"] | {"revisionHistoryLimit": 1}
         pod_metadata = spec["template"].setdefault("metadata", {})
         pod_metadata["annotations"] = {
@@ -74,7 +74,7 @@ def shipped_objects(bundle: Bundle, options: RenderOptions, scope: Scope) -> Ite
     issued = {certificate_name(entry["name"]) for entry in bundle.csv.serving_deployments}
     for item in objects:
         if item.group_kind != ("", "Secret") or item.name not in issued:
-            yield deepcopy(item.manifest)
+            yield copied(item.manifest)
 
 
 # Of two objects with one identity the later is kept. So what a bundle ships wins over what is generated for it,
@@ -107,7 +107,7 @@ def _role_and_binding(
     name = role_name(options.name, account)
     kind = "Role" if namespace else "ClusterRole"
     metadata = {"name": name, "namespace": namespace} if namespace else {"name": name}
-    yield {"apiVersion": f"{RBAC}/v1", "kind": kind, "metadata": dict(metadata), "rules": deepcopy(rules)}
+    yield {"apiVersion": f"{RBAC}/v1", "kind": kind, "metadata": dict(metadata), "rules": copied(rules)}
     yield {
         "apiVersion": f"{RBAC}/v1",
         "kind": f"{kind}Binding",

@@ -1,7 +1,6 @@
 """Applies `config.patches`: JSON merge patches and JSON Patches, each to the objects that its target selects."""
 
 import json
-from copy import deepcopy
 from typing import Any
 
 from extensions.bundles import fields
@@ -10,6 +9,7 @@ from extensions.bundles.model import RenderOptions, Shipped
 from extensions.bundles.repairs import unknown_fields
 from extensions.bundles.shapes import conform
 from extensions.errors import InputError
+from extensions.manifests.copies import copied
 from extensions.manifests.identity import Manifest, ObjectKey
 from extensions.manifests.merging import merge_patch
 
@@ -48,9 +48,9 @@ def _candidates(target: dict[str, Any], objects: list[Manifest]) -> str:
 def _patched(manifest: Manifest, patch: dict[str, Any], place: str, warnings: list[str]) -> Manifest:
     key = ObjectKey.of(manifest)
     if "merge" in patch:
-        result = deepcopy(merge_patch(manifest, patch["merge"]))
+        result = copied(merge_patch(manifest, patch["merge"]))
     else:
-        result = _json_patched(deepcopy(manifest), deepcopy(patch["json"]), f"{place}.json", key)
+        result = _json_patched(copied(manifest), copied(patch["json"]), f"{place}.json", key)
     if _identity(result) != _identity(manifest):
         raise InputError(f"{place} changes the apiVersion, kind, name or namespace of {key}, which a patch may not.")
     # What follows trusts the types of fields, as it does for a bundle's own objects.
@@ -69,8 +69,8 @@ def _json_patched(document: Any, operations: list[dict[str, Any]], place: str, k
             if (
                 operation["op"] == "copy"
             ):  # copying the same object into itself again and again would double it each time
-                copied = jsonpointer.resolve_pointer(document, operation["from"])
-                if len(json.dumps(copied)) > LARGEST_COPY:
+                source = jsonpointer.resolve_pointer(document, operation["from"])
+                if len(json.dumps(source)) > LARGEST_COPY:
                     raise InputError(f"{place}[{index}]: `copy` takes at most {LARGEST_COPY} characters.")
             document = jsonpatch.apply_patch(document, [operation], in_place=True)
         except (jsonpatch.JsonPatchException, jsonpointer.JsonPointerException, LookupError, TypeError):

@@ -33,8 +33,7 @@ def _drop_unknown_and_null(struct: Struct) -> Iterator[str]:
 
 def _repair_lists(struct: Struct) -> Iterator[str]:
     for field, entries in struct.value.items():
-        shape = struct.fields[field]
-        if not (isinstance(entries, list) and isinstance(shape, dict) and "keys" in shape):
+        if not (isinstance(entries, list) and isinstance(shape := struct.fields[field], dict) and "keys" in shape):
             continue
         path = struct.path_of(field)
         yield from (f"{path}[{index}] is left out: it is null." for index, item in enumerate(entries) if item is None)

@@ -2,11 +2,11 @@
 
 import posixpath
 from collections.abc import Iterator
-from copy import deepcopy
 from typing import Any
 
 from extensions.bundles.model import Bundle, ClusterServiceVersion, RenderOptions
 from extensions.bundles.modes import Scope
+from extensions.manifests.copies import copied
 from extensions.manifests.identity import Manifest
 from extensions.manifests.names import MAX_LABEL_LENGTH
 
@@ -63,7 +63,7 @@ def services(bundle: Bundle, options: RenderOptions, scope: Scope) -> Iterator[M
     shipped = {item.name: item.manifest for item in bundle.shipped if item.group_kind == ("", "Service")}
     for entry in bundle.csv.serving_deployments:
         name = service_name(entry["name"])
-        service = deepcopy(shipped.get(name)) or {"apiVersion": "v1", "kind": "Service", "metadata": {"name": name}}
+        service = copied(shipped.get(name)) or {"apiVersion": "v1", "kind": "Service", "metadata": {"name": name}}
         service["metadata"]["namespace"] = options.namespace
         spec = service.setdefault("spec", {})
         spec["selector"] = spec.get("selector") or _pod_labels(entry["spec"])

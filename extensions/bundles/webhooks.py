@@ -1,12 +1,12 @@
 """Registers a CSV's admission and conversion webhooks with the API server."""
 
 from collections.abc import Iterator
-from copy import deepcopy
 from typing import Any
 
 from extensions.bundles.model import Bundle, RenderOptions
 from extensions.bundles.modes import Scope
 from extensions.bundles.serving import ca_annotations, service_reference
+from extensions.manifests.copies import copied
 from extensions.manifests.identity import Manifest
 from extensions.manifests.kinds import CRD
 
@@ -36,13 +36,13 @@ def conversions(bundle: Bundle) -> list[tuple[str, dict[str, Any]]]:
 
 
 def admission_webhooks(bundle: Bundle, options: RenderOptions, scope: Scope) -> Iterator[Manifest]:
-    for entry in deepcopy(bundle.csv.webhooks):
+    for entry in copied(bundle.csv.webhooks):
         if entry["type"] == CONVERSION:
             continue
         name = entry["generateName"]
-        copied = (*_COPIED, "reinvocationPolicy") if entry["type"] == MUTATING else _COPIED
+        stated = (*_COPIED, "reinvocationPolicy") if entry["type"] == MUTATING else _COPIED
         webhook = {"name": name, "clientConfig": _client_config(entry, options)}
-        webhook |= {field: entry[field] for field in copied if entry.get(field)}
+        webhook |= {field: entry[field] for field in stated if entry.get(field)}
         if scope.watched:
             watched = {"key": "kubernetes.io/metadata.name", "operator": "In", "values": list(scope.watched)}
             webhook["namespaceSelector"] = {"matchExpressions": [watched]}
@@ -57,7 +57,7 @@ def admission_webhooks(bundle: Bundle, options: RenderOptions, scope: Scope) -> 
 def converted_crds(bundle: Bundle, options: RenderOptions, scope: Scope) -> Iterator[Manifest]:
     shipped = {item.name: item.manifest for item in bundle.shipped if item.group_kind == CRD}
     for name, entry in conversions(bundle):
-        crd = deepcopy(shipped[name])
+        crd = copied(shipped[name])
         crd["metadata"].pop("namespace", None)
         crd["metadata"].setdefault("annotations", {}).update(ca_annotations(entry["deploymentName"], options))
         client = _client_config(entry, options)

@@ -2,7 +2,7 @@
 
 import base64
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -45,20 +45,21 @@ class Builder:
 
     def __init__(self, text: str, source: str, budget: Budget, *, verbatim: bool = False) -> None:
         self._verbatim = verbatim
-        self._events: Iterator[Any] = yaml.parse(text, Loader=yaml.CSafeLoader)
+        self._next: Callable[[], Any] = yaml.CSafeLoader(text).get_event
         self._source = source
         self._anchors: dict[str, Any] = {}
         self._budget = budget
 
     def documents(self) -> Iterator[Any]:
-        for event in self._events:
+        for event in iter(self._next, None):
             if isinstance(event, yaml.DocumentStartEvent):
                 self._anchors.clear()
-                yield self._value(next(self._events), 0)
+                yield self._value(self._next(), 0)
 
     def _value(self, event: Any, depth: int) -> Any:
-        self._check_depth(event, depth)
         self._budget.values += 1
+        if depth > MAX_DEPTH:
+            raise self._too_deep(event)
         if self._budget.values > MAX_VALUES:
             raise self._refusal(event, f"the input holds more than {MAX_VALUES:,} values in all")
         value: Any
@@ -76,23 +77,24 @@ class Builder:
 
     def _sequence(self, depth: int) -> list[Any]:
         items = []
-        while not isinstance(event := next(self._events), yaml.SequenceEndEvent):
+        while not isinstance(event := self._next(), yaml.SequenceEndEvent):
             items.append(self._value(event, depth))
         return items
 
     def _mapping(self, depth: int) -> dict[str, Any]:
         mapping: dict[str, Any] = {}
         written = set()
-        while not isinstance(event := next(self._events), yaml.MappingEndEvent):
+        while not isinstance(event := self._next(), yaml.MappingEndEvent):
             key = self._value(event, depth)
-            value = self._value(next(self._events), depth)
+            value = self._value(self._next(), depth)
             if key == "<<" and _is_merge(event):
                 self._merge(event, value, mapping)
                 continue
-            name = self._key(event, key)
-            if self._verbatim and name in written:
-                raise self._refusal(event, "this key is repeated (is a '---' missing between two documents?)")
-            written.add(name)
+            name = key if type(key) is str else self._key(event, key)
+            if self._verbatim:
+                if name in written:
+                    raise self._refusal(event, "this key is repeated (is a '---' missing between two documents?)")
+                written.add(name)
             mapping[name] = value
         return mapping
 
@@ -143,7 +145,8 @@ class Builder:
 
     def _copy(self, event: Any, value: Any, depth: int) -> Any:
         """An alias is a copy, so that changing one object never changes another."""
-        self._check_depth(event, depth)
+        if depth > MAX_DEPTH:
+            raise self._too_deep(event)
         self._budget.alias_bytes += _VALUE_OVERHEAD + (len(value) if isinstance(value, str) else 0)
         if self._budget.alias_bytes > MAX_ALIAS_BYTES:
             raise self._refusal(event, f"aliases expand to more than {MAX_ALIAS_BYTES // 2**20} MiB in all")
@@ -153,9 +156,8 @@ class Builder:
             return [self._copy(event, item, depth + 1) for item in value]
         return value
 
-    def _check_depth(self, event: Any, depth: int) -> None:
-        if depth > MAX_DEPTH:
-            raise self._refusal(event, f"values are nested more than {MAX_DEPTH} levels deep")
+    def _too_deep(self, event: Any) -> InputError:
+        return self._refusal(event, f"values are nested more than {MAX_DEPTH} levels deep")
 
     def _refusal(self, event: Any, cause: str) -> InputError:
         return InputError(f"{self._source}, line {event.start_mark.line + 1}: {cause}.")

@@ -1,9 +1,9 @@
 """What others may do to an object in the normal life of a cluster, and what they may not add to it."""
 
 from collections.abc import Iterable, Mapping
-from copy import deepcopy
 from typing import Any
 
+from extensions.manifests.copies import copied
 from extensions.manifests.diffs import Change
 from extensions.manifests.identity import Manifest, ObjectKey
 from extensions.manifests.managers import Claim, others_claims
@@ -39,7 +39,7 @@ def with_clear_claims(manifest: Manifest) -> Manifest:
         return manifest | {"spec": {"replicas": 1} | (manifest.get("spec") or {})}
     injected = any(name in (manifest["metadata"].get("annotations") or {}) for name in INJECTION_ANNOTATIONS)
     if any("caBundle" in holder for holder in ca_bundle_holders(manifest)):
-        manifest = deepcopy(manifest)
+        manifest = copied(manifest)
         for holder in ca_bundle_holders(manifest):
             if injected or holder.get("caBundle") in PLACEHOLDER_AUTHORITIES:
                 holder.pop("caBundle", None)

@@ -13,7 +13,8 @@ import yaml
 from extensions.errors import InputError
 from extensions.manifests.events import MAX_DEPTH, MAX_VALUES, Budget, Builder
 from extensions.manifests.hints import hint
-from extensions.manifests.scalars import Unquoted, resolve, simplest
+from extensions.manifests.scalars import Unquoted, simplest
+from extensions.manifests.writing import Writer
 
 MAX_STREAMED_DOCUMENT = 64 * 2**20  # characters
 
@@ -26,7 +27,6 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 _LEADING_MARK = re.compile(r"\ufeff(?:(?<=\A.)|(?<=^---\n.)|(?<=^---\r\n.)|(?<=^.)(?=---))", re.MULTILINE)
 _JSON_START = re.compile(r"\s*\{")
 _JSON_SPACE = re.compile(r"[ \t\r\n]*")
-_UNUSUAL_BREAK = re.compile("[\x85\u2028\u2029]")
 
 
 def read_documents(
@@ -65,7 +65,7 @@ def stream_documents(file: io.BufferedReader, source: str) -> Iterator[tuple[int
 
 def write_documents(documents: Iterable[Any]) -> str:
     """One YAML stream, with keys in their given order."""
-    return yaml.dump_all(documents, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=-1)
+    return Writer().written(documents)
 
 
 def decode(data: bytes | str, source: str) -> str:
@@ -202,21 +202,3 @@ class _Stream:
         more = self._file.read(max(_CHUNK, len(self._text) // 2))
         self._text += more
         return bool(more)
-
-
-class _Dumper(yaml.CSafeDumper):
-    def ignore_aliases(self, data: Any) -> bool:
-        return True
-
-
-def _represent_text(dumper: _Dumper, text: str) -> yaml.ScalarNode:
-    # PyYAML itself quotes what YAML 1.1 would retype. This adds what only Kubernetes would, such as `y` and `1e3`.
-    style = None
-    if not isinstance(resolve(text), str) or _UNUSUAL_BREAK.search(text):
-        style = '"'
-    elif "\n" in text:
-        style = "|"
-    return dumper.represent_scalar("tag:yaml.org,2002:str", text, style=style)
-
-
-_Dumper.add_representer(str, _represent_text)
