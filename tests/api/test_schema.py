@@ -1,3 +1,6 @@
+import os
+from pathlib import Path
+
 import jsonschema
 import pytest
 import yaml
@@ -6,6 +9,9 @@ from drf_spectacular.validation import validate_schema
 
 from extensions.api.openapi.document import document
 from extensions.api.openapi.examples import EXAMPLES
+from extensions.manifests.yaml import write_documents
+
+COMMITTED = Path(__file__).parents[2] / "docs" / "openapi.yaml"
 
 
 def operations():
@@ -26,6 +32,16 @@ def test_the_schema_is_valid_and_is_generated_without_a_warning():
     GENERATOR_STATS.reset()
     validate_schema(document.__wrapped__())
     assert not GENERATOR_STATS
+
+
+def test_the_committed_schema_is_the_one_that_is_served():
+    if os.environ.get("REWRITE_SCHEMA"):
+        COMMITTED.write_text(write_documents([document()]))
+    if yaml.safe_load(COMMITTED.read_text()) != document():  # an assertion would print both
+        pytest.fail(
+            "The API has changed. Run `REWRITE_SCHEMA=1 ./dev test tests/api/test_schema.py`, and check in the diff "
+            "of docs/openapi.yaml that all that was released still works."
+        )
 
 
 def test_every_operation_has_an_id_a_tag_words_and_typed_errors():

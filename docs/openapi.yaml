@@ -1,0 +1,10904 @@
+openapi: 3.0.3
+info:
+  title: Leastwise
+  version: v1
+  description: |
+    Installs Kubernetes operators without cluster-admin.
+
+    - Send a token as `Authorization: Bearer TOKEN`.
+    - Every route ends with a slash. An unknown field or query parameter is an error.
+    - What you may not see is a 404. What you may see but not change is a 403.
+    - A list comes in pages. Follow `next` until it is null.
+    - Manifests come as YAML, or as a JSON `List` for `Accept: application/json`. Secret values are masked.
+paths:
+  /api/v1/apply/:
+    post:
+      operationId: apply
+      description: Create or update all that the documents declare, or nothing.
+      summary: Create or update all that the documents declare, or nothing
+      tags:
+      - Declarations
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/DocumentsRequest'
+        required: true
+      security:
+      - bearer: []
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Applied'
+          description: OK
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "403":
+          $ref: '#/components/responses/403'
+        "406":
+          $ref: '#/components/responses/406'
+        "409":
+          $ref: '#/components/responses/409'
+        "413":
+          $ref: '#/components/responses/413'
+        "415":
+          $ref: '#/components/responses/415'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+  /api/v1/approvals/:
+    get:
+      operationId: approvals_list
+      description: List pending approvals.
+      summary: List pending approvals
+      parameters:
+      - in: query
+        name: cluster
+        schema:
+          type: string
+      - name: cursor
+        required: false
+        in: query
+        description: The pagination cursor value.
+        schema:
+          type: string
+      - name: limit
+        required: false
+        in: query
+        description: Number of results to return per page.
+        schema:
+          type: integer
+      - in: query
+        name: package
+        schema:
+          type: string
+      tags:
+      - Revisions
+      security:
+      - bearer: []
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedApprovalList'
+          description: OK
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "406":
+          $ref: '#/components/responses/406'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+    post:
+      operationId: approvals_approve
+      description: Approve several revisions. If one cannot be approved, none is.
+      summary: Approve several revisions
+      tags:
+      - Revisions
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/JointConsentRequest'
+            example:
+              revisions:
+              - cluster: prod
+                extension: widgets
+                number: 2
+                digest: sha256:4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e
+          application/merge-patch+json:
+            schema:
+              $ref: '#/components/schemas/JointConsentRequest'
+            example:
+              revisions:
+              - cluster: prod
+                extension: widgets
+                number: 2
+                digest: sha256:4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e
+        required: true
+      security:
+      - bearer: []
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Approved'
+          description: OK
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "403":
+          $ref: '#/components/responses/403'
+        "404":
+          $ref: '#/components/responses/404'
+        "406":
+          $ref: '#/components/responses/406'
+        "409":
+          $ref: '#/components/responses/409'
+        "412":
+          $ref: '#/components/responses/412'
+        "413":
+          $ref: '#/components/responses/413'
+        "415":
+          $ref: '#/components/responses/415'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+  /api/v1/audits/:
+    get:
+      operationId: audits_list
+      description: List audits.
+      summary: List audits
+      parameters:
+      - in: query
+        name: cluster
+        schema:
+          type: string
+      - name: cursor
+        required: false
+        in: query
+        description: The pagination cursor value.
+        schema:
+          type: string
+      - in: query
+        name: extension
+        schema:
+          type: string
+      - name: limit
+        required: false
+        in: query
+        description: Number of results to return per page.
+        schema:
+          type: integer
+      - in: query
+        name: service_account
+        schema:
+          type: string
+      - in: query
+        name: since
+        schema:
+          type: string
+          format: date-time
+      tags:
+      - History
+      security:
+      - bearer: []
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedAuditList'
+          description: OK
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "406":
+          $ref: '#/components/responses/406'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+  /api/v1/bundles/:
+    get:
+      operationId: bundles_list
+      description: The list leaves out what came from a catalog or an image. Its digest still finds it.
+      summary: List bundles
+      parameters:
+      - name: cursor
+        required: false
+        in: query
+        description: The pagination cursor value.
+        schema:
+          type: string
+      - name: limit
+        required: false
+        in: query
+        description: Number of results to return per page.
+        schema:
+          type: integer
+      tags:
+      - Sources
+      security:
+      - bearer: []
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedBundleList'
+          description: OK
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "406":
+          $ref: '#/components/responses/406'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+    post:
+      operationId: bundles_create
+      description: |-
+        Upload at most 64 MiB. The answer is 201 if the content is new, and 200 if it is known.
+
+        The list leaves out what came from a catalog or an image. Its digest still finds it.
+      summary: Add one bundle
+      tags:
+      - Sources
+      requestBody:
+        content:
+          multipart/form-data:
+            schema:
+              $ref: '#/components/schemas/UploadRequest'
+        required: true
+      security:
+      - bearer: []
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Bundle'
+          description: OK
+        "201":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Bundle'
+          description: Created
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "403":
+          $ref: '#/components/responses/403'
+        "406":
+          $ref: '#/components/responses/406'
+        "409":
+          $ref: '#/components/responses/409'
+        "413":
+          $ref: '#/components/responses/413'
+        "415":
+          $ref: '#/components/responses/415'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+  /api/v1/bundles/{digest}/:
+    get:
+      operationId: bundles_read
+      description: The list leaves out what came from a catalog or an image. Its digest still finds it.
+      summary: Read one bundle
+      parameters:
+      - name: digest
+        in: path
+        required: true
+        schema:
+          type: string
+      tags:
+      - Sources
+      security:
+      - bearer: []
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Bundle'
+          description: OK
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "404":
+          $ref: '#/components/responses/404'
+        "406":
+          $ref: '#/components/responses/406'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+    delete:
+      operationId: bundles_delete
+      description: The list leaves out what came from a catalog or an image. Its digest still finds it.
+      summary: Delete one bundle
+      parameters:
+      - name: digest
+        in: path
+        required: true
+        schema:
+          type: string
+      tags:
+      - Sources
+      security:
+      - bearer: []
+      responses:
+        "204":
+          description: No Content
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "403":
+          $ref: '#/components/responses/403'
+        "404":
+          $ref: '#/components/responses/404'
+        "406":
+          $ref: '#/components/responses/406'
+        "409":
+          $ref: '#/components/responses/409'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+  /api/v1/catalogs/:
+    get:
+      operationId: catalogs_list
+      description: List catalogs.
+      summary: List catalogs
+      parameters:
+      - name: cursor
+        required: false
+        in: query
+        description: The pagination cursor value.
+        schema:
+          type: string
+      - name: limit
+        required: false
+        in: query
+        description: Number of results to return per page.
+        schema:
+          type: integer
+      tags:
+      - Sources
+      security:
+      - bearer: []
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedCatalogList'
+          description: OK
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "406":
+          $ref: '#/components/responses/406'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+    post:
+      operationId: catalogs_create
+      description: Give one of `image`, `url`, `preset` and `file` (256 MiB at most). A worker then reads it.
+      summary: Add one catalog
+      tags:
+      - Sources
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                image:
+                  type: string
+                  minLength: 1
+                url:
+                  type: string
+                  minLength: 1
+                  description: Where catalogd serves it.
+                preset:
+                  enum:
+                  - operatorhubio
+                  type: string
+                  description: Stands for a well-known image.
+                priority:
+                  type: integer
+                poll_minutes:
+                  type: integer
+                  description: 60 by default. With 0, on request only.
+                name:
+                  type: string
+                  minLength: 1
+              required:
+              - name
+              additionalProperties: false
+            example:
+              name: community
+              image: registry.example.com/catalog:latest
+              priority: 0
+              poll_minutes: 60
+          application/merge-patch+json:
+            schema:
+              type: object
+              properties:
+                image:
+                  type: string
+                  minLength: 1
+                url:
+                  type: string
+                  minLength: 1
+                  description: Where catalogd serves it.
+                preset:
+                  enum:
+                  - operatorhubio
+                  type: string
+                  description: Stands for a well-known image.
+                priority:
+                  type: integer
+                poll_minutes:
+                  type: integer
+                  description: 60 by default. With 0, on request only.
+                name:
+                  type: string
+                  minLength: 1
+              required:
+              - name
+              additionalProperties: false
+            example:
+              name: community
+              image: registry.example.com/catalog:latest
+              priority: 0
+              poll_minutes: 60
+          multipart/form-data:
+            schema:
+              $ref: '#/components/schemas/NewCatalogRequest'
+            example:
+              name: community
+              image: registry.example.com/catalog:latest
+              priority: 0
+              poll_minutes: 60
+        required: true
+      security:
+      - bearer: []
+      responses:
+        "201":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Catalog'
+              example:
+                name: community
+                image: registry.example.com/catalog:latest
+                priority: 0
+                poll_minutes: 60
+                url: ""
+                filename: ""
+                created_at: '2026-03-02T09:30:00Z'
+                status:
+                  state: Ready
+                  message: ""
+                  package_count: 412
+                  digest: sha256:4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e
+                  refreshed_at: '2026-03-02T09:30:00Z'
+                  problems: []
+          description: Created
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "403":
+          $ref: '#/components/responses/403'
+        "406":
+          $ref: '#/components/responses/406'
+        "409":
+          $ref: '#/components/responses/409'
+        "413":
+          $ref: '#/components/responses/413'
+        "415":
+          $ref: '#/components/responses/415'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+  /api/v1/catalogs/{catalog}/packages/{name}/:
+    get:
+      operationId: catalogs_packages_read
+      description: Read one catalog package.
+      summary: Read one catalog package
+      parameters:
+      - name: catalog
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      tags:
+      - Sources
+      security:
+      - bearer: []
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Package'
+          description: OK
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "404":
+          $ref: '#/components/responses/404'
+        "406":
+          $ref: '#/components/responses/406'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+  /api/v1/catalogs/{catalog}/packages/{name}/resolve/:
+    get:
+      operationId: catalogs_packages_resolve
+      description: The version that an extension would end on, the way there, and why.
+      summary: The version that an extension would end on, the way there, and why
+      parameters:
+      - name: catalog
+        in: path
+        required: true
+        schema:
+          type: string
+      - in: query
+        name: channel
+        schema:
+          type: array
+          items:
+            type: string
+            minLength: 1
+        description: May be repeated. With none, the default one.
+      - in: query
+        name: installed
+        schema:
+          type: string
+          minLength: 1
+          maxLength: 64
+        description: The version to upgrade from.
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      - in: query
+        name: self_certified
+        schema:
+          type: boolean
+          default: false
+        description: Move without a path in the catalog.
+      - in: query
+        name: version
+        schema:
+          type: string
+          minLength: 1
+          maxLength: 64
+        description: A version, or a range.
+      tags:
+      - Sources
+      security:
+      - bearer: []
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Resolution'
+          description: OK
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "404":
+          $ref: '#/components/responses/404'
+        "406":
+          $ref: '#/components/responses/406'
+        "409":
+          $ref: '#/components/responses/409'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+  /api/v1/catalogs/{name}/:
+    get:
+      operationId: catalogs_read
+      description: Read one catalog.
+      summary: Read one catalog
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      tags:
+      - Sources
+      security:
+      - bearer: []
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Catalog'
+              example:
+                name: community
+                image: registry.example.com/catalog:latest
+                priority: 0
+                poll_minutes: 60
+                url: ""
+                filename: ""
+                created_at: '2026-03-02T09:30:00Z'
+                status:
+                  state: Ready
+                  message: ""
+                  package_count: 412
+                  digest: sha256:4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e
+                  refreshed_at: '2026-03-02T09:30:00Z'
+                  problems: []
+          description: OK
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "404":
+          $ref: '#/components/responses/404'
+        "406":
+          $ref: '#/components/responses/406'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+    patch:
+      operationId: catalogs_patch
+      description: Change one catalog.
+      summary: Change one catalog
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      tags:
+      - Sources
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                image:
+                  type: string
+                  minLength: 1
+                url:
+                  type: string
+                  minLength: 1
+                  description: Where catalogd serves it.
+                preset:
+                  enum:
+                  - operatorhubio
+                  type: string
+                  description: Stands for a well-known image.
+                priority:
+                  type: integer
+                poll_minutes:
+                  type: integer
+                  description: 60 by default. With 0, on request only.
+              additionalProperties: false
+          application/merge-patch+json:
+            schema:
+              type: object
+              properties:
+                image:
+                  type: string
+                  minLength: 1
+                url:
+                  type: string
+                  minLength: 1
+                  description: Where catalogd serves it.
+                preset:
+                  enum:
+                  - operatorhubio
+                  type: string
+                  description: Stands for a well-known image.
+                priority:
+                  type: integer
+                poll_minutes:
+                  type: integer
+                  description: 60 by default. With 0, on request only.
+              additionalProperties: false
+          multipart/form-data:
+            schema:
+              $ref: '#/components/schemas/PatchedCatalogChangeRequest'
+      security:
+      - bearer: []
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Catalog'
+              example:
+                name: community
+                image: registry.example.com/catalog:latest
+                priority: 0
+                poll_minutes: 60
+                url: ""
+                filename: ""
+                created_at: '2026-03-02T09:30:00Z'
+                status:
+                  state: Ready
+                  message: ""
+                  package_count: 412
+                  digest: sha256:4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e
+                  refreshed_at: '2026-03-02T09:30:00Z'
+                  problems: []
+          description: OK
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "403":
+          $ref: '#/components/responses/403'
+        "404":
+          $ref: '#/components/responses/404'
+        "406":
+          $ref: '#/components/responses/406'
+        "409":
+          $ref: '#/components/responses/409'
+        "413":
+          $ref: '#/components/responses/413'
+        "415":
+          $ref: '#/components/responses/415'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+    delete:
+      operationId: catalogs_delete
+      description: What was installed from it keeps running.
+      summary: Delete one catalog
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      tags:
+      - Sources
+      security:
+      - bearer: []
+      responses:
+        "204":
+          description: No Content
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "403":
+          $ref: '#/components/responses/403'
+        "404":
+          $ref: '#/components/responses/404'
+        "406":
+          $ref: '#/components/responses/406'
+        "409":
+          $ref: '#/components/responses/409'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+  /api/v1/catalogs/{name}/refresh/:
+    post:
+      operationId: catalogs_refresh
+      description: Ask for it to be read again now.
+      summary: Ask for it to be read again now
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      tags:
+      - Sources
+      security:
+      - bearer: []
+      responses:
+        "202":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Catalog'
+              example:
+                name: community
+                image: registry.example.com/catalog:latest
+                priority: 0
+                poll_minutes: 60
+                url: ""
+                filename: ""
+                created_at: '2026-03-02T09:30:00Z'
+                status:
+                  state: Ready
+                  message: ""
+                  package_count: 412
+                  digest: sha256:4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e
+                  refreshed_at: '2026-03-02T09:30:00Z'
+                  problems: []
+          description: Accepted
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "403":
+          $ref: '#/components/responses/403'
+        "404":
+          $ref: '#/components/responses/404'
+        "406":
+          $ref: '#/components/responses/406'
+        "409":
+          $ref: '#/components/responses/409'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+  /api/v1/cluster-identity/:
+    get:
+      operationId: cluster_identity
+      description: A manifest that gives Leastwise an identity on a cluster, with no right but writing its own Events.
+      summary: A manifest that gives Leastwise an identity on a cluster, with no right but writing its own Events
+      parameters:
+      - in: query
+        name: format
+        schema:
+          type: string
+          enum:
+          - json
+          - yaml
+      - in: query
+        name: renewing
+        schema:
+          type: boolean
+          default: false
+        description: Let the account renew a short-lived token, and create no lasting one.
+      tags:
+      - Clusters
+      security:
+      - bearer: []
+      responses:
+        "200":
+          content:
+            application/yaml:
+              schema:
+                description: A stream of Kubernetes manifests, one document each. It may be empty.
+              example: |
+                apiVersion: v1
+                kind: Namespace
+                metadata:
+                  name: widgets
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ManifestList'
+              example:
+                apiVersion: v1
+                kind: List
+                items:
+                - apiVersion: v1
+                  kind: Namespace
+                  metadata:
+                    name: widgets
+          description: OK
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "406":
+          $ref: '#/components/responses/406'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+  /api/v1/clusters/:
+    get:
+      operationId: clusters_list
+      description: List clusters.
+      summary: List clusters
+      parameters:
+      - name: cursor
+        required: false
+        in: query
+        description: The pagination cursor value.
+        schema:
+          type: string
+      - name: limit
+        required: false
+        in: query
+        description: Number of results to return per page.
+        schema:
+          type: integer
+      tags:
+      - Clusters
+      security:
+      - bearer: []
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedClusterList'
+          description: OK
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "406":
+          $ref: '#/components/responses/406'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+    post:
+      operationId: clusters_create
+      description: Give either `kubeconfig` or `in_cluster`. The API server must accept the credential.
+      summary: Add one cluster
+      tags:
+      - Clusters
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/NewClusterRequest'
+            example:
+              name: prod
+              kubeconfig: |-
+                apiVersion: v1
+                kind: Config
+                …
+              administrators:
+              - ops
+          application/merge-patch+json:
+            schema:
+              $ref: '#/components/schemas/NewClusterRequest'
+            example:
+              name: prod
+              kubeconfig: |-
+                apiVersion: v1
+                kind: Config
+                …
+              administrators:
+              - ops
+        required: true
+      security:
+      - bearer: []
+      responses:
+        "201":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Cluster'
+              example:
+                name: prod
+                server: https://prod.example.com:6443
+                in_cluster: false
+                identity: system:serviceaccount:leastwise:leastwise
+                credential_expires_at: '2026-03-05T09:30:00Z'
+                credential_renews_at: '2026-03-03T09:30:00Z'
+                credential_warning: ""
+                kubernetes_version: 1.33.1
+                administrators:
+                - ops
+                event_placement: install-namespace
+                watch_budget: 200
+                event_problems: []
+                created_at: '2026-03-02T09:30:00Z'
+          description: Created
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "403":
+          $ref: '#/components/responses/403'
+        "406":
+          $ref: '#/components/responses/406'
+        "409":
+          $ref: '#/components/responses/409'
+        "413":
+          $ref: '#/components/responses/413'
+        "415":
+          $ref: '#/components/responses/415'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+  /api/v1/clusters/{cluster}/extensions/:
+    get:
+      operationId: extensions_list_in_cluster
+      description: List extensions.
+      summary: List extensions
+      parameters:
+      - name: cluster
+        in: path
+        required: true
+        schema:
+          type: string
+      - in: query
+        name: cluster
+        schema:
+          type: string
+      - name: cursor
+        required: false
+        in: query
+        description: The pagination cursor value.
+        schema:
+          type: string
+      - name: limit
+        required: false
+        in: query
+        description: Number of results to return per page.
+        schema:
+          type: integer
+      - in: query
+        name: namespace
+        schema:
+          type: string
+      - in: query
+        name: package
+        schema:
+          type: string
+      - in: query
+        name: reason
+        schema:
+          type: string
+          enum:
+          - AccountDeleted
+          - AccountMissing
+          - AccountReplaced
+          - ApplyRejected
+          - AwaitingApproval
+          - ClusterUnreachable
+          - ClusterUnsuitable
+          - Contested
+          - CredentialRejected
+          - DependencyMissing
+          - Drifted
+          - Frozen
+          - Healthy
+          - ImpersonationDenied
+          - InternalError
+          - InvalidBundle
+          - KindNotServed
+          - NamespaceMissing
+          - NeededByOthers
+          - NoVersion
+          - OutOfBounds
+          - OwnershipConflict
+          - Paused
+          - PermissionsMissing
+          - PruneBlocked
+          - Queued
+          - Removing
+          - RevisionRejected
+          - RollingOut
+          - RolloutStuck
+          - SourcePending
+          - SourceUnavailable
+          - Unhealthy
+          - UninstallBlocked
+          - UnsafeCRDChange
+      - in: query
+        name: state
+        schema:
+          type: string
+          enum:
+          - Blocked
+          - Degraded
+          - Installing
+          - NeedsApproval
+          - NeedsPermissions
+          - Paused
+          - Pending
+          - Ready
+          - Uninstalling
+      tags:
+      - Extensions
+      security:
+      - bearer: []
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedExtensionList'
+              example:
+                results:
+                - namespace: widgets
+                  service_account: installer
+                  source:
+                    package: widgets
+                    version: 1.2.x
+                  name: widgets
+                  cluster: prod
+                  generation: 1
+                  watch_namespaces: []
+                  config: {}
+                  drift:
+                    detect: watch
+                    repair: true
+                    poll_seconds: 60
+                    ignore: []
+                  approval: new-permissions
+                  maintenance_windows: []
+                  progress_deadline_minutes: 10
+                  uninstall: keep-data
+                  status:
+                    state: Ready
+                    reason: Healthy
+                    message: ""
+                    next_step: ""
+                    installed_version: 1.2.3
+                    catalog: community
+                    image: registry.example.com/widgets-bundle@sha256:4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e
+                    resolution:
+                      version: 1.2.3
+                      path: []
+                      explanation: []
+                    pinned_revision: null
+                    paused_by: ""
+                    observed_generation: 1
+                    reconciled_at: '2026-03-02T09:30:00Z'
+                    conditions: []
+                next: null
+          description: OK
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "404":
+          $ref: '#/components/responses/404'
+        "406":
+          $ref: '#/components/responses/406'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+  /api/v1/clusters/{cluster}/extensions/{name}/:
+    get:
+      operationId: extensions_read
+      description: Read one extension.
+      summary: Read one extension
+      parameters:
+      - name: cluster
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      tags:
+      - Extensions
+      security:
+      - bearer: []
+      responses:
+        "200":
+          headers:
+            ETag:
+              schema:
+                type: string
+              description: The generation, in quotes.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Extension'
+              example:
+                namespace: widgets
+                service_account: installer
+                source:
+                  package: widgets
+                  version: 1.2.x
+                name: widgets
+                cluster: prod
+                generation: 1
+                watch_namespaces: []
+                config: {}
+                drift:
+                  detect: watch
+                  repair: true
+                  poll_seconds: 60
+                  ignore: []
+                approval: new-permissions
+                maintenance_windows: []
+                progress_deadline_minutes: 10
+                uninstall: keep-data
+                status:
+                  state: Ready
+                  reason: Healthy
+                  message: ""
+                  next_step: ""
+                  installed_version: 1.2.3
+                  catalog: community
+                  image: registry.example.com/widgets-bundle@sha256:4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e
+                  resolution:
+                    version: 1.2.3
+                    path: []
+                    explanation: []
+                  pinned_revision: null
+                  paused_by: ""
+                  observed_generation: 1
+                  reconciled_at: '2026-03-02T09:30:00Z'
+                  conditions: []
+          description: OK
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "404":
+          $ref: '#/components/responses/404'
+        "406":
+          $ref: '#/components/responses/406'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+    put:
+      operationId: extensions_put
+      description: Create or replace an extension. The same declaration again changes nothing.
+      summary: Create or replace an extension
+      parameters:
+      - in: header
+        name: If-Match
+        schema:
+          type: string
+        description: Act only if this is still the ETag.
+      - name: cluster
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      tags:
+      - Extensions
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/ExtensionRequest'
+            example:
+              namespace: widgets
+              service_account: installer
+              source:
+                package: widgets
+                version: 1.2.x
+          application/merge-patch+json:
+            schema:
+              $ref: '#/components/schemas/ExtensionRequest'
+            example:
+              namespace: widgets
+              service_account: installer
+              source:
+                package: widgets
+                version: 1.2.x
+        required: true
+      security:
+      - bearer: []
+      responses:
+        "200":
+          headers:
+            ETag:
+              schema:
+                type: string
+              description: The generation, in quotes.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Extension'
+              example:
+                namespace: widgets
+                service_account: installer
+                source:
+                  package: widgets
+                  version: 1.2.x
+                name: widgets
+                cluster: prod
+                generation: 1
+                watch_namespaces: []
+                config: {}
+                drift:
+                  detect: watch
+                  repair: true
+                  poll_seconds: 60
+                  ignore: []
+                approval: new-permissions
+                maintenance_windows: []
+                progress_deadline_minutes: 10
+                uninstall: keep-data
+                status:
+                  state: Ready
+                  reason: Healthy
+                  message: ""
+                  next_step: ""
+                  installed_version: 1.2.3
+                  catalog: community
+                  image: registry.example.com/widgets-bundle@sha256:4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e
+                  resolution:
+                    version: 1.2.3
+                    path: []
+                    explanation: []
+                  pinned_revision: null
+                  paused_by: ""
+                  observed_generation: 1
+                  reconciled_at: '2026-03-02T09:30:00Z'
+                  conditions: []
+          description: OK
+        "201":
+          headers:
+            ETag:
+              schema:
+                type: string
+              description: The generation, in quotes.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Extension'
+              example:
+                namespace: widgets
+                service_account: installer
+                source:
+                  package: widgets
+                  version: 1.2.x
+                name: widgets
+                cluster: prod
+                generation: 1
+                watch_namespaces: []
+                config: {}
+                drift:
+                  detect: watch
+                  repair: true
+                  poll_seconds: 60
+                  ignore: []
+                approval: new-permissions
+                maintenance_windows: []
+                progress_deadline_minutes: 10
+                uninstall: keep-data
+                status:
+                  state: Ready
+                  reason: Healthy
+                  message: ""
+                  next_step: ""
+                  installed_version: 1.2.3
+                  catalog: community
+                  image: registry.example.com/widgets-bundle@sha256:4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e
+                  resolution:
+                    version: 1.2.3
+                    path: []
+                    explanation: []
+                  pinned_revision: null
+                  paused_by: ""
+                  observed_generation: 1
+                  reconciled_at: '2026-03-02T09:30:00Z'
+                  conditions: []
+          description: Created
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "403":
+          $ref: '#/components/responses/403'
+        "404":
+          $ref: '#/components/responses/404'
+        "406":
+          $ref: '#/components/responses/406'
+        "409":
+          $ref: '#/components/responses/409'
+        "412":
+          $ref: '#/components/responses/412'
+        "413":
+          $ref: '#/components/responses/413'
+        "415":
+          $ref: '#/components/responses/415'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+    patch:
+      operationId: extensions_patch
+      description: Apply a JSON merge patch. A null restores a default, and another kind of `source` replaces the old one.
+      summary: Change one extension
+      parameters:
+      - in: header
+        name: If-Match
+        schema:
+          type: string
+        description: Act only if this is still the ETag.
+      - name: cluster
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      tags:
+      - Extensions
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/PatchedExtensionRequest'
+            example:
+              source:
+                version: 1.3.x
+              approval: null
+          application/merge-patch+json:
+            schema:
+              $ref: '#/components/schemas/PatchedExtensionRequest'
+            example:
+              source:
+                version: 1.3.x
+              approval: null
+      security:
+      - bearer: []
+      responses:
+        "200":
+          headers:
+            ETag:
+              schema:
+                type: string
+              description: The generation, in quotes.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Extension'
+              example:
+                namespace: widgets
+                service_account: installer
+                source:
+                  package: widgets
+                  version: 1.2.x
+                name: widgets
+                cluster: prod
+                generation: 1
+                watch_namespaces: []
+                config: {}
+                drift:
+                  detect: watch
+                  repair: true
+                  poll_seconds: 60
+                  ignore: []
+                approval: new-permissions
+                maintenance_windows: []
+                progress_deadline_minutes: 10
+                uninstall: keep-data
+                status:
+                  state: Ready
+                  reason: Healthy
+                  message: ""
+                  next_step: ""
+                  installed_version: 1.2.3
+                  catalog: community
+                  image: registry.example.com/widgets-bundle@sha256:4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e
+                  resolution:
+                    version: 1.2.3
+                    path: []
+                    explanation: []
+                  pinned_revision: null
+                  paused_by: ""
+                  observed_generation: 1
+                  reconciled_at: '2026-03-02T09:30:00Z'
+                  conditions: []
+          description: OK
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "403":
+          $ref: '#/components/responses/403'
+        "404":
+          $ref: '#/components/responses/404'
+        "406":
+          $ref: '#/components/responses/406'
+        "409":
+          $ref: '#/components/responses/409'
+        "412":
+          $ref: '#/components/responses/412'
+        "413":
+          $ref: '#/components/responses/413'
+        "415":
+          $ref: '#/components/responses/415'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+    delete:
+      operationId: extensions_delete
+      description: Begin to uninstall. The extension is a 404 once that is done. It is a 409 while another needs it.
+      summary: Delete one extension
+      parameters:
+      - in: header
+        name: If-Match
+        schema:
+          type: string
+        description: Act only if this is still the ETag.
+      - name: cluster
+        in: path
+        required: true
+        schema:
+          type: string
+      - in: query
+        name: force
+        schema:
+          type: boolean
+          default: false
+        description: Remove it although other extensions need it.
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      - in: query
+        name: policy
+        schema:
+          type: string
+          enum:
+          - keep-data
+          - orphan
+          - remove-all
+        description: Replaces the declared `uninstall`.
+      tags:
+      - Extensions
+      security:
+      - bearer: []
+      responses:
+        "202":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Extension'
+              example:
+                namespace: widgets
+                service_account: installer
+                source:
+                  package: widgets
+                  version: 1.2.x
+                name: widgets
+                cluster: prod
+                generation: 1
+                watch_namespaces: []
+                config: {}
+                drift:
+                  detect: watch
+                  repair: true
+                  poll_seconds: 60
+                  ignore: []
+                approval: new-permissions
+                maintenance_windows: []
+                progress_deadline_minutes: 10
+                uninstall: keep-data
+                status:
+                  state: Ready
+                  reason: Healthy
+                  message: ""
+                  next_step: ""
+                  installed_version: 1.2.3
+                  catalog: community
+                  image: registry.example.com/widgets-bundle@sha256:4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e
+                  resolution:
+                    version: 1.2.3
+                    path: []
+                    explanation: []
+                  pinned_revision: null
+                  paused_by: ""
+                  observed_generation: 1
+                  reconciled_at: '2026-03-02T09:30:00Z'
+                  conditions: []
+          description: Accepted
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "403":
+          $ref: '#/components/responses/403'
+        "404":
+          $ref: '#/components/responses/404'
+        "406":
+          $ref: '#/components/responses/406'
+        "409":
+          $ref: '#/components/responses/409'
+        "412":
+          $ref: '#/components/responses/412'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+  /api/v1/clusters/{cluster}/extensions/{name}/adopt/:
+    post:
+      operationId: extensions_adopt
+      description: Let it take over the objects of its adoption plan.
+      summary: Let it take over the objects of its adoption plan
+      parameters:
+      - name: cluster
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      tags:
+      - Extensions
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/AdoptionConsentRequest'
+          application/merge-patch+json:
+            schema:
+              $ref: '#/components/schemas/AdoptionConsentRequest'
+      security:
+      - bearer: []
+      responses:
+        "202":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Adoption'
+          description: Accepted
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "403":
+          $ref: '#/components/responses/403'
+        "404":
+          $ref: '#/components/responses/404'
+        "406":
+          $ref: '#/components/responses/406'
+        "409":
+          $ref: '#/components/responses/409'
+        "412":
+          $ref: '#/components/responses/412'
+        "413":
+          $ref: '#/components/responses/413'
+        "415":
+          $ref: '#/components/responses/415'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+  /api/v1/clusters/{cluster}/extensions/{name}/adoption/:
+    get:
+      operationId: extensions_adoption
+      description: The live objects that it would take over, from whom, and what would change in them.
+      summary: The live objects that it would take over, from whom, and what would change in them
+      parameters:
+      - name: cluster
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      tags:
+      - Extensions
+      security:
+      - bearer: []
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Adoption'
+          description: OK
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "403":
+          $ref: '#/components/responses/403'
+        "404":
+          $ref: '#/components/responses/404'
+        "406":
+          $ref: '#/components/responses/406'
+        "409":
+          $ref: '#/components/responses/409'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+  /api/v1/clusters/{cluster}/extensions/{name}/drift/:
+    get:
+      operationId: extensions_drift_list
+      description: List drifts.
+      summary: List drifts
+      parameters:
+      - name: cluster
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: cursor
+        required: false
+        in: query
+        description: The pagination cursor value.
+        schema:
+          type: string
+      - name: limit
+        required: false
+        in: query
+        description: Number of results to return per page.
+        schema:
+          type: integer
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      tags:
+      - Extensions
+      security:
+      - bearer: []
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedDriftList'
+          description: OK
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "404":
+          $ref: '#/components/responses/404'
+        "406":
+          $ref: '#/components/responses/406'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+  /api/v1/clusters/{cluster}/extensions/{name}/grant/:
+    get:
+      operationId: extensions_grant
+      description: What a cluster administrator applies, so that the installer can do its work.
+      summary: What a cluster administrator applies, so that the installer can do its work
+      parameters:
+      - name: cluster
+        in: path
+        required: true
+        schema:
+          type: string
+      - in: query
+        name: format
+        schema:
+          type: string
+          enum:
+          - json
+          - yaml
+      - in: query
+        name: missing_only
+        schema:
+          type: boolean
+        description: Only what the newest audit found missing.
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      - in: query
+        name: rbac_only
+        schema:
+          type: boolean
+        description: Leave out the namespaces and the service account.
+      tags:
+      - Extensions
+      security:
+      - bearer: []
+      responses:
+        "200":
+          content:
+            application/yaml:
+              schema:
+                description: A stream of Kubernetes manifests, one document each. It may be empty.
+              example: |
+                apiVersion: v1
+                kind: Namespace
+                metadata:
+                  name: widgets
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ManifestList'
+              example:
+                apiVersion: v1
+                kind: List
+                items:
+                - apiVersion: v1
+                  kind: Namespace
+                  metadata:
+                    name: widgets
+          description: OK
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "404":
+          $ref: '#/components/responses/404'
+        "406":
+          $ref: '#/components/responses/406'
+        "409":
+          $ref: '#/components/responses/409'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+  /api/v1/clusters/{cluster}/extensions/{name}/manifests/:
+    get:
+      operationId: extensions_manifests
+      description: The objects of the newest revision that may be applied.
+      summary: The objects of the newest revision that may be applied
+      parameters:
+      - name: cluster
+        in: path
+        required: true
+        schema:
+          type: string
+      - in: query
+        name: format
+        schema:
+          type: string
+          enum:
+          - json
+          - yaml
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      tags:
+      - Extensions
+      security:
+      - bearer: []
+      responses:
+        "200":
+          content:
+            application/yaml:
+              schema:
+                description: A stream of Kubernetes manifests, one document each. It may be empty.
+              example: |
+                apiVersion: v1
+                kind: Namespace
+                metadata:
+                  name: widgets
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ManifestList'
+              example:
+                apiVersion: v1
+                kind: List
+                items:
+                - apiVersion: v1
+                  kind: Namespace
+                  metadata:
+                    name: widgets
+          description: OK
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "404":
+          $ref: '#/components/responses/404'
+        "406":
+          $ref: '#/components/responses/406'
+        "409":
+          $ref: '#/components/responses/409'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+  /api/v1/clusters/{cluster}/extensions/{name}/modes/:
+    get:
+      operationId: extensions_modes
+      description: The operator's risks in each install mode that its bundle supports.
+      summary: The operator's risks in each install mode that its bundle supports
+      parameters:
+      - name: cluster
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      tags:
+      - Extensions
+      security:
+      - bearer: []
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Modes'
+          description: OK
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "404":
+          $ref: '#/components/responses/404'
+        "406":
+          $ref: '#/components/responses/406'
+        "409":
+          $ref: '#/components/responses/409'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+  /api/v1/clusters/{cluster}/extensions/{name}/objects/:
+    get:
+      operationId: extensions_objects_list
+      description: List owned objects.
+      summary: List owned objects
+      parameters:
+      - name: cluster
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: cursor
+        required: false
+        in: query
+        description: The pagination cursor value.
+        schema:
+          type: string
+      - name: limit
+        required: false
+        in: query
+        description: Number of results to return per page.
+        schema:
+          type: integer
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      tags:
+      - Extensions
+      security:
+      - bearer: []
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedObjectList'
+          description: OK
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "404":
+          $ref: '#/components/responses/404'
+        "406":
+          $ref: '#/components/responses/406'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+  /api/v1/clusters/{cluster}/extensions/{name}/observations/:
+    get:
+      operationId: extensions_observations_list
+      description: List observations.
+      summary: List observations
+      parameters:
+      - name: cluster
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: cursor
+        required: false
+        in: query
+        description: The pagination cursor value.
+        schema:
+          type: string
+      - name: limit
+        required: false
+        in: query
+        description: Number of results to return per page.
+        schema:
+          type: integer
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      tags:
+      - Extensions
+      security:
+      - bearer: []
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedObservationList'
+          description: OK
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "404":
+          $ref: '#/components/responses/404'
+        "406":
+          $ref: '#/components/responses/406'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+  /api/v1/clusters/{cluster}/extensions/{name}/pause/:
+    post:
+      operationId: extensions_pause
+      description: Leave its objects alone until it is resumed.
+      summary: Leave its objects alone until it is resumed
+      parameters:
+      - name: cluster
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      tags:
+      - Extensions
+      security:
+      - bearer: []
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Extension'
+              example:
+                namespace: widgets
+                service_account: installer
+                source:
+                  package: widgets
+                  version: 1.2.x
+                name: widgets
+                cluster: prod
+                generation: 1
+                watch_namespaces: []
+                config: {}
+                drift:
+                  detect: watch
+                  repair: true
+                  poll_seconds: 60
+                  ignore: []
+                approval: new-permissions
+                maintenance_windows: []
+                progress_deadline_minutes: 10
+                uninstall: keep-data
+                status:
+                  state: Ready
+                  reason: Healthy
+                  message: ""
+                  next_step: ""
+                  installed_version: 1.2.3
+                  catalog: community
+                  image: registry.example.com/widgets-bundle@sha256:4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e
+                  resolution:
+                    version: 1.2.3
+                    path: []
+                    explanation: []
+                  pinned_revision: null
+                  paused_by: ""
+                  observed_generation: 1
+                  reconciled_at: '2026-03-02T09:30:00Z'
+                  conditions: []
+          description: OK
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "403":
+          $ref: '#/components/responses/403'
+        "404":
+          $ref: '#/components/responses/404'
+        "406":
+          $ref: '#/components/responses/406'
+        "409":
+          $ref: '#/components/responses/409'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+  /api/v1/clusters/{cluster}/extensions/{name}/plan/:
+    post:
+      operationId: extensions_plan
+      description: |-
+        What PUT would lead to with this body. Nothing is declared.
+
+        It needs the same access as PUT. While it is blocked by `SourcePending`, an image is being pulled: ask again.
+      summary: What PUT would lead to with this body
+      parameters:
+      - name: cluster
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      tags:
+      - Extensions
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/ExtensionRequest'
+            example:
+              namespace: widgets
+              service_account: installer
+              source:
+                package: widgets
+                version: 1.2.x
+          application/merge-patch+json:
+            schema:
+              $ref: '#/components/schemas/ExtensionRequest'
+            example:
+              namespace: widgets
+              service_account: installer
+              source:
+                package: widgets
+                version: 1.2.x
+        required: true
+      security:
+      - bearer: []
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Preview'
+              example:
+                creates: false
+                declaration_changes:
+                  approval:
+                    from: always
+                    to: never
+                blocked:
+                  reason: SourcePending
+                  message: registry.example.com/widgets-bundle:1.3.0 is being pulled.
+                plan: null
+          description: OK
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "403":
+          $ref: '#/components/responses/403'
+        "404":
+          $ref: '#/components/responses/404'
+        "406":
+          $ref: '#/components/responses/406'
+        "409":
+          $ref: '#/components/responses/409'
+        "413":
+          $ref: '#/components/responses/413'
+        "415":
+          $ref: '#/components/responses/415'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+  /api/v1/clusters/{cluster}/extensions/{name}/reconcile/:
+    post:
+      operationId: extensions_reconcile
+      description: Ask for a pass now.
+      summary: Ask for a pass now
+      parameters:
+      - name: cluster
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      tags:
+      - Extensions
+      security:
+      - bearer: []
+      responses:
+        "202":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Extension'
+              example:
+                namespace: widgets
+                service_account: installer
+                source:
+                  package: widgets
+                  version: 1.2.x
+                name: widgets
+                cluster: prod
+                generation: 1
+                watch_namespaces: []
+                config: {}
+                drift:
+                  detect: watch
+                  repair: true
+                  poll_seconds: 60
+                  ignore: []
+                approval: new-permissions
+                maintenance_windows: []
+                progress_deadline_minutes: 10
+                uninstall: keep-data
+                status:
+                  state: Ready
+                  reason: Healthy
+                  message: ""
+                  next_step: ""
+                  installed_version: 1.2.3
+                  catalog: community
+                  image: registry.example.com/widgets-bundle@sha256:4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e
+                  resolution:
+                    version: 1.2.3
+                    path: []
+                    explanation: []
+                  pinned_revision: null
+                  paused_by: ""
+                  observed_generation: 1
+                  reconciled_at: '2026-03-02T09:30:00Z'
+                  conditions: []
+          description: Accepted
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "403":
+          $ref: '#/components/responses/403'
+        "404":
+          $ref: '#/components/responses/404'
+        "406":
+          $ref: '#/components/responses/406'
+        "409":
+          $ref: '#/components/responses/409'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+  /api/v1/clusters/{cluster}/extensions/{name}/release/:
+    post:
+      operationId: extensions_release
+      description: End the pin of a rollback, and follow the declaration again.
+      summary: End the pin of a rollback, and follow the declaration again
+      parameters:
+      - name: cluster
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      tags:
+      - Extensions
+      security:
+      - bearer: []
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Extension'
+              example:
+                namespace: widgets
+                service_account: installer
+                source:
+                  package: widgets
+                  version: 1.2.x
+                name: widgets
+                cluster: prod
+                generation: 1
+                watch_namespaces: []
+                config: {}
+                drift:
+                  detect: watch
+                  repair: true
+                  poll_seconds: 60
+                  ignore: []
+                approval: new-permissions
+                maintenance_windows: []
+                progress_deadline_minutes: 10
+                uninstall: keep-data
+                status:
+                  state: Ready
+                  reason: Healthy
+                  message: ""
+                  next_step: ""
+                  installed_version: 1.2.3
+                  catalog: community
+                  image: registry.example.com/widgets-bundle@sha256:4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e
+                  resolution:
+                    version: 1.2.3
+                    path: []
+                    explanation: []
+                  pinned_revision: null
+                  paused_by: ""
+                  observed_generation: 1
+                  reconciled_at: '2026-03-02T09:30:00Z'
+                  conditions: []
+          description: OK
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "403":
+          $ref: '#/components/responses/403'
+        "404":
+          $ref: '#/components/responses/404'
+        "406":
+          $ref: '#/components/responses/406'
+        "409":
+          $ref: '#/components/responses/409'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+  /api/v1/clusters/{cluster}/extensions/{name}/removal/:
+    get:
+      operationId: extensions_removal
+      description: What an uninstall would delete and keep.
+      summary: What an uninstall would delete and keep
+      parameters:
+      - name: cluster
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      - in: query
+        name: policy
+        schema:
+          enum:
+          - keep-data
+          - remove-all
+          - orphan
+          type: string
+          minLength: 1
+        description: With none, the declared one.
+      tags:
+      - Extensions
+      security:
+      - bearer: []
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Removal'
+          description: OK
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "404":
+          $ref: '#/components/responses/404'
+        "406":
+          $ref: '#/components/responses/406'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+  /api/v1/clusters/{cluster}/extensions/{name}/repair/:
+    post:
+      operationId: extensions_repair
+      description: Repair drift once, even where it is only reported.
+      summary: Repair drift once, even where it is only reported
+      parameters:
+      - name: cluster
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      tags:
+      - Extensions
+      security:
+      - bearer: []
+      responses:
+        "202":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Extension'
+              example:
+                namespace: widgets
+                service_account: installer
+                source:
+                  package: widgets
+                  version: 1.2.x
+                name: widgets
+                cluster: prod
+                generation: 1
+                watch_namespaces: []
+                config: {}
+                drift:
+                  detect: watch
+                  repair: true
+                  poll_seconds: 60
+                  ignore: []
+                approval: new-permissions
+                maintenance_windows: []
+                progress_deadline_minutes: 10
+                uninstall: keep-data
+                status:
+                  state: Ready
+                  reason: Healthy
+                  message: ""
+                  next_step: ""
+                  installed_version: 1.2.3
+                  catalog: community
+                  image: registry.example.com/widgets-bundle@sha256:4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e
+                  resolution:
+                    version: 1.2.3
+                    path: []
+                    explanation: []
+                  pinned_revision: null
+                  paused_by: ""
+                  observed_generation: 1
+                  reconciled_at: '2026-03-02T09:30:00Z'
+                  conditions: []
+          description: Accepted
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "403":
+          $ref: '#/components/responses/403'
+        "404":
+          $ref: '#/components/responses/404'
+        "406":
+          $ref: '#/components/responses/406'
+        "409":
+          $ref: '#/components/responses/409'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+  /api/v1/clusters/{cluster}/extensions/{name}/resume/:
+    post:
+      operationId: extensions_resume
+      description: End a pause.
+      summary: End a pause
+      parameters:
+      - name: cluster
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      tags:
+      - Extensions
+      security:
+      - bearer: []
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Extension'
+              example:
+                namespace: widgets
+                service_account: installer
+                source:
+                  package: widgets
+                  version: 1.2.x
+                name: widgets
+                cluster: prod
+                generation: 1
+                watch_namespaces: []
+                config: {}
+                drift:
+                  detect: watch
+                  repair: true
+                  poll_seconds: 60
+                  ignore: []
+                approval: new-permissions
+                maintenance_windows: []
+                progress_deadline_minutes: 10
+                uninstall: keep-data
+                status:
+                  state: Ready
+                  reason: Healthy
+                  message: ""
+                  next_step: ""
+                  installed_version: 1.2.3
+                  catalog: community
+                  image: registry.example.com/widgets-bundle@sha256:4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e
+                  resolution:
+                    version: 1.2.3
+                    path: []
+                    explanation: []
+                  pinned_revision: null
+                  paused_by: ""
+                  observed_generation: 1
+                  reconciled_at: '2026-03-02T09:30:00Z'
+                  conditions: []
+          description: OK
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "403":
+          $ref: '#/components/responses/403'
+        "404":
+          $ref: '#/components/responses/404'
+        "406":
+          $ref: '#/components/responses/406'
+        "409":
+          $ref: '#/components/responses/409'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+  /api/v1/clusters/{cluster}/extensions/{name}/revisions/:
+    get:
+      operationId: extensions_revisions_list
+      description: List revisions.
+      summary: List revisions
+      parameters:
+      - name: cluster
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: cursor
+        required: false
+        in: query
+        description: The pagination cursor value.
+        schema:
+          type: string
+      - name: limit
+        required: false
+        in: query
+        description: Number of results to return per page.
+        schema:
+          type: integer
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      tags:
+      - Revisions
+      security:
+      - bearer: []
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedRevisionList'
+          description: OK
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "404":
+          $ref: '#/components/responses/404'
+        "406":
+          $ref: '#/components/responses/406'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+  /api/v1/clusters/{cluster}/extensions/{name}/revisions/{number}/:
+    get:
+      operationId: extensions_revisions_read
+      description: Read one revision.
+      summary: Read one revision
+      parameters:
+      - name: cluster
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: number
+        in: path
+        required: true
+        schema:
+          type: integer
+          minimum: 0
+      tags:
+      - Revisions
+      security:
+      - bearer: []
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Revision'
+          description: OK
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "404":
+          $ref: '#/components/responses/404'
+        "406":
+          $ref: '#/components/responses/406'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+  /api/v1/clusters/{cluster}/extensions/{name}/revisions/{number}/approve/:
+    post:
+      operationId: extensions_revisions_approve
+      description: Let a waiting or rejected revision be installed.
+      summary: Let a waiting or rejected revision be installed
+      parameters:
+      - name: cluster
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: number
+        in: path
+        required: true
+        schema:
+          type: integer
+          minimum: 0
+      tags:
+      - Revisions
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/ConsentRequest'
+            example:
+              digest: sha256:4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e
+              note: It needs Secrets for its webhook.
+          application/merge-patch+json:
+            schema:
+              $ref: '#/components/schemas/ConsentRequest'
+            example:
+              digest: sha256:4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e
+              note: It needs Secrets for its webhook.
+      security:
+      - bearer: []
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Revision'
+          description: OK
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "403":
+          $ref: '#/components/responses/403'
+        "404":
+          $ref: '#/components/responses/404'
+        "406":
+          $ref: '#/components/responses/406'
+        "409":
+          $ref: '#/components/responses/409'
+        "412":
+          $ref: '#/components/responses/412'
+        "413":
+          $ref: '#/components/responses/413'
+        "415":
+          $ref: '#/components/responses/415'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+  /api/v1/clusters/{cluster}/extensions/{name}/revisions/{number}/findings/{finding}/waive/:
+    post:
+      operationId: extensions_revisions_findings_waive
+      description: Let the revision go ahead despite one finding.
+      summary: Let the revision go ahead despite one finding
+      parameters:
+      - name: cluster
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: finding
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: number
+        in: path
+        required: true
+        schema:
+          type: integer
+          minimum: 0
+      tags:
+      - Revisions
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/JustificationRequest'
+          application/merge-patch+json:
+            schema:
+              $ref: '#/components/schemas/JustificationRequest'
+        required: true
+      security:
+      - bearer: []
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Revision'
+          description: OK
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "403":
+          $ref: '#/components/responses/403'
+        "404":
+          $ref: '#/components/responses/404'
+        "406":
+          $ref: '#/components/responses/406'
+        "409":
+          $ref: '#/components/responses/409'
+        "413":
+          $ref: '#/components/responses/413'
+        "415":
+          $ref: '#/components/responses/415'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+  /api/v1/clusters/{cluster}/extensions/{name}/revisions/{number}/manifests/:
+    get:
+      operationId: extensions_revisions_manifests
+      description: The objects of this revision.
+      summary: The objects of this revision
+      parameters:
+      - name: cluster
+        in: path
+        required: true
+        schema:
+          type: string
+      - in: query
+        name: format
+        schema:
+          type: string
+          enum:
+          - json
+          - yaml
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: number
+        in: path
+        required: true
+        schema:
+          type: integer
+          minimum: 0
+      tags:
+      - Revisions
+      security:
+      - bearer: []
+      responses:
+        "200":
+          content:
+            application/yaml:
+              schema:
+                description: A stream of Kubernetes manifests, one document each. It may be empty.
+              example: |
+                apiVersion: v1
+                kind: Namespace
+                metadata:
+                  name: widgets
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ManifestList'
+              example:
+                apiVersion: v1
+                kind: List
+                items:
+                - apiVersion: v1
+                  kind: Namespace
+                  metadata:
+                    name: widgets
+          description: OK
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "404":
+          $ref: '#/components/responses/404'
+        "406":
+          $ref: '#/components/responses/406'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+  /api/v1/clusters/{cluster}/extensions/{name}/revisions/{number}/plan/:
+    get:
+      operationId: extensions_revisions_plan
+      description: What it would change, against the revision that is on the cluster now.
+      summary: What it would change, against the revision that is on the cluster now
+      parameters:
+      - name: cluster
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: number
+        in: path
+        required: true
+        schema:
+          type: integer
+          minimum: 0
+      tags:
+      - Revisions
+      security:
+      - bearer: []
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Plan'
+          description: OK
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "404":
+          $ref: '#/components/responses/404'
+        "406":
+          $ref: '#/components/responses/406'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+  /api/v1/clusters/{cluster}/extensions/{name}/revisions/{number}/reject/:
+    post:
+      operationId: extensions_revisions_reject
+      description: Refuse a waiting revision. What is installed stays.
+      summary: Refuse a waiting revision
+      parameters:
+      - name: cluster
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: number
+        in: path
+        required: true
+        schema:
+          type: integer
+          minimum: 0
+      tags:
+      - Revisions
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/RejectionRequest'
+          application/merge-patch+json:
+            schema:
+              $ref: '#/components/schemas/RejectionRequest'
+      security:
+      - bearer: []
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Revision'
+          description: OK
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "403":
+          $ref: '#/components/responses/403'
+        "404":
+          $ref: '#/components/responses/404'
+        "406":
+          $ref: '#/components/responses/406'
+        "409":
+          $ref: '#/components/responses/409'
+        "413":
+          $ref: '#/components/responses/413'
+        "415":
+          $ref: '#/components/responses/415'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+  /api/v1/clusters/{cluster}/extensions/{name}/revisions/{number}/risks/:
+    get:
+      operationId: extensions_revisions_risks
+      description: What the operator could do, and what its installer could, the gravest first.
+      summary: What the operator could do, and what its installer could, the gravest first
+      parameters:
+      - name: cluster
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: number
+        in: path
+        required: true
+        schema:
+          type: integer
+          minimum: 0
+      tags:
+      - Revisions
+      security:
+      - bearer: []
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Risks'
+          description: OK
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "404":
+          $ref: '#/components/responses/404'
+        "406":
+          $ref: '#/components/responses/406'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+  /api/v1/clusters/{cluster}/extensions/{name}/revisions/{number}/rollback/:
+    post:
+      operationId: extensions_revisions_rollback
+      description: Go back to this revision, and stay there until the extension is released. Data is not rolled back.
+      summary: Go back to this revision, and stay there until the extension is released
+      parameters:
+      - name: cluster
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: number
+        in: path
+        required: true
+        schema:
+          type: integer
+          minimum: 0
+      tags:
+      - Revisions
+      security:
+      - bearer: []
+      responses:
+        "202":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Extension'
+              example:
+                namespace: widgets
+                service_account: installer
+                source:
+                  package: widgets
+                  version: 1.2.x
+                name: widgets
+                cluster: prod
+                generation: 1
+                watch_namespaces: []
+                config: {}
+                drift:
+                  detect: watch
+                  repair: true
+                  poll_seconds: 60
+                  ignore: []
+                approval: new-permissions
+                maintenance_windows: []
+                progress_deadline_minutes: 10
+                uninstall: keep-data
+                status:
+                  state: Ready
+                  reason: Healthy
+                  message: ""
+                  next_step: ""
+                  installed_version: 1.2.3
+                  catalog: community
+                  image: registry.example.com/widgets-bundle@sha256:4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e
+                  resolution:
+                    version: 1.2.3
+                    path: []
+                    explanation: []
+                  pinned_revision: null
+                  paused_by: ""
+                  observed_generation: 1
+                  reconciled_at: '2026-03-02T09:30:00Z'
+                  conditions: []
+          description: Accepted
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "403":
+          $ref: '#/components/responses/403'
+        "404":
+          $ref: '#/components/responses/404'
+        "406":
+          $ref: '#/components/responses/406'
+        "409":
+          $ref: '#/components/responses/409'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+  /api/v1/clusters/{cluster}/grants/:
+    get:
+      operationId: grants
+      description: The grants of all extensions that need permissions, as one document. It may be empty.
+      summary: The grants of all extensions that need permissions, as one document
+      parameters:
+      - name: cluster
+        in: path
+        required: true
+        schema:
+          type: string
+      - in: query
+        name: format
+        schema:
+          type: string
+          enum:
+          - json
+          - yaml
+      tags:
+      - Extensions
+      security:
+      - bearer: []
+      responses:
+        "200":
+          content:
+            application/yaml:
+              schema:
+                description: A stream of Kubernetes manifests, one document each. It may be empty.
+              example: |
+                apiVersion: v1
+                kind: Namespace
+                metadata:
+                  name: widgets
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ManifestList'
+              example:
+                apiVersion: v1
+                kind: List
+                items:
+                - apiVersion: v1
+                  kind: Namespace
+                  metadata:
+                    name: widgets
+          description: OK
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "404":
+          $ref: '#/components/responses/404'
+        "406":
+          $ref: '#/components/responses/406'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+  /api/v1/clusters/{cluster}/namespaces/:
+    get:
+      operationId: namespaces_list
+      description: List target namespaces.
+      summary: List target namespaces
+      parameters:
+      - name: cluster
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: cursor
+        required: false
+        in: query
+        description: The pagination cursor value.
+        schema:
+          type: string
+      - name: limit
+        required: false
+        in: query
+        description: Number of results to return per page.
+        schema:
+          type: integer
+      tags:
+      - Clusters
+      security:
+      - bearer: []
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedNamespaceList'
+          description: OK
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "404":
+          $ref: '#/components/responses/404'
+        "406":
+          $ref: '#/components/responses/406'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+    post:
+      operationId: namespaces_create
+      description: Add one target namespace.
+      summary: Add one target namespace
+      parameters:
+      - name: cluster
+        in: path
+        required: true
+        schema:
+          type: string
+      tags:
+      - Clusters
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/NewNamespaceRequest'
+            example:
+              name: widgets
+          application/merge-patch+json:
+            schema:
+              $ref: '#/components/schemas/NewNamespaceRequest'
+            example:
+              name: widgets
+        required: true
+      security:
+      - bearer: []
+      responses:
+        "201":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Namespace'
+              example:
+                name: widgets
+                cluster: prod
+                created_at: '2026-03-02T09:30:00Z'
+          description: Created
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "403":
+          $ref: '#/components/responses/403'
+        "404":
+          $ref: '#/components/responses/404'
+        "406":
+          $ref: '#/components/responses/406'
+        "409":
+          $ref: '#/components/responses/409'
+        "413":
+          $ref: '#/components/responses/413'
+        "415":
+          $ref: '#/components/responses/415'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+  /api/v1/clusters/{cluster}/namespaces/{name}/:
+    get:
+      operationId: namespaces_read
+      description: Read one target namespace.
+      summary: Read one target namespace
+      parameters:
+      - name: cluster
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      tags:
+      - Clusters
+      security:
+      - bearer: []
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Namespace'
+              example:
+                name: widgets
+                cluster: prod
+                created_at: '2026-03-02T09:30:00Z'
+          description: OK
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "404":
+          $ref: '#/components/responses/404'
+        "406":
+          $ref: '#/components/responses/406'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+    delete:
+      operationId: namespaces_delete
+      description: Delete one target namespace.
+      summary: Delete one target namespace
+      parameters:
+      - name: cluster
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      tags:
+      - Clusters
+      security:
+      - bearer: []
+      responses:
+        "204":
+          description: No Content
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "403":
+          $ref: '#/components/responses/403'
+        "404":
+          $ref: '#/components/responses/404'
+        "406":
+          $ref: '#/components/responses/406'
+        "409":
+          $ref: '#/components/responses/409'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+  /api/v1/clusters/{cluster}/secret-readers/:
+    get:
+      operationId: secret_readers
+      description: The installers and operators that can read a namespace's Secrets, by the newest surveys.
+      summary: The installers and operators that can read a namespace's Secrets, by the newest surveys
+      parameters:
+      - name: cluster
+        in: path
+        required: true
+        schema:
+          type: string
+      - in: query
+        name: namespace
+        schema:
+          type: string
+          minLength: 1
+          maxLength: 63
+        required: true
+      tags:
+      - Accounts
+      security:
+      - bearer: []
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/SecretReaders'
+          description: OK
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "404":
+          $ref: '#/components/responses/404'
+        "406":
+          $ref: '#/components/responses/406'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+  /api/v1/clusters/{cluster}/service-accounts/:
+    get:
+      operationId: service_accounts_list
+      description: List service accounts.
+      summary: List service accounts
+      parameters:
+      - name: cluster
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: cursor
+        required: false
+        in: query
+        description: The pagination cursor value.
+        schema:
+          type: string
+      - name: limit
+        required: false
+        in: query
+        description: Number of results to return per page.
+        schema:
+          type: integer
+      tags:
+      - Accounts
+      security:
+      - bearer: []
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedServiceAccountList'
+          description: OK
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "404":
+          $ref: '#/components/responses/404'
+        "406":
+          $ref: '#/components/responses/406'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+    post:
+      operationId: service_accounts_create
+      description: Add one service account.
+      summary: Add one service account
+      parameters:
+      - name: cluster
+        in: path
+        required: true
+        schema:
+          type: string
+      tags:
+      - Accounts
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/NewServiceAccountRequest'
+            example:
+              namespace: widgets
+              name: installer
+              teams:
+              - platform
+          application/merge-patch+json:
+            schema:
+              $ref: '#/components/schemas/NewServiceAccountRequest'
+            example:
+              namespace: widgets
+              name: installer
+              teams:
+              - platform
+        required: true
+      security:
+      - bearer: []
+      responses:
+        "201":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ServiceAccount'
+          description: Created
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "403":
+          $ref: '#/components/responses/403'
+        "404":
+          $ref: '#/components/responses/404'
+        "406":
+          $ref: '#/components/responses/406'
+        "409":
+          $ref: '#/components/responses/409'
+        "413":
+          $ref: '#/components/responses/413'
+        "415":
+          $ref: '#/components/responses/415'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+  /api/v1/clusters/{cluster}/service-accounts/{namespace}/{name}/:
+    get:
+      operationId: service_accounts_read
+      description: Read one service account.
+      summary: Read one service account
+      parameters:
+      - name: cluster
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: namespace
+        in: path
+        required: true
+        schema:
+          type: string
+      tags:
+      - Accounts
+      security:
+      - bearer: []
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ServiceAccount'
+          description: OK
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "404":
+          $ref: '#/components/responses/404'
+        "406":
+          $ref: '#/components/responses/406'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+    patch:
+      operationId: service_accounts_patch
+      description: Change one service account.
+      summary: Change one service account
+      parameters:
+      - name: cluster
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: namespace
+        in: path
+        required: true
+        schema:
+          type: string
+      tags:
+      - Accounts
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/PatchedServiceAccountChangeRequest'
+          application/merge-patch+json:
+            schema:
+              $ref: '#/components/schemas/PatchedServiceAccountChangeRequest'
+      security:
+      - bearer: []
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ServiceAccount'
+          description: OK
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "403":
+          $ref: '#/components/responses/403'
+        "404":
+          $ref: '#/components/responses/404'
+        "406":
+          $ref: '#/components/responses/406'
+        "409":
+          $ref: '#/components/responses/409'
+        "413":
+          $ref: '#/components/responses/413'
+        "415":
+          $ref: '#/components/responses/415'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+    delete:
+      operationId: service_accounts_delete
+      description: Delete one service account.
+      summary: Delete one service account
+      parameters:
+      - name: cluster
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: namespace
+        in: path
+        required: true
+        schema:
+          type: string
+      tags:
+      - Accounts
+      security:
+      - bearer: []
+      responses:
+        "204":
+          description: No Content
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "403":
+          $ref: '#/components/responses/403'
+        "404":
+          $ref: '#/components/responses/404'
+        "406":
+          $ref: '#/components/responses/406'
+        "409":
+          $ref: '#/components/responses/409'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+  /api/v1/clusters/{cluster}/service-accounts/{namespace}/{name}/accept/:
+    post:
+      operationId: service_accounts_accept
+      description: Trust the account that has replaced this one on the cluster.
+      summary: Trust the account that has replaced this one on the cluster
+      parameters:
+      - name: cluster
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: namespace
+        in: path
+        required: true
+        schema:
+          type: string
+      tags:
+      - Accounts
+      security:
+      - bearer: []
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ServiceAccount'
+          description: OK
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "403":
+          $ref: '#/components/responses/403'
+        "404":
+          $ref: '#/components/responses/404'
+        "406":
+          $ref: '#/components/responses/406'
+        "409":
+          $ref: '#/components/responses/409'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+  /api/v1/clusters/{cluster}/service-accounts/{namespace}/{name}/review/:
+    get:
+      operationId: service_accounts_review
+      description: Where the account's review stands, and the grants that it no longer needs.
+      summary: Where the account's review stands, and the grants that it no longer needs
+      parameters:
+      - name: cluster
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: namespace
+        in: path
+        required: true
+        schema:
+          type: string
+      tags:
+      - Accounts
+      security:
+      - bearer: []
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Review'
+          description: OK
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "404":
+          $ref: '#/components/responses/404'
+        "406":
+          $ref: '#/components/responses/406'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+  /api/v1/clusters/{cluster}/service-accounts/{namespace}/{name}/sign-offs/:
+    get:
+      operationId: service_accounts_sign_offs_list
+      description: List sign-offs.
+      summary: List sign-offs
+      parameters:
+      - name: cluster
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: cursor
+        required: false
+        in: query
+        description: The pagination cursor value.
+        schema:
+          type: string
+      - name: limit
+        required: false
+        in: query
+        description: Number of results to return per page.
+        schema:
+          type: integer
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: namespace
+        in: path
+        required: true
+        schema:
+          type: string
+      tags:
+      - Accounts
+      security:
+      - bearer: []
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedSignOffList'
+          description: OK
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "404":
+          $ref: '#/components/responses/404'
+        "406":
+          $ref: '#/components/responses/406'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+    post:
+      operationId: service_accounts_sign_offs_create
+      description: Accept or flag the account's rights. For approvers and the cluster's administrators.
+      summary: Add one sign-off
+      parameters:
+      - name: cluster
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: namespace
+        in: path
+        required: true
+        schema:
+          type: string
+      tags:
+      - Accounts
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/NewSignOffRequest'
+            example:
+              verdict: accepted
+              due_on: '2026-09-01'
+              rights_digest: sha256:4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e
+          application/merge-patch+json:
+            schema:
+              $ref: '#/components/schemas/NewSignOffRequest'
+            example:
+              verdict: accepted
+              due_on: '2026-09-01'
+              rights_digest: sha256:4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e
+        required: true
+      security:
+      - bearer: []
+      responses:
+        "201":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/SignOff'
+          description: Created
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "403":
+          $ref: '#/components/responses/403'
+        "404":
+          $ref: '#/components/responses/404'
+        "406":
+          $ref: '#/components/responses/406'
+        "409":
+          $ref: '#/components/responses/409'
+        "412":
+          $ref: '#/components/responses/412'
+        "413":
+          $ref: '#/components/responses/413'
+        "415":
+          $ref: '#/components/responses/415'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+  /api/v1/clusters/{cluster}/service-accounts/{namespace}/{name}/survey/:
+    post:
+      operationId: service_accounts_survey
+      description: Ask for a survey now. `surveyed_at` moves once it is done.
+      summary: Ask for a survey now
+      parameters:
+      - name: cluster
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: namespace
+        in: path
+        required: true
+        schema:
+          type: string
+      tags:
+      - Accounts
+      security:
+      - bearer: []
+      responses:
+        "202":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Review'
+          description: Accepted
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "403":
+          $ref: '#/components/responses/403'
+        "404":
+          $ref: '#/components/responses/404'
+        "406":
+          $ref: '#/components/responses/406'
+        "409":
+          $ref: '#/components/responses/409'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+  /api/v1/clusters/{cluster}/service-accounts/{namespace}/{name}/surveys/:
+    get:
+      operationId: service_accounts_surveys_list
+      description: A survey is added when the result changes.
+      summary: List surveys
+      parameters:
+      - name: cluster
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: cursor
+        required: false
+        in: query
+        description: The pagination cursor value.
+        schema:
+          type: string
+      - name: limit
+        required: false
+        in: query
+        description: Number of results to return per page.
+        schema:
+          type: integer
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: namespace
+        in: path
+        required: true
+        schema:
+          type: string
+      tags:
+      - Accounts
+      security:
+      - bearer: []
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedSurveyList'
+          description: OK
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "404":
+          $ref: '#/components/responses/404'
+        "406":
+          $ref: '#/components/responses/406'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+  /api/v1/clusters/{name}/:
+    get:
+      operationId: clusters_read
+      description: Read one cluster.
+      summary: Read one cluster
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      tags:
+      - Clusters
+      security:
+      - bearer: []
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Cluster'
+              example:
+                name: prod
+                server: https://prod.example.com:6443
+                in_cluster: false
+                identity: system:serviceaccount:leastwise:leastwise
+                credential_expires_at: '2026-03-05T09:30:00Z'
+                credential_renews_at: '2026-03-03T09:30:00Z'
+                credential_warning: ""
+                kubernetes_version: 1.33.1
+                administrators:
+                - ops
+                event_placement: install-namespace
+                watch_budget: 200
+                event_problems: []
+                created_at: '2026-03-02T09:30:00Z'
+          description: OK
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "404":
+          $ref: '#/components/responses/404'
+        "406":
+          $ref: '#/components/responses/406'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+    patch:
+      operationId: clusters_patch
+      description: Change one cluster.
+      summary: Change one cluster
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      tags:
+      - Clusters
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/PatchedClusterChangeRequest'
+          application/merge-patch+json:
+            schema:
+              $ref: '#/components/schemas/PatchedClusterChangeRequest'
+      security:
+      - bearer: []
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Cluster'
+              example:
+                name: prod
+                server: https://prod.example.com:6443
+                in_cluster: false
+                identity: system:serviceaccount:leastwise:leastwise
+                credential_expires_at: '2026-03-05T09:30:00Z'
+                credential_renews_at: '2026-03-03T09:30:00Z'
+                credential_warning: ""
+                kubernetes_version: 1.33.1
+                administrators:
+                - ops
+                event_placement: install-namespace
+                watch_budget: 200
+                event_problems: []
+                created_at: '2026-03-02T09:30:00Z'
+          description: OK
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "403":
+          $ref: '#/components/responses/403'
+        "404":
+          $ref: '#/components/responses/404'
+        "406":
+          $ref: '#/components/responses/406'
+        "409":
+          $ref: '#/components/responses/409'
+        "413":
+          $ref: '#/components/responses/413'
+        "415":
+          $ref: '#/components/responses/415'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+    delete:
+      operationId: clusters_delete
+      description: Remove only its registration. Its events and audits stay.
+      summary: Delete one cluster
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      tags:
+      - Clusters
+      security:
+      - bearer: []
+      responses:
+        "204":
+          description: No Content
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "403":
+          $ref: '#/components/responses/403'
+        "404":
+          $ref: '#/components/responses/404'
+        "406":
+          $ref: '#/components/responses/406'
+        "409":
+          $ref: '#/components/responses/409'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+  /api/v1/events/:
+    get:
+      operationId: events_list
+      description: List events.
+      summary: List events
+      parameters:
+      - in: query
+        name: actor
+        schema:
+          type: string
+      - in: query
+        name: cluster
+        schema:
+          type: string
+      - name: cursor
+        required: false
+        in: query
+        description: The pagination cursor value.
+        schema:
+          type: string
+      - in: query
+        name: evidence
+        schema:
+          type: boolean
+          enum:
+          - "false"
+          - "true"
+        description: |+
+          Kept for auditors: never folded, and retained longer.
+
+      - in: query
+        name: extension
+        schema:
+          type: string
+      - in: query
+        name: kind
+        schema:
+          type: string
+      - name: limit
+        required: false
+        in: query
+        description: Number of results to return per page.
+        schema:
+          type: integer
+      - in: query
+        name: reason
+        schema:
+          type: string
+      - in: query
+        name: since
+        schema:
+          type: string
+          format: date-time
+      - in: query
+        name: type
+        schema:
+          type: string
+          enum:
+          - Normal
+          - Warning
+      tags:
+      - History
+      security:
+      - bearer: []
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedEventList'
+          description: OK
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "406":
+          $ref: '#/components/responses/406'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+  /api/v1/events/csv/:
+    get:
+      operationId: events_csv
+      description: |-
+        Export events as CSV.
+
+        Every event that the filters match, as one file.
+      summary: Export events as CSV
+      parameters:
+      - in: query
+        name: actor
+        schema:
+          type: string
+      - in: query
+        name: cluster
+        schema:
+          type: string
+      - in: query
+        name: evidence
+        schema:
+          type: boolean
+          enum:
+          - "false"
+          - "true"
+        description: |+
+          Kept for auditors: never folded, and retained longer.
+
+      - in: query
+        name: extension
+        schema:
+          type: string
+      - in: query
+        name: kind
+        schema:
+          type: string
+      - in: query
+        name: reason
+        schema:
+          type: string
+      - in: query
+        name: since
+        schema:
+          type: string
+          format: date-time
+      - in: query
+        name: type
+        schema:
+          type: string
+          enum:
+          - Normal
+          - Warning
+      tags:
+      - History
+      security:
+      - bearer: []
+      responses:
+        "200":
+          content:
+            text/csv:
+              schema:
+                type: string
+          description: OK
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "406":
+          $ref: '#/components/responses/406'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+  /api/v1/events/json/:
+    get:
+      operationId: events_json
+      description: |-
+        Export events as JSON.
+
+        Every event that the filters match, as one file.
+      summary: Export events as JSON
+      parameters:
+      - in: query
+        name: actor
+        schema:
+          type: string
+      - in: query
+        name: cluster
+        schema:
+          type: string
+      - in: query
+        name: evidence
+        schema:
+          type: boolean
+          enum:
+          - "false"
+          - "true"
+        description: |+
+          Kept for auditors: never folded, and retained longer.
+
+      - in: query
+        name: extension
+        schema:
+          type: string
+      - in: query
+        name: kind
+        schema:
+          type: string
+      - in: query
+        name: reason
+        schema:
+          type: string
+      - in: query
+        name: since
+        schema:
+          type: string
+          format: date-time
+      - in: query
+        name: type
+        schema:
+          type: string
+          enum:
+          - Normal
+          - Warning
+      tags:
+      - History
+      security:
+      - bearer: []
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                type: array
+                items:
+                  $ref: '#/components/schemas/Event'
+          description: OK
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "406":
+          $ref: '#/components/responses/406'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+  /api/v1/export/:
+    get:
+      operationId: export
+      description: All that you may see, as documents to apply. No credential is among it.
+      summary: All that you may see, as documents to apply
+      parameters:
+      - in: query
+        name: content
+        schema:
+          type: boolean
+          default: false
+        description: Add the uploads that you may have, as base64.
+      tags:
+      - Declarations
+      security:
+      - bearer: []
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Exported'
+          description: OK
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "406":
+          $ref: '#/components/responses/406'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+  /api/v1/extensions/:
+    get:
+      operationId: extensions_list
+      description: List extensions.
+      summary: List extensions
+      parameters:
+      - in: query
+        name: cluster
+        schema:
+          type: string
+      - name: cursor
+        required: false
+        in: query
+        description: The pagination cursor value.
+        schema:
+          type: string
+      - name: limit
+        required: false
+        in: query
+        description: Number of results to return per page.
+        schema:
+          type: integer
+      - in: query
+        name: namespace
+        schema:
+          type: string
+      - in: query
+        name: package
+        schema:
+          type: string
+      - in: query
+        name: reason
+        schema:
+          type: string
+          enum:
+          - AccountDeleted
+          - AccountMissing
+          - AccountReplaced
+          - ApplyRejected
+          - AwaitingApproval
+          - ClusterUnreachable
+          - ClusterUnsuitable
+          - Contested
+          - CredentialRejected
+          - DependencyMissing
+          - Drifted
+          - Frozen
+          - Healthy
+          - ImpersonationDenied
+          - InternalError
+          - InvalidBundle
+          - KindNotServed
+          - NamespaceMissing
+          - NeededByOthers
+          - NoVersion
+          - OutOfBounds
+          - OwnershipConflict
+          - Paused
+          - PermissionsMissing
+          - PruneBlocked
+          - Queued
+          - Removing
+          - RevisionRejected
+          - RollingOut
+          - RolloutStuck
+          - SourcePending
+          - SourceUnavailable
+          - Unhealthy
+          - UninstallBlocked
+          - UnsafeCRDChange
+      - in: query
+        name: state
+        schema:
+          type: string
+          enum:
+          - Blocked
+          - Degraded
+          - Installing
+          - NeedsApproval
+          - NeedsPermissions
+          - Paused
+          - Pending
+          - Ready
+          - Uninstalling
+      tags:
+      - Extensions
+      security:
+      - bearer: []
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedExtensionList'
+              example:
+                results:
+                - namespace: widgets
+                  service_account: installer
+                  source:
+                    package: widgets
+                    version: 1.2.x
+                  name: widgets
+                  cluster: prod
+                  generation: 1
+                  watch_namespaces: []
+                  config: {}
+                  drift:
+                    detect: watch
+                    repair: true
+                    poll_seconds: 60
+                    ignore: []
+                  approval: new-permissions
+                  maintenance_windows: []
+                  progress_deadline_minutes: 10
+                  uninstall: keep-data
+                  status:
+                    state: Ready
+                    reason: Healthy
+                    message: ""
+                    next_step: ""
+                    installed_version: 1.2.3
+                    catalog: community
+                    image: registry.example.com/widgets-bundle@sha256:4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e4f2b9c1e
+                    resolution:
+                      version: 1.2.3
+                      path: []
+                      explanation: []
+                    pinned_revision: null
+                    paused_by: ""
+                    observed_generation: 1
+                    reconciled_at: '2026-03-02T09:30:00Z'
+                    conditions: []
+                next: null
+          description: OK
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "406":
+          $ref: '#/components/responses/406'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+  /api/v1/freezes/:
+    get:
+      operationId: freezes_list
+      description: List freezes.
+      summary: List freezes
+      parameters:
+      - name: cursor
+        required: false
+        in: query
+        description: The pagination cursor value.
+        schema:
+          type: string
+      - name: limit
+        required: false
+        in: query
+        description: Number of results to return per page.
+        schema:
+          type: integer
+      tags:
+      - Clusters
+      security:
+      - bearer: []
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedFreezeList'
+          description: OK
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "406":
+          $ref: '#/components/responses/406'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+    post:
+      operationId: freezes_create
+      description: Add one freeze.
+      summary: Add one freeze
+      tags:
+      - Clusters
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/NewFreezeRequest'
+            example:
+              cluster: prod
+              note: Until the sale is over.
+          application/merge-patch+json:
+            schema:
+              $ref: '#/components/schemas/NewFreezeRequest'
+            example:
+              cluster: prod
+              note: Until the sale is over.
+      security:
+      - bearer: []
+      responses:
+        "201":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Freeze'
+          description: Created
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "403":
+          $ref: '#/components/responses/403'
+        "406":
+          $ref: '#/components/responses/406'
+        "409":
+          $ref: '#/components/responses/409'
+        "413":
+          $ref: '#/components/responses/413'
+        "415":
+          $ref: '#/components/responses/415'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+  /api/v1/freezes/{id}/:
+    get:
+      operationId: freezes_read
+      description: Read one freeze.
+      summary: Read one freeze
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          minimum: 0
+      tags:
+      - Clusters
+      security:
+      - bearer: []
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Freeze'
+          description: OK
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "404":
+          $ref: '#/components/responses/404'
+        "406":
+          $ref: '#/components/responses/406'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+    delete:
+      operationId: freezes_delete
+      description: Lift the freeze.
+      summary: Delete one freeze
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          minimum: 0
+      tags:
+      - Clusters
+      security:
+      - bearer: []
+      responses:
+        "204":
+          description: No Content
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "403":
+          $ref: '#/components/responses/403'
+        "404":
+          $ref: '#/components/responses/404'
+        "406":
+          $ref: '#/components/responses/406'
+        "409":
+          $ref: '#/components/responses/409'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+  /api/v1/me/:
+    get:
+      operationId: me
+      description: |-
+        Whose token this is.
+
+        Overall administrators and auditors see everyone. Others see themselves.
+      summary: Whose token this is
+      tags:
+      - People
+      security:
+      - bearer: []
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/User'
+          description: OK
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "406":
+          $ref: '#/components/responses/406'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+  /api/v1/packages/:
+    get:
+      operationId: packages_list
+      description: List catalog packages.
+      summary: List catalog packages
+      parameters:
+      - in: query
+        name: catalog
+        schema:
+          type: string
+      - name: cursor
+        required: false
+        in: query
+        description: The pagination cursor value.
+        schema:
+          type: string
+      - name: limit
+        required: false
+        in: query
+        description: Number of results to return per page.
+        schema:
+          type: integer
+      - in: query
+        name: name
+        schema:
+          type: string
+      - in: query
+        name: search
+        schema:
+          type: string
+        description: Every word must match.
+      tags:
+      - Sources
+      security:
+      - bearer: []
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedPackageSummaryList'
+          description: OK
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "406":
+          $ref: '#/components/responses/406'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+  /api/v1/registry-credentials/:
+    get:
+      operationId: registry_credentials_list
+      description: List registry credentials.
+      summary: List registry credentials
+      parameters:
+      - name: cursor
+        required: false
+        in: query
+        description: The pagination cursor value.
+        schema:
+          type: string
+      - name: limit
+        required: false
+        in: query
+        description: Number of results to return per page.
+        schema:
+          type: integer
+      tags:
+      - Sources
+      security:
+      - bearer: []
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedRegistryCredentialList'
+          description: OK
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "406":
+          $ref: '#/components/responses/406'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+    post:
+      operationId: registry_credentials_create
+      description: Add one registry credential.
+      summary: Add one registry credential
+      tags:
+      - Sources
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/NewRegistryCredentialRequest'
+          application/merge-patch+json:
+            schema:
+              $ref: '#/components/schemas/NewRegistryCredentialRequest'
+        required: true
+      security:
+      - bearer: []
+      responses:
+        "201":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/RegistryCredential'
+          description: Created
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "403":
+          $ref: '#/components/responses/403'
+        "406":
+          $ref: '#/components/responses/406'
+        "409":
+          $ref: '#/components/responses/409'
+        "413":
+          $ref: '#/components/responses/413'
+        "415":
+          $ref: '#/components/responses/415'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+  /api/v1/registry-credentials/{name}/:
+    get:
+      operationId: registry_credentials_read
+      description: Read one registry credential.
+      summary: Read one registry credential
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      tags:
+      - Sources
+      security:
+      - bearer: []
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/RegistryCredential'
+          description: OK
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "404":
+          $ref: '#/components/responses/404'
+        "406":
+          $ref: '#/components/responses/406'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+    patch:
+      operationId: registry_credentials_patch
+      description: Change one registry credential.
+      summary: Change one registry credential
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      tags:
+      - Sources
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/PatchedRegistryCredentialChangeRequest'
+          application/merge-patch+json:
+            schema:
+              $ref: '#/components/schemas/PatchedRegistryCredentialChangeRequest'
+      security:
+      - bearer: []
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/RegistryCredential'
+          description: OK
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "403":
+          $ref: '#/components/responses/403'
+        "404":
+          $ref: '#/components/responses/404'
+        "406":
+          $ref: '#/components/responses/406'
+        "409":
+          $ref: '#/components/responses/409'
+        "413":
+          $ref: '#/components/responses/413'
+        "415":
+          $ref: '#/components/responses/415'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+    delete:
+      operationId: registry_credentials_delete
+      description: Delete one registry credential.
+      summary: Delete one registry credential
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      tags:
+      - Sources
+      security:
+      - bearer: []
+      responses:
+        "204":
+          description: No Content
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "403":
+          $ref: '#/components/responses/403'
+        "404":
+          $ref: '#/components/responses/404'
+        "406":
+          $ref: '#/components/responses/406'
+        "409":
+          $ref: '#/components/responses/409'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+  /api/v1/reviews/:
+    get:
+      operationId: reviews_list
+      description: List account reviews.
+      summary: List account reviews
+      parameters:
+      - in: query
+        name: cluster
+        schema:
+          type: string
+      - name: cursor
+        required: false
+        in: query
+        description: The pagination cursor value.
+        schema:
+          type: string
+      - in: query
+        name: due
+        schema:
+          type: string
+          enum:
+          - "true"
+        description: |+
+          Only those never reviewed, stale or overdue.
+
+      - name: limit
+        required: false
+        in: query
+        description: Number of results to return per page.
+        schema:
+          type: integer
+      tags:
+      - Accounts
+      security:
+      - bearer: []
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedReviewList'
+          description: OK
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "406":
+          $ref: '#/components/responses/406'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+  /api/v1/schema/:
+    get:
+      operationId: schema_read
+      description: This OpenAPI document.
+      summary: This OpenAPI document
+      parameters:
+      - in: query
+        name: format
+        schema:
+          type: string
+          enum:
+          - json
+          - yaml
+      tags:
+      - Schema
+      security:
+      - bearer: []
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: {}
+            application/yaml:
+              schema:
+                type: object
+                additionalProperties: {}
+          description: OK
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "406":
+          $ref: '#/components/responses/406'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+  /api/v1/sinks/:
+    get:
+      operationId: sinks_list
+      description: List sinks.
+      summary: List sinks
+      parameters:
+      - name: cursor
+        required: false
+        in: query
+        description: The pagination cursor value.
+        schema:
+          type: string
+      - name: limit
+        required: false
+        in: query
+        description: Number of results to return per page.
+        schema:
+          type: integer
+      tags:
+      - History
+      security:
+      - bearer: []
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedSinkList'
+          description: OK
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "406":
+          $ref: '#/components/responses/406'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+    post:
+      operationId: sinks_create
+      description: Add one sink.
+      summary: Add one sink
+      tags:
+      - History
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/NewSinkRequest'
+            example:
+              name: alerts
+              url: https://hooks.example.com/leastwise
+              types:
+              - Warning
+          application/merge-patch+json:
+            schema:
+              $ref: '#/components/schemas/NewSinkRequest'
+            example:
+              name: alerts
+              url: https://hooks.example.com/leastwise
+              types:
+              - Warning
+        required: true
+      security:
+      - bearer: []
+      responses:
+        "201":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/CreatedSink'
+          description: Created
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "403":
+          $ref: '#/components/responses/403'
+        "406":
+          $ref: '#/components/responses/406'
+        "409":
+          $ref: '#/components/responses/409'
+        "413":
+          $ref: '#/components/responses/413'
+        "415":
+          $ref: '#/components/responses/415'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+  /api/v1/sinks/{name}/:
+    get:
+      operationId: sinks_read
+      description: Read one sink.
+      summary: Read one sink
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      tags:
+      - History
+      security:
+      - bearer: []
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Sink'
+          description: OK
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "404":
+          $ref: '#/components/responses/404'
+        "406":
+          $ref: '#/components/responses/406'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+    patch:
+      operationId: sinks_patch
+      description: Change one sink.
+      summary: Change one sink
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      tags:
+      - History
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/PatchedSinkChangeRequest'
+          application/merge-patch+json:
+            schema:
+              $ref: '#/components/schemas/PatchedSinkChangeRequest'
+      security:
+      - bearer: []
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Sink'
+          description: OK
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "403":
+          $ref: '#/components/responses/403'
+        "404":
+          $ref: '#/components/responses/404'
+        "406":
+          $ref: '#/components/responses/406'
+        "409":
+          $ref: '#/components/responses/409'
+        "413":
+          $ref: '#/components/responses/413'
+        "415":
+          $ref: '#/components/responses/415'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+    delete:
+      operationId: sinks_delete
+      description: Delete one sink.
+      summary: Delete one sink
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      tags:
+      - History
+      security:
+      - bearer: []
+      responses:
+        "204":
+          description: No Content
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "403":
+          $ref: '#/components/responses/403'
+        "404":
+          $ref: '#/components/responses/404'
+        "406":
+          $ref: '#/components/responses/406'
+        "409":
+          $ref: '#/components/responses/409'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+  /api/v1/sinks/{name}/deliveries/:
+    get:
+      operationId: sinks_deliveries_list
+      description: List deliveries.
+      summary: List deliveries
+      parameters:
+      - name: cursor
+        required: false
+        in: query
+        description: The pagination cursor value.
+        schema:
+          type: string
+      - name: limit
+        required: false
+        in: query
+        description: Number of results to return per page.
+        schema:
+          type: integer
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      tags:
+      - History
+      security:
+      - bearer: []
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedDeliveryList'
+          description: OK
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "404":
+          $ref: '#/components/responses/404'
+        "406":
+          $ref: '#/components/responses/406'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+  /api/v1/sinks/{name}/test/:
+    post:
+      operationId: sinks_test
+      description: Queue a test event for this sink. Its delivery shows how it went.
+      summary: Queue a test event for this sink
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      tags:
+      - History
+      security:
+      - bearer: []
+      responses:
+        "202":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Delivery'
+          description: Accepted
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "403":
+          $ref: '#/components/responses/403'
+        "404":
+          $ref: '#/components/responses/404'
+        "406":
+          $ref: '#/components/responses/406'
+        "409":
+          $ref: '#/components/responses/409'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+  /api/v1/teams/:
+    get:
+      operationId: teams_list
+      description: Overall administrators and auditors see every team. Others see their own. Members are set on the user.
+      summary: List teams
+      parameters:
+      - name: cursor
+        required: false
+        in: query
+        description: The pagination cursor value.
+        schema:
+          type: string
+      - name: limit
+        required: false
+        in: query
+        description: Number of results to return per page.
+        schema:
+          type: integer
+      tags:
+      - People
+      security:
+      - bearer: []
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedTeamList'
+          description: OK
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "406":
+          $ref: '#/components/responses/406'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+    post:
+      operationId: teams_create
+      description: Overall administrators and auditors see every team. Others see their own. Members are set on the user.
+      summary: Add one team
+      tags:
+      - People
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/NewTeamRequest'
+            example:
+              name: platform
+          application/merge-patch+json:
+            schema:
+              $ref: '#/components/schemas/NewTeamRequest'
+            example:
+              name: platform
+        required: true
+      security:
+      - bearer: []
+      responses:
+        "201":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Team'
+              example:
+                name: platform
+                auditor: false
+                members:
+                - owner
+          description: Created
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "403":
+          $ref: '#/components/responses/403'
+        "406":
+          $ref: '#/components/responses/406'
+        "409":
+          $ref: '#/components/responses/409'
+        "413":
+          $ref: '#/components/responses/413'
+        "415":
+          $ref: '#/components/responses/415'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+  /api/v1/teams/{name}/:
+    get:
+      operationId: teams_read
+      description: Overall administrators and auditors see every team. Others see their own. Members are set on the user.
+      summary: Read one team
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      tags:
+      - People
+      security:
+      - bearer: []
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Team'
+              example:
+                name: platform
+                auditor: false
+                members:
+                - owner
+          description: OK
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "404":
+          $ref: '#/components/responses/404'
+        "406":
+          $ref: '#/components/responses/406'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+    patch:
+      operationId: teams_patch
+      description: Overall administrators and auditors see every team. Others see their own. Members are set on the user.
+      summary: Change one team
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      tags:
+      - People
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/PatchedTeamChangeRequest'
+          application/merge-patch+json:
+            schema:
+              $ref: '#/components/schemas/PatchedTeamChangeRequest'
+      security:
+      - bearer: []
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Team'
+              example:
+                name: platform
+                auditor: false
+                members:
+                - owner
+          description: OK
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "403":
+          $ref: '#/components/responses/403'
+        "404":
+          $ref: '#/components/responses/404'
+        "406":
+          $ref: '#/components/responses/406'
+        "409":
+          $ref: '#/components/responses/409'
+        "413":
+          $ref: '#/components/responses/413'
+        "415":
+          $ref: '#/components/responses/415'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+    delete:
+      operationId: teams_delete
+      description: Overall administrators and auditors see every team. Others see their own. Members are set on the user.
+      summary: Delete one team
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      tags:
+      - People
+      security:
+      - bearer: []
+      responses:
+        "204":
+          description: No Content
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "403":
+          $ref: '#/components/responses/403'
+        "404":
+          $ref: '#/components/responses/404'
+        "406":
+          $ref: '#/components/responses/406'
+        "409":
+          $ref: '#/components/responses/409'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+  /api/v1/tokens/:
+    get:
+      operationId: tokens_list
+      description: List tokens.
+      summary: List tokens
+      parameters:
+      - name: cursor
+        required: false
+        in: query
+        description: The pagination cursor value.
+        schema:
+          type: string
+      - name: limit
+        required: false
+        in: query
+        description: Number of results to return per page.
+        schema:
+          type: integer
+      tags:
+      - People
+      security:
+      - bearer: []
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedTokenList'
+          description: OK
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "406":
+          $ref: '#/components/responses/406'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+    post:
+      operationId: tokens_create
+      description: Add one token.
+      summary: Add one token
+      tags:
+      - People
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/NewTokenRequest'
+            example:
+              name: pipeline
+              lifetime_days: 30
+          application/merge-patch+json:
+            schema:
+              $ref: '#/components/schemas/NewTokenRequest'
+            example:
+              name: pipeline
+              lifetime_days: 30
+        required: true
+      security:
+      - bearer: []
+      responses:
+        "201":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/CreatedToken'
+              example:
+                id: 7
+                name: pipeline
+                user: owner
+                read_only: false
+                created_at: '2026-03-02T09:30:00Z'
+                expires_at: '2026-04-01T09:30:00Z'
+                last_used_at: null
+                secret: lw_…
+          description: Created
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "403":
+          $ref: '#/components/responses/403'
+        "406":
+          $ref: '#/components/responses/406'
+        "409":
+          $ref: '#/components/responses/409'
+        "413":
+          $ref: '#/components/responses/413'
+        "415":
+          $ref: '#/components/responses/415'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+  /api/v1/tokens/{id}/:
+    get:
+      operationId: tokens_read
+      description: Read one token.
+      summary: Read one token
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          minimum: 0
+      tags:
+      - People
+      security:
+      - bearer: []
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Token'
+          description: OK
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "404":
+          $ref: '#/components/responses/404'
+        "406":
+          $ref: '#/components/responses/406'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+    delete:
+      operationId: tokens_delete
+      description: Delete one token.
+      summary: Delete one token
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          minimum: 0
+      tags:
+      - People
+      security:
+      - bearer: []
+      responses:
+        "204":
+          description: No Content
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "403":
+          $ref: '#/components/responses/403'
+        "404":
+          $ref: '#/components/responses/404'
+        "406":
+          $ref: '#/components/responses/406'
+        "409":
+          $ref: '#/components/responses/409'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+  /api/v1/users/:
+    get:
+      operationId: users_list
+      description: Overall administrators and auditors see everyone. Others see themselves.
+      summary: List users
+      parameters:
+      - name: cursor
+        required: false
+        in: query
+        description: The pagination cursor value.
+        schema:
+          type: string
+      - name: limit
+        required: false
+        in: query
+        description: Number of results to return per page.
+        schema:
+          type: integer
+      tags:
+      - People
+      security:
+      - bearer: []
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedUserList'
+          description: OK
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "406":
+          $ref: '#/components/responses/406'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+    post:
+      operationId: users_create
+      description: |-
+        Add a user. Without a password, they cannot sign in.
+
+        Overall administrators and auditors see everyone. Others see themselves.
+      summary: Add one user
+      tags:
+      - People
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/NewUserRequest'
+            example:
+              username: owner
+              teams:
+              - platform
+          application/merge-patch+json:
+            schema:
+              $ref: '#/components/schemas/NewUserRequest'
+            example:
+              username: owner
+              teams:
+              - platform
+        required: true
+      security:
+      - bearer: []
+      responses:
+        "201":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/User'
+          description: Created
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "403":
+          $ref: '#/components/responses/403'
+        "406":
+          $ref: '#/components/responses/406'
+        "409":
+          $ref: '#/components/responses/409'
+        "413":
+          $ref: '#/components/responses/413'
+        "415":
+          $ref: '#/components/responses/415'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+  /api/v1/users/{username}/:
+    get:
+      operationId: users_read
+      description: Overall administrators and auditors see everyone. Others see themselves.
+      summary: Read one user
+      parameters:
+      - name: username
+        in: path
+        required: true
+        schema:
+          type: string
+      tags:
+      - People
+      security:
+      - bearer: []
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/User'
+          description: OK
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "404":
+          $ref: '#/components/responses/404'
+        "406":
+          $ref: '#/components/responses/406'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+    patch:
+      operationId: users_patch
+      description: Overall administrators and auditors see everyone. Others see themselves.
+      summary: Change one user
+      parameters:
+      - name: username
+        in: path
+        required: true
+        schema:
+          type: string
+      tags:
+      - People
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/PatchedUserChangeRequest'
+          application/merge-patch+json:
+            schema:
+              $ref: '#/components/schemas/PatchedUserChangeRequest'
+      security:
+      - bearer: []
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/User'
+          description: OK
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "403":
+          $ref: '#/components/responses/403'
+        "404":
+          $ref: '#/components/responses/404'
+        "406":
+          $ref: '#/components/responses/406'
+        "409":
+          $ref: '#/components/responses/409'
+        "413":
+          $ref: '#/components/responses/413'
+        "415":
+          $ref: '#/components/responses/415'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+    delete:
+      operationId: users_delete
+      description: Overall administrators and auditors see everyone. Others see themselves.
+      summary: Delete one user
+      parameters:
+      - name: username
+        in: path
+        required: true
+        schema:
+          type: string
+      tags:
+      - People
+      security:
+      - bearer: []
+      responses:
+        "204":
+          description: No Content
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "403":
+          $ref: '#/components/responses/403'
+        "404":
+          $ref: '#/components/responses/404'
+        "406":
+          $ref: '#/components/responses/406'
+        "409":
+          $ref: '#/components/responses/409'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+components:
+  schemas:
+    AdoptedObject:
+      type: object
+      properties:
+        group:
+          type: string
+        kind:
+          type: string
+        namespace:
+          type: string
+        name:
+          type: string
+        uid:
+          type: string
+        manager:
+          type: string
+        manager_name:
+          type: string
+        still_owned:
+          type: boolean
+        release:
+          type: array
+          items:
+            type: string
+          description: The commands that make its manager let go.
+        changes:
+          type: array
+          items:
+            type: object
+            properties:
+              path:
+                type: string
+              from:
+                type: string
+                nullable: true
+                description: JSON text, or null where the field is absent.
+              to:
+                type: string
+                nullable: true
+                description: JSON text, or null where the field is absent.
+            required:
+            - path
+            - from
+            - to
+        recreated:
+          type: boolean
+        blocker:
+          type: string
+      required:
+      - group
+      - kind
+      - namespace
+      - name
+      - uid
+      - manager
+      - manager_name
+      - still_owned
+      - release
+      - changes
+      - recreated
+      - blocker
+    Adoption:
+      type: object
+      properties:
+        revision:
+          type: integer
+        objects:
+          type: array
+          items:
+            $ref: '#/components/schemas/AdoptedObject'
+        release:
+          type: array
+          items:
+            type: string
+        blockers:
+          type: array
+          items:
+            type: string
+        digest:
+          type: string
+      required:
+      - revision
+      - objects
+      - release
+      - blockers
+      - digest
+    AdoptionConsentRequest:
+      type: object
+      properties:
+        digest:
+          type: string
+          minLength: 1
+          description: Adopt only if the plan still has this digest.
+      additionalProperties: false
+    Applied:
+      type: object
+      properties:
+        dry_run:
+          type: boolean
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/ApplyResult'
+      required:
+      - dry_run
+      - results
+    ApplyResult:
+      type: object
+      properties:
+        source:
+          type: string
+        kind:
+          type: string
+        metadata:
+          type: object
+          additionalProperties:
+            type: string
+        outcome:
+          enum:
+          - created
+          - updated
+          - unchanged
+          type: string
+        changes:
+          type: object
+          additionalProperties:
+            type: object
+            properties:
+              from:
+                description: Any JSON value. Left out where it may be a secret.
+                nullable: true
+              to:
+                description: Any JSON value. Left out where it may be a secret.
+                nullable: true
+          description: By field, `from` and `to`. Neither, where a value may be secret.
+        warnings:
+          type: array
+          items:
+            type: string
+          description: What was not honoured, and what the record still needs.
+        preview:
+          allOf:
+          - $ref: '#/components/schemas/Preview'
+          nullable: true
+      required:
+      - source
+      - kind
+      - metadata
+      - outcome
+      - changes
+      - warnings
+      - preview
+    Approval:
+      type: object
+      properties:
+        cluster:
+          type: string
+        extension:
+          type: string
+        number:
+          type: integer
+          maximum: 2147483647
+          minimum: 0
+        digest:
+          type: string
+          maxLength: 71
+        bundle_digest:
+          type: string
+          maxLength: 71
+        package:
+          type: string
+        version:
+          type: string
+        image:
+          type: string
+          description: The bundle image, by digest.
+        catalog:
+          type: string
+        install_mode:
+          type: string
+        warnings:
+          type: array
+          items:
+            type: string
+        findings:
+          type: array
+          items:
+            $ref: '#/components/schemas/Finding'
+        waivers:
+          type: object
+          additionalProperties:
+            $ref: '#/components/schemas/Waiver'
+          description: By the id of the finding.
+        created_at:
+          type: string
+          format: date-time
+          readOnly: true
+        created_by:
+          type: string
+        authors:
+          type: array
+          items:
+            type: string
+        rollback_of:
+          type: integer
+          maximum: 2147483647
+          minimum: 0
+          nullable: true
+        permissions_added:
+          type: array
+          items:
+            type: object
+            properties:
+              type:
+                type: string
+              subject:
+                type: string
+              description:
+                type: string
+              rule:
+                type: object
+                properties:
+                  verbs:
+                    type: array
+                    items:
+                      type: string
+                  namespace:
+                    type: string
+                    description: Empty for the whole cluster.
+                  apiGroups:
+                    type: array
+                    items:
+                      type: string
+                  resources:
+                    type: array
+                    items:
+                      type: string
+                  resourceNames:
+                    type: array
+                    items:
+                      type: string
+                  nonResourceURLs:
+                    type: array
+                    items:
+                      type: string
+                required:
+                - verbs
+            required:
+            - type
+            - subject
+            - description
+        permissions_removed:
+          type: array
+          items:
+            type: object
+            properties:
+              type:
+                type: string
+              subject:
+                type: string
+              description:
+                type: string
+              rule:
+                type: object
+                properties:
+                  verbs:
+                    type: array
+                    items:
+                      type: string
+                  namespace:
+                    type: string
+                    description: Empty for the whole cluster.
+                  apiGroups:
+                    type: array
+                    items:
+                      type: string
+                  resources:
+                    type: array
+                    items:
+                      type: string
+                  resourceNames:
+                    type: array
+                    items:
+                      type: string
+                  nonResourceURLs:
+                    type: array
+                    items:
+                      type: string
+                required:
+                - verbs
+            required:
+            - type
+            - subject
+            - description
+        waits_because:
+          type: array
+          items:
+            type: string
+          description: Empty where it needed no approval.
+        decision:
+          enum:
+          - pending
+          - approved
+          - rejected
+          - superseded
+          type: string
+        decided_by:
+          type: string
+        decided_at:
+          type: string
+          format: date-time
+          nullable: true
+        note:
+          type: string
+        installed_at:
+          type: string
+          format: date-time
+          nullable: true
+      required:
+      - cluster
+      - extension
+      - number
+      - digest
+      - bundle_digest
+      - package
+      - version
+      - image
+      - catalog
+      - install_mode
+      - warnings
+      - findings
+      - waivers
+      - created_at
+      - created_by
+      - authors
+      - rollback_of
+      - permissions_added
+      - permissions_removed
+      - waits_because
+      - decision
+      - decided_by
+      - decided_at
+      - note
+      - installed_at
+    Approved:
+      type: object
+      properties:
+        approved:
+          type: array
+          items:
+            $ref: '#/components/schemas/Approval'
+      required:
+      - approved
+    Audit:
+      type: object
+      properties:
+        id:
+          type: integer
+          readOnly: true
+        created_at:
+          type: string
+          format: date-time
+        cluster:
+          type: string
+        extension:
+          type: string
+        service_account:
+          type: string
+        revision:
+          type: integer
+          maximum: 2147483647
+          minimum: 0
+          nullable: true
+        needed:
+          type: array
+          items:
+            type: object
+            properties:
+              verbs:
+                type: array
+                items:
+                  type: string
+              namespace:
+                type: string
+                description: Empty for the whole cluster.
+              apiGroups:
+                type: array
+                items:
+                  type: string
+              resources:
+                type: array
+                items:
+                  type: string
+              resourceNames:
+                type: array
+                items:
+                  type: string
+              nonResourceURLs:
+                type: array
+                items:
+                  type: string
+            required:
+            - verbs
+        missing:
+          type: array
+          items:
+            type: object
+            properties:
+              verbs:
+                type: array
+                items:
+                  type: string
+              namespace:
+                type: string
+                description: Empty for the whole cluster.
+              apiGroups:
+                type: array
+                items:
+                  type: string
+              resources:
+                type: array
+                items:
+                  type: string
+              resourceNames:
+                type: array
+                items:
+                  type: string
+              nonResourceURLs:
+                type: array
+                items:
+                  type: string
+            required:
+            - verbs
+      required:
+      - id
+      - created_at
+      - cluster
+      - extension
+      - service_account
+      - revision
+      - needed
+      - missing
+    Bundle:
+      type: object
+      properties:
+        digest:
+          type: string
+          maxLength: 71
+        format:
+          type: string
+        package:
+          type: string
+        version:
+          type: string
+        display_name:
+          type: string
+        description:
+          type: string
+        install_modes:
+          type: array
+          items:
+            type: string
+        warnings:
+          type: array
+          items:
+            type: string
+        teams:
+          type: array
+          items:
+            type: string
+          description: Who else has uploaded the same content is not for a member to learn.
+          readOnly: true
+        created_at:
+          type: string
+          format: date-time
+          readOnly: true
+      required:
+      - digest
+      - format
+      - package
+      - version
+      - display_name
+      - description
+      - install_modes
+      - warnings
+      - teams
+      - created_at
+    Catalog:
+      type: object
+      properties:
+        name:
+          type: string
+          maxLength: 63
+        image:
+          type: string
+        url:
+          type: string
+          description: Where catalogd serves it.
+        filename:
+          type: string
+          description: Of the upload.
+        priority:
+          type: integer
+          maximum: 2147483647
+          minimum: -2147483648
+          description: Of two catalogs that have a package, the higher one is used.
+        poll_minutes:
+          type: integer
+          maximum: 525600
+          minimum: 0
+          description: With 0, it is read on request only.
+        created_at:
+          type: string
+          format: date-time
+          readOnly: true
+        status:
+          allOf:
+          - $ref: '#/components/schemas/CatalogStatus'
+          readOnly: true
+      required:
+      - name
+      - image
+      - url
+      - filename
+      - priority
+      - poll_minutes
+      - created_at
+      - status
+    CatalogProblem:
+      type: object
+      properties:
+        place:
+          type: string
+        message:
+          type: string
+      required:
+      - place
+      - message
+    CatalogStatus:
+      type: object
+      properties:
+        state:
+          enum:
+          - Pending
+          - Ready
+          - Stale
+          - Failed
+          type: string
+        message:
+          type: string
+        package_count:
+          type: integer
+          maximum: 2147483647
+          minimum: 0
+        digest:
+          type: string
+          description: Of the image, the download or the upload that was read.
+        refreshed_at:
+          type: string
+          format: date-time
+          nullable: true
+          description: When the content was last found current.
+        problems:
+          type: array
+          items:
+            $ref: '#/components/schemas/CatalogProblem'
+          description: What was left out of the content, and why.
+      required:
+      - state
+      - message
+      - package_count
+      - digest
+      - refreshed_at
+      - problems
+    ChangedObject:
+      type: object
+      properties:
+        group:
+          type: string
+        kind:
+          type: string
+        namespace:
+          type: string
+        name:
+          type: string
+        changes:
+          type: array
+          items:
+            type: object
+            properties:
+              path:
+                type: string
+              from:
+                type: string
+                nullable: true
+                description: JSON text, or null where the field is absent.
+              to:
+                type: string
+                nullable: true
+                description: JSON text, or null where the field is absent.
+            required:
+            - path
+            - from
+            - to
+          description: Each has a `path`, and the values `from` and `to` as JSON text.
+        more_changes:
+          type: integer
+          description: How many are left out.
+        immutable_fields:
+          type: array
+          items:
+            type: string
+      required:
+      - group
+      - kind
+      - namespace
+      - name
+      - changes
+      - more_changes
+      - immutable_fields
+    Channel:
+      type: object
+      properties:
+        name:
+          type: string
+        deprecation:
+          type: string
+        edges:
+          type: array
+          items:
+            $ref: '#/components/schemas/Edge'
+      required:
+      - name
+      - deprecation
+      - edges
+    Cluster:
+      type: object
+      properties:
+        name:
+          type: string
+          maxLength: 63
+        server:
+          type: string
+        in_cluster:
+          type: boolean
+        identity:
+          type: string
+          description: Who the API server takes Leastwise to be.
+        kubernetes_version:
+          type: string
+        credential_expires_at:
+          type: string
+          format: date-time
+          readOnly: true
+          nullable: true
+          description: When the credential runs out. Null if it does not say.
+        credential_renews_at:
+          type: string
+          format: date-time
+          readOnly: true
+          nullable: true
+          description: When it is next to be renewed. Null if it does not renew.
+        credential_warning:
+          type: string
+          readOnly: true
+          description: Empty unless a person has to act.
+        administrators:
+          type: array
+          items:
+            type: string
+        event_placement:
+          enum:
+          - install-namespace
+          - controller
+          - default-namespace
+          - "off"
+          type: string
+          description: Where Kubernetes Events go.
+        watch_budget:
+          type: integer
+          maximum: 2147483647
+          minimum: 0
+          description: The most watches to hold open. Extensions beyond it are polled.
+        event_problems:
+          type: array
+          items:
+            $ref: '#/components/schemas/EventProblem'
+          readOnly: true
+        created_at:
+          type: string
+          format: date-time
+          readOnly: true
+      required:
+      - name
+      - server
+      - in_cluster
+      - identity
+      - kubernetes_version
+      - credential_expires_at
+      - credential_renews_at
+      - credential_warning
+      - administrators
+      - event_placement
+      - watch_budget
+      - event_problems
+      - created_at
+    ConsentRequest:
+      type: object
+      properties:
+        note:
+          type: string
+        digest:
+          type: string
+          minLength: 1
+          description: Approve only if the revision has this digest.
+      additionalProperties: false
+    CreatedSink:
+      type: object
+      properties:
+        name:
+          type: string
+          maxLength: 63
+        format:
+          enum:
+          - cloudevents
+          - slack
+          type: string
+        host:
+          type: string
+          readOnly: true
+          description: All that is shown of the URL, which is often a credential.
+        team:
+          type: string
+          readOnly: true
+          nullable: true
+        kinds:
+          type: array
+          items:
+            type: string
+        reasons:
+          type: array
+          items:
+            type: string
+        types:
+          type: array
+          items:
+            type: string
+        clusters:
+          type: array
+          items:
+            type: string
+        created_at:
+          type: string
+          format: date-time
+          readOnly: true
+        secret:
+          type: string
+          nullable: true
+          readOnly: true
+          description: Shown only this once, and only if Leastwise made it.
+      required:
+      - name
+      - format
+      - host
+      - team
+      - kinds
+      - reasons
+      - types
+      - clusters
+      - created_at
+      - secret
+    CreatedToken:
+      type: object
+      properties:
+        id:
+          type: integer
+          readOnly: true
+        name:
+          type: string
+          maxLength: 100
+        user:
+          type: string
+        read_only:
+          type: boolean
+        created_at:
+          type: string
+          format: date-time
+          readOnly: true
+        expires_at:
+          type: string
+          format: date-time
+          nullable: true
+        last_used_at:
+          type: string
+          format: date-time
+          readOnly: true
+          nullable: true
+        secret:
+          type: string
+          readOnly: true
+          description: Shown only this once.
+      required:
+      - id
+      - name
+      - user
+      - read_only
+      - created_at
+      - expires_at
+      - last_used_at
+      - secret
+    Delivery:
+      type: object
+      properties:
+        id:
+          type: integer
+          readOnly: true
+        message_id:
+          type: string
+          description: The id that the receiver sees.
+        state:
+          enum:
+          - Pending
+          - Delivered
+          - Failed
+          type: string
+        attempts:
+          type: integer
+          maximum: 2147483647
+          minimum: 0
+        last_status:
+          type: integer
+          maximum: 32767
+          minimum: 0
+          nullable: true
+          description: The HTTP status of the reply.
+        last_error:
+          type: string
+        created_at:
+          type: string
+          format: date-time
+        last_attempt_at:
+          type: string
+          format: date-time
+          nullable: true
+        next_attempt_at:
+          type: string
+          format: date-time
+          nullable: true
+        event:
+          $ref: '#/components/schemas/Event'
+      required:
+      - id
+      - message_id
+      - state
+      - attempts
+      - last_status
+      - last_error
+      - created_at
+      - last_attempt_at
+      - next_attempt_at
+      - event
+    DocumentsRequest:
+      type: object
+      properties:
+        documents:
+          type: array
+          items:
+            type: object
+            additionalProperties: {}
+          description: Declarations, or OLMv1's manifests.
+          maxItems: 5000
+        sources:
+          type: array
+          items:
+            type: string
+            minLength: 1
+            maxLength: 1000
+          description: What errors call each document.
+        cluster:
+          type: string
+          minLength: 1
+          description: For the documents that name none.
+        dry_run:
+          type: boolean
+          default: false
+        plans:
+          type: boolean
+          default: false
+          description: In a dry run, plan each extension that would change.
+      required:
+      - documents
+      additionalProperties: false
+    Drift:
+      type: object
+      properties:
+        id:
+          type: integer
+          readOnly: true
+        group:
+          type: string
+        kind:
+          type: string
+        namespace:
+          type: string
+        name:
+          type: string
+        deleted:
+          type: boolean
+        changes:
+          type: array
+          items:
+            type: object
+            properties:
+              path:
+                type: string
+              from:
+                type: string
+                nullable: true
+                description: JSON text, or null where the field is absent.
+              to:
+                type: string
+                nullable: true
+                description: JSON text, or null where the field is absent.
+            required:
+            - path
+            - from
+            - to
+          description: Each `path`, as declared (`from`) and as found (`to`).
+        managers:
+          type: array
+          items:
+            type: string
+          description: The tools that made the changes, where Kubernetes tells.
+        seen_at:
+          type: string
+          format: date-time
+        ended_at:
+          type: string
+          format: date-time
+          nullable: true
+        repaired:
+          type: boolean
+          description: False where it lasts, or where someone else ended it.
+      required:
+      - id
+      - group
+      - kind
+      - namespace
+      - name
+      - deleted
+      - changes
+      - managers
+      - seen_at
+      - ended_at
+      - repaired
+    Edge:
+      type: object
+      properties:
+        name:
+          type: string
+          description: The entry that it leads to.
+        replaces:
+          type: string
+        skips:
+          type: array
+          items:
+            type: string
+        skip_range:
+          type: string
+      required:
+      - name
+      - replaces
+      - skips
+      - skip_range
+    Entry:
+      type: object
+      properties:
+        name:
+          type: string
+        version:
+          type: string
+        image:
+          type: string
+        deprecation:
+          type: string
+        install_modes:
+          type: array
+          items:
+            type: string
+        min_kube_version:
+          type: string
+        requirements:
+          type: array
+          items:
+            type: object
+            additionalProperties: {}
+          description: As OLM properties.
+        provided_apis:
+          type: array
+          items:
+            type: array
+            items:
+              type: string
+          description: Each is a group, a version and a kind.
+      required:
+      - name
+      - version
+      - image
+      - deprecation
+      - install_modes
+      - min_kube_version
+      - requirements
+      - provided_apis
+    Event:
+      type: object
+      properties:
+        id:
+          type: integer
+          readOnly: true
+        created_at:
+          type: string
+          format: date-time
+        cluster:
+          type: string
+        extension:
+          type: string
+        kind:
+          type: string
+        name:
+          type: string
+        reason:
+          type: string
+        type:
+          enum:
+          - Normal
+          - Warning
+          type: string
+        message:
+          type: string
+        actor:
+          type: string
+          description: The person who acted. Empty where Leastwise did.
+        changes:
+          type: object
+          additionalProperties:
+            type: object
+            properties:
+              from:
+                description: Any JSON value. Left out where it may be a secret.
+                nullable: true
+              to:
+                description: Any JSON value. Left out where it may be a secret.
+                nullable: true
+          description: Each changed field, with `from` and `to`.
+        count:
+          type: integer
+          maximum: 2147483647
+          minimum: 0
+          description: How often it happened. Only Leastwise's own repeat.
+        last_seen_at:
+          type: string
+          format: date-time
+        evidence:
+          type: boolean
+          description: 'Kept for auditors: never folded, and retained longer.'
+      required:
+      - id
+      - created_at
+      - cluster
+      - extension
+      - kind
+      - name
+      - reason
+      - type
+      - message
+      - actor
+      - changes
+      - count
+      - last_seen_at
+      - evidence
+    EventProblem:
+      type: object
+      properties:
+        namespace:
+          type: string
+        username:
+          type: string
+          description: Who tried to write.
+        message:
+          type: string
+        created_at:
+          type: string
+          format: date-time
+          readOnly: true
+        last_seen_at:
+          type: string
+          format: date-time
+          readOnly: true
+        mending_manifests:
+          type: array
+          items:
+            type: object
+            properties:
+              apiVersion:
+                type: string
+              kind:
+                type: string
+              metadata:
+                type: object
+            required:
+            - apiVersion
+            - kind
+            - metadata
+          description: The Role and binding to apply. Empty where no permission would help.
+      required:
+      - namespace
+      - username
+      - message
+      - created_at
+      - last_seen_at
+      - mending_manifests
+    Exported:
+      type: object
+      properties:
+        documents:
+          type: array
+          items:
+            type: object
+            additionalProperties: {}
+      required:
+      - documents
+    Extension:
+      type: object
+      required:
+      - name
+      - cluster
+      - generation
+      - status
+      - namespace
+      - service_account
+      - source
+      - watch_namespaces
+      - config
+      - drift
+      - approval
+      - maintenance_windows
+      - progress_deadline_minutes
+      - uninstall
+      additionalProperties: false
+      properties:
+        name:
+          type: string
+          readOnly: true
+        cluster:
+          type: string
+          readOnly: true
+        generation:
+          type: integer
+          readOnly: true
+        status:
+          allOf:
+          - $ref: '#/components/schemas/Status'
+          readOnly: true
+        namespace:
+          type: string
+          minLength: 1
+          maxLength: 63
+          description: The install namespace. It cannot change.
+        service_account:
+          type: string
+          description: 'The installer: a name in the install namespace, or `namespace/name`.'
+        source:
+          type: object
+          description: One of `bundle`, `image` and `package`. The other fields go with `package`.
+          additionalProperties: false
+          properties:
+            bundle:
+              type: string
+              minLength: 1
+              maxLength: 253
+              description: The digest of an uploaded bundle.
+            image:
+              type: string
+              minLength: 1
+              maxLength: 1000
+              description: A bundle image, by tag or digest.
+            package:
+              type: string
+              minLength: 1
+              maxLength: 253
+            version:
+              type: string
+              minLength: 1
+              maxLength: 64
+              description: A version, or a range such as `1.2.x`.
+            channels:
+              type: array
+              items:
+                type: string
+                minLength: 1
+                maxLength: 253
+              maxItems: 256
+              description: With none, the default one.
+            catalog:
+              type: string
+              minLength: 1
+              maxLength: 253
+              description: With none, the catalog of the highest priority that has the package.
+            upgrade_policy:
+              type: string
+              enum:
+              - CatalogProvided
+              - SelfCertified
+              description: '`SelfCertified` may move to any version, an older one included.'
+        watch_namespaces:
+          type: array
+          items:
+            type: string
+            minLength: 1
+            maxLength: 63
+          maxItems: 100
+          default: []
+          description: 'Where the operator works. With none: everywhere if it can, else in its own namespace.'
+        config:
+          type: object
+          default: {}
+          description: Changes to the rendered objects.
+        drift:
+          type: object
+          default: {}
+          additionalProperties: false
+          properties:
+            detect:
+              type: string
+              enum:
+              - watch
+              - poll
+              - "off"
+              default: watch
+            repair:
+              type: boolean
+              default: true
+              description: If false, drift is only reported.
+            poll_seconds:
+              type: integer
+              minimum: 5
+              maximum: 600
+              default: 60
+              description: Seconds between polls, also of kinds that cannot be watched.
+            ignore:
+              type: array
+              items:
+                type: object
+                required:
+                - kind
+                additionalProperties: false
+                properties:
+                  group:
+                    type: string
+                    maxLength: 253
+                  kind:
+                    type: string
+                    minLength: 1
+                    maxLength: 63
+                  namespace:
+                    type: string
+                    maxLength: 253
+                  name:
+                    type: string
+                    maxLength: 253
+                  paths:
+                    type: array
+                    items:
+                      type: string
+                      pattern: ^/
+                      maxLength: 1000
+                    maxItems: 100
+                    description: Paths as drift shows them, with `*` for any one step. With none, the whole object.
+              maxItems: 100
+              default: []
+        approval:
+          type: string
+          enum:
+          - never
+          - new-permissions
+          - always
+          default: new-permissions
+        maintenance_windows:
+          type: array
+          items:
+            type: object
+            required:
+            - start
+            - hours
+            additionalProperties: false
+            properties:
+              days:
+                type: array
+                items:
+                  type: string
+                  enum:
+                  - mon
+                  - tue
+                  - wed
+                  - thu
+                  - fri
+                  - sat
+                  - sun
+                minItems: 1
+              start:
+                type: string
+                pattern: ^([01][0-9]|2[0-3]):[0-5][0-9]$
+                maxLength: 5
+              hours:
+                type: integer
+                minimum: 1
+                maximum: 168
+              timezone:
+                type: string
+                maxLength: 253
+                description: An IANA name. The default is UTC.
+          maxItems: 20
+          default: []
+          description: When an automatic upgrade may begin. With none, at any time.
+        progress_deadline_minutes:
+          type: integer
+          minimum: 1
+          maximum: 720
+          default: 10
+        uninstall:
+          type: string
+          enum:
+          - keep-data
+          - remove-all
+          - orphan
+          default: keep-data
+    ExtensionRequest:
+      type: object
+      required:
+      - namespace
+      - service_account
+      - source
+      additionalProperties: false
+      properties:
+        namespace:
+          type: string
+          minLength: 1
+          maxLength: 63
+          description: The install namespace. It cannot change.
+        service_account:
+          type: string
+          description: 'The installer: a name in the install namespace, or `namespace/name`.'
+        source:
+          type: object
+          description: One of `bundle`, `image` and `package`. The other fields go with `package`.
+          additionalProperties: false
+          properties:
+            bundle:
+              type: string
+              minLength: 1
+              maxLength: 253
+              description: The digest of an uploaded bundle.
+            image:
+              type: string
+              minLength: 1
+              maxLength: 1000
+              description: A bundle image, by tag or digest.
+            package:
+              type: string
+              minLength: 1
+              maxLength: 253
+            version:
+              type: string
+              minLength: 1
+              maxLength: 64
+              description: A version, or a range such as `1.2.x`.
+            channels:
+              type: array
+              items:
+                type: string
+                minLength: 1
+                maxLength: 253
+              maxItems: 256
+              description: With none, the default one.
+            catalog:
+              type: string
+              minLength: 1
+              maxLength: 253
+              description: With none, the catalog of the highest priority that has the package.
+            upgrade_policy:
+              type: string
+              enum:
+              - CatalogProvided
+              - SelfCertified
+              description: '`SelfCertified` may move to any version, an older one included.'
+        watch_namespaces:
+          type: array
+          items:
+            type: string
+            minLength: 1
+            maxLength: 63
+          maxItems: 100
+          default: []
+          description: 'Where the operator works. With none: everywhere if it can, else in its own namespace.'
+        config:
+          type: object
+          default: {}
+          description: Changes to the rendered objects.
+        drift:
+          type: object
+          default: {}
+          additionalProperties: false
+          properties:
+            detect:
+              type: string
+              enum:
+              - watch
+              - poll
+              - "off"
+              default: watch
+            repair:
+              type: boolean
+              default: true
+              description: If false, drift is only reported.
+            poll_seconds:
+              type: integer
+              minimum: 5
+              maximum: 600
+              default: 60
+              description: Seconds between polls, also of kinds that cannot be watched.
+            ignore:
+              type: array
+              items:
+                type: object
+                required:
+                - kind
+                additionalProperties: false
+                properties:
+                  group:
+                    type: string
+                    maxLength: 253
+                  kind:
+                    type: string
+                    minLength: 1
+                    maxLength: 63
+                  namespace:
+                    type: string
+                    maxLength: 253
+                  name:
+                    type: string
+                    maxLength: 253
+                  paths:
+                    type: array
+                    items:
+                      type: string
+                      pattern: ^/
+                      maxLength: 1000
+                    maxItems: 100
+                    description: Paths as drift shows them, with `*` for any one step. With none, the whole object.
+              maxItems: 100
+              default: []
+        approval:
+          type: string
+          enum:
+          - never
+          - new-permissions
+          - always
+          default: new-permissions
+        maintenance_windows:
+          type: array
+          items:
+            type: object
+            required:
+            - start
+            - hours
+            additionalProperties: false
+            properties:
+              days:
+                type: array
+                items:
+                  type: string
+                  enum:
+                  - mon
+                  - tue
+                  - wed
+                  - thu
+                  - fri
+                  - sat
+                  - sun
+                minItems: 1
+              start:
+                type: string
+                pattern: ^([01][0-9]|2[0-3]):[0-5][0-9]$
+                maxLength: 5
+              hours:
+                type: integer
+                minimum: 1
+                maximum: 168
+              timezone:
+                type: string
+                maxLength: 253
+                description: An IANA name. The default is UTC.
+          maxItems: 20
+          default: []
+          description: When an automatic upgrade may begin. With none, at any time.
+        progress_deadline_minutes:
+          type: integer
+          minimum: 1
+          maximum: 720
+          default: 10
+        uninstall:
+          type: string
+          enum:
+          - keep-data
+          - remove-all
+          - orphan
+          default: keep-data
+    Finding:
+      type: object
+      properties:
+        id:
+          type: string
+        check:
+          type: string
+        subject:
+          type: string
+        message:
+          type: string
+        blocks:
+          type: boolean
+          description: Whether it stops the revision until it is waived.
+        details:
+          type: array
+          items:
+            type: string
+      required:
+      - id
+      - check
+      - subject
+      - message
+      - blocks
+      - details
+    Freeze:
+      type: object
+      properties:
+        id:
+          type: integer
+          readOnly: true
+        cluster:
+          type: string
+          readOnly: true
+          nullable: true
+        note:
+          type: string
+          maxLength: 500
+        created_by:
+          type: string
+        created_at:
+          type: string
+          format: date-time
+          readOnly: true
+      required:
+      - id
+      - cluster
+      - note
+      - created_by
+      - created_at
+    JointConsentRequest:
+      type: object
+      properties:
+        revisions:
+          type: array
+          items:
+            $ref: '#/components/schemas/ReviewedRevisionRequest'
+          maxItems: 500
+          minItems: 1
+        note:
+          type: string
+      required:
+      - revisions
+      additionalProperties: false
+    JustificationRequest:
+      type: object
+      properties:
+        note:
+          type: string
+          minLength: 1
+          description: Why it is safe to go ahead.
+      required:
+      - note
+      additionalProperties: false
+    ManifestList:
+      type: object
+      properties:
+        apiVersion:
+          type: string
+        kind:
+          type: string
+        items:
+          type: array
+          items:
+            type: object
+            properties:
+              apiVersion:
+                type: string
+              kind:
+                type: string
+              metadata:
+                type: object
+            required:
+            - apiVersion
+            - kind
+            - metadata
+      required:
+      - apiVersion
+      - kind
+      - items
+    Modes:
+      type: object
+      properties:
+        install_mode:
+          type: string
+          description: The declared one. Empty for plain manifests, which have none.
+        modes:
+          type: object
+          additionalProperties:
+            type: array
+            items:
+              $ref: '#/components/schemas/Risk'
+      required:
+      - install_mode
+      - modes
+    Namespace:
+      type: object
+      properties:
+        name:
+          type: string
+          maxLength: 63
+        cluster:
+          type: string
+          readOnly: true
+        created_at:
+          type: string
+          format: date-time
+          readOnly: true
+      required:
+      - name
+      - cluster
+      - created_at
+    NewCatalogRequest:
+      type: object
+      properties:
+        image:
+          type: string
+          minLength: 1
+        url:
+          type: string
+          minLength: 1
+          description: Where catalogd serves it.
+        preset:
+          enum:
+          - operatorhubio
+          type: string
+          description: Stands for a well-known image.
+        file:
+          type: string
+          format: binary
+          description: An archive of a catalog's folder, or one file of it.
+        priority:
+          type: integer
+        poll_minutes:
+          type: integer
+          description: 60 by default. With 0, on request only.
+        name:
+          type: string
+          minLength: 1
+      required:
+      - name
+      additionalProperties: false
+    NewClusterRequest:
+      type: object
+      properties:
+        kubeconfig:
+          type: string
+          writeOnly: true
+          minLength: 1
+          description: Its text.
+        administrators:
+          type: array
+          items:
+            type: string
+        event_placement:
+          enum:
+          - install-namespace
+          - controller
+          - default-namespace
+          - "off"
+          type: string
+        watch_budget:
+          type: integer
+        name:
+          type: string
+          minLength: 1
+        in_cluster:
+          type: boolean
+      required:
+      - name
+      additionalProperties: false
+    NewFreezeRequest:
+      type: object
+      properties:
+        cluster:
+          type: string
+          nullable: true
+          description: With none, every cluster.
+        note:
+          type: string
+      additionalProperties: false
+    NewNamespaceRequest:
+      type: object
+      properties:
+        name:
+          type: string
+          minLength: 1
+      required:
+      - name
+      additionalProperties: false
+    NewRegistryCredentialRequest:
+      type: object
+      properties:
+        docker_config:
+          type: string
+          writeOnly: true
+          minLength: 1
+          description: The text of a config.json.
+        authority:
+          type: string
+        mirrors:
+          type: object
+          additionalProperties:
+            type: string
+            minLength: 1
+        plain_http:
+          type: array
+          items:
+            type: string
+            minLength: 1
+        name:
+          type: string
+          minLength: 1
+        team:
+          type: string
+          nullable: true
+          description: Only an overall administrator may leave it out.
+      required:
+      - name
+      additionalProperties: false
+    NewServiceAccountRequest:
+      type: object
+      properties:
+        teams:
+          type: array
+          items:
+            type: string
+        namespaces:
+          type: array
+          items:
+            type: string
+        cluster_wide:
+          type: boolean
+        packages:
+          type: array
+          items:
+            type: string
+            minLength: 1
+        approvers:
+          type: array
+          items:
+            type: string
+        approval_floor:
+          enum:
+          - never
+          - new-permissions
+          - always
+          type: string
+        requires_second_person:
+          type: boolean
+        trusts_teams:
+          type: boolean
+        namespace:
+          type: string
+          minLength: 1
+        name:
+          type: string
+          minLength: 1
+      required:
+      - name
+      - namespace
+      additionalProperties: false
+    NewSignOffRequest:
+      type: object
+      properties:
+        verdict:
+          enum:
+          - accepted
+          - flagged
+          type: string
+        due_on:
+          type: string
+          format: date
+          description: When to review it again, within the coming year.
+        rights_digest:
+          type: string
+          minLength: 1
+          description: Of the survey that was read.
+        note:
+          type: string
+          description: A flag needs one.
+      required:
+      - due_on
+      - rights_digest
+      - verdict
+      additionalProperties: false
+    NewSinkRequest:
+      type: object
+      properties:
+        url:
+          type: string
+          writeOnly: true
+          minLength: 1
+        secret:
+          type: string
+          writeOnly: true
+          minLength: 1
+        format:
+          enum:
+          - cloudevents
+          - slack
+          type: string
+        kinds:
+          type: array
+          items:
+            type: string
+            minLength: 1
+        reasons:
+          type: array
+          items:
+            type: string
+            minLength: 1
+        types:
+          type: array
+          items:
+            type: string
+            minLength: 1
+        clusters:
+          type: array
+          items:
+            type: string
+            minLength: 1
+        name:
+          type: string
+          minLength: 1
+        team:
+          type: string
+          nullable: true
+          description: Only an overall administrator may leave it out.
+      required:
+      - name
+      - url
+      additionalProperties: false
+    NewTeamRequest:
+      type: object
+      properties:
+        name:
+          type: string
+          minLength: 1
+        auditor:
+          type: boolean
+          description: Whether its members are auditors.
+      required:
+      - name
+      additionalProperties: false
+    NewTokenRequest:
+      type: object
+      properties:
+        name:
+          type: string
+          minLength: 1
+        read_only:
+          type: boolean
+          default: false
+        lifetime_days:
+          type: integer
+          maximum: 366
+          minimum: 1
+          description: By default 90, or until the token that asks expires, if that is sooner.
+      required:
+      - name
+      additionalProperties: false
+    NewUserRequest:
+      type: object
+      properties:
+        password:
+          type: string
+          writeOnly: true
+          minLength: 1
+        first_name:
+          type: string
+        last_name:
+          type: string
+        email:
+          type: string
+        teams:
+          type: array
+          items:
+            type: string
+        auditor:
+          type: boolean
+          description: Reads everything, and changes nothing.
+        is_active:
+          type: boolean
+          description: If false, their sessions and tokens stop working.
+        is_staff:
+          type: boolean
+          description: May enter the admin.
+        is_superuser:
+          type: boolean
+          description: An overall administrator.
+        username:
+          type: string
+          minLength: 1
+      required:
+      - username
+      additionalProperties: false
+    Object:
+      type: object
+      properties:
+        api_version:
+          type: string
+        kind:
+          type: string
+        namespace:
+          type: string
+        name:
+          type: string
+        uid:
+          type: string
+        health:
+          enum:
+          - Pending
+          - Progressing
+          - Healthy
+          - Failing
+          type: string
+        health_message:
+          type: string
+      required:
+      - api_version
+      - kind
+      - namespace
+      - name
+      - uid
+      - health
+      - health_message
+    ObjectKey:
+      type: object
+      properties:
+        group:
+          type: string
+        kind:
+          type: string
+        namespace:
+          type: string
+        name:
+          type: string
+      required:
+      - group
+      - kind
+      - namespace
+      - name
+    Observation:
+      type: object
+      properties:
+        group:
+          type: string
+        kind:
+          type: string
+        namespace:
+          type: string
+        method:
+          enum:
+          - watch
+          - named
+          - poll
+          type: string
+        explanation:
+          type: string
+      required:
+      - group
+      - kind
+      - namespace
+      - method
+      - explanation
+    Obstacle:
+      type: object
+      properties:
+        reason:
+          enum:
+          - Queued
+          - SourcePending
+          - SourceUnavailable
+          - NoVersion
+          - DependencyMissing
+          - NeededByOthers
+          - UnsafeCRDChange
+          - InvalidBundle
+          - OutOfBounds
+          - AwaitingApproval
+          - RevisionRejected
+          - KindNotServed
+          - ClusterUnsuitable
+          - ClusterUnreachable
+          - CredentialRejected
+          - ImpersonationDenied
+          - PermissionsMissing
+          - NamespaceMissing
+          - AccountMissing
+          - AccountDeleted
+          - AccountReplaced
+          - OwnershipConflict
+          - ApplyRejected
+          - RollingOut
+          - RolloutStuck
+          - PruneBlocked
+          - Healthy
+          - Unhealthy
+          - Drifted
+          - Contested
+          - Paused
+          - Frozen
+          - Removing
+          - UninstallBlocked
+          - InternalError
+          type: string
+        message:
+          type: string
+      required:
+      - reason
+      - message
+    Package:
+      type: object
+      properties:
+        name:
+          type: string
+        catalog:
+          type: string
+          readOnly: true
+        display_name:
+          type: string
+        summary:
+          type: string
+        provider:
+          type: string
+        categories:
+          type: array
+          items:
+            type: string
+        latest_version:
+          type: string
+          description: The highest in the default channel.
+        description:
+          type: string
+        default_channel:
+          type: string
+        deprecation:
+          type: string
+        channels:
+          type: array
+          items:
+            $ref: '#/components/schemas/Channel'
+          readOnly: true
+        entries:
+          type: array
+          items:
+            $ref: '#/components/schemas/Entry'
+          readOnly: true
+      required:
+      - name
+      - catalog
+      - display_name
+      - summary
+      - provider
+      - categories
+      - latest_version
+      - description
+      - default_channel
+      - deprecation
+      - channels
+      - entries
+    PackageSummary:
+      type: object
+      properties:
+        name:
+          type: string
+        catalog:
+          type: string
+          readOnly: true
+        display_name:
+          type: string
+        summary:
+          type: string
+        provider:
+          type: string
+        categories:
+          type: array
+          items:
+            type: string
+        latest_version:
+          type: string
+          description: The highest in the default channel.
+      required:
+      - name
+      - catalog
+      - display_name
+      - summary
+      - provider
+      - categories
+      - latest_version
+    PaginatedApprovalList:
+      type: object
+      required:
+      - results
+      - next
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/Approval'
+        next:
+          type: string
+          format: uri
+          nullable: true
+    PaginatedAuditList:
+      type: object
+      required:
+      - results
+      - next
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/Audit'
+        next:
+          type: string
+          format: uri
+          nullable: true
+    PaginatedBundleList:
+      type: object
+      required:
+      - results
+      - next
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/Bundle'
+        next:
+          type: string
+          format: uri
+          nullable: true
+    PaginatedCatalogList:
+      type: object
+      required:
+      - results
+      - next
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/Catalog'
+        next:
+          type: string
+          format: uri
+          nullable: true
+    PaginatedClusterList:
+      type: object
+      required:
+      - results
+      - next
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/Cluster'
+        next:
+          type: string
+          format: uri
+          nullable: true
+    PaginatedDeliveryList:
+      type: object
+      required:
+      - results
+      - next
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/Delivery'
+        next:
+          type: string
+          format: uri
+          nullable: true
+    PaginatedDriftList:
+      type: object
+      required:
+      - results
+      - next
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/Drift'
+        next:
+          type: string
+          format: uri
+          nullable: true
+    PaginatedEventList:
+      type: object
+      required:
+      - results
+      - next
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/Event'
+        next:
+          type: string
+          format: uri
+          nullable: true
+    PaginatedExtensionList:
+      type: object
+      required:
+      - results
+      - next
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/Extension'
+        next:
+          type: string
+          format: uri
+          nullable: true
+    PaginatedFreezeList:
+      type: object
+      required:
+      - results
+      - next
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/Freeze'
+        next:
+          type: string
+          format: uri
+          nullable: true
+    PaginatedNamespaceList:
+      type: object
+      required:
+      - results
+      - next
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/Namespace'
+        next:
+          type: string
+          format: uri
+          nullable: true
+    PaginatedObjectList:
+      type: object
+      required:
+      - results
+      - next
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/Object'
+        next:
+          type: string
+          format: uri
+          nullable: true
+    PaginatedObservationList:
+      type: object
+      required:
+      - results
+      - next
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/Observation'
+        next:
+          type: string
+          format: uri
+          nullable: true
+    PaginatedPackageSummaryList:
+      type: object
+      required:
+      - results
+      - next
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/PackageSummary'
+        next:
+          type: string
+          format: uri
+          nullable: true
+    PaginatedRegistryCredentialList:
+      type: object
+      required:
+      - results
+      - next
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/RegistryCredential'
+        next:
+          type: string
+          format: uri
+          nullable: true
+    PaginatedReviewList:
+      type: object
+      required:
+      - results
+      - next
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/Review'
+        next:
+          type: string
+          format: uri
+          nullable: true
+    PaginatedRevisionList:
+      type: object
+      required:
+      - results
+      - next
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/Revision'
+        next:
+          type: string
+          format: uri
+          nullable: true
+    PaginatedServiceAccountList:
+      type: object
+      required:
+      - results
+      - next
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/ServiceAccount'
+        next:
+          type: string
+          format: uri
+          nullable: true
+    PaginatedSignOffList:
+      type: object
+      required:
+      - results
+      - next
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/SignOff'
+        next:
+          type: string
+          format: uri
+          nullable: true
+    PaginatedSinkList:
+      type: object
+      required:
+      - results
+      - next
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/Sink'
+        next:
+          type: string
+          format: uri
+          nullable: true
+    PaginatedSurveyList:
+      type: object
+      required:
+      - results
+      - next
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/Survey'
+        next:
+          type: string
+          format: uri
+          nullable: true
+    PaginatedTeamList:
+      type: object
+      required:
+      - results
+      - next
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/Team'
+        next:
+          type: string
+          format: uri
+          nullable: true
+    PaginatedTokenList:
+      type: object
+      required:
+      - results
+      - next
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/Token'
+        next:
+          type: string
+          format: uri
+          nullable: true
+    PaginatedUserList:
+      type: object
+      required:
+      - results
+      - next
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/User'
+        next:
+          type: string
+          format: uri
+          nullable: true
+    PatchedCatalogChangeRequest:
+      type: object
+      properties:
+        image:
+          type: string
+          minLength: 1
+        url:
+          type: string
+          minLength: 1
+          description: Where catalogd serves it.
+        preset:
+          enum:
+          - operatorhubio
+          type: string
+          description: Stands for a well-known image.
+        file:
+          type: string
+          format: binary
+          description: An archive of a catalog's folder, or one file of it.
+        priority:
+          type: integer
+        poll_minutes:
+          type: integer
+          description: 60 by default. With 0, on request only.
+      additionalProperties: false
+    PatchedClusterChangeRequest:
+      type: object
+      properties:
+        kubeconfig:
+          type: string
+          writeOnly: true
+          minLength: 1
+          description: Its text.
+        administrators:
+          type: array
+          items:
+            type: string
+        event_placement:
+          enum:
+          - install-namespace
+          - controller
+          - default-namespace
+          - "off"
+          type: string
+        watch_budget:
+          type: integer
+      additionalProperties: false
+    PatchedExtensionRequest:
+      type: object
+      additionalProperties: false
+      properties:
+        namespace:
+          type: string
+          minLength: 1
+          maxLength: 63
+          description: The install namespace. It cannot change.
+          nullable: true
+        service_account:
+          type: string
+          description: 'The installer: a name in the install namespace, or `namespace/name`.'
+          nullable: true
+        source:
+          type: object
+          description: One of `bundle`, `image` and `package`. The other fields go with `package`.
+          additionalProperties: false
+          properties:
+            bundle:
+              type: string
+              minLength: 1
+              maxLength: 253
+              description: The digest of an uploaded bundle.
+              nullable: true
+            image:
+              type: string
+              minLength: 1
+              maxLength: 1000
+              description: A bundle image, by tag or digest.
+              nullable: true
+            package:
+              type: string
+              minLength: 1
+              maxLength: 253
+              nullable: true
+            version:
+              type: string
+              minLength: 1
+              maxLength: 64
+              description: A version, or a range such as `1.2.x`.
+              nullable: true
+            channels:
+              type: array
+              items:
+                type: string
+                minLength: 1
+                maxLength: 253
+              maxItems: 256
+              description: With none, the default one.
+              nullable: true
+            catalog:
+              type: string
+              minLength: 1
+              maxLength: 253
+              description: With none, the catalog of the highest priority that has the package.
+              nullable: true
+            upgrade_policy:
+              type: string
+              enum:
+              - CatalogProvided
+              - SelfCertified
+              - null
+              description: '`SelfCertified` may move to any version, an older one included.'
+              nullable: true
+          nullable: true
+        watch_namespaces:
+          type: array
+          items:
+            type: string
+            minLength: 1
+            maxLength: 63
+          maxItems: 100
+          description: 'Where the operator works. With none: everywhere if it can, else in its own namespace.'
+          nullable: true
+        config:
+          type: object
+          description: Changes to the rendered objects.
+          nullable: true
+        drift:
+          type: object
+          additionalProperties: false
+          properties:
+            detect:
+              type: string
+              enum:
+              - watch
+              - poll
+              - "off"
+              - null
+              nullable: true
+            repair:
+              type: boolean
+              description: If false, drift is only reported.
+              nullable: true
+            poll_seconds:
+              type: integer
+              minimum: 5
+              maximum: 600
+              description: Seconds between polls, also of kinds that cannot be watched.
+              nullable: true
+            ignore:
+              type: array
+              items:
+                type: object
+                required:
+                - kind
+                additionalProperties: false
+                properties:
+                  group:
+                    type: string
+                    maxLength: 253
+                  kind:
+                    type: string
+                    minLength: 1
+                    maxLength: 63
+                  namespace:
+                    type: string
+                    maxLength: 253
+                  name:
+                    type: string
+                    maxLength: 253
+                  paths:
+                    type: array
+                    items:
+                      type: string
+                      pattern: ^/
+                      maxLength: 1000
+                    maxItems: 100
+                    description: Paths as drift shows them, with `*` for any one step. With none, the whole object.
+              maxItems: 100
+              nullable: true
+          nullable: true
+        approval:
+          type: string
+          enum:
+          - never
+          - new-permissions
+          - always
+          - null
+          nullable: true
+        maintenance_windows:
+          type: array
+          items:
+            type: object
+            required:
+            - start
+            - hours
+            additionalProperties: false
+            properties:
+              days:
+                type: array
+                items:
+                  type: string
+                  enum:
+                  - mon
+                  - tue
+                  - wed
+                  - thu
+                  - fri
+                  - sat
+                  - sun
+                minItems: 1
+              start:
+                type: string
+                pattern: ^([01][0-9]|2[0-3]):[0-5][0-9]$
+                maxLength: 5
+              hours:
+                type: integer
+                minimum: 1
+                maximum: 168
+              timezone:
+                type: string
+                maxLength: 253
+                description: An IANA name. The default is UTC.
+          maxItems: 20
+          description: When an automatic upgrade may begin. With none, at any time.
+          nullable: true
+        progress_deadline_minutes:
+          type: integer
+          minimum: 1
+          maximum: 720
+          nullable: true
+        uninstall:
+          type: string
+          enum:
+          - keep-data
+          - remove-all
+          - orphan
+          - null
+          nullable: true
+    PatchedRegistryCredentialChangeRequest:
+      type: object
+      properties:
+        docker_config:
+          type: string
+          writeOnly: true
+          minLength: 1
+          description: The text of a config.json.
+        authority:
+          type: string
+        mirrors:
+          type: object
+          additionalProperties:
+            type: string
+            minLength: 1
+        plain_http:
+          type: array
+          items:
+            type: string
+            minLength: 1
+      additionalProperties: false
+    PatchedServiceAccountChangeRequest:
+      type: object
+      properties:
+        teams:
+          type: array
+          items:
+            type: string
+        namespaces:
+          type: array
+          items:
+            type: string
+        cluster_wide:
+          type: boolean
+        packages:
+          type: array
+          items:
+            type: string
+            minLength: 1
+        approvers:
+          type: array
+          items:
+            type: string
+        approval_floor:
+          enum:
+          - never
+          - new-permissions
+          - always
+          type: string
+        requires_second_person:
+          type: boolean
+        trusts_teams:
+          type: boolean
+      additionalProperties: false
+    PatchedSinkChangeRequest:
+      type: object
+      properties:
+        url:
+          type: string
+          writeOnly: true
+          minLength: 1
+        secret:
+          type: string
+          writeOnly: true
+          minLength: 1
+        format:
+          enum:
+          - cloudevents
+          - slack
+          type: string
+        kinds:
+          type: array
+          items:
+            type: string
+            minLength: 1
+        reasons:
+          type: array
+          items:
+            type: string
+            minLength: 1
+        types:
+          type: array
+          items:
+            type: string
+            minLength: 1
+        clusters:
+          type: array
+          items:
+            type: string
+            minLength: 1
+      additionalProperties: false
+    PatchedTeamChangeRequest:
+      type: object
+      properties:
+        name:
+          type: string
+          minLength: 1
+        auditor:
+          type: boolean
+          description: Whether its members are auditors.
+      additionalProperties: false
+    PatchedUserChangeRequest:
+      type: object
+      properties:
+        password:
+          type: string
+          writeOnly: true
+          minLength: 1
+        first_name:
+          type: string
+        last_name:
+          type: string
+        email:
+          type: string
+        teams:
+          type: array
+          items:
+            type: string
+        auditor:
+          type: boolean
+          description: Reads everything, and changes nothing.
+        is_active:
+          type: boolean
+          description: If false, their sessions and tokens stop working.
+        is_staff:
+          type: boolean
+          description: May enter the admin.
+        is_superuser:
+          type: boolean
+          description: An overall administrator.
+      additionalProperties: false
+    Plan:
+      type: object
+      properties:
+        from_revision:
+          type: integer
+          nullable: true
+          description: The one on the cluster.
+        added:
+          type: array
+          items:
+            $ref: '#/components/schemas/ObjectKey'
+        changed:
+          type: array
+          items:
+            $ref: '#/components/schemas/ChangedObject'
+        recreated:
+          type: array
+          items:
+            $ref: '#/components/schemas/ChangedObject'
+        pruned:
+          type: array
+          items:
+            $ref: '#/components/schemas/ObjectKey'
+        kept:
+          type: array
+          items:
+            $ref: '#/components/schemas/ObjectKey'
+          description: No longer in the bundle, but they hold data.
+        permissions_added:
+          type: array
+          items:
+            type: object
+            properties:
+              type:
+                type: string
+              subject:
+                type: string
+              description:
+                type: string
+              rule:
+                type: object
+                properties:
+                  verbs:
+                    type: array
+                    items:
+                      type: string
+                  namespace:
+                    type: string
+                    description: Empty for the whole cluster.
+                  apiGroups:
+                    type: array
+                    items:
+                      type: string
+                  resources:
+                    type: array
+                    items:
+                      type: string
+                  resourceNames:
+                    type: array
+                    items:
+                      type: string
+                  nonResourceURLs:
+                    type: array
+                    items:
+                      type: string
+                required:
+                - verbs
+            required:
+            - type
+            - subject
+            - description
+        permissions_removed:
+          type: array
+          items:
+            type: object
+            properties:
+              type:
+                type: string
+              subject:
+                type: string
+              description:
+                type: string
+              rule:
+                type: object
+                properties:
+                  verbs:
+                    type: array
+                    items:
+                      type: string
+                  namespace:
+                    type: string
+                    description: Empty for the whole cluster.
+                  apiGroups:
+                    type: array
+                    items:
+                      type: string
+                  resources:
+                    type: array
+                    items:
+                      type: string
+                  resourceNames:
+                    type: array
+                    items:
+                      type: string
+                  nonResourceURLs:
+                    type: array
+                    items:
+                      type: string
+                required:
+                - verbs
+            required:
+            - type
+            - subject
+            - description
+        findings:
+          type: array
+          items:
+            $ref: '#/components/schemas/PlannedFinding'
+        warnings:
+          type: array
+          items:
+            type: string
+        waits_because:
+          type: array
+          items:
+            type: string
+      required:
+      - from_revision
+      - added
+      - changed
+      - recreated
+      - pruned
+      - kept
+      - permissions_added
+      - permissions_removed
+      - findings
+      - warnings
+      - waits_because
+    PlannedFinding:
+      type: object
+      properties:
+        id:
+          type: string
+        check:
+          type: string
+        subject:
+          type: string
+        message:
+          type: string
+        blocks:
+          type: boolean
+          description: Whether it stops the revision until it is waived.
+        details:
+          type: array
+          items:
+            type: string
+        waiver:
+          allOf:
+          - $ref: '#/components/schemas/Waiver'
+          nullable: true
+      required:
+      - id
+      - check
+      - subject
+      - message
+      - blocks
+      - details
+      - waiver
+    Preview:
+      type: object
+      properties:
+        creates:
+          type: boolean
+        declaration_changes:
+          type: object
+          additionalProperties:
+            type: object
+            properties:
+              from:
+                description: Any JSON value. Left out where it may be a secret.
+                nullable: true
+              to:
+                description: Any JSON value. Left out where it may be a secret.
+                nullable: true
+        blocked:
+          allOf:
+          - $ref: '#/components/schemas/Obstacle'
+          nullable: true
+        plan:
+          allOf:
+          - $ref: '#/components/schemas/PreviewedPlan'
+          nullable: true
+          description: Null where it is blocked.
+      required:
+      - creates
+      - declaration_changes
+      - blocked
+      - plan
+    PreviewedPlan:
+      type: object
+      properties:
+        from_revision:
+          type: integer
+          nullable: true
+          description: The one on the cluster.
+        added:
+          type: array
+          items:
+            $ref: '#/components/schemas/ObjectKey'
+        changed:
+          type: array
+          items:
+            $ref: '#/components/schemas/ChangedObject'
+        recreated:
+          type: array
+          items:
+            $ref: '#/components/schemas/ChangedObject'
+        pruned:
+          type: array
+          items:
+            $ref: '#/components/schemas/ObjectKey'
+        kept:
+          type: array
+          items:
+            $ref: '#/components/schemas/ObjectKey'
+          description: No longer in the bundle, but they hold data.
+        permissions_added:
+          type: array
+          items:
+            type: object
+            properties:
+              type:
+                type: string
+              subject:
+                type: string
+              description:
+                type: string
+              rule:
+                type: object
+                properties:
+                  verbs:
+                    type: array
+                    items:
+                      type: string
+                  namespace:
+                    type: string
+                    description: Empty for the whole cluster.
+                  apiGroups:
+                    type: array
+                    items:
+                      type: string
+                  resources:
+                    type: array
+                    items:
+                      type: string
+                  resourceNames:
+                    type: array
+                    items:
+                      type: string
+                  nonResourceURLs:
+                    type: array
+                    items:
+                      type: string
+                required:
+                - verbs
+            required:
+            - type
+            - subject
+            - description
+        permissions_removed:
+          type: array
+          items:
+            type: object
+            properties:
+              type:
+                type: string
+              subject:
+                type: string
+              description:
+                type: string
+              rule:
+                type: object
+                properties:
+                  verbs:
+                    type: array
+                    items:
+                      type: string
+                  namespace:
+                    type: string
+                    description: Empty for the whole cluster.
+                  apiGroups:
+                    type: array
+                    items:
+                      type: string
+                  resources:
+                    type: array
+                    items:
+                      type: string
+                  resourceNames:
+                    type: array
+                    items:
+                      type: string
+                  nonResourceURLs:
+                    type: array
+                    items:
+                      type: string
+                required:
+                - verbs
+            required:
+            - type
+            - subject
+            - description
+        findings:
+          type: array
+          items:
+            $ref: '#/components/schemas/PlannedFinding'
+        warnings:
+          type: array
+          items:
+            type: string
+        waits_because:
+          type: array
+          items:
+            type: string
+        package:
+          type: string
+        version:
+          type: string
+        resolution:
+          type: object
+          properties:
+            version:
+              type: string
+            path:
+              type: array
+              items:
+                type: string
+            explanation:
+              type: array
+              items:
+                type: string
+        risks:
+          type: array
+          items:
+            $ref: '#/components/schemas/Risk'
+        grant:
+          type: array
+          items:
+            type: object
+            properties:
+              apiVersion:
+                type: string
+              kind:
+                type: string
+              metadata:
+                type: object
+            required:
+            - apiVersion
+            - kind
+            - metadata
+          nullable: true
+          description: Null while it would wait for approval.
+        notes:
+          type: array
+          items:
+            type: string
+          description: What could not be checked yet.
+      required:
+      - from_revision
+      - added
+      - changed
+      - recreated
+      - pruned
+      - kept
+      - permissions_added
+      - permissions_removed
+      - findings
+      - warnings
+      - waits_because
+      - package
+      - version
+      - resolution
+      - risks
+      - grant
+      - notes
+    RegistryCredential:
+      type: object
+      properties:
+        name:
+          type: string
+          maxLength: 63
+        team:
+          type: string
+          readOnly: true
+          nullable: true
+        hosts:
+          type: array
+          items:
+            type: string
+          description: The registries that the Docker config has a login for.
+        authority:
+          type: string
+          description: A private certificate authority, in PEM.
+        mirrors:
+          type: object
+          additionalProperties:
+            type: string
+        plain_http:
+          type: array
+          items:
+            type: string
+        created_at:
+          type: string
+          format: date-time
+          readOnly: true
+      required:
+      - name
+      - team
+      - hosts
+      - authority
+      - mirrors
+      - plain_http
+      - created_at
+    RejectionRequest:
+      type: object
+      properties:
+        note:
+          type: string
+      additionalProperties: false
+    Removal:
+      type: object
+      properties:
+        policy:
+          enum:
+          - keep-data
+          - remove-all
+          - orphan
+          type: string
+        deleted:
+          type: array
+          items:
+            $ref: '#/components/schemas/ObjectKey'
+        kept:
+          type: array
+          items:
+            $ref: '#/components/schemas/ObjectKey'
+        custom_resources:
+          type: array
+          items:
+            $ref: '#/components/schemas/ResourceCount'
+        needed_by:
+          type: array
+          items:
+            type: string
+          description: The packages that depend on it.
+      required:
+      - policy
+      - deleted
+      - kept
+      - custom_resources
+      - needed_by
+    Resolution:
+      type: object
+      properties:
+        name:
+          type: string
+        version:
+          type: string
+        path:
+          type: array
+          items:
+            type: string
+          readOnly: true
+          description: The version of each hop. Empty where the installed one stays.
+        explanation:
+          type: array
+          items:
+            type: string
+      required:
+      - name
+      - version
+      - path
+      - explanation
+    ResourceCount:
+      type: object
+      properties:
+        crd:
+          type: string
+        count:
+          type: integer
+          nullable: true
+          description: Null where the installer cannot count them.
+      required:
+      - crd
+      - count
+    Review:
+      type: object
+      properties:
+        cluster:
+          type: string
+        service_account:
+          type: string
+        state:
+          enum:
+          - unsurveyed
+          - unreviewed
+          - stale
+          - overdue
+          - flagged
+          - accepted
+          type: string
+        survey:
+          type: integer
+          nullable: true
+        surveyed_at:
+          type: string
+          format: date-time
+          nullable: true
+          description: When the survey was last found to hold.
+        problem:
+          type: string
+          description: Why the last attempt at a survey failed.
+        rights_digest:
+          type: string
+          nullable: true
+        amounts_to_admin:
+          type: boolean
+          nullable: true
+        sign_off:
+          allOf:
+          - $ref: '#/components/schemas/SignOff'
+          nullable: true
+        spare_grants:
+          type: array
+          items:
+            $ref: '#/components/schemas/SpareGrant'
+      required:
+      - cluster
+      - service_account
+      - state
+      - survey
+      - surveyed_at
+      - problem
+      - rights_digest
+      - amounts_to_admin
+      - sign_off
+      - spare_grants
+    ReviewedRevisionRequest:
+      type: object
+      properties:
+        cluster:
+          type: string
+          minLength: 1
+        extension:
+          type: string
+          minLength: 1
+        number:
+          type: integer
+          minimum: 1
+        digest:
+          type: string
+          minLength: 1
+          description: Of the revision as it was read.
+      required:
+      - cluster
+      - digest
+      - extension
+      - number
+      additionalProperties: false
+    Revision:
+      type: object
+      properties:
+        number:
+          type: integer
+          maximum: 2147483647
+          minimum: 0
+        digest:
+          type: string
+          maxLength: 71
+        bundle_digest:
+          type: string
+          maxLength: 71
+        package:
+          type: string
+        version:
+          type: string
+        image:
+          type: string
+          description: The bundle image, by digest.
+        catalog:
+          type: string
+        install_mode:
+          type: string
+        warnings:
+          type: array
+          items:
+            type: string
+        findings:
+          type: array
+          items:
+            $ref: '#/components/schemas/Finding'
+        waivers:
+          type: object
+          additionalProperties:
+            $ref: '#/components/schemas/Waiver'
+          description: By the id of the finding.
+        created_at:
+          type: string
+          format: date-time
+          readOnly: true
+        created_by:
+          type: string
+        authors:
+          type: array
+          items:
+            type: string
+        rollback_of:
+          type: integer
+          maximum: 2147483647
+          minimum: 0
+          nullable: true
+        permissions_added:
+          type: array
+          items:
+            type: object
+            properties:
+              type:
+                type: string
+              subject:
+                type: string
+              description:
+                type: string
+              rule:
+                type: object
+                properties:
+                  verbs:
+                    type: array
+                    items:
+                      type: string
+                  namespace:
+                    type: string
+                    description: Empty for the whole cluster.
+                  apiGroups:
+                    type: array
+                    items:
+                      type: string
+                  resources:
+                    type: array
+                    items:
+                      type: string
+                  resourceNames:
+                    type: array
+                    items:
+                      type: string
+                  nonResourceURLs:
+                    type: array
+                    items:
+                      type: string
+                required:
+                - verbs
+            required:
+            - type
+            - subject
+            - description
+        permissions_removed:
+          type: array
+          items:
+            type: object
+            properties:
+              type:
+                type: string
+              subject:
+                type: string
+              description:
+                type: string
+              rule:
+                type: object
+                properties:
+                  verbs:
+                    type: array
+                    items:
+                      type: string
+                  namespace:
+                    type: string
+                    description: Empty for the whole cluster.
+                  apiGroups:
+                    type: array
+                    items:
+                      type: string
+                  resources:
+                    type: array
+                    items:
+                      type: string
+                  resourceNames:
+                    type: array
+                    items:
+                      type: string
+                  nonResourceURLs:
+                    type: array
+                    items:
+                      type: string
+                required:
+                - verbs
+            required:
+            - type
+            - subject
+            - description
+        waits_because:
+          type: array
+          items:
+            type: string
+          description: Empty where it needed no approval.
+        decision:
+          enum:
+          - pending
+          - approved
+          - rejected
+          - superseded
+          type: string
+        decided_by:
+          type: string
+        decided_at:
+          type: string
+          format: date-time
+          nullable: true
+        note:
+          type: string
+        installed_at:
+          type: string
+          format: date-time
+          nullable: true
+      required:
+      - number
+      - digest
+      - bundle_digest
+      - package
+      - version
+      - image
+      - catalog
+      - install_mode
+      - warnings
+      - findings
+      - waivers
+      - created_at
+      - created_by
+      - authors
+      - rollback_of
+      - permissions_added
+      - permissions_removed
+      - waits_because
+      - decision
+      - decided_by
+      - decided_at
+      - note
+      - installed_at
+    Risk:
+      type: object
+      properties:
+        code:
+          type: string
+        severity:
+          enum:
+          - low
+          - medium
+          - high
+          - critical
+          type: string
+        title:
+          type: string
+        explanation:
+          type: string
+        evidence:
+          type: array
+          items:
+            type: string
+        amounts_to_admin:
+          type: boolean
+      required:
+      - code
+      - severity
+      - title
+      - explanation
+      - evidence
+      - amounts_to_admin
+    Risks:
+      type: object
+      properties:
+        operator:
+          type: array
+          items:
+            $ref: '#/components/schemas/Risk'
+        installer:
+          type: array
+          items:
+            $ref: '#/components/schemas/Risk'
+      required:
+      - operator
+      - installer
+    SecretReader:
+      type: object
+      properties:
+        service_account:
+          type: string
+        kind:
+          enum:
+          - Installer
+          - Operator
+          type: string
+        name:
+          type: string
+        reach:
+          enum:
+          - Every Secret
+          - Named Secrets
+          - Perhaps
+          type: string
+        evidence:
+          type: array
+          items:
+            type: string
+      required:
+      - service_account
+      - kind
+      - name
+      - reach
+      - evidence
+    SecretReaders:
+      type: object
+      properties:
+        readers:
+          type: array
+          items:
+            $ref: '#/components/schemas/SecretReader'
+      required:
+      - readers
+    ServiceAccount:
+      type: object
+      properties:
+        namespace:
+          type: string
+          maxLength: 63
+        name:
+          type: string
+          maxLength: 253
+        cluster:
+          type: string
+          readOnly: true
+        teams:
+          type: array
+          items:
+            type: string
+          readOnly: true
+        namespaces:
+          type: array
+          items:
+            type: string
+          readOnly: true
+        approvers:
+          type: array
+          items:
+            type: string
+          readOnly: true
+        cluster_wide:
+          type: boolean
+          description: Whether its extensions may get cluster-wide rights.
+        packages:
+          type: array
+          items:
+            type: string
+            maxLength: 253
+          description: What it may install. With none, anything.
+        approval_floor:
+          enum:
+          - never
+          - new-permissions
+          - always
+          type: string
+          description: The laxest policy that a member may choose.
+        requires_second_person:
+          type: boolean
+          description: Nobody may approve their own change.
+        trusts_teams:
+          type: boolean
+          description: Members' new code and configuration need no approval, unless they gain a right.
+        uid:
+          type: string
+          readOnly: true
+        replacement_uid:
+          type: string
+          readOnly: true
+        created_at:
+          type: string
+          format: date-time
+          readOnly: true
+      required:
+      - namespace
+      - name
+      - cluster
+      - teams
+      - namespaces
+      - approvers
+      - cluster_wide
+      - packages
+      - approval_floor
+      - requires_second_person
+      - trusts_teams
+      - uid
+      - replacement_uid
+      - created_at
+    SignOff:
+      type: object
+      properties:
+        id:
+          type: integer
+          readOnly: true
+        created_at:
+          type: string
+          format: date-time
+        signed_by:
+          type: string
+        verdict:
+          enum:
+          - accepted
+          - flagged
+          type: string
+        note:
+          type: string
+        due_on:
+          type: string
+          format: date
+          description: When the account is to be reviewed again.
+        survey:
+          type: integer
+        rights_digest:
+          type: string
+          description: Of what the account held.
+          maxLength: 71
+      required:
+      - id
+      - created_at
+      - signed_by
+      - verdict
+      - note
+      - due_on
+      - survey
+      - rights_digest
+    Sink:
+      type: object
+      properties:
+        name:
+          type: string
+          maxLength: 63
+        format:
+          enum:
+          - cloudevents
+          - slack
+          type: string
+        host:
+          type: string
+          readOnly: true
+          description: All that is shown of the URL, which is often a credential.
+        team:
+          type: string
+          readOnly: true
+          nullable: true
+        kinds:
+          type: array
+          items:
+            type: string
+        reasons:
+          type: array
+          items:
+            type: string
+        types:
+          type: array
+          items:
+            type: string
+        clusters:
+          type: array
+          items:
+            type: string
+        created_at:
+          type: string
+          format: date-time
+          readOnly: true
+      required:
+      - name
+      - format
+      - host
+      - team
+      - kinds
+      - reasons
+      - types
+      - clusters
+      - created_at
+    SpareGrant:
+      type: object
+      properties:
+        extension:
+          type: string
+          description: It has been uninstalled.
+        objects:
+          type: array
+          items:
+            type: string
+        command:
+          type: string
+          description: Revokes the grant.
+      required:
+      - extension
+      - objects
+      - command
+    Status:
+      type: object
+      properties:
+        state:
+          enum:
+          - Pending
+          - NeedsApproval
+          - NeedsPermissions
+          - Installing
+          - Ready
+          - Degraded
+          - Blocked
+          - Paused
+          - Uninstalling
+          type: string
+        reason:
+          enum:
+          - Queued
+          - SourcePending
+          - SourceUnavailable
+          - NoVersion
+          - DependencyMissing
+          - NeededByOthers
+          - UnsafeCRDChange
+          - InvalidBundle
+          - OutOfBounds
+          - AwaitingApproval
+          - RevisionRejected
+          - KindNotServed
+          - ClusterUnsuitable
+          - ClusterUnreachable
+          - CredentialRejected
+          - ImpersonationDenied
+          - PermissionsMissing
+          - NamespaceMissing
+          - AccountMissing
+          - AccountDeleted
+          - AccountReplaced
+          - OwnershipConflict
+          - ApplyRejected
+          - RollingOut
+          - RolloutStuck
+          - PruneBlocked
+          - Healthy
+          - Unhealthy
+          - Drifted
+          - Contested
+          - Paused
+          - Frozen
+          - Removing
+          - UninstallBlocked
+          - InternalError
+          type: string
+        message:
+          type: string
+        next_step:
+          type: string
+        installed_version:
+          type: string
+          nullable: true
+        catalog:
+          type: string
+        image:
+          type: string
+          description: Where the bundle was pulled from, by digest.
+        resolution:
+          type: object
+          properties:
+            version:
+              type: string
+            path:
+              type: array
+              items:
+                type: string
+            explanation:
+              type: array
+              items:
+                type: string
+          description: The version it is heading for, and why.
+        pinned_revision:
+          type: integer
+          nullable: true
+        paused_by:
+          type: string
+        observed_generation:
+          type: integer
+          maximum: 2147483647
+          minimum: 0
+        reconciled_at:
+          type: string
+          format: date-time
+          nullable: true
+        conditions:
+          type: array
+          items:
+            type: object
+            properties:
+              type:
+                type: string
+              reason:
+                type: string
+              message:
+                type: string
+              status:
+                type: string
+                enum:
+                - "True"
+                - "False"
+              observedGeneration:
+                type: integer
+              lastTransitionTime:
+                type: string
+                format: date-time
+            required:
+            - type
+            - reason
+            - message
+            - status
+            - observedGeneration
+            - lastTransitionTime
+      required:
+      - state
+      - reason
+      - message
+      - next_step
+      - installed_version
+      - catalog
+      - image
+      - resolution
+      - pinned_revision
+      - paused_by
+      - observed_generation
+      - reconciled_at
+      - conditions
+    Survey:
+      type: object
+      properties:
+        id:
+          type: integer
+          readOnly: true
+        created_at:
+          type: string
+          format: date-time
+        service_account:
+          type: string
+        rights_digest:
+          type: string
+          description: Of what the account held.
+          maxLength: 71
+        held:
+          type: array
+          items:
+            type: object
+            properties:
+              verbs:
+                type: array
+                items:
+                  type: string
+              namespace:
+                type: string
+                description: Empty for the whole cluster.
+              apiGroups:
+                type: array
+                items:
+                  type: string
+              resources:
+                type: array
+                items:
+                  type: string
+              resourceNames:
+                type: array
+                items:
+                  type: string
+              nonResourceURLs:
+                type: array
+                items:
+                  type: string
+            required:
+            - verbs
+          description: Without what every account has.
+        needed:
+          type: array
+          items:
+            type: object
+            properties:
+              verbs:
+                type: array
+                items:
+                  type: string
+              namespace:
+                type: string
+                description: Empty for the whole cluster.
+              apiGroups:
+                type: array
+                items:
+                  type: string
+              resources:
+                type: array
+                items:
+                  type: string
+              resourceNames:
+                type: array
+                items:
+                  type: string
+              nonResourceURLs:
+                type: array
+                items:
+                  type: string
+            required:
+            - verbs
+          description: By all of its extensions together.
+        missing:
+          type: array
+          items:
+            type: object
+            properties:
+              verbs:
+                type: array
+                items:
+                  type: string
+              namespace:
+                type: string
+                description: Empty for the whole cluster.
+              apiGroups:
+                type: array
+                items:
+                  type: string
+              resources:
+                type: array
+                items:
+                  type: string
+              resourceNames:
+                type: array
+                items:
+                  type: string
+              nonResourceURLs:
+                type: array
+                items:
+                  type: string
+            required:
+            - verbs
+        spare:
+          type: array
+          items:
+            type: object
+            properties:
+              verbs:
+                type: array
+                items:
+                  type: string
+              namespace:
+                type: string
+                description: Empty for the whole cluster.
+              apiGroups:
+                type: array
+                items:
+                  type: string
+              resources:
+                type: array
+                items:
+                  type: string
+              resourceNames:
+                type: array
+                items:
+                  type: string
+              nonResourceURLs:
+                type: array
+                items:
+                  type: string
+            required:
+            - verbs
+          description: Held, and needed by none of its extensions.
+        operators:
+          type: object
+          additionalProperties:
+            type: object
+            properties:
+              rules:
+                type: array
+                items:
+                  type: object
+                  properties:
+                    verbs:
+                      type: array
+                      items:
+                        type: string
+                    namespace:
+                      type: string
+                      description: Empty for the whole cluster.
+                    apiGroups:
+                      type: array
+                      items:
+                        type: string
+                    resources:
+                      type: array
+                      items:
+                        type: string
+                    resourceNames:
+                      type: array
+                      items:
+                        type: string
+                    nonResourceURLs:
+                      type: array
+                      items:
+                        type: string
+                  required:
+                  - verbs
+              other_roles:
+                type: array
+                items:
+                  type: object
+                  properties:
+                    namespace:
+                      type: string
+                    role:
+                      type: string
+                  required:
+                  - namespace
+                  - role
+            required:
+            - rules
+            - other_roles
+          description: What each extension's roles and bindings give.
+        risks:
+          type: array
+          items:
+            type: object
+            properties:
+              code:
+                type: string
+              title:
+                type: string
+              explanation:
+                type: string
+              severity:
+                type: string
+                enum:
+                - low
+                - medium
+                - high
+                - critical
+              evidence:
+                type: array
+                items:
+                  type: string
+              amounts_to_admin:
+                type: boolean
+            required:
+            - code
+            - title
+            - explanation
+            - severity
+            - evidence
+            - amounts_to_admin
+        amounts_to_admin:
+          type: boolean
+        caveats:
+          type: array
+          items:
+            type: string
+          description: Why the account may hold more than is shown.
+      required:
+      - id
+      - created_at
+      - service_account
+      - rights_digest
+      - held
+      - needed
+      - missing
+      - spare
+      - operators
+      - risks
+      - amounts_to_admin
+      - caveats
+    Team:
+      type: object
+      properties:
+        name:
+          type: string
+          maxLength: 150
+        auditor:
+          type: boolean
+          description: Whether its members are auditors.
+        members:
+          type: array
+          items:
+            type: string
+          readOnly: true
+      required:
+      - name
+      - auditor
+      - members
+    Token:
+      type: object
+      properties:
+        id:
+          type: integer
+          readOnly: true
+        name:
+          type: string
+          maxLength: 100
+        user:
+          type: string
+        read_only:
+          type: boolean
+        created_at:
+          type: string
+          format: date-time
+          readOnly: true
+        expires_at:
+          type: string
+          format: date-time
+          nullable: true
+        last_used_at:
+          type: string
+          format: date-time
+          readOnly: true
+          nullable: true
+      required:
+      - id
+      - name
+      - user
+      - read_only
+      - created_at
+      - expires_at
+      - last_used_at
+    UploadRequest:
+      type: object
+      properties:
+        file:
+          type: string
+          format: binary
+          description: A tar, tar.gz or zip archive, or one file of manifests.
+        team:
+          type: string
+          nullable: true
+      required:
+      - file
+      additionalProperties: false
+    User:
+      type: object
+      properties:
+        username:
+          type: string
+          description: Required. 150 characters or fewer. Letters, digits and @/./+/-/_ only.
+          pattern: ^[\w.@+-]+$
+          maxLength: 150
+        first_name:
+          type: string
+          maxLength: 150
+        last_name:
+          type: string
+          maxLength: 150
+        email:
+          type: string
+        teams:
+          type: array
+          items:
+            type: string
+          readOnly: true
+        auditor:
+          type: boolean
+          description: Reads everything, and changes nothing. A user may also be one through a team.
+        is_active:
+          type: boolean
+          title: Active
+          description: Designates whether this user should be treated as active. Unselect this instead of deleting accounts.
+        is_staff:
+          type: boolean
+          title: Staff status
+          description: Designates whether the user can log into this admin site.
+        is_superuser:
+          type: boolean
+          title: Superuser status
+          description: Designates that this user has all permissions without explicitly assigning them.
+        last_login:
+          type: string
+          format: date-time
+          nullable: true
+      required:
+      - username
+      - first_name
+      - last_name
+      - email
+      - teams
+      - auditor
+      - is_active
+      - is_staff
+      - is_superuser
+      - last_login
+    Waiver:
+      type: object
+      properties:
+        by:
+          type: string
+        at:
+          type: string
+          format: date-time
+        note:
+          type: string
+      required:
+      - by
+      - at
+      - note
+  securitySchemes:
+    bearer:
+      type: http
+      scheme: bearer
+  responses:
+    "400":
+      description: The request is malformed. `fields` has the problems of each field.
+      content:
+        application/json:
+          schema:
+            type: object
+            required:
+            - code
+            - message
+            - fields
+            properties:
+              code:
+                type: string
+                enum:
+                - invalid
+              message:
+                type: string
+                description: For people. Its wording may change.
+              fields:
+                type: object
+                additionalProperties:
+                  type: array
+                  items:
+                    type: string
+          example:
+            code: invalid
+            message: 'name: This field is required.'
+            fields:
+              name:
+              - This field is required.
+    "401":
+      description: The token is missing, wrong or expired.
+      content:
+        application/json:
+          schema:
+            type: object
+            required:
+            - code
+            - message
+            - fields
+            properties:
+              code:
+                type: string
+                enum:
+                - unauthenticated
+              message:
+                type: string
+                description: For people. Its wording may change.
+              fields:
+                type: object
+                additionalProperties:
+                  type: array
+                  items:
+                    type: string
+          example:
+            code: unauthenticated
+            message: The token is wrong, or has been revoked.
+            fields: {}
+    "403":
+      description: You may see it, but not do this.
+      content:
+        application/json:
+          schema:
+            type: object
+            required:
+            - code
+            - message
+            - fields
+            properties:
+              code:
+                type: string
+                enum:
+                - forbidden
+              message:
+                type: string
+                description: For people. Its wording may change.
+              fields:
+                type: object
+                additionalProperties:
+                  type: array
+                  items:
+                    type: string
+          example:
+            code: forbidden
+            message: Only an overall administrator may do this.
+            fields: {}
+    "404":
+      description: There is no such thing that you may see.
+      content:
+        application/json:
+          schema:
+            type: object
+            required:
+            - code
+            - message
+            - fields
+            properties:
+              code:
+                type: string
+                enum:
+                - not_found
+              message:
+                type: string
+                description: For people. Its wording may change.
+              fields:
+                type: object
+                additionalProperties:
+                  type: array
+                  items:
+                    type: string
+          example:
+            code: not_found
+            message: There is no cluster prod that you may see.
+            fields: {}
+    "406":
+      description: The route offers no format that `Accept` names.
+      content:
+        application/json:
+          schema:
+            type: object
+            required:
+            - code
+            - message
+            - fields
+            properties:
+              code:
+                type: string
+                enum:
+                - not_acceptable
+              message:
+                type: string
+                description: For people. Its wording may change.
+              fields:
+                type: object
+                additionalProperties:
+                  type: array
+                  items:
+                    type: string
+          example:
+            code: not_acceptable
+            message: Could not satisfy the request Accept header.
+            fields: {}
+    "409":
+      description: The present state of things does not allow it.
+      content:
+        application/json:
+          schema:
+            type: object
+            required:
+            - code
+            - message
+            - fields
+            properties:
+              code:
+                type: string
+                enum:
+                - conflict
+              message:
+                type: string
+                description: For people. Its wording may change.
+              fields:
+                type: object
+                additionalProperties:
+                  type: array
+                  items:
+                    type: string
+          example:
+            code: conflict
+            message: widgets is being uninstalled.
+            fields: {}
+    "412":
+      description: It has changed since you read it.
+      content:
+        application/json:
+          schema:
+            type: object
+            required:
+            - code
+            - message
+            - fields
+            properties:
+              code:
+                type: string
+                enum:
+                - stale
+              message:
+                type: string
+                description: For people. Its wording may change.
+              fields:
+                type: object
+                additionalProperties:
+                  type: array
+                  items:
+                    type: string
+          example:
+            code: stale
+            message: Revision 2 does not have this digest.
+            fields: {}
+    "413":
+      description: The body is too large.
+      content:
+        application/json:
+          schema:
+            type: object
+            required:
+            - code
+            - message
+            - fields
+            properties:
+              code:
+                type: string
+                enum:
+                - too_large
+              message:
+                type: string
+                description: For people. Its wording may change.
+              fields:
+                type: object
+                additionalProperties:
+                  type: array
+                  items:
+                    type: string
+          example:
+            code: too_large
+            message: The body is larger than 2 MiB.
+            fields: {}
+    "415":
+      description: The route does not read this `Content-Type`.
+      content:
+        application/json:
+          schema:
+            type: object
+            required:
+            - code
+            - message
+            - fields
+            properties:
+              code:
+                type: string
+                enum:
+                - unsupported_media_type
+              message:
+                type: string
+                description: For people. Its wording may change.
+              fields:
+                type: object
+                additionalProperties:
+                  type: array
+                  items:
+                    type: string
+          example:
+            code: unsupported_media_type
+            message: Unsupported media type "text/plain" in request.
+            fields: {}
+    "429":
+      description: The token is over its rate, and nothing was done.
+      content:
+        application/json:
+          schema:
+            type: object
+            required:
+            - code
+            - message
+            - fields
+            properties:
+              code:
+                type: string
+                enum:
+                - too_many_requests
+              message:
+                type: string
+                description: For people. Its wording may change.
+              fields:
+                type: object
+                additionalProperties:
+                  type: array
+                  items:
+                    type: string
+          example:
+            code: too_many_requests
+            message: A token may make 200 requests a second.
+            fields: {}
+      headers:
+        Retry-After:
+          description: Seconds to wait.
+          required: true
+          schema:
+            type: integer
+            minimum: 1
+    "500":
+      description: A fault of Leastwise.
+      content:
+        application/json:
+          schema:
+            type: object
+            required:
+            - code
+            - message
+            - fields
+            properties:
+              code:
+                type: string
+                enum:
+                - internal
+              message:
+                type: string
+                description: For people. Its wording may change.
+              fields:
+                type: object
+                additionalProperties:
+                  type: array
+                  items:
+                    type: string
+          example:
+            code: internal
+            message: Leastwise failed to answer. The server's log has the cause.
+            fields: {}
+    "503":
+      description: The database is away. Try again after `Retry-After` seconds.
+      content:
+        application/json:
+          schema:
+            type: object
+            required:
+            - code
+            - message
+            - fields
+            properties:
+              code:
+                type: string
+                enum:
+                - unavailable
+              message:
+                type: string
+                description: For people. Its wording may change.
+              fields:
+                type: object
+                additionalProperties:
+                  type: array
+                  items:
+                    type: string
+          example:
+            code: unavailable
+            message: Leastwise cannot reach its database.
+            fields: {}
+      headers:
+        Retry-After:
+          description: Seconds to wait.
+          required: true
+          schema:
+            type: integer
+            minimum: 1
+tags:
+- name: Extensions
+  description: 'An operator on a cluster: its declaration, its grant and its state.'
+- name: Revisions
+  description: Each rendering of an extension, and the decisions on it.
+- name: Clusters
+  description: Clusters, their target namespaces, and freezes.
+- name: Accounts
+  description: Installer accounts, and the reviews of their rights.
+- name: Sources
+  description: Catalogs and their packages, uploaded bundles, and registry credentials.
+- name: History
+  description: Events, permission audits, and the sinks that events are sent to.
+- name: People
+  description: Users, teams and tokens.
+- name: Declarations
+  description: Everything that is registered, as files.
+- name: Schema
+  description: This document.
