@@ -47,7 +47,7 @@ def test_every_page_is_accessible_fits_a_phone_and_needs_nothing_from_outside(pa
     sign_in(page, live_server, administrator)
     check(pages(administrator, world.names))
 
-    page.goto(f"{live_server.url}/users/add/")
+    page.goto(f"{live_server.url}/add-user/")
     page.locator("main form").evaluate("form => form.noValidate = true")
     page.get_by_role("button", name="Add").click()
     expect(page.get_by_label("Username")).to_be_focused()

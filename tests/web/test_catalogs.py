@@ -84,15 +84,20 @@ def test_a_package_shows_its_versions_and_deprecations_and_leads_to_the_form(sig
 
 def test_a_team_manages_its_credential_and_never_sees_the_login_again(signed_in, owner, team):
     client, typed = signed_in(owner), {"name": "ours", "team": team.pk, "docker_config": LOGIN}
-    refused = client.post("/add-registry/", typed | {"authority": "PRIVATE KEY hunter2"})
+    refused = client.post("/add-registry-credential/", typed | {"authority": "PRIVATE KEY hunter2"})
     assertContains(refused, 'id="id_authority_error"')
-    assertRedirects(client.post("/add-registry/", typed), "/registries/")
-    assertRedirects(client.post("/registries/ours/edit/", {"plain_http": "127.0.0.1:1"}), "/registries/")
+    assertRedirects(client.post("/add-registry-credential/", typed), "/registry-credentials/")
+    assertRedirects(
+        client.post("/registry-credentials/ours/edit/", {"plain_http": "127.0.0.1:1"}), "/registry-credentials/"
+    )
     assert RegistryCredential.objects.get().docker_config() == LOGIN
-    assertContains(client.get("/registries/"), "No TLS: 127.0.0.1:1")
-    for response in (refused, *map(client.get, ("/registries/", "/registries/ours/edit/", "/events/"))):
+    assertContains(client.get("/registry-credentials/"), "No TLS: 127.0.0.1:1")
+    for response in (
+        refused,
+        *map(client.get, ("/registry-credentials/", "/registry-credentials/ours/edit/", "/events/")),
+    ):
         assertNotContains(response, "hunter2")
-    assertRedirects(client.post("/registries/ours/delete/"), "/registries/")
+    assertRedirects(client.post("/registry-credentials/ours/delete/"), "/registry-credentials/")
     assert not RegistryCredential.objects.exists()
 
 
@@ -104,7 +109,7 @@ def test_the_lists_make_as_many_queries_for_three_rows_as_for_one(signed_in, adm
             add_catalog(administrator, *fbc(name, "1.0.0"), name=name)
             create_credential(owner, name=name, team=team, docker_config=LOGIN)
         with CaptureQueriesContext(connection) as queries:
-            for url in ("/catalogs/", "/packages/", "/registries/"):
+            for url in ("/catalogs/", "/packages/", "/registry-credentials/"):
                 assertContains(client.get(url), names[-1])
         return len(queries)
 

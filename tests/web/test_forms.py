@@ -163,7 +163,7 @@ def test_the_page_of_an_uninstalled_extension_leads_to_the_list(signed_in, owner
 
 def test_a_token_is_shown_once_and_works_until_it_is_revoked(signed_in, owner, outsider):
     client = signed_in(owner)
-    response = client.post("/tokens/create/", {"name": "pipeline", "days": 7})
+    response = client.post("/add-token/", {"name": "pipeline", "days": 7})
     secret = re.search(r"lw_\w+", response.text)[0]
     bearer, revoke = {"Authorization": f"Bearer {secret}"}, f"/tokens/{Token.objects.get().pk}/revoke/"
     assert "no-store" in response["Cache-Control"]

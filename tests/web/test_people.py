@@ -10,7 +10,7 @@ PASSWORDS = {"password": PASSWORD, "again": PASSWORD}
 
 def test_a_user_is_added_with_a_team_and_a_role_and_can_sign_in(signed_in, administrator, team):
     client, typed = signed_in(administrator), {"username": "new", "teams": team.pk, "auditor": "on", "is_active": "on"}
-    assertRedirects(client.post("/users/add/", typed | PASSWORDS), "/users/")
+    assertRedirects(client.post("/add-user/", typed | PASSWORDS), "/users/")
     assert [user.username for user in client.get("/users/?role=auditor&team=platform").context["rows"]] == ["new"]
     assert client.login(username="new", password=PASSWORD)
 
@@ -27,7 +27,7 @@ def test_a_user_is_added_with_a_team_and_a_role_and_can_sign_in(signed_in, admin
 )
 def test_a_mistake_is_tied_to_its_field_and_adds_nobody(signed_in, administrator, field, typed):
     typed = {"username": "new", "email": "new@example.com", **PASSWORDS} | typed
-    response = signed_in(administrator).post("/users/add/", typed)
+    response = signed_in(administrator).post("/add-user/", typed)
     assert list(response.context["form"].errors) == [field]
     control = str(response.context["form"][field])
     assert 'aria-invalid="true"' in control
@@ -58,7 +58,7 @@ def test_a_team_gains_and_loses_members_and_accounts_without_touching_other_team
     signed_in, administrator, owner, outsider, team, operator
 ):
     client = signed_in(administrator)
-    response = client.post("/teams/add/", {"name": "data", "members": owner.pk, "accounts": operator.account.pk})
+    response = client.post("/add-team/", {"name": "data", "members": owner.pk, "accounts": operator.account.pk})
     data = Group.objects.get(name="data")
     assertRedirects(response, url := f"/teams/{data.pk}/")
     assertContains(client.get(url), str(operator.account))
