@@ -220,6 +220,7 @@ CELERY_TASK_ROUTES = {
     "leastwise.refresh": {"queue": "pulls"},
     "leastwise.pull": {"queue": "pulls"},
 }
+CELERY_DB_REUSE_MAX = 10_000  # or each task would connect to Postgres anew, and find its caches cold
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_TASK_PUBLISH_RETRY = False
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1

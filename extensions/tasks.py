@@ -3,7 +3,8 @@
 from typing import Any
 
 from celery import shared_task
-from celery.signals import worker_process_init
+from celery.signals import task_prerun, worker_process_init
+from django.db import close_old_connections
 
 from extensions.events import courier
 from extensions.ingest.pulls import pull_image
@@ -24,6 +25,12 @@ PULL_SECONDS = PULL_TIME.total_seconds()
 @worker_process_init.connect  # type: ignore[untyped-decorator]
 def prepare_process(**_: Any) -> None:
     end_stalled_transactions()
+
+
+@task_prerun.connect  # type: ignore[untyped-decorator]
+def check_connection(**_: Any) -> None:
+    """As Django does before a request: a connection is kept, unless it is old or no longer answers."""
+    close_old_connections()
 
 
 @shared_task(name=RECONCILE, soft_time_limit=PASS_SECONDS, time_limit=PASS_SECONDS + 10)  # type: ignore[untyped-decorator]
