@@ -87,7 +87,9 @@ class Revision(models.Model):
         return Kinds.builtin().with_resources(Resource(*entry) for entry in self.resources)
 
     def store(self, manifests: list[Manifest]) -> None:
-        RevisionContent.objects.create(revision=self, data=zlib.compress(json.dumps(manifests).encode(), level=1))
+        text = json.dumps(manifests, separators=(",", ":"), check_circular=False)
+        RevisionContent.objects.create(revision=self, data=zlib.compress(text.encode(), level=1))
+        self.manifests = manifests
 
 
 class RevisionContent(models.Model):

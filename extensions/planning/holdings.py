@@ -27,9 +27,10 @@ class Holdings:
         return self._rules(namespace)[1]
 
     def missing(self, needs: Iterable[Need]) -> set[Need]:
+        unlisted = (need for need in needs if not self.listed(need.permission.namespace).covers(need.permission))
         # Sorted, so that a bounded number of reviews gives the same result each time.
-        ordered = sorted(needs, key=lambda need: (need.purpose.optional, str(need.permission)))
-        return {need for need in ordered if not self._meets(need)}
+        ordered = sorted(unlisted, key=lambda need: (need.purpose.optional, str(need.permission)))
+        return {need for need in ordered if not self._meets_otherwise(need)}
 
     def allows(self, permission: Permission) -> bool:
         listed, complete = self._rules(permission.namespace)
@@ -38,12 +39,9 @@ class Holdings:
         # An authorizer other than RBAC may allow it. Asking for every name first answers many questions at once.
         return not complete and (self._review(permission._replace(name=None)) or self._review(permission))
 
-    def _meets(self, need: Need) -> bool:
-        if not need.role:
-            return self.allows(need.permission)
-        # The escalation check reads RBAC rules alone, whatever other authorizers say.
-        held = self.listed(need.permission.namespace).covers(need.permission)
-        return held or all(map(self.allows, overriding(need.role)))
+    def _meets_otherwise(self, need: Need) -> bool:
+        """For a need that no RBAC rule covers. The escalation check heeds no other authorizer."""
+        return all(map(self.allows, overriding(need.role) if need.role else [need.permission]))
 
     def _rules(self, namespace: str) -> tuple[PermissionSet, bool]:
         if namespace not in self._listed:

@@ -14,8 +14,7 @@ from extensions.kube.errors import (
     NotFoundError,
     RejectedError,
 )
-from extensions.manifests.digests import digest
-from extensions.manifests.identity import Manifest, ObjectKey
+from extensions.manifests.identity import ObjectKey
 from extensions.manifests.immutables import may_be_recreated
 from extensions.manifests.managers import others_claims, own_fields_digest
 from extensions.manifests.phases import Phase, phase_of
@@ -46,7 +45,7 @@ def rehearse(run: Pass, desired: Desired) -> None:
         return
     refusals = []
     for key, item in run.inventory().items():
-        if key in desired.objects and not _is_applied(item, desired.objects[key]) and _can_be_rehearsed(run, item):
+        if key in desired.objects and not desired.is_applied(item) and _can_be_rehearsed(run, item):
             try:
                 run.installer.apply(desired.locator(key), desired.objects[key], dry_run=True)
             except RejectedError as error:
@@ -70,18 +69,14 @@ def apply(run: Pass, desired: Desired) -> None:
         # A large bundle takes a while, during which the last pass's complaint would mislead.
         begun = {"state": State.INSTALLING, "reason": Reason.ROLLING_OUT, "message": "", "reason_since": now}
         run.lease.update(extension, applied_revision=desired.revision, applied_at=now, repair_requested=True, **begun)
-    applied = {key for key, manifest in desired.objects.items() if _is_applied(inventory[key], manifest)}
+    applied = {key for key in desired.objects if desired.is_applied(inventory[key])}
     drifts = drifts_to_repair(run, desired, applied)
     for phase, keys in groupby((key for key in desired.objects if key not in applied or key in drifts), _phase):
         _await_earlier_phases(run, desired, phase)
         for key in keys:
-            _apply_one(run, inventory[key], desired.objects[key])
+            _apply_one(run, desired, inventory[key])
             if key in drifts:
                 note_repaired(run, drifts[key])
-
-
-def _is_applied(item: InventoryItem, manifest: Manifest) -> bool:
-    return item.applied_digest == digest(manifest)
 
 
 def _await_earlier_phases(run: Pass, desired: Desired, phase: Phase) -> None:
@@ -93,15 +88,15 @@ def _await_earlier_phases(run: Pass, desired: Desired, phase: Phase) -> None:
         require_health(run, desired, (key for key in desired.objects if _phase(key) in awaited))
 
 
-def _apply_one(run: Pass, item: InventoryItem, manifest: Manifest) -> None:
+def _apply_one(run: Pass, desired: Desired, item: InventoryItem) -> None:
     try:
-        live = write(run, item, manifest)
+        live = write(run, item, desired.objects[item.key])
     except tuple(FAILURES) as error:
         raise Halt(FAILURES[type(error)], f"{item}: {_explain(item.key, error)}") from None
     metadata = live["metadata"]
     created = "" if run.live(item.locator) else metadata["uid"]
     run.remember(item.locator, metadata)
-    item.applied_digest, item.fields_digest = digest(manifest), own_fields_digest(metadata)
+    item.applied_digest, item.fields_digest = desired.digests[item.key], own_fields_digest(metadata)
     item.uid, item.resource_version = metadata["uid"], metadata["resourceVersion"]
     item.health, item.health_message = judge(item.key, live)
     item.verified_version = item.resource_version

@@ -1,5 +1,7 @@
 """What the steps of a pass work with."""
 
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -9,10 +11,14 @@ from extensions.kube.discovery import Discovery
 from extensions.kube.endpoint import Endpoint
 from extensions.kube.installer import InstallerClient
 from extensions.kube.locator import Locator
+from extensions.manifests.digests import digest
 from extensions.manifests.identity import Manifest, ObjectKey
 from extensions.models import Extension, InventoryItem, Revision
 from extensions.planning.holdings import Holdings
 from extensions.reconcile.lease import Lease
+
+READS_PER_THREAD = 5
+MOST_READERS = 4
 
 
 class Pass:
@@ -22,6 +28,7 @@ class Pass:
         self.extension = extension
         self.lease = lease
         self._metadata: dict[Locator, dict[str, Any] | None] = {}
+        self._inventory: tuple[int, dict[ObjectKey, InventoryItem]] | None = None
         self.attribute_to(extension.applied_revision)
 
     def attribute_to(self, revision: Revision | None) -> None:
@@ -54,13 +61,24 @@ class Pass:
         return self.extension.cluster.endpoint()
 
     def inventory(self) -> dict[ObjectKey, InventoryItem]:
-        return {item.key: item for item in self.extension.inventory.all()}
+        """Read again only once this pass has entered or struck an object, which nobody else may do meanwhile."""
+        version = self.extension.inventory_version
+        if not self._inventory or self._inventory[0] != version:
+            self._inventory = version, {item.key: item for item in self.extension.inventory.all()}
+        return self._inventory[1]
 
     def live(self, locator: Locator) -> dict[str, Any] | None:
         """The metadata of an object on the cluster."""
         if locator not in self._metadata:
             self._metadata[locator] = self.installer.metadata(locator)
         return self._metadata[locator]
+
+    def read_ahead(self, locators: Iterable[Locator]) -> None:
+        """Fetch what `live` is about to be asked for. Where that is much, a few calls go at once."""
+        unread = [locator for locator in locators if locator not in self._metadata]
+        if (readers := min(len(unread) // READS_PER_THREAD, MOST_READERS)) > 1:
+            with ThreadPoolExecutor(readers, "reader") as pool:
+                self._metadata.update(zip(unread, pool.map(self.installer.metadata, unread), strict=True))
 
     def remember(self, locator: Locator, metadata: dict[str, Any] | None) -> None:
         """Note what a write has made of an object."""
@@ -77,6 +95,13 @@ class Desired:
     revision: Revision
     objects: dict[ObjectKey, Manifest]  # in apply order
     lost_namespaces: frozenset[str]  # deleted by others since it was applied; their objects are left out
+
+    @cached_property
+    def digests(self) -> dict[ObjectKey, str]:
+        return {key: digest(manifest) for key, manifest in self.objects.items()}
+
+    def is_applied(self, item: InventoryItem) -> bool:
+        return item.applied_digest == self.digests[item.key]
 
     def locator(self, key: ObjectKey) -> Locator:
         return Locator.of(self.objects[key], self.revision.kinds)

@@ -1,6 +1,7 @@
 """From a stored revision to the exact objects that are sent to the cluster."""
 
 import base64
+import operator
 from dataclasses import replace
 
 from django.utils import timezone
@@ -34,6 +35,8 @@ def certified(run: Pass, desired: Desired) -> Desired:
     objects = with_certificates(
         desired.objects.values(), timezone.now(), lambda key: run.installer.get(desired.locator(key))
     )
+    if all(map(operator.is_, objects, desired.objects.values())):
+        return desired  # with the digests that it has worked out
     return replace(desired, objects=dict(zip(desired.objects, objects, strict=True)))
 
 

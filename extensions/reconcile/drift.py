@@ -1,5 +1,7 @@
 """Finding out what others have done to objects that were applied as they should be."""
 
+from typing import Any
+
 from extensions.kube.errors import RejectedError
 from extensions.manifests.diffs import Change, changes_between, shown
 from extensions.manifests.identity import Manifest
@@ -23,10 +25,14 @@ def find_drift(run: Pass, item: InventoryItem, manifest: Manifest) -> Drift | No
         return Drift(extension=run.extension, deleted=True, **item.key._asdict())
     if metadata["resourceVersion"] == item.verified_version:
         return None
-    untouched = (item.uid, item.fields_digest) == (metadata["uid"], own_fields_digest(metadata))
-    if untouched and not added_paths(manifest, metadata, ignored):
+    if is_untouched(item, metadata) and not added_paths(manifest, metadata, ignored):
         return None
     return _compare(run, item, manifest, ignored)
+
+
+def is_untouched(item: InventoryItem, metadata: dict[str, Any]) -> bool:
+    """Whether every field that we applied is still ours. Others may have added some."""
+    return (item.uid, item.fields_digest) == (metadata["uid"], own_fields_digest(metadata))
 
 
 def is_let_go(run: Pass, item: InventoryItem, manifest: Manifest) -> bool:

@@ -33,22 +33,14 @@ KUBE_FAILURES: dict[type[errors.KubeError], Reason] = {
     errors.ForbiddenError: Reason.PERMISSIONS_MISSING,
     errors.RejectedError: Reason.APPLY_REJECTED,
 }
-RELATED = (
-    "cluster",
-    "service_account",
-    "bundle",
-    "proposed_revision",
-    "target_revision",
-    "applied_revision",
-    "installed_revision",
-)
+REVISIONS = ("proposed_revision", "target_revision", "applied_revision", "installed_revision")
 
 
 def reconcile(extension_id: int) -> None:
     """Run one pass, if the extension is due and no other pass has it."""
     if not (lease := Lease.claim(extension_id)):
         return
-    run = Pass(Extension.objects.select_related(*RELATED).get(pk=extension_id), lease)
+    run = Pass(_load(extension_id), lease)
     names = {"cluster": run.extension.cluster.name, "extension": run.extension.name}
     with bound_contextvars(request_id=run.extension.request_id, **names), lease.renewed():
         try:
@@ -59,6 +51,16 @@ def reconcile(extension_id: int) -> None:
             log.warning("A pass outlived its lease, and was dropped.")
         except SESSION_LOST as error:
             log.warning("A pass lost its database session, and was dropped: %s", error)
+
+
+def _load(extension_id: int) -> Extension:
+    extension = Extension.objects.select_related("cluster", "service_account", "bundle").get(pk=extension_id)
+    # These are usually one revision. As one instance, its manifests are read once.
+    ids = {field: getattr(extension, f"{field}_id") for field in REVISIONS}
+    revisions = Revision.objects.in_bulk(set(ids.values()) - {None})
+    for field, pk in ids.items():
+        setattr(extension, field, revisions.get(pk))
+    return extension
 
 
 def _attempt(run: Pass) -> tuple[Reason, str] | None:

@@ -23,6 +23,7 @@ def preflight(run: Pass, desired: Desired) -> None:
     together(run, desired, (check_bounds, check_dependencies, check_kinds, check_other_extensions, check_permissions))
     # These read the cluster, which takes the permissions above.
     verify_account(run)
+    run.read_ahead(map(desired.locator, desired.objects))
     together(run, desired, (check_live_owners, check_namespaces, check_crds))
 
 

@@ -3,12 +3,16 @@
 from django.db.models import F, JSONField, Value
 from django.db.models.expressions import CombinedExpression
 
+from extensions.manifests.identity import Manifest, ObjectKey
+from extensions.manifests.managers import others_claims
+from extensions.manifests.retention import is_crd
 from extensions.models import Reason, Revision
 from extensions.planning.crd_safety import crd_findings
 from extensions.planning.dependencies import dependency_findings
 from extensions.planning.findings import Finding
 from extensions.planning.halts import halt_if
 from extensions.reconcile.context import Desired, Pass
+from extensions.reconcile.drift import is_untouched
 
 CRD_CHECKS = (Reason.UNSAFE_CRD_CHANGE,)
 DEPENDENCY_CHECKS = (Reason.DEPENDENCY_MISSING, Reason.NEEDED_BY_OTHERS)
@@ -24,7 +28,17 @@ def check_dependencies(run: Pass, desired: Desired) -> None:
 
 def check_crds(run: Pass, desired: Desired) -> None:
     if (revision := desired.revision) != run.extension.applied_revision:
-        _settle(revision, CRD_CHECKS, crd_findings(run.installer, revision.manifests))
+        changing = [manifest for manifest in revision.manifests if _changes_live_crd(run, desired, manifest)]
+        _settle(revision, CRD_CHECKS, crd_findings(run.installer, changing))
+
+
+def _changes_live_crd(run: Pass, desired: Desired, manifest: Manifest) -> bool:
+    """Metadata tells, and spares reading a CRD that can take a megabyte."""
+    if not is_crd(key := ObjectKey.of(manifest)) or not (live := run.live(desired.locator(key))):
+        return False
+    item = run.inventory().get(key)
+    as_we_left_it = item and is_untouched(item, live) and not others_claims(live)
+    return not (item and as_we_left_it and desired.is_applied(item))
 
 
 def _inherit_waivers(revision: Revision, running: Revision, findings: list[Finding]) -> None:

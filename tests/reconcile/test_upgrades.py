@@ -99,6 +99,29 @@ def test_a_dropped_conversion_webhook_is_cleared_although_another_manager_holds_
     assert operator.live_crd()["spec"]["conversion"] == {"strategy": "None"}
 
 
+def test_an_upgrade_judges_a_crd_that_it_does_not_change_if_someone_else_has(operator, kube):
+    [own] = operator.install().live_crd()["spec"]["versions"]
+    stored_anew = [own | {"storage": False}, own | {"name": "v2"}]
+    kube.patch(*CRDS, operator.crd_name, "", {"spec": {"versions": stored_anew}})
+    assert "removes the version v2" in operator.declare(csv("2.0.0")).reach("UnsafeCRDChange").message
+
+
+def test_an_upgrade_judges_a_changed_crd(operator):
+    files = bundle_files(csv("2.0.0"), package=operator.name, crds=[crd(group=operator.group, scope="Cluster")])
+    assert "changes its scope" in operator.install().declare(files=files).reach("UnsafeCRDChange").message
+
+
+def test_a_pass_over_many_objects_reads_each_once_and_repairs_the_right_one(operator, kube):
+    operator.install(*(config_map(f"settings-{number}") for number in range(20)))
+    kube.delete("v1", "ConfigMap", "settings-13", operator.namespace)
+    requests, writes = len(operator.requests()), len(operator.writes())
+    assert operator.run_pass().state == "Ready"
+    read = [line["objectRef"]["name"] for line in operator.requests()[requests:] if line["verb"] == "get"]
+    assert [read.count(f"settings-{number}") for number in range(20)] == [1] * 20
+    [repair] = operator.writes()[writes:]
+    assert "/configmaps/settings-13?" in repair
+
+
 def test_kept_crds_lose_their_conversion_webhook(operator):
     operator.install(files=converting(operator)).remove()
     operator.await_removal()
