@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import signal
 import sys
 import tempfile
 import traceback
@@ -52,10 +53,8 @@ def holds(name: str, given: argparse.Namespace) -> bool:
     missed = False
     with tempfile.TemporaryDirectory(prefix="bench-") as scratch:
         Path(scratch).chmod(0o711)  # under root, Postgres runs as another user
-        seeds = tuple(given.seed or Options.seeds)
-        options = Options(
-            Path(scratch), given.repeats, given.bundle, given.catalog, given.render, seeds, given.extensions
-        )
+        seeds, inputs = tuple(given.seed or Options.seeds), (given.bundle, given.catalog, given.render)
+        options = Options(Path(scratch), given.repeats, *inputs, seeds, given.extensions)
         try:
             for row in import_module(f"benchmarks.{name}").measure(options):
                 show(row)
@@ -69,6 +68,7 @@ def holds(name: str, given: argparse.Namespace) -> bool:
 
 def main() -> int:
     given = parse()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that its servers stop, and its folders go
     show(f"{os.cpu_count()} cores, at a load average of {os.getloadavg()[0]:.1f} beforehand\n\n{HEADING}")
     names = given.only or [name for name, by_default in MEASURES.items() if by_default]
     results = [holds(name, given) for name in names]
