@@ -74,7 +74,7 @@ def _installed_object(delivery: Delivery, account: ServiceAccount) -> Reference:
     """An Event has to live beside what it regards, and `kubectl describe` finds it by that object's UID."""
     namespace = delivery.namespace
     applied = InventoryItem.objects.filter(
-        cluster=account.cluster_id, extension__name=delivery.event.extension, namespace=namespace
+        extension__cluster=account.cluster_id, extension__name=delivery.event.extension, namespace=namespace
     ).exclude(uid="")
     item = applied.filter(group="apps", kind="Deployment").first()
     if not item and account.namespace == namespace:
