@@ -21,6 +21,7 @@ SUFFIXES = (".yaml", ".yml", ".json")
 
 class Reading(NamedTuple):
     seconds: float
+    cpu_seconds: float
     peak_mib: float
     packages: int
 
@@ -46,7 +47,9 @@ def measure(options: Options) -> Iterator[Row]:
             f"{once.packages} packages were read from the catalog, and {tenfold.packages} from its copies."
         )
     title = f"Reading {tenfold.packages:,} packages instead of {once.packages:,}"
-    times = f"{tenfold.seconds:.2f} s against {once.seconds:.2f} s"
+    times = (
+        f"{tenfold.seconds:.2f} s against {once.seconds:.2f} s; {tenfold.cpu_seconds / once.cpu_seconds:.1f} x the CPU"
+    )
     peaks = f"{tenfold.peak_mib:.0f} MiB against {once.peak_mib:.0f} MiB"
     yield Row(title, tenfold.seconds / once.seconds, "x the time", must=12, detail=times)
     yield Row(title, tenfold.peak_mib / once.peak_mib, "x the memory", must=1.5, detail=peaks)
@@ -72,12 +75,12 @@ def _marked(document: dict[str, Any]) -> dict[str, Any]:
 
 
 def read_here(folder: Path) -> Reading:
-    began = time.perf_counter()
+    began, cpu_before = time.perf_counter(), time.process_time()
     packages = sum(isinstance(found, Package) for found in read_catalog(folder))
-    seconds = time.perf_counter() - began
+    seconds, cpu_seconds = time.perf_counter() - began, time.process_time() - cpu_before
     # Not getrusage, whose peak is inherited from the parent.
     peak = Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]
-    return Reading(seconds, int(peak) / 1024, packages)
+    return Reading(seconds, cpu_seconds, int(peak) / 1024, packages)
 
 
 if __name__ == "__main__":

@@ -130,11 +130,11 @@ class Peers:
 
     def write(self, release: Release) -> None:
         """As `objects.yaml`, and as `chart`, where CRDs are templates so that an upgrade covers them too."""
-        text = write_documents(with_certificates(release.objects, datetime.now(UTC)))
+        texts = [write_documents([item]) for item in with_certificates(release.objects, datetime.now(UTC))]
         files = {
-            "objects.yaml": text,
+            "objects.yaml": "---\n".join(texts),
             "chart/Chart.yaml": f"apiVersion: v2\nname: {NAME}\nversion: 1.0.0\n",
-            "chart/templates/objects.yaml": text.replace("{{", '{{ "{{" }}'),
+            **{f"chart/templates/{index}.yaml": text.replace("{{", '{{ "{{" }}') for index, text in enumerate(texts)},
         }
         write_folder({path: content.encode() for path, content in files.items()}, self._folder)
 
