@@ -19,6 +19,7 @@ from tests.support.bundles import as_tar, config_map, manifest, plain_files
 TOOLS = tuple(f"tool-{number}" for number in range(10))  # every team installs each
 CLIENTS = 4
 INSTALLER = "installer"
+UNDELIVERED = "extensions_delivery WHERE state = 'Pending'"
 
 
 class Member(NamedTuple):
@@ -69,6 +70,7 @@ class Fleet:
         self.members, leaving = self.members[:size], self.members[size:]
         _for_each(lambda member: self.site.api.call("DELETE", f"{member.path}?policy=orphan"), leaving)
         self.site.await_none("extensions_extension WHERE deleted_at IS NOT NULL")
+        self.site.await_none(UNDELIVERED)  # their Events are written as the installers
         for team in {member.team for member in leaving}:
             self.site.api.call("DELETE", f"{CLUSTER}service-accounts/{team}/{INSTALLER}/")
             self.site.api.call("DELETE", f"{CLUSTER}namespaces/{team}/")
@@ -81,8 +83,7 @@ class Fleet:
         )
         self.site.ask("UPDATE extensions_accountreview SET due_at = now() + interval '1 hour', sent_at = NULL")
         self.site.await_none("extensions_accountreview WHERE leased_until IS NOT NULL")
-        # An Event that is refused, such as one about an account that is gone, is tried again for an hour.
-        self.site.await_none("extensions_delivery WHERE state = 'Pending' AND attempts = 0")
+        self.site.await_none(UNDELIVERED)
 
     def _prepare(self, team: str) -> None:
         self.site.api.call("POST", f"{CLUSTER}namespaces/", {"name": team})

@@ -13,10 +13,11 @@ from extensions.events.kubernetes import publish
 from extensions.events.outbox import available_destinations
 from extensions.events.webhooks import post
 from extensions.meters import DELIVERY_ATTEMPTS
-from extensions.models import Delivery, DeliveryState, Destination
+from extensions.models import Delivery, DeliveryState, Destination, EventPlacement, Reason
 
 LEASE_TIME = timedelta(seconds=40)
 TURN_SECONDS = 5  # after this, a destination with a backlog goes behind the others
+HELD_BACK_FOR = timedelta(seconds=TURN_SECONDS + 1)
 
 
 class Patience(NamedTuple):
@@ -53,10 +54,19 @@ def deliver(destination_id: int) -> None:
 def _take_turn(destination: Destination, patience: Patience) -> None:
     overdue = destination.deliveries.pending().filter(created_at__lt=timezone.now() - patience.gives_up_after)
     overdue.update(state=DeliveryState.FAILED, next_attempt_at=None)
+    _hold_back_unbegun(destination)
     due = destination.deliveries.select_related("event__account").order_by("next_attempt_at", "id")
     ends = time.monotonic() + TURN_SECONDS
     while time.monotonic() < ends and (delivery := due.due().first()):
         _attempt(destination, delivery, patience)
+
+
+def _hold_back_unbegun(destination: Destination) -> None:
+    """No installer can write before a pass has verified it, so a backlog of installs is not tried one by one."""
+    if (cluster := destination.cluster) and cluster.event_placement == EventPlacement.INSTALL_NAMESPACE:
+        unbegun = cluster.extensions.filter(reason=Reason.QUEUED, service_account__uid="").values("name")
+        early = destination.deliveries.due().filter(event__extension__in=unbegun)
+        early.update(next_attempt_at=timezone.now() + HELD_BACK_FOR)
 
 
 def _attempt(destination: Destination, delivery: Delivery, patience: Patience) -> None:

@@ -14,8 +14,8 @@ from extensions.watcher.leases import take_share
 from extensions.watcher.sightings import Sighting, wake_for
 from extensions.watcher.targets import fingerprints
 
-RENEW_SECONDS = 1
-ALIGN_SECONDS = (0.5, 3)
+RENEW_SECONDS = 2
+ALIGN_SECONDS = (1, 3)
 ALIGNING_SHARE = 0.005  # of the time, within those bounds
 
 
