@@ -17,7 +17,7 @@ from extensions.api.pagination import NewestFirst, Pagination
 from extensions.api.surveys import AccountPartView
 from extensions.models import AccountReview, ReviewStatus, SignOff, Verdict
 from extensions.models.reviews import AccountReviewQuerySet
-from extensions.reviews.secret_readers import ALL, NAMED, PERHAPS, secret_readers
+from extensions.reviews.secret_readers import Reach, secret_readers
 
 
 class SignOffSerializer(serializers.ModelSerializer[SignOff]):
@@ -98,7 +98,7 @@ class SecretReaderSerializer(serializers.Serializer[Any]):
     service_account = serializers.CharField(source="review.account")
     kind = serializers.ChoiceField(("Installer", "Operator"))
     name = serializers.CharField()
-    reach = serializers.ChoiceField((ALL, NAMED, PERHAPS))
+    reach = serializers.ChoiceField(Reach.values, help_text="Which Secrets. With unknown, it cannot be ruled out.")
     evidence = texts()
 
 

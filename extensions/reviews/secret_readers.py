@@ -3,18 +3,24 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from django.db.models import TextChoices
+
 from extensions.models import AccountReview, Survey
 from extensions.rbac.risks import reads_secrets
 from extensions.rbac.rules import Rule, permissions_of_scoped
 
-ALL, NAMED, PERHAPS = "Every Secret", "Named Secrets", "Perhaps"
+
+class Reach(TextChoices):
+    ALL = "all", "Every Secret"
+    NAMED = "named", "Named Secrets"
+    UNKNOWN = "unknown", "Perhaps"
 
 
 class Reader(NamedTuple):
     review: AccountReview
     kind: str
     name: str
-    reach: str
+    reach: Reach
     evidence: list[str]
 
 
@@ -31,14 +37,14 @@ def secret_readers(reviews: Iterable[AccountReview], namespace: str) -> Iterator
         for kind, name, rules, doubts in candidates:
             reach, evidence = _reach(rules, namespace)
             if evidence or doubts:
-                yield Reader(review, kind, name, reach, evidence if reach == ALL else evidence + doubts)
+                yield Reader(review, kind, name, reach, evidence if reach == Reach.ALL else evidence + doubts)
 
 
-def _reach(rules: list[Rule], namespace: str) -> tuple[str, list[str]]:
+def _reach(rules: list[Rule], namespace: str) -> tuple[Reach, list[str]]:
     permissions = permissions_of_scoped(rules)
     if reading := [p for p in permissions if reads_secrets([p], namespace)]:
-        return ALL if any(p.name is None for p in reading) else NAMED, sorted(map(str, reading))
-    return PERHAPS, []
+        return Reach.ALL if any(p.name is None for p in reading) else Reach.NAMED, sorted(map(str, reading))
+    return Reach.UNKNOWN, []
 
 
 def _doubts(survey: Survey, namespace: str) -> list[str]:

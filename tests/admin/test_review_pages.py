@@ -94,9 +94,9 @@ def test_readers_of_secrets_are_found_among_installers_and_operators(client, ope
         found = client.get(url("accountreview_secrets_export", "json"), {"cluster": "lab", "namespace": namespace})
         return {row["kind"]: row["reach"] for row in json.loads(text(found))}
 
-    assert readers(operator.namespace) == {"Installer": "Every Secret", "Operator": "Every Secret"}
-    assert set(readers("elsewhere").values()) <= {"Perhaps"}
-    assert readers("unregistered") == {"Installer": "Perhaps"}
+    assert readers(operator.namespace) == {"Installer": "all", "Operator": "all"}
+    assert set(readers("elsewhere").values()) <= {"unknown"}
+    assert readers("unregistered") == {"Installer": "unknown"}
 
 
 def test_a_survey_shows_what_changed_since_the_one_before(client, operator, auditor):

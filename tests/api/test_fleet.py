@@ -44,7 +44,7 @@ def test_a_sign_off_is_for_the_rights_that_were_read(operator, admin_api):
     AccountReview.objects.filter(account=account).update(survey=survey)
     assert [row["state"] for row in admin_api.rows("reviews/?due=true")] == ["unreviewed"]
     (reader,) = admin_api.get("clusters/lab/secret-readers/?namespace=any")["readers"]
-    assert (reader["name"], reader["reach"]) == (str(account), "Every Secret")
+    assert (reader["name"], reader["reach"]) == (str(account), "all")
 
     verdict = {"verdict": "accepted", "due_on": str(timezone.localdate())}
     admin_api.call(412, "POST", f"{path}sign-offs/", verdict | {"rights_digest": "other"})
