@@ -37,10 +37,11 @@ def measure(options: Options) -> Iterator[Row]:
             peers.clear()
             server = supervisor.children["kube-apiserver"].process.pid
             for number in range(options.repeats):
-                progress(f"Round {number + 1} of {options.repeats}")
                 # New bundles each time, so that nothing is remembered from the round before.
                 first, second = (base.with_image(f"example.com/operator:{number}.{minor}") for minor in (0, 1))
-                for name, value in one_round(ours, peers, first, second, lambda: await_calm(server)).items():
+                took = one_round(ours, peers, first, second, lambda: await_calm(server))
+                progress(f"Round {number + 1}: " + ", ".join(f"{name} {value:.3g}" for name, value in took.items()))
+                for name, value in took.items():
                     samples[name].append(value)
     yield from rows({name: median(values) for name, values in samples.items()}, writes=sum(samples["writes"]))
 
