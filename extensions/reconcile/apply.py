@@ -1,5 +1,6 @@
 """Server-side apply, phase by phase, of just those objects that need it."""
 
+import time
 from datetime import timedelta
 from itertools import groupby
 
@@ -29,6 +30,7 @@ from extensions.reconcile.writes import write
 
 # Webhooks wait for their pods, lest they block the cluster. But some operators need them in order to start.
 WAIT_FOR_WORKLOADS = timedelta(seconds=15)
+CRD_PAUSES = (0.02, 0.05, 0.1, 0.1, 0.15, 0.2, 0.3)  # in seconds; each look reads the whole CRD
 FAILURES: dict[type[KubeError], Reason] = {
     RejectedError: Reason.APPLY_REJECTED,
     ImmutableError: Reason.APPLY_REJECTED,
@@ -71,12 +73,27 @@ def apply(run: Pass, desired: Desired) -> None:
         run.lease.update(extension, applied_revision=desired.revision, applied_at=now, repair_requested=True, **begun)
     applied = {key for key in desired.objects if desired.is_applied(inventory[key])}
     drifts = drifts_to_repair(run, desired, applied)
-    for phase, keys in groupby((key for key in desired.objects if key not in applied or key in drifts), _phase):
+    to_write = [key for key in desired.objects if key not in applied or key in drifts]
+    for phase, keys in groupby(to_write, _phase):
+        if phase >= Phase.WORKLOADS:
+            _let_crds_settle(run, desired, [key for key in to_write if _phase(key) == Phase.CRDS])
         _await_earlier_phases(run, desired, phase)
         for key in keys:
             _apply_one(run, desired, inventory[key])
             if key in drifts:
                 note_repaired(run, drifts[key])
+
+
+def _let_crds_settle(run: Pass, desired: Desired, written: list[ObjectKey]) -> None:
+    """A lone API server establishes a CRD in moments, which is far less than another pass would take."""
+    for pause in CRD_PAUSES:
+        try:
+            require_health(run, desired, written)
+        except Halt as halt:
+            if halt.reason == Reason.ROLLING_OUT:
+                time.sleep(pause)
+                continue
+        return
 
 
 def _await_earlier_phases(run: Pass, desired: Desired, phase: Phase) -> None:
