@@ -7,19 +7,15 @@ from contextlib import suppress
 
 from django.db import connection
 
-from extensions.events.outbox import sweep_deliveries
-from extensions.ingest.schedule import sweep_pulls
 from extensions.models.sessions import SESSION_LOST
 from extensions.retention import expire_history
-from extensions.reviews.schedule import sweep_surveys
-from extensions.wake import dispatch
 from extensions.watcher.leases import resign
+from extensions.watcher.sweeps import Sweeps
 from extensions.watcher.watcher import Watcher
 
 log = logging.getLogger(__name__)
 
 TICK_SECONDS = 0.25
-TICKS_PER_SWEEP = 4  # only passes are retried sooner than in a second
 EXPIRY_SECONDS = 3600
 SECONDS_WITHOUT_DATABASE = 2
 
@@ -27,11 +23,11 @@ SECONDS_WITHOUT_DATABASE = 2
 def run_watcher(stop: threading.Event, on_turn: Callable[[], None] = lambda: None) -> None:
     # On a thread of its own, since deleting a long history would hold up repairs.
     threading.Thread(target=_expire_hourly, args=[stop], name="expiry", daemon=True).start()
-    watcher = Watcher()
+    watcher, sweeps = Watcher(), Sweeps()
     try:
         while not stop.is_set():
             on_turn()
-            _turn(watcher, stop)
+            _turn(watcher, sweeps, stop)
     finally:
         watcher.stop_watches()
         with suppress(*SESSION_LOST):  # then its leases run out
@@ -39,17 +35,11 @@ def run_watcher(stop: threading.Event, on_turn: Callable[[], None] = lambda: Non
         connection.close()
 
 
-def _turn(watcher: Watcher, stop: threading.Event) -> None:
+def _turn(watcher: Watcher, sweeps: Sweeps, stop: threading.Event) -> None:
     try:
-        sweep_deliveries()
-        sweep_surveys()
-        sweep_pulls()
-        for _ in range(TICKS_PER_SWEEP):
-            if stop.is_set():
-                return
-            dispatch()
-            watcher.tick()
-            watcher.listen(TICK_SECONDS)
+        sweeps.run()
+        watcher.tick()
+        watcher.listen(TICK_SECONDS)
     except SESSION_LOST as error:
         log.warning("Postgres is unavailable: %s", error)
         watcher.stop_watches()  # a sighting may be lost, and listing again makes up for it

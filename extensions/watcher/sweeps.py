@@ -1,0 +1,55 @@
+"""Sending what has become due. Mostly nothing has, and one prepared question shows that."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from django.db import connection
+from django.db.models import Q, QuerySet
+from django.db.models.functions import Now
+
+from extensions.events.outbox import sweep_deliveries
+from extensions.ingest.schedule import sweep_pulls
+from extensions.models import AccountReview, Catalog, Delivery, Extension, Pull, ServiceAccount
+from extensions.reviews.schedule import sweep_surveys
+from extensions.wake import DUE, dispatch
+
+UNCLAIMED = Q(leased_until=None, due_at__lte=Now()) | Q(leased_until__lt=Now())
+
+
+@dataclass
+class Sweep:
+    run: Callable[[], object]
+    rest_seconds: float
+    candidates: list[QuerySet[Any]]  # with none of these, it would send nothing
+    next_at: float = 0
+
+
+class Sweeps:
+    def __init__(self) -> None:
+        self._sweeps = [
+            Sweep(dispatch, 0, [Extension.objects.filter(DUE)]),
+            Sweep(sweep_deliveries, 1, [Delivery.objects.pending().filter(next_attempt_at__lte=Now())]),
+            Sweep(
+                sweep_surveys, 1, [AccountReview.objects.filter(UNCLAIMED), ServiceAccount.objects.filter(review=None)]
+            ),
+            Sweep(sweep_pulls, 1, [Catalog.objects.filter(UNCLAIMED), Pull.objects.filter(UNCLAIMED)]),
+        ]
+        # Compiled once: building these queries costs several times what running them does.
+        compiled = [[_compiled(rows) for rows in sweep.candidates] for sweep in self._sweeps]
+        self._question = "SELECT " + ", ".join(" OR ".join(f"EXISTS ({sql})" for sql, _ in each) for each in compiled)
+        self._parameters = [value for each in compiled for _, values in each for value in values]
+
+    def run(self) -> None:
+        with connection.cursor() as cursor:
+            cursor.execute(self._question, self._parameters)
+            answers = cursor.fetchone()
+        for sweep, has_candidates in zip(self._sweeps, answers, strict=True):
+            if has_candidates and time.monotonic() >= sweep.next_at:
+                sweep.run()
+                sweep.next_at = time.monotonic() + sweep.rest_seconds
+
+
+def _compiled(rows: QuerySet[Any]) -> tuple[str, tuple[Any, ...]]:
+    return rows.order_by().values("pk").query.sql_with_params()
