@@ -24,7 +24,14 @@ def measure(options: Options) -> Iterator[Row]:
 
         at_some, at_many = (_install_afresh(fleet, size) for size in (some, many))
         times = f"{figure(1000 * at_many)} ms each, against {figure(1000 * at_some)} ms"
-        yield Row(f"{many:,} installed at once: time for each, against {some:,}", at_many / at_some, "×", 1.3, 1, times)
+        yield Row(
+            f"{many:,} installed at once: time for each, against {some:,}",
+            at_many / at_some,
+            "\N{MULTIPLICATION SIGN}",
+            1.3,
+            1,
+            times,
+        )
         installed = site.megabytes()
         rest = watched(fleet, IDLE_SECONDS)
         yield from _idle(many, rest, installed)

@@ -19,7 +19,6 @@ from tests.support.bundles import as_tar, config_map, manifest, plain_files
 TOOLS = tuple(f"tool-{number}" for number in range(10))  # every team installs each
 CLIENTS = 4
 INSTALLER = "installer"
-UNDELIVERED = "extensions_delivery WHERE state = 'Pending'"
 
 
 class Member(NamedTuple):
@@ -66,14 +65,16 @@ class Fleet:
         return time.monotonic() - began
 
     def shrink(self, size: int) -> None:
-        """The objects stay on the cluster, which is quicker."""
+        """The objects stay on the cluster, and no Events are written, which is quicker."""
+        placement = self.site.api.call("GET", CLUSTER)["event_placement"]
+        self.site.api.call("PATCH", CLUSTER, {"event_placement": "off"})
         self.members, leaving = self.members[:size], self.members[size:]
         _for_each(lambda member: self.site.api.call("DELETE", f"{member.path}?policy=orphan"), leaving)
         self.site.await_none("extensions_extension WHERE deleted_at IS NOT NULL")
-        self.site.await_none(UNDELIVERED)  # their Events are written as the installers
         for team in {member.team for member in leaving}:
             self.site.api.call("DELETE", f"{CLUSTER}service-accounts/{team}/{INSTALLER}/")
             self.site.api.call("DELETE", f"{CLUSTER}namespaces/{team}/")
+        self.site.api.call("PATCH", CLUSTER, {"event_placement": placement})
 
     def await_rest(self) -> None:
         """Until the passes that are due have run. Surveys that wait are put off: they would take minutes."""
@@ -83,7 +84,7 @@ class Fleet:
         )
         self.site.ask("UPDATE extensions_accountreview SET due_at = now() + interval '1 hour', sent_at = NULL")
         self.site.await_none("extensions_accountreview WHERE leased_until IS NOT NULL")
-        self.site.await_none(UNDELIVERED)
+        self.site.await_none("extensions_delivery WHERE state = 'Pending'")
 
     def _prepare(self, team: str) -> None:
         self.site.api.call("POST", f"{CLUSTER}namespaces/", {"name": team})

@@ -17,7 +17,7 @@ from extensions.models import Delivery, DeliveryState, Destination, EventPlaceme
 
 LEASE_TIME = timedelta(seconds=40)
 TURN_SECONDS = 5  # after this, a destination with a backlog goes behind the others
-HELD_BACK_FOR = timedelta(seconds=TURN_SECONDS + 1)
+HELD_BACK_FOR = timedelta(seconds=5)
 
 
 class Patience(NamedTuple):
@@ -54,10 +54,11 @@ def deliver(destination_id: int) -> None:
 def _take_turn(destination: Destination, patience: Patience) -> None:
     overdue = destination.deliveries.pending().filter(created_at__lt=timezone.now() - patience.gives_up_after)
     overdue.update(state=DeliveryState.FAILED, next_attempt_at=None)
+    # Only what is due by now, so that nothing gets past the holding back.
+    due = destination.deliveries.due().select_related("event__account").order_by("next_attempt_at", "id")
     _hold_back_unbegun(destination)
-    due = destination.deliveries.select_related("event__account").order_by("next_attempt_at", "id")
     ends = time.monotonic() + TURN_SECONDS
-    while time.monotonic() < ends and (delivery := due.due().first()):
+    while time.monotonic() < ends and (delivery := due.first()):
         _attempt(destination, delivery, patience)
 
 

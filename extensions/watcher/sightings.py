@@ -1,13 +1,14 @@
 """What watches saw, and whom it wakes. Judging it is the reconciler's work."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
 
-from extensions.models import Extension, InventoryItem
-from extensions.rbac.subjects import Account
+from extensions.models import InventoryItem
 from extensions.wake import wake
 from extensions.watcher.targets import Scope, Target, watched_extensions
+
+PLACE = ("cluster", "extension__service_account__namespace", "extension__service_account__name", *Scope._fields)
 
 
 class Sighting(NamedTuple):
@@ -26,28 +27,26 @@ class Contradiction(NamedTuple):
     sighting: Sighting  # of just the one object
 
 
-def wake_for(sightings: Iterable[Sighting]) -> list[Sighting]:
+def wake_for(sightings: Collection[Sighting]) -> list[Sighting]:
     """Return what cannot be judged yet: a watch often reports a pass's own write before the pass has noted it."""
-    # Every account's watch on a cluster-scoped kind reports the same change, and one query answers them all.
-    batches = defaultdict(list)
-    for sighting in sightings:
-        batches[sighting.cluster_id, sighting.target.scope].append(sighting)
-    found = [each for place, batch in batches.items() for each in _contradictions(*place, batch)]
+    found = list(_contradictions(sightings)) if sightings else []
     if stale := {each.extension_id for each in found if not each.is_in_a_pass}:
-        wake(Extension.objects.filter(pk__in=stale), sighted=True)
+        wake(watched_extensions().filter(pk__in=stale), sighted=True)
     return [each.sighting for each in found if each.is_in_a_pass]
 
 
-def _contradictions(cluster_id: int, scope: Scope, sightings: list[Sighting]) -> Iterator[Contradiction]:
-    seen_by = defaultdict(list)
-    for sighting in sightings:
-        seen_by[sighting.target.account].append(sighting)
-    extensions = watched_extensions().filter(service_account__namespace__in={each.namespace for each in seen_by})
-    items = InventoryItem.objects.filter(cluster=cluster_id, extension__in=extensions, **scope._asdict())
-    if not any(sighting.is_whole_kind for sighting in sightings):
-        items = items.filter(name__in={name for sighting in sightings for name in sighting.versions})
-    account_columns = ("extension__service_account__namespace", "extension__service_account__name")
-    rows = items.order_by().values_list("extension", "extension__lease", "name", "resource_version", *account_columns)
-    for pk, lease, name, version, *account in rows:
-        if seen := next((each for each in seen_by[Account(*account)] if each.contradicts(name, version)), None):
-            yield Contradiction(pk, bool(lease), Sighting(cluster_id, seen.target, {name: seen.versions.get(name)}))
+def _contradictions(sightings: Collection[Sighting]) -> Iterator[Contradiction]:
+    by_place = defaultdict(list)
+    for each in sightings:
+        by_place[(each.cluster_id, *each.target.account, *each.target.scope)].append(each)
+    # One query for all. It finds some items at other places too, which are then passed over.
+    columns = zip(PLACE, zip(*by_place, strict=True), strict=True)
+    items = InventoryItem.objects.filter(**{f"{column}__in": set(values) for column, values in columns})
+    if not any(each.is_whole_kind for each in sightings):
+        items = items.filter(name__in={name for each in sightings for name in each.versions})
+    rows = items.order_by().values_list("extension", "extension__lease", "name", "resource_version", *PLACE)
+    for pk, lease, name, version, *place in rows:
+        if seen := next((each for each in by_place.get(tuple(place), ()) if each.contradicts(name, version)), None):
+            yield Contradiction(
+                pk, bool(lease), Sighting(seen.cluster_id, seen.target, {name: seen.versions.get(name)})
+            )

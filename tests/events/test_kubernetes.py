@@ -49,6 +49,12 @@ def test_events_reach_the_install_namespace_as_the_installer_and_nothing_is_trie
     assert event_writes(kube, since) == {(operator.namespace, operator.account.account.username), ("leastwise", ITSELF)}
 
 
+def test_an_event_is_not_tried_before_its_extension_has_had_a_pass(operator):
+    operator.declare()
+    flush()
+    assert Delivery.objects.pending().get(event__extension=operator.name).attempts == 0
+
+
 def test_events_wait_quietly_for_the_grant_and_the_last_one_gets_out(operator, kube):
     operator.declare().run_pass()
     flush()
