@@ -9822,10 +9822,11 @@ components:
           type: string
         reach:
           enum:
-          - Every Secret
-          - Named Secrets
-          - Perhaps
+          - all
+          - named
+          - unknown
           type: string
+          description: Which Secrets. With unknown, it cannot be ruled out.
         evidence:
           type: array
           items:
