@@ -14,12 +14,8 @@ OF_PEOPLE = ("User", "Team")
 
 def enqueue(event: Event) -> None:
     """Decide now who gets the event, while what it is about still exists."""
-    sinks = Sink.objects.filter(destination__isnull=False).select_related("destination", "team")
-    deliveries = [
-        Delivery(event=event, destination=sink.destination, occurrence=event.count)
-        for sink in sinks
-        if sink.wants(event)
-    ]
+    sinks = Sink.objects.filter(destination__isnull=False).select_related("destination").wanting(event)
+    deliveries = [Delivery(event=event, destination=sink.destination, occurrence=event.count) for sink in sinks]
     if cluster := _cluster_for(event):
         destination, _ = Destination.objects.get_or_create(cluster=cluster)
         extensions = Extension.objects.filter(cluster=cluster, name=event.extension)

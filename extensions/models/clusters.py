@@ -196,6 +196,7 @@ class TargetNamespace(Record):
 
     class Meta:
         ordering = ("name",)
+        indexes = (models.Index(fields=("name",), name="namespace_by_name"),)
         constraints = (
             models.UniqueConstraint(
                 fields=("cluster", "name"),
@@ -271,6 +272,7 @@ class ServiceAccount(Record):
 
     class Meta:
         ordering = ("namespace", "name")
+        indexes = (models.Index(fields=("namespace", "name"), name="account_by_name"),)
         constraints = (
             models.UniqueConstraint(
                 fields=("cluster", "namespace", "name"),

@@ -24,6 +24,7 @@ class Drift(models.Model):
 
     class Meta:
         ordering = ("-id",)
+        indexes = (models.Index(fields=("extension",), condition=models.Q(ended_at=None), name="lasting_drift"),)
 
     def __str__(self) -> str:
         if self.deleted:

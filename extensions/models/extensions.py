@@ -111,6 +111,11 @@ class Extension(Record):
     class Meta:
         ordering = ("name",)
         constraints = (models.UniqueConstraint(fields=("cluster", "name"), name="one_extension_per_name"),)
+        indexes = (
+            models.Index(fields=("name",), name="extension_by_name"),
+            models.Index(fields=("namespace",), name="extension_by_namespace"),
+            models.Index(fields=("state",), name="extension_by_state"),
+        )
 
     def __str__(self) -> str:
         return self.name

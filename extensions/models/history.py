@@ -1,12 +1,14 @@
 """Events and permission audits. They keep names as text, so that they outlive what they are about."""
 
 import uuid
-from typing import Any, Self, TypeVar
+from typing import Any, NamedTuple, Self, TypeVar
 
-from django.contrib.auth.models import Group, User
+from django.contrib.auth.models import Group, Permission, User
+from django.contrib.postgres.expressions import ArraySubquery
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
-from django.db.models import Q
+from django.db.models import OuterRef, Q
+from django.db.models.functions import Left
 from django.utils import timezone
 
 from extensions.models.base import READ_EVERYTHING, reads_everything
@@ -17,33 +19,49 @@ Row = TypeVar("Row", bound=models.Model)
 
 # Picks the permission that makes an auditor.
 AUDITING = Q(content_type__app_label="extensions", codename=READ_EVERYTHING.removeprefix("extensions."))
+# Events are sorted by this. A whole name can be too long for an index.
+SHORT_NAME = Left("name", 100)
+
+
+class _Reach(NamedTuple):
+    """What a person's teams have. Given values, Postgres picks an index; given subqueries, it reads every event."""
+
+    teams: list[int]
+    clusters: list[str]
+    accounts: list[int]
+
+    @classmethod
+    def of(cls, user: User) -> Self:
+        teams: list[int] = []
+        clusters: list[str] = []
+        accounts: list[int] = []
+        for team, administered, used, approved in user.groups.values_list(
+            "pk",
+            ArraySubquery(Cluster.objects.filter(administrators=OuterRef("pk")).order_by().values("name")),
+            *(
+                ArraySubquery(link.through.objects.filter(group=OuterRef("pk")).values("serviceaccount"))
+                for link in (ServiceAccount.teams, ServiceAccount.approvers)
+            ),
+        ):
+            teams.append(team)
+            clusters += administered
+            accounts += used + approved
+        return cls(teams, clusters, accounts)
 
 
 class HistoryQuerySet(models.QuerySet[Row]):
     def visible_to(self, user: User) -> Self:
-        return self if reads_everything(user) else self.filter(self._of_teams(user.groups.all()) | self._of(user))
+        return self if reads_everything(user) else self.filter(self._of(user, _Reach.of(user)))
 
-    def visible_to_team(self, team: Group) -> Self:
-        """What every member of this team sees."""
-        if team.permissions.filter(AUDITING).exists():
-            return self
-        return self.filter(self._of_teams(Group.objects.filter(pk=team.pk)))
-
-    def _of_teams(self, teams: models.QuerySet[Group]) -> Q:
-        clusters = Cluster.objects.filter(administrators__in=teams)
-        accounts = ServiceAccount.objects.filter(Q(teams__in=teams) | Q(approvers__in=teams))
-        return Q(cluster__in=clusters.values("name")) | Q(account__in=accounts)
-
-    def _of(self, user: User) -> Q:
-        return Q()
+    def _of(self, user: User, reach: _Reach) -> Q:
+        return Q(cluster__in=reach.clusters) | Q(account__in=reach.accounts)
 
 
 class EventQuerySet(HistoryQuerySet["Event"]):
-    def _of_teams(self, teams: models.QuerySet[Group]) -> Q:
-        return super()._of_teams(teams) | Q(team_ids__overlap=teams.values("pk"))
-
-    def _of(self, user: User) -> Q:
-        return Q(owner=user)
+    def _of(self, user: User, reach: _Reach) -> Q:
+        """`Event.audience` says the same from the other side."""
+        shared = ~Q(team_ids=[]) & Q(team_ids__overlap=reach.teams)  # the first half lets Postgres use the index
+        return super()._of(user, reach) | shared | Q(owner=user)
 
 
 class History(models.Model):
@@ -55,7 +73,11 @@ class History(models.Model):
     class Meta:
         abstract = True
         ordering = ("-id",)
-        indexes = (models.Index(fields=("cluster", "extension", "-id"), name="%(class)s_by_extension"),)
+        indexes: tuple[models.Index, ...] = (
+            models.Index(fields=("extension", "-id"), name="%(class)s_by_extension"),
+            models.Index(fields=("cluster", "-id"), name="%(class)s_by_cluster"),
+            models.Index(fields=("created_at",), name="%(class)s_by_time"),
+        )
 
 
 class EventType(models.TextChoices):
@@ -82,12 +104,32 @@ class Event(History):
 
     objects = EventQuerySet.as_manager()
 
+    class Meta(History.Meta):
+        indexes = (
+            *History.Meta.indexes,
+            models.Index(fields=("reason", "id"), name="event_by_reason"),
+            models.Index(fields=("actor", "id"), name="event_by_actor"),
+            models.Index(SHORT_NAME, "id", name="event_by_name"),
+            models.Index(fields=("-id",), condition=~Q(team_ids=[]), name="event_shared_with_teams"),
+        )
+
     def __str__(self) -> str:
         return f"{self.reason}: {self.kind} {self.name}"
 
     def save(self, *args: Any, **options: Any) -> None:
         self.evidence = self.evidence or bool(self.actor)
         super().save(*args, **options)
+
+    def audience(self) -> models.QuerySet[Group]:
+        """The teams whose every member sees it."""
+        teams = Group.objects.values("pk")
+        seeing = Q(pk__in=self.team_ids) | Q(pk__in=teams.filter(permissions__in=Permission.objects.filter(AUDITING)))
+        if self.cluster:
+            seeing |= Q(pk__in=teams.filter(administered_clusters__name=self.cluster))
+        if self.account_id:
+            seeing |= Q(pk__in=teams.filter(service_accounts=self.account_id))
+            seeing |= Q(pk__in=teams.filter(approved_accounts=self.account_id))
+        return Group.objects.filter(seeing)
 
 
 class Audit(History):

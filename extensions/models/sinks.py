@@ -38,6 +38,13 @@ class SinkQuerySet(models.QuerySet["Sink"]):
     def visible_to(self, user: User) -> Self:
         return self if reads_everything(user) else self.managed_by(user)
 
+    def wanting(self, event: Event) -> list["Sink"]:
+        """Those whose filters let it through, and whose team may see it."""
+        sinks = [sink for sink in self if sink.lets_through(event)]
+        teams = {sink.team_id for sink in sinks if sink.team_id}
+        seeing = set(event.audience().filter(pk__in=teams).values_list("pk", flat=True)) if teams else set()
+        return [sink for sink in sinks if not sink.team_id or sink.team_id in seeing]
+
 
 class Sink(Record):
     name = models.CharField(max_length=63, unique=True, validators=[validate_label])
@@ -83,8 +90,6 @@ class Sink(Record):
     def set_address(self, url: str, secret: str) -> None:
         self.host, self.sealed_address = urlsplit(url).netloc, seal({"url": url, "secret": secret})
 
-    def wants(self, event: Event) -> bool:
+    def lets_through(self, event: Event) -> bool:
         chosen = ((getattr(self, name), getattr(event, field)) for name, field in FILTERS.items())
-        if any(allowed and value not in allowed for allowed, value in chosen):
-            return False
-        return not self.team or Event.objects.filter(pk=event.pk).visible_to_team(self.team).exists()
+        return all(not allowed or value in allowed for allowed, value in chosen)

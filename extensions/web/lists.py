@@ -9,9 +9,12 @@ from django.core.paginator import Page, Paginator
 from django.db.models import F, Q, QuerySet
 from django.http import HttpResponse
 
+from extensions.models.history import HistoryQuerySet
 from extensions.web.pages import Request, page
 
 PAGE_SIZE = 50
+MAX_PAGE_SIZE = 500
+MAX_PAGE = 1_000_000
 
 
 class ConditionField(forms.ChoiceField):
@@ -61,14 +64,42 @@ class Sorting:
     def order(self, rows: QuerySet[Any]) -> QuerySet[Any]:
         if not (field := self.fields.get(self.chosen.removeprefix("-"))):
             return rows
-        direction = F(field).desc if self.chosen.startswith("-") else F(field).asc
-        usual = rows.query.order_by or rows.model._meta.ordering
+        descending = self.chosen.startswith("-")
         # Ties need an order too, or a row could be on two pages.
+        if isinstance(rows, HistoryQuerySet):  # in one direction throughout, so that an index serves both ways
+            ascending = rows.order_by(field, "pk")
+            return ascending.reverse() if descending else ascending
+        direction = F(field).desc if descending else F(field).asc
+        usual = rows.query.order_by or rows.model._meta.ordering
         return rows.order_by(direction(nulls_last=True), *usual, "pk")
 
 
+class EndlessPaginator(Paginator):  # type: ignore[type-arg]
+    """For history, which is too long to count. It reads one row beyond the page, and `count` goes only that far."""
+
+    endless = True
+
+    def get_page(self, number: Any) -> Page[Any]:
+        number = _whole_number(number, MAX_PAGE) or 1
+        before = (number - 1) * self.per_page
+        rows = list(self.object_list[before : before + self.per_page + 1])
+        if not rows and before:
+            return self.get_page(1)
+        self.count = before + len(rows)
+        return Page(rows[: self.per_page], number, self)
+
+
 def paginated(request: Request, rows: QuerySet[Any] | Sequence[Any]) -> Page[Any]:
-    return Paginator(rows, PAGE_SIZE).get_page(request.GET.get("page"))
+    size = _whole_number(request.GET.get("limit"), MAX_PAGE_SIZE) or PAGE_SIZE
+    paginator = EndlessPaginator if isinstance(rows, HistoryQuerySet) else Paginator
+    return paginator(rows, size).get_page(request.GET.get("page"))
+
+
+def _whole_number(given: Any, most: int) -> int | None:
+    try:
+        return number if 1 <= (number := int(given)) <= most else None
+    except (TypeError, ValueError):
+        return None
 
 
 def list_page(

@@ -73,7 +73,7 @@ def test_people_see_events_of_their_own_tokens_and_their_teams_sinks(owner, team
     create_sink(owner, name="chat", url=receiver.url, team=team)
     seen = [{event.kind for event in Event.objects.visible_to(user)} for user in (owner, teammate, outsider)]
     assert seen == [{"Token", "Sink"}, {"Sink"}, set()]
-    assert list(Event.objects.visible_to_team(team)) == list(Event.objects.visible_to(teammate))
+    assert [event for event in Event.objects.all() if team in event.audience()] == [*Event.objects.visible_to(teammate)]
 
 
 @pytest.mark.parametrize("root", ["/api/v1/", "/"])

@@ -85,7 +85,9 @@ def test_every_list_makes_as_many_queries_for_a_hundred_rows_as_for_five(world):
     many = measure_all()
     assert {case: (few[case][0], count) for case, (count, _) in many.items() if count != few[case][0]} == {}
     sizes = {
-        url: page.context["rows"].paginator.count for (_, url), (_, page) in many.items() if "sorting" in page.context
+        url: client.get(url, {"limit": 100}).context["rows"].paginator.count
+        for (person, url), (_, page) in many.items()
+        if "sorting" in page.context and (client := world.clients[False][person])
     }
     assert {"/extensions/", "/users/"} <= sizes.keys()
     assert {url: size for url, size in sizes.items() if size < 100} == {}, "add_rows must fill each list"
@@ -142,3 +144,17 @@ def test_an_auditor_is_offered_no_control_whatever_their_team_may_do(world):
             if route not in their_own and (route in forms or attribute != "href"):
                 offered.add((url, route))
     assert offered == set()
+
+
+def test_history_is_paged_without_being_counted(signed_in, administrator):
+    models.Event.objects.bulk_create(models.Event(reason="Noted", name=name) for name in "abcde")
+    client = signed_in(administrator)
+
+    def shown(page):
+        with CaptureQueriesContext(connection) as queries:
+            rows = client.get("/events/", {"q": "Noted", "sort": "-about", "limit": 2, "page": page}).context["rows"]
+        assert not [query for query in queries if "COUNT(" in query["sql"]]
+        return "".join(event.name for event in rows), rows.has_next()
+
+    assert [shown(page) for page in (1, 2, 3)] == [("ed", True), ("cb", True), ("a", False)]
+    assert {shown(page) for page in (4, 0, "x", 10**30)} == {("ed", True)}

@@ -1,15 +1,16 @@
 """Events per day, laid out as a bar chart."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from datetime import date, datetime, time, timedelta
 from typing import NamedTuple
 
 from django.contrib.auth.models import User
 from django.core.cache import cache
-from django.db.models import Count, Q
-from django.db.models.functions import TruncDate
+from django.db.models import Count, DateField, Q, QuerySet
+from django.db.models.functions import Cast
 from django.utils import timezone
 
+from extensions.events.recording import FOLDING_WINDOW
 from extensions.models import Event, EventType
 from extensions.models.base import reads_everything
 
@@ -17,7 +18,7 @@ DAYS = 14
 KEPT_SECONDS = 600
 SERIES = {"people": "By people", "leastwise": "By Leastwise", "warnings": "Warnings"}
 
-Counts = dict[date, dict[str, int]]
+Counts = dict[date, Counter[str]]
 
 
 class Segment(NamedTuple):
@@ -44,10 +45,10 @@ class Activity(NamedTuple):
 
 def activity_of(user: User) -> Activity:
     dates = [timezone.localdate() - timedelta(days=back) for back in reversed(range(DAYS))]
-    counts = _counts(user, dates[0], dates[-1])
-    totals = sum(map(Counter, counts.values()), Counter[str]())
+    counts = _counts(user, dates[0])
+    totals = sum(counts.values(), Counter[str]())
     peak = max((sum(day.values()) for day in counts.values()), default=0)
-    days = [Day(on, (place + 0.15) * 100 / DAYS, _stack(counts.get(on, {}), peak)) for place, on in enumerate(dates)]
+    days = [Day(on, (place + 0.15) * 100 / DAYS, _stack(counts[on], peak)) for place, on in enumerate(dates)]
     return Activity(days, totals.total(), peak, [(name, label, totals[name]) for name, label in SERIES.items()])
 
 
@@ -60,28 +61,25 @@ def _stack(counts: dict[str, int], peak: int) -> list[Segment]:
     return segments
 
 
-def _counts(user: User, first: date, today: date) -> Counts:
-    """Days that are over are kept for a while, so that a page that refreshes itself counts only today's events."""
-    key = f"activity:{'all' if reads_everything(user) else user.pk}:{today}"
-    if (earlier := cache.get(key)) is not None:
-        return dict(earlier) | _count_since(user, today)
-    counts = _count_since(user, first)
-    cache.set(key, {day: found for day, found in counts.items() if day < today}, KEPT_SECONDS)
+def _counts(user: User, first: date) -> Counts:
+    """Events that can no longer repeat are counted once in a while, and only the few since then each time."""
+    events = Event.objects.visible_to(user)
+    key = f"activity:{'all' if reads_everything(user) else user.pk}:{first}"
+    if not (kept := cache.get(key)):
+        start, settled = timezone.make_aware(datetime.combine(first, time.min)), timezone.now() - FOLDING_WINDOW
+        kept = settled, _count(events.filter(last_seen_at__gte=start, last_seen_at__lt=settled))
+        cache.set(key, kept, KEPT_SECONDS)
+    settled, earlier = kept
+    counts: Counts = defaultdict(Counter)
+    for day, is_warning, by_leastwise, count in (*earlier, *_count(events.filter(last_seen_at__gte=settled))):
+        counts[day]["warnings" if is_warning else "leastwise" if by_leastwise else "people"] += count
     return counts
 
 
-def _count_since(user: User, first: date) -> Counts:
-    start = timezone.make_aware(datetime.combine(first, time.min))
-    warning = Q(type=EventType.WARNING)
-    days = (
-        Event.objects.visible_to(user)
-        .filter(last_seen_at__gte=start)
-        .values_list(TruncDate("last_seen_at"))
-        .annotate(
-            people=Count("pk", filter=~warning & ~Q(actor="")),
-            leastwise=Count("pk", filter=~warning & Q(actor="")),
-            warnings=Count("pk", filter=warning),
-        )
-        .order_by()
+def _count(events: QuerySet[Event]) -> list[tuple[date, bool, bool, int]]:
+    kinds = events.annotate(
+        day=Cast("last_seen_at", DateField()),  # in UTC, like the whole dashboard
+        is_warning=Q(type=EventType.WARNING),
+        by_leastwise=Q(actor=""),
     )
-    return {day: dict(zip(SERIES, counts, strict=True)) for day, *counts in days}
+    return list(kinds.values_list("day", "is_warning", "by_leastwise").annotate(events=Count("*")).order_by())

@@ -6,13 +6,16 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from django.contrib.auth.models import User
+from django.contrib.postgres.aggregates import ArrayAgg
 from django.db.models import QuerySet
 
 from extensions.catalogs.resolution import Installed, resolve
 from extensions.catalogs.versions import Version
 from extensions.errors import InputError
-from extensions.models import CatalogPackage, Extension
+from extensions.models import CatalogPackage, Cluster, Extension
 from extensions.planning.sources import SELF_CERTIFIED
+
+OF_REVISION = ("installed_revision__package", "installed_revision__version", "installed_revision__catalog")
 
 
 class Installation(NamedTuple):
@@ -67,24 +70,26 @@ class Offers:
 
 
 class VersionTable:
-    """Catalog content is read only for the rows that are shown."""
+    """Installations and catalog content are read only for the rows that are shown."""
 
     def __init__(self, user: User) -> None:
         self._user = user
-        self._found: defaultdict[tuple[str, str], list[Installation]] = defaultdict(list)
-        installations = _installations(Extension.objects.visible_to(user))
-        for one in installations:
-            self._found[one.package, one.cluster].append(one)
-        offers = CatalogPackage.objects.visible_to(user).filter(name__in={one.package for one in installations})
+        self._installed = Extension.objects.visible_to(user).exclude(installed_revision=None).order_by()
+        releases = self._installed.values_list(*OF_REVISION).annotate(clusters=ArrayAgg("cluster", distinct=True))
+        packages = {package for package, *_ in releases}
+        offers = CatalogPackage.objects.visible_to(user).filter(name__in=packages).order_by()
         latest = {(row[0], row[1]): row[2] for row in offers.values_list("catalog__name", "name", "latest_version")}
-        behind = {
-            one.package for one in installations if latest.get((one.catalog, one.package)) not in (None, one.version)
-        }
-        self.packages = sorted({one.package for one in installations}, key=lambda name: (name not in behind, name))
-        self.clusters = sorted({one.cluster for one in installations})
+        behind = {name for name, version, catalog, _ in releases if latest.get((catalog, name), version) != version}
+        self.packages = sorted(packages, key=lambda name: (name not in behind, name))
+        in_use = Cluster.objects.filter(pk__in={cluster for *_, clusters in releases for cluster in clusters})
+        self.clusters = sorted(in_use.values_list("name", flat=True))
 
     def rows(self, packages: Sequence[str], clusters: Sequence[str]) -> list[Row]:
-        shown = {package: [self._found[package, cluster] for cluster in clusters] for package in packages}
+        found: defaultdict[tuple[str, str], list[Installation]] = defaultdict(list)
+        inside = self._installed.filter(installed_revision__package__in=[*packages], cluster__name__in=[*clusters])
+        for one in _installations(inside.order_by("name")):
+            found[one.package, one.cluster].append(one)
+        shown = {package: [found[package, cluster] for cluster in clusters] for package in packages}
         offers = Offers(self._user, (one for cells in shown.values() for cell in cells for one in cell))
         return [
             Row(package, [[(one, offers.upgrades(one)) for one in cell] for cell in cells])
@@ -99,8 +104,7 @@ def upgrades_of(user: User, extension: Extension) -> Upgrades:
 
 
 def _installations(extensions: QuerySet[Extension]) -> list[Installation]:
-    of_revision = (f"installed_revision__{field}" for field in ("package", "version", "catalog"))
     rows = extensions.exclude(installed_revision=None).values_list(
-        *of_revision, "cluster__name", "name", "state", "source"
+        *OF_REVISION, "cluster__name", "name", "state", "source"
     )
     return [Installation(*row) for row in rows]

@@ -1,7 +1,7 @@
 """The target namespaces and the service accounts of every cluster."""
 
 from django import forms
-from django.db.models import Count, F, Prefetch, Q
+from django.db.models import Func, OuterRef, Prefetch, Q, Subquery
 from django.http import HttpResponse
 
 from extensions.models import Cluster, Extension, ServiceAccount, TargetNamespace
@@ -25,13 +25,13 @@ class AccountFilters(ClusterFilters):
 
 
 def namespaces(request: Request) -> HttpResponse:
-    visible = Extension.objects.visible_to(request.user)
-    inside = Q(cluster__extensions__namespace=F("name"), cluster__extensions__in=visible)
+    inside = Extension.objects.visible_to(request.user).filter(cluster=OuterRef("cluster"), namespace=OuterRef("name"))
+    counted = inside.order_by().values(count=Func("pk", function="COUNT"))  # only for the rows that are shown
     rows = TargetNamespace.objects.visible_to(request.user).select_related("cluster")
     return list_page(
         request,
         "namespaces",
-        rows.annotate(extension_count=Count("cluster__extensions", filter=inside)).order_by("name", "cluster__name"),
+        rows.annotate(extension_count=Subquery(counted)).order_by("name", "cluster__name"),
         search=("name", "cluster__name"),
         filters=ClusterFilters,
         sorts={"name": "name", "cluster": "cluster__name", "extensions": "extension_count", "added": "created_at"},

@@ -1,12 +1,16 @@
 """Events and permission audits."""
 
+from datetime import date, datetime, time
+
 from django import forms
 from django.core.exceptions import BadRequest
 from django.http import HttpResponse, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, render
+from django.utils import timezone
 
 from extensions.events.exports import export_events
 from extensions.models import Audit, Event, EventType
+from extensions.models.history import SHORT_NAME
 from extensions.web.lists import Filters, list_page
 from extensions.web.pages import Request
 
@@ -19,7 +23,7 @@ class HistoryFilters(Filters):
 
 
 class EventFilters(HistoryFilters):
-    lookups = {"since": "last_seen_at__date__gte", "until": "created_at__date__lte"}  # a repeated event spans days
+    lookups = {"since": "last_seen_at__gte", "until": "created_at__lte"}  # a repeated event spans days
     actor = forms.CharField(label="Person", required=False)
     type = forms.ChoiceField(label="Type", required=False, choices=[("", "Any type"), *EventType.choices])
     evidence = forms.TypedChoiceField(
@@ -28,15 +32,28 @@ class EventFilters(HistoryFilters):
     since = forms.DateField(label="From", required=False, widget=forms.DateInput({"type": "date"}))
     until = forms.DateField(label="Through", required=False, widget=forms.DateInput({"type": "date"}))
 
+    # As moments, since no index serves a comparison of dates.
+    def clean_since(self) -> datetime | None:
+        return _moment(self.cleaned_data["since"], time.min)
+
+    def clean_until(self) -> datetime | None:
+        return _moment(self.cleaned_data["until"], time.max)
+
+
+def _moment(day: date | None, at: time) -> datetime | None:
+    return timezone.make_aware(datetime.combine(day, at)) if day else None
+
 
 def events(request: Request) -> HttpResponse:
+    found = Event.objects.visible_to(request.user).alias(short_name=SHORT_NAME)
     return list_page(
         request,
         "events",
-        Event.objects.visible_to(request.user),
+        # The order of ids is the same, but by it Postgres would pass every newer event on its way to a past day.
+        found.order_by("-created_at", "-id") if request.GET.get("until") else found,
         search=SEARCHED,
         filters=EventFilters,
-        sorts={"reason": "reason", "about": "name", "by": "actor", "when": "last_seen_at"},
+        sorts={"reason": "reason", "about": "short_name", "by": "actor", "when": "last_seen_at"},
         title="Events",
         intro="What people and Leastwise did, newest first.",
         exportable=True,
