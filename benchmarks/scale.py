@@ -27,7 +27,7 @@ def measure(options: Options) -> Iterator[Row]:
         yield Row(
             f"{many:,} installed at once: time for each, against {some:,}",
             at_many / at_some,
-            "\N{MULTIPLICATION SIGN}",
+            "×",
             1.3,
             1,
             times,

@@ -67,14 +67,22 @@ class Fleet:
     def shrink(self, size: int) -> None:
         """The objects stay on the cluster, and no Events are written, which is quicker."""
         placement = self.site.api.call("GET", CLUSTER)["event_placement"]
-        self.site.api.call("PATCH", CLUSTER, {"event_placement": "off"})
+        self.configure(event_placement="off")
         self.members, leaving = self.members[:size], self.members[size:]
         _for_each(lambda member: self.site.api.call("DELETE", f"{member.path}?policy=orphan"), leaving)
         self.site.await_none("extensions_extension WHERE deleted_at IS NOT NULL")
         for team in {member.team for member in leaving}:
             self.site.api.call("DELETE", f"{CLUSTER}service-accounts/{team}/{INSTALLER}/")
             self.site.api.call("DELETE", f"{CLUSTER}namespaces/{team}/")
-        self.site.api.call("PATCH", CLUSTER, {"event_placement": placement})
+        self.configure(event_placement=placement)
+
+    def configure(self, **settings: object) -> None:
+        self.site.api.call("PATCH", CLUSTER, settings)
+        self.call_off_passes()
+
+    def call_off_passes(self) -> None:
+        """Those that a change of the cluster's settings sets off are no part of any measure."""
+        self.site.ask("UPDATE extensions_extension SET due_at = now() + interval '1 hour', sent_at = NULL")
 
     def await_rest(self) -> None:
         """Until the passes that are due have run. Surveys that wait are put off: they would take minutes."""

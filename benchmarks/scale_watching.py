@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from http import HTTPStatus
 
 from benchmarks.scale_fleet import TOOLS, Fleet, Member
-from benchmarks.scale_site import CLUSTER, PATIENCE_SECONDS, Site
+from benchmarks.scale_site import PATIENCE_SECONDS, Site
 from tests.support import until
 
 KINDS = 3
@@ -73,12 +73,12 @@ def polled(fleet: Fleet) -> Rest:
 
 
 def observe_by(fleet: Fleet, method: str) -> None:
-    """A budget of 0 has everything polled. The passes that the change sets off are no part of any measure."""
+    """A budget of 0 has everything polled."""
     site = fleet.site
-    site.api.call("PATCH", CLUSTER, {"watch_budget": site.default_budget if method == "watch" else 0})
+    fleet.configure(watch_budget=site.default_budget if method == "watch" else 0)
     observed = "SELECT count(*) FROM extensions_observation WHERE method = %s"
     until(lambda: site.ask(observed, method) == KINDS * len(fleet.members), method, PATIENCE_SECONDS, pause=0.25)
-    site.ask("UPDATE extensions_extension SET due_at = now() + interval '1 hour', sent_at = NULL")
+    fleet.call_off_passes()
     fleet.await_rest()
 
 
