@@ -97,8 +97,8 @@ def measure(options: Options) -> Iterator[Row]:
             rows.append(row)
             yield row
     worst = max(rows, key=lambda row: row.value)
-    yield Row("Pages: the median ratio", median(row.value for row in rows), "×", MUST, AIM, f"{len(rows)} rows")
-    yield Row("Pages: the worst ratio", worst.value, "×", MUST, AIM, worst.title)
+    yield Row("Pages: the median ratio", median(row.value for row in rows), "times", MUST, AIM, f"{len(rows)} rows")
+    yield Row("Pages: the worst ratio", worst.value, "times", MUST, AIM, worst.title)
 
 
 def _compare_all(sites: tuple[Site, Site], repeats: int) -> Iterator[Row]:
@@ -118,7 +118,7 @@ def _compare_all(sites: tuple[Site, Site], repeats: int) -> Iterator[Row]:
 def _compare(sites: tuple[Site, Site], repeats: int, title: str, person: str, path: str, *, cold: bool = False) -> Row:
     _, *turns = ([site.milliseconds(person, path, cold=cold) for site in sites] for _ in range(repeats + 1))
     small, large = (median(times) for times in zip(*turns, strict=True))
-    return Row(f"{title}, as the {person}", large / small, "×", MUST, AIM, f"{large:.1f} ms against {small:.1f} ms")
+    return Row(f"{title}, as the {person}", large / small, "times", MUST, AIM, f"{large:.1f} ms against {small:.1f} ms")
 
 
 def _folder(options: Options, name: str) -> Path:
