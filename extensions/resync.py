@@ -11,8 +11,8 @@ from extensions.models import Extension, Reason
 
 # A resync is for what no watch shows: the account, its rights, certificates, and the opening of a maintenance window.
 SHORTEST_SECONDS = 600
-LONGEST_SECONDS = 3600
-SECONDS_PER_EXTENSION = 1.5  # so that up to the longest interval, a cluster's resyncs do not grow with it
+LONGEST_SECONDS = 7200
+SECONDS_PER_EXTENSION = 3  # so that up to the longest interval, a cluster's resyncs do not grow with it
 
 
 def resync_seconds(cluster_id: int) -> float:

@@ -12,7 +12,7 @@ from extensions.resync import jittered
 from extensions.wake import DUE, SENT, SURVEY, send
 
 SHORTEST_INTERVAL = timedelta(minutes=5)
-INTERVAL_PER_ACCOUNT = timedelta(seconds=15)  # so that a cluster's surveys do not grow with it
+INTERVAL_PER_ACCOUNT = timedelta(seconds=30)  # so that a cluster's surveys do not grow with it
 LEASE_TIME = timedelta(minutes=2)
 RESEND_AFTER = timedelta(seconds=15)
 AT_ONCE = 2  # on all clusters together, and one on each

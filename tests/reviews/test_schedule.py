@@ -45,7 +45,7 @@ def test_a_cluster_that_struggles_is_not_surveyed():
     assert sent() == ["silent-long-ago"]
 
 
-@pytest.mark.parametrize(("accounts", "minutes"), [(1, 5), (200, 50)])
+@pytest.mark.parametrize(("accounts", "minutes"), [(1, 5), (200, 100)])
 def test_the_more_accounts_the_longer_each_rests(accounts, minutes):
     cluster_of("lab", accounts)
     [account] = sweep_surveys()

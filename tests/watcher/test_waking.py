@@ -57,6 +57,6 @@ def test_resyncs_are_rarer_on_a_crowded_cluster(operator):
     observe(operator, Method.WATCH)
     Extension.objects.bulk_create(
         Extension(cluster=extension.cluster, name=f"other-{number}", service_account=operator.account, drift={})
-        for number in range(799)
+        for number in range(399)
     )
     assert 15 < minutes_to_next_pass(operator.run_pass()) <= 20
