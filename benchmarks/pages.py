@@ -1,7 +1,7 @@
 """Pages and REST lists with 2,000 extensions and a million events, against 20 extensions and 10,000 events.
 
 Each fleet has its own Postgres, Redis and web role, and the two are asked in turn over HTTP. A list is asked for as
-many rows as the small fleet can show, so that a ratio says what the size of the fleet costs, not that of the page.
+many rows as both fleets can show, so that a ratio says what the size of the fleet costs, not that of the page.
 """
 
 import json
@@ -108,10 +108,8 @@ def _compare_all(sites: tuple[Site, Site], repeats: int) -> Iterator[Row]:
             yield _compare(sites, repeats, title, person, path)
         yield _compare(sites, repeats, "Overview with an empty cache", person, "/", cold=True)
         for title, path in LISTS.items():
-            shown = sites[0].rows(person, path)
+            shown = min(site.rows(person, path) for site in sites)
             same_size = f"{path}&limit={max(shown, 1)}"
-            if sites[1].rows(person, same_size) != shown:
-                raise RuntimeError(f"The two fleets show the {person} different numbers of rows at {same_size}.")
             yield _compare(sites, repeats, f"{title} ({shown} shown)", person, same_size)
 
 
