@@ -1,5 +1,4 @@
 import io
-from types import SimpleNamespace
 
 import pytest
 from click.testing import CliRunner
@@ -23,7 +22,7 @@ def leastwise(db, monkeypatch):
             return HTTPResponse(io.BytesIO(response.content), status=response.status_code, preload_content=False)
 
         client = remote.Client(Login("http://testserver", "unused"))
-        client._pool = SimpleNamespace(request=request)
+        client._pool.request = request
         return client
 
     def run(user, *arguments, status=0, stdin=None):
