@@ -141,6 +141,7 @@ def test_the_overview_makes_as_many_queries_for_a_hundred_extensions_as_for_five
             extension = installed(operator.account, f"demo-{number}", "1.0.0", state=states[number % 5])
             extension.proposed_revision = extension.revisions.create(number=2, version=f"1.{number % 7}.0")
             extension.save()
+        cache.clear()  # the chart takes one query more when nothing is kept
         with CaptureQueriesContext(connection) as queries:
             for url in ("/", "/versions/", "/attention/approvals/", "/attention/troubles/", "/clusters/lab/grants/"):
                 assert client.get(url).status_code == 200
