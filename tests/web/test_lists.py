@@ -103,7 +103,8 @@ def test_every_list_has_a_search_and_a_filter_and_sorts_by_each_of_its_linked_co
         assert filters, url
         assertContains(client.get(url, {search.name: "no-such-thing"}), "Nothing matches")
         for field in filters:
-            for value, _ in getattr(field.field, "choices", [("lab", "")]):
+            typed = "2026-01-31" if field.widget_type == "date" else "lab"
+            for value, _ in getattr(field.field, "choices", [(typed, "")]):
                 assertNotContains(client.get(url, {field.name: value}), 'role="alert"')
         keys = response.context["sorting"].fields
         assert keys, url
