@@ -1,7 +1,8 @@
 """Events and permission audits. They keep names as text, so that they outlive what they are about."""
 
 import uuid
-from typing import Any, NamedTuple, Self, TypeVar
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self, TypeVar
 
 from django.contrib.auth.models import Group, Permission, User
 from django.contrib.postgres.expressions import ArraySubquery
@@ -23,7 +24,8 @@ AUDITING = Q(content_type__app_label="extensions", codename=READ_EVERYTHING.remo
 SHORT_NAME = Left("name", 100)
 
 
-class _Reach(NamedTuple):
+@dataclass(frozen=True)
+class _Reach:
     """What a person's teams have. Given values, Postgres picks an index; given subqueries, it reads every event."""
 
     teams: list[int]
@@ -73,7 +75,7 @@ class History(models.Model):
     class Meta:
         abstract = True
         ordering = ("-id",)
-        indexes: tuple[models.Index, ...] = (
+        indexes: ClassVar[tuple[models.Index, ...]] = (
             models.Index(fields=("extension", "-id"), name="%(class)s_by_extension"),
             models.Index(fields=("cluster", "-id"), name="%(class)s_by_cluster"),
             models.Index(fields=("created_at",), name="%(class)s_by_time"),
