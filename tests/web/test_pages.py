@@ -1,4 +1,5 @@
 import pytest
+from django.core.cache import cache
 from django.db import connection
 from django.template.loader import render_to_string
 from django.test.utils import CaptureQueriesContext
@@ -128,6 +129,7 @@ def test_lists_make_as_many_queries_for_four_rows_as_for_one(signed_in, owner, t
             extension = new_operator().declare().run_pass()
             create_sink(owner, name=extension.name, url="https://127.0.0.1:1/", team=team)
             create_token(owner, name="pipeline")
+        cache.clear()  # or the overview's chart would be counted the first time only
         with CaptureQueriesContext(connection) as queries:
             assert {client.get(url).status_code for url in (*LISTS, "/clusters/lab/", "/install/")} == {200}
         return len(queries)
