@@ -4,12 +4,10 @@ from typing import Any
 
 from django.core.cache import cache
 
-from extensions.bundles.files import read_archive
-from extensions.bundles.load import load_bundle
-from extensions.bundles.model import RenderOptions
 from extensions.models import Extension, Revision
 from extensions.planning.grants import revision_needs
-from extensions.rbac.risks import Risk, installer_risks, operator_risks, risks_by_mode
+from extensions.planning.modes import declared_revision, mode_risks
+from extensions.rbac.risks import Risk, installer_risks, operator_risks
 
 KEPT_SECONDS = 300  # a live page asks every two seconds, and each mode takes a rendering
 
@@ -28,19 +26,8 @@ def _assess(extension: Extension, revision: Revision) -> dict[str, list[dict[str
 
 
 def _in_other_modes(extension: Extension, revision: Revision) -> dict[str, list[Risk]]:
-    """Only for what the declaration gives now: the settings behind an older revision are not kept."""
-    is_declared = revision.pk == extension.proposed_revision_id and extension.planned_generation == extension.generation
-    if not is_declared or not extension.bundle or extension.pinned_revision_id or not revision.install_mode:
-        return {}
-    bundle = load_bundle(read_archive(bytes(extension.bundle.archive.data), str(extension.bundle)))
-    options = RenderOptions(
-        name=extension.name,
-        namespace=extension.namespace,
-        watch_namespaces=tuple(extension.watch_namespaces),
-        config=extension.config,
-        kinds=revision.kinds,
-    )
-    return {mode: risks for mode, risks in risks_by_mode(bundle, options).items() if mode != revision.install_mode}
+    risks = mode_risks(extension, revision) if revision == declared_revision(extension) else {}
+    return {mode: found for mode, found in risks.items() if mode != revision.install_mode}
 
 
 def _relief(risk: Risk, modes: dict[str, list[Risk]]) -> dict[str, list[str]]:
