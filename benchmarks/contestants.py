@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from benchmarks.audit import Place, Recording
+from benchmarks.report import progress
 from controlplane.local.client import RestClient
 from controlplane.local.programs import HELM
 from controlplane.local.sandbox.admin import kubeconfig
@@ -95,7 +96,10 @@ class Leastwise:
         if not (calls := recording.requests(INSTALLER)):
             raise RuntimeError("The pass did not look at the cluster.")
         calls += recording.requests(CONTROL_PLANE)
-        return ended - recording.began, sum(call.is_write for call in calls)
+        writes = [call.place for call in calls if call.is_write]
+        if writes:
+            progress(f"Written during the pass: {writes}")
+        return ended - recording.began, len(writes)
 
     def remove(self) -> None:
         """This leaves the CRDs."""
