@@ -30,6 +30,7 @@ CLUSTER = "clusters/bench/"
 EXTENSION = f"{CLUSTER}extensions/{NAME}/"
 INSTALLER = f"system:serviceaccount:{NAMESPACE}:installer"
 CONTROL_PLANE = "system:serviceaccount:leastwise:leastwise"
+QUIET_SECONDS = 3
 PEER = "system:serviceaccount:default:peer"
 
 
@@ -84,6 +85,7 @@ class Leastwise:
 
     def reconcile(self) -> tuple[float, int]:
         """The seconds from asking for a pass to its end, and how many writes it made."""
+        self._await_last_event()
         recording = Recording(self._log)
         self._api.call("POST", f"{EXTENSION}reconcile/")
 
@@ -100,6 +102,16 @@ class Leastwise:
         if writes:
             progress(f"Written during the pass: {writes}")
         return ended - recording.began, len(writes)
+
+    def _await_last_event(self) -> None:
+        """The install's Events follow it by a second or two, and are not the next pass's writes."""
+
+        def is_quiet() -> bool:
+            recording = Recording(self._log)
+            time.sleep(QUIET_SECONDS)
+            return not any(call.is_write for call in recording.requests(INSTALLER))
+
+        until(is_quiet, "the last Event", 60)
 
     def remove(self) -> None:
         """This leaves the CRDs."""
