@@ -147,7 +147,7 @@ class Migration(migrations.Migration):
                 (
                     "watch_budget",
                     models.PositiveIntegerField(
-                        default=1000, help_text="The most watches to hold open. Extensions beyond it are polled."
+                        default=3000, help_text="The most watches to hold open. Extensions beyond it are polled."
                     ),
                 ),
                 ("in_cluster", models.BooleanField(default=False)),

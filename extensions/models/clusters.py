@@ -60,7 +60,7 @@ class Cluster(Record):
         choices=EventPlacement, default=EventPlacement.INSTALL_NAMESPACE, help_text="Where Kubernetes Events go."
     )
     watch_budget = models.PositiveIntegerField(
-        default=1000, help_text="The most watches to hold open. Extensions beyond it are polled."
+        default=3000, help_text="The most watches to hold open. Extensions beyond it are polled."
     )
 
     in_cluster = models.BooleanField(default=False)

@@ -39,7 +39,7 @@ def test_a_second_run_changes_nothing_and_records_nothing(leastwise, administrat
 def test_an_update_names_its_fields_and_what_is_left_out_returns_to_its_default(leastwise, administrator, member):
     credential = Cluster.objects.get().sealed_credential
     result = leastwise(administrator, *STDIN, stdin=text(document("Cluster", "lab")))
-    assert "Cluster lab updated\n    watch_budget: 7 -> 1000\n" in result.stdout
+    assert "Cluster lab updated\n    watch_budget: 7 -> 3000\n" in result.stdout
     assert Cluster.objects.get().sealed_credential == credential
     assert (Event.objects.first().reason, Event.objects.first().actor) == ("Updated", "administrator")
 
