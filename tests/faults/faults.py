@@ -54,6 +54,7 @@ def kill_watcher(tenant):
 
 def flush_redis(tenant):
     """With the workers stopped, so that there is a message to lose."""
+    tenant.site.await_revival()
     groups = [tenant.site.supervisor.children[name].process.pid for name in WORKERS]
     with redis.Redis.from_url(tenant.site.redis.url) as broker:
         try:

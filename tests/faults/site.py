@@ -76,7 +76,12 @@ class Site:
                 yield
             finally:
                 self.supervisor.start(service)
-                self.supervisor.wait_until_ready(name)
+                until(service.is_ready, f"{name} to be back", 120)
+
+    def await_revival(self):
+        """Until whatever was killed runs again."""
+        children = self.supervisor.children
+        until(lambda: all(child.process.poll() is None for child in list(children.values())), "restarts", 60)
 
     def revive_until(self, done):
         """As a Deployment would."""
