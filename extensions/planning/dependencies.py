@@ -100,7 +100,7 @@ def _remark(value: object) -> str:
 
 def _suggestion(requirement: Requirement, own_catalog: str) -> str:
     ranked = []
-    for offer in _offers(requirement):
+    for offer in offers_for(requirement):
         if found := best_provider(offer.package, requirement):
             (channel, entry), catalog = found, offer.catalog
             off_default = channel.name != offer.package.default_channel
@@ -110,7 +110,7 @@ def _suggestion(requirement: Requirement, own_catalog: str) -> str:
     return f"Install one of these first: {names}." if names else "No catalog has a package that would meet it."
 
 
-def _offers(requirement: Requirement) -> QuerySet[CatalogPackage]:
+def offers_for(requirement: Requirement) -> QuerySet[CatalogPackage]:
     """Only packages that the requirement points at, so that no whole catalog is read."""
     wanted = Q(pk__in=[])
     for leaf in sought(requirement):

@@ -2,13 +2,10 @@
 
 from typing import NamedTuple
 
-from django.db.models import Q
-
-from extensions.catalogs.dependencies import NeedsApi, NeedsPackage, Requirement, parse_requirement, sought
+from extensions.catalogs.dependencies import Requirement, parse_requirement
 from extensions.catalogs.preference import best_provider
-from extensions.models import CatalogPackage, Reason, Revision
-from extensions.models.catalogs import api_name
-from extensions.planning.dependencies import MOST_SUGGESTIONS
+from extensions.models import Reason, Revision
+from extensions.planning.dependencies import MOST_SUGGESTIONS, offers_for
 
 
 class Provider(NamedTuple):
@@ -25,16 +22,9 @@ def providers_for(revision: Revision) -> dict[str, list[Provider]]:
 
 
 def _providers(requirement: Requirement, own_catalog: str) -> list[Provider]:
-    wanted = Q(pk__in=[])
-    for leaf in sought(requirement):
-        if isinstance(leaf, NeedsPackage):
-            wanted |= Q(name=leaf.name)
-        elif isinstance(leaf, NeedsApi):
-            wanted |= Q(provided_apis__contains=[api_name(leaf.api)])
-    offers = CatalogPackage.objects.current().filter(wanted).select_related("catalog")
     providers = [
         Provider(offer.catalog.name, offer.name, found[1].version)
-        for offer in offers.order_by("-catalog__priority", "catalog__name", "name")
+        for offer in offers_for(requirement).order_by("-catalog__priority", "catalog__name", "name")
         if (found := best_provider(offer.package, requirement))
     ]
     return sorted(providers, key=lambda provider: provider.catalog != own_catalog)[:MOST_SUGGESTIONS]
