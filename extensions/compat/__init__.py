@@ -1,0 +1,1 @@
+"""Where names that were released, and have since moved, still resolve. Nothing else imports from here."""
