@@ -7,11 +7,9 @@ from django.core.exceptions import ValidationError
 
 from extensions.actions.access import administers
 from extensions.models import Extension
+from extensions.models.declaration import Effect, fields_named
 from extensions.models.policies import strictest
 from extensions.planning.approval import Scrutiny
-
-CODE_FIELDS = frozenset({"source", "config", "service_account"})
-CONTENT_FIELDS = CODE_FIELDS | {"watch_namespaces"}
 
 
 def scrutinise(user: User, extension: Extension, changed: Set[str], policy_before: str) -> None:
@@ -26,11 +24,12 @@ def scrutinise(user: User, extension: Extension, changed: Set[str], policy_befor
         and strictest(extension.approval, floor) != extension.approval
     ):
         raise ValidationError({"approval": f"The service account {account} demands at least {floor}."})
-    if changed & CONTENT_FIELDS:
+    effects = {field.effect for field in fields_named(changed)}
+    if effects - {Effect.SETTING}:
         extension.scrutiny = Scrutiny.of(extension).tightened(
             user.username,
             strictest(policy_before, floor) if is_member else policy_before,
             by_member=is_member,
-            untrusted_code=is_member and bool(changed & CODE_FIELDS) and not account.trusts_teams,
+            untrusted_code=is_member and Effect.CODE in effects and not account.trusts_teams,
             from_scratch=is_member and "service_account" in changed,
         )

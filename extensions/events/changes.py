@@ -5,9 +5,9 @@ from typing import Any, Protocol
 from extensions.events.recording import record
 from extensions.models import Bundle, RegistryCredential, Sink, Token
 from extensions.models.base import Subject
+from extensions.models.declaration import FIELDS
 
-# These can carry Secret values or passwords in environment variables, so events say only that they changed.
-UNQUOTED_FIELDS = frozenset({"config"})
+UNQUOTED_FIELDS = frozenset(field.name for field in FIELDS if field.confidential)
 
 
 class Declared(Protocol):

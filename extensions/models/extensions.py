@@ -9,24 +9,13 @@ from django.db.models.functions import Now
 from extensions.models.base import Record, Subject, validate_label
 from extensions.models.bundles import Bundle
 from extensions.models.clusters import Cluster, ServiceAccount
+from extensions.models.declaration import FIELDS
 from extensions.models.fields import ForeignJSONField, ForeignTextField
-from extensions.models.policies import Approval
+from extensions.models.policies import Approval, UninstallPolicy
 from extensions.models.status import NEXT_STEPS, Reason, State
 
 if TYPE_CHECKING:
     from extensions.models.revisions import Revision
-
-
-class UninstallPolicy(models.TextChoices):
-    KEEP_DATA = "keep-data", "Remove the operator; keep its CRDs and data"
-    REMOVE_ALL = "remove-all", "Remove the operator, its CRDs and all their resources"
-    ORPHAN = "orphan", "Leave everything on the cluster"
-
-
-class Detection(models.TextChoices):
-    WATCH = "watch", "Watch, as far as the account may"
-    POLL = "poll", "Poll"
-    OFF = "off", "Do not look for drift"
 
 
 class HeldByPin(models.TextChoices):
@@ -47,7 +36,7 @@ class Extension(Record):
     cluster = models.ForeignKey(Cluster, models.PROTECT, related_name="extensions")
     name = models.CharField(max_length=63, validators=[validate_label])
 
-    # Declared by people. Each change raises `generation`.
+    # Declared by people, with one column for each of `FIELDS`. Each change raises `generation`.
     namespace = models.CharField(max_length=63)
     service_account = models.ForeignKey(ServiceAccount, models.PROTECT, related_name="extensions")
     source = models.JSONField(default=dict)
@@ -166,16 +155,5 @@ class Extension(Record):
 
     def declaration(self) -> dict[str, Any]:
         account = self.service_account
-        return {
-            "namespace": self.namespace,
-            "service_account": account.name if account.namespace == self.namespace else str(account),
-            "source": self.source,
-            "watch_namespaces": self.watch_namespaces,
-            "config": self.config,
-            "drift": self.drift,
-            "health": self.health,
-            "approval": self.approval,
-            "maintenance_windows": self.maintenance_windows,
-            "progress_deadline_minutes": self.progress_deadline_minutes,
-            "uninstall": self.uninstall,
-        }
+        reference = account.name if account.namespace == self.namespace else str(account)
+        return {field.name: getattr(self, field.name) for field in FIELDS} | {"service_account": reference}

@@ -11,9 +11,9 @@ from extensions.catalogs.model import Entry, Package
 from extensions.catalogs.resolution import Installed, Resolution, resolve
 from extensions.errors import InputError
 from extensions.models import Bundle, CatalogPackage, Extension, Reason
+from extensions.models.policies import next_opening
 from extensions.planning.fetching import bundle_of_entry, bundle_of_image
 from extensions.planning.halts import Halt, listing
-from extensions.planning.windows import next_opening
 
 SELF_CERTIFIED = "SelfCertified"
 

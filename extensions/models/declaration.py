@@ -1,0 +1,221 @@
+"""The fields of an extension's declaration. REST, forms, GitOps, export, events and approval all read this table."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import KW_ONLY, dataclass, field
+from enum import Enum, auto
+from typing import Any
+
+from django.db.models import TextChoices
+
+from extensions.bundles.config import check_config
+from extensions.models.policies import DAYS, Approval, Detection, UninstallPolicy, check_time_zones
+
+Schema = dict[str, Any]
+
+
+class Effect(Enum):
+    """What a change of a field leads to."""
+
+    SETTING = auto()  # it takes effect as it is, so nothing that is rendered may depend on it
+    REVISION = auto()  # it makes a revision, which waits where it gains a right
+    CODE = auto()  # that, and a member's change waits though it gains none: new code inherits the operator's rights
+
+
+@dataclass(frozen=True)
+class Property:
+    """A key in a declaration: its JSON Schema, and how a form asks for it."""
+
+    name: str
+    schema: Schema
+    _: KW_ONLY
+    check: Callable[[Any], object] | None = None  # raises an InputError for what a schema cannot tell
+    label: str | None = None
+    help: str = ""  # in a form, where the schema's description will not do
+    example: str = ""
+    choices: Mapping[Any, str] = field(default_factory=dict)  # the words for each value
+    suggests: str = ""  # "namespaces" or "accounts": those that are registered
+
+
+@dataclass(frozen=True, kw_only=True)
+class Field(Property):
+    """A key at the top of the declaration, stored in the `Extension` column of its name."""
+
+    effect: Effect  # with no default, so that no field skips approval by omission
+    inputs: Mapping[str, Property] = field(default_factory=dict)  # a form asks for these parts, by these names
+    basic: bool = False  # a form shows it without being asked for more
+    confidential: bool = False  # events say only that it changed
+    is_set: bool = False  # its entries are kept in order, and once each
+    overrides_pin: bool = False  # it makes a revision even while a rollback is pinned
+    while_uninstalling: bool = False  # it can still change then
+
+    @property
+    def is_required(self) -> bool:
+        return "default" not in self.schema
+
+
+def object_of(properties: Iterable[Property], **keywords: Any) -> Schema:
+    known = {each.name: each.schema for each in properties}
+    return {"type": "object", **keywords, "additionalProperties": False, "properties": known}
+
+
+def one_of(default: TextChoices) -> Schema:
+    return {"type": "string", "enum": type(default).values, "default": default.value}
+
+
+def list_of(items: Schema, at_most: int, description: str = "") -> Schema:
+    schema = {"type": "array", "items": items, "maxItems": at_most, "default": []}
+    return schema | {"description": description} if description else schema
+
+
+NAME = {"type": "string", "minLength": 1, "maxLength": 63}
+TEXT = {"type": "string", "maxLength": 253}
+OBJECT_SELECTOR: Schema = {
+    "type": "object",
+    "required": ["kind"],
+    "additionalProperties": False,
+    "properties": {"group": TEXT, "kind": NAME, "namespace": TEXT, "name": TEXT},
+}
+IGNORED_PATHS = {
+    "type": "array",
+    "items": {"type": "string", "pattern": "^/", "maxLength": 1000},
+    "maxItems": 100,
+    "description": "Paths as drift shows them, with `*` for any one step. With none, the whole object.",
+}
+IGNORE_RULE = OBJECT_SELECTOR | {"properties": {**OBJECT_SELECTOR["properties"], "paths": IGNORED_PATHS}}
+WINDOW = {
+    "type": "object",
+    "required": ["start", "hours"],
+    "additionalProperties": False,
+    "properties": {
+        "days": {"type": "array", "items": {"type": "string", "enum": list(DAYS)}, "minItems": 1},
+        "start": {"type": "string", "pattern": "^([01][0-9]|2[0-3]):[0-5][0-9]$", "maxLength": 5},
+        "hours": {"type": "integer", "minimum": 1, "maximum": 168},
+        "timezone": TEXT | {"description": "An IANA name. The default is UTC."},
+    },
+}
+DRIFT = (
+    Property(
+        "detect",
+        one_of(Detection.WATCH),
+        choices=dict(Detection.choices),
+        label="Drift detection",
+        help="Drift is a change that someone else makes to the objects. Only watching adds rights to the grant.",
+    ),
+    Property(
+        "repair",
+        {"type": "boolean", "default": True, "description": "If false, drift is only reported."},
+        label="On drift",
+        choices={True: "Repair it", False: "Only report it"},
+    ),
+    Property(
+        "poll_seconds",
+        {"type": "integer", "minimum": 5, "maximum": 600, "default": 60}
+        | {"description": "Seconds between polls, also of kinds that cannot be watched."},
+        label="Poll interval",
+    ),
+    Property(
+        "ignore",
+        list_of(IGNORE_RULE, 100),
+        label="Ignore rules",
+        help="A YAML list. Each rule has a kind, and optionally a group, namespace, name and paths as the Drift "
+        "tab shows them. With no paths, the whole object is ignored.",
+        example="- kind: Deployment\n  name: widgets-operator\n  paths: [/spec/replicas]",
+    ),
+)
+HEALTH_EXEMPTIONS = Property(
+    "ignore",
+    list_of(OBJECT_SELECTOR, 100, "Objects that count as healthy whatever their status says."),
+    label="Exempt from health checks",
+    help="A YAML list of objects that count as healthy whatever their status says. Each entry has a kind, "
+    "and optionally a group, namespace and name.",
+    example="- kind: Gadget\n  name: sample",
+)
+
+FIELDS = (
+    Field(
+        "namespace",
+        NAME | {"description": "The install namespace. It cannot change."},
+        effect=Effect.REVISION,
+        basic=True,
+        help="Where the operator runs. It cannot change.",
+        suggests="namespaces",
+    ),
+    Field(
+        "service_account",
+        {"type": "string", "description": "The installer: a name in the install namespace, or `namespace/name`."},
+        effect=Effect.CODE,
+        overrides_pin=True,
+        while_uninstalling=True,
+        basic=True,
+        help="The installer that Leastwise acts as: a name in that namespace, or namespace/name.",
+        suggests="accounts",
+    ),
+    Field("source", {"type": "object"}, effect=Effect.CODE),  # each source brings its own properties
+    Field(
+        "watch_namespaces",
+        list_of(NAME, 100, "Where the operator works. With none: everywhere if it can, else in its own namespace."),
+        effect=Effect.REVISION,
+        is_set=True,
+        basic=True,
+        help="Where the operator works. With none: everywhere if it can, else in its own namespace. "
+        "Plain manifests have no install modes, so leave it empty for those.",
+        suggests="namespaces",
+    ),
+    Field(
+        "config",
+        {"type": "object", "default": {}, "description": "Changes to the rendered objects."},
+        effect=Effect.CODE,
+        confidential=True,  # a patch can carry a Secret's values, and an environment variable a password
+        check=check_config,
+        label="Config",
+        help="Changes to the rendered objects, as YAML. The keys are deploymentConfig, commonLabels, "
+        "commonAnnotations, imagePullSecrets, patches, imageMirrors, omitKinds, omitUnservedKinds, aggregatedRoles "
+        "and certificateProvider.",
+        example="deploymentConfig:\n  nodeSelector:\n    kubernetes.io/os: linux",
+    ),
+    Field("drift", object_of(DRIFT, default={}), effect=Effect.SETTING, inputs={each.name: each for each in DRIFT}),
+    Field(
+        "health",
+        object_of([HEALTH_EXEMPTIONS], default={}),
+        effect=Effect.SETTING,
+        inputs={"health": HEALTH_EXEMPTIONS},
+    ),
+    Field(
+        "approval",
+        one_of(Approval.NEW_PERMISSIONS),
+        choices=dict(Approval.choices),
+        effect=Effect.SETTING,
+        label="Wait for approval",
+        help="When a new revision waits for an approver. A team member cannot go below the account's floor.",
+    ),
+    Field(
+        "maintenance_windows",
+        list_of(WINDOW, 20, "When an automatic upgrade may begin. With none, at any time."),
+        effect=Effect.SETTING,
+        check=check_time_zones,
+        label="Maintenance windows",
+        help="A YAML list of the times when an automatic upgrade may begin. With none, at any time.",
+        example='- days: [sat, sun]\n  start: "02:00"\n  hours: 4\n  timezone: Europe/Berlin',
+    ),
+    Field(
+        "progress_deadline_minutes",
+        {"type": "integer", "minimum": 1, "maximum": 720, "default": 10},
+        effect=Effect.SETTING,
+        label="Progress deadline",
+        help="Minutes that a rollout may take before it raises an event.",
+    ),
+    Field(
+        "uninstall",
+        one_of(UninstallPolicy.KEEP_DATA),
+        choices=dict(UninstallPolicy.choices),
+        effect=Effect.SETTING,
+        while_uninstalling=True,
+        label="On uninstall",
+    ),
+)
+
+
+def fields_named(names: Iterable[str]) -> list[Field]:
+    """An unknown name is a `KeyError`, and never passes for harmless."""
+    by_name = {each.name: each for each in FIELDS}
+    return [by_name[name] for name in names]
