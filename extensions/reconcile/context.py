@@ -1,26 +1,31 @@
-"""What the steps of a pass work with."""
+"""What the steps of a pass share."""
 
-from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
+from extensions.apply.cluster import MetadataCache
+from extensions.apply.types import ApplyError, Failure, PendingError, explain
+from extensions.kube import errors
 from extensions.kube.control_plane import ControlPlaneClient
 from extensions.kube.discovery import Discovery
 from extensions.kube.endpoint import Endpoint
-from extensions.kube.errors import ObstructedError
 from extensions.kube.installer import InstallerClient
 from extensions.kube.locator import Locator
 from extensions.manifests.digests import digest
 from extensions.manifests.identity import Manifest, ObjectKey
-from extensions.models import Extension, InventoryItem, Revision
+from extensions.models import Extension, InventoryItem, Reason, Revision
 from extensions.planning.halts import Halt
 from extensions.planning.holdings import Holdings
 from extensions.reconcile.lease import Lease
 
-READS_PER_THREAD = 5
-MOST_READERS = 4
+FAILURES: dict[type[errors.KubeError], Reason] = {
+    errors.RejectedError: Reason.APPLY_REJECTED,
+    errors.ForbiddenError: Reason.PERMISSIONS_MISSING,
+    errors.BusyError: Reason.ROLLOUT_STUCK,
+    errors.NotFoundError: Reason.ROLLOUT_STUCK,
+}
 
 
 class Pass:
@@ -36,8 +41,6 @@ class Pass:
         self.former_states: dict[Revision, Desired] = {}
         self.unrepaired: dict[ObjectKey, Halt] = {}
         self._installers: list[InstallerClient] = []
-        self._metadata: dict[Locator, dict[str, Any] | ObstructedError | None] = {}
-        self._members: dict[Locator, list[dict[str, Any]]] = {}
         self._inventory: tuple[int, dict[ObjectKey, InventoryItem]] | None = None
         self.attribute_to(extension.applied_revision)
 
@@ -48,6 +51,8 @@ class Pass:
             f"leastwise extension/{self.extension.name} revision/{number} pass/{self.lease.token.hex[:12]}"
         )
         vars(self).pop("installer", None)
+        if "cache" in vars(self):
+            self.cache.client = self.installer
 
     @cached_property
     def installer(self) -> InstallerClient:
@@ -55,6 +60,10 @@ class Pass:
             InstallerClient(self._endpoint, self.extension.service_account.account, self._user_agent)
         )
         return self._installers[-1]
+
+    @cached_property
+    def cache(self) -> MetadataCache:
+        return MetadataCache(self.installer)
 
     @cached_property
     def holdings(self) -> Holdings:
@@ -86,38 +95,16 @@ class Pass:
 
     def live(self, locator: Locator) -> dict[str, Any] | None:
         """The metadata of an object on the cluster."""
-        if locator not in self._metadata:
-            self._metadata[locator] = _read(self.installer, locator)
-        if isinstance(found := self._metadata[locator], ObstructedError):
-            raise found
-        return found
-
-    def members(self, collection: Locator) -> list[dict[str, Any]]:
-        """The metadata of each object of a collection, as it was when this pass first asked."""
-        if collection not in self._members:
-            self._members[collection] = list(self.installer.every_metadata(collection))
-        return self._members[collection]
+        return self.cache.get(locator)
 
     def read_ahead(self, locators: Iterable[Locator]) -> None:
-        """Fetch what `live` is about to be asked for. Where that is much, a few calls go at once."""
-        unread = [locator for locator in locators if locator not in self._metadata]
-        if (readers := min(len(unread) // READS_PER_THREAD, MOST_READERS)) > 1:
-            with ThreadPoolExecutor(readers, "reader") as pool:
-                self._metadata.update(zip(unread, pool.map(partial(_read, self.installer), unread), strict=True))
+        self.cache.read_ahead(locators)
 
     def remember(self, locator: Locator, metadata: dict[str, Any] | None) -> None:
-        """Note what a write has made of an object."""
-        self._metadata[locator] = metadata
+        self.cache.remember(locator, metadata)
 
     def forget(self, locator: Locator) -> None:
-        self._metadata.pop(locator, None)
-
-
-def _read(installer: InstallerClient, locator: Locator) -> dict[str, Any] | ObstructedError | None:
-    try:
-        return installer.metadata(locator)
-    except ObstructedError as error:
-        return error
+        self.cache.forget(locator)
 
 
 @dataclass(frozen=True)
@@ -145,3 +132,39 @@ class Desired:
 
     def locator(self, key: ObjectKey) -> Locator:
         return Locator.of(self.objects[key], self.revision.kinds)
+
+
+Step = Callable[[Pass, Desired], None]
+
+
+def check_all(run: Pass, desired: Desired, checks: Iterable[Step]) -> None:
+    """Run every check, so that people learn all that is wrong at once. The first to fail gives the reason."""
+    halts = []
+    for check in checks:
+        try:
+            check(run, desired)
+        except Halt as halt:
+            halts.append(halt)
+    if halts:
+        raise Halt(halts[0].reason, "\n".join(halt.message for halt in halts))
+
+
+def as_halt(key: ObjectKey, error: Failure) -> Halt:
+    """What the failure of one object means for the pass."""
+    if isinstance(error, ApplyError):
+        return Halt(Reason.ROLLING_OUT if isinstance(error, PendingError) else Reason.APPLY_REJECTED, str(error))
+    reason = next(reason for kind, reason in FAILURES.items() if isinstance(error, kind))
+    return Halt(reason, f"{key}: {explain(key, error)}")
+
+
+def absent_namespaces(run: Pass, names: Iterable[str]) -> frozenset[str]:
+    """Those known to be gone or going. One that the installer may not read is not known to be gone."""
+    return frozenset(name for name in names if _is_absent(run, name))
+
+
+def _is_absent(run: Pass, name: str) -> bool:
+    try:
+        live = run.live(Locator("v1", "namespaces", name=name))
+    except (errors.ForbiddenError, errors.ImpersonationDeniedError):
+        return False
+    return not live or "deletionTimestamp" in live

@@ -1,27 +1,38 @@
-"""Health, and the moment at which a revision counts as installed."""
+"""The health of a revision's objects, and the moment at which it counts as installed."""
 
 from collections.abc import Iterable
+from datetime import timedelta
 from functools import partial
 
 from django.db.models import Q
 from django.utils import timezone
 
 from extensions.events.recording import record
+from extensions.kube.locator import Locator
 from extensions.manifests.identity import Manifest, ObjectKey
-from extensions.manifests.tolerance import ignored_paths
+from extensions.manifests.paths import value_at
+from extensions.manifests.quantities import exceeds
+from extensions.manifests.tolerance import REQUESTED_SIZE, ignored_paths
 from extensions.models import Health, InventoryItem, Reason
 from extensions.planning.halts import Halt, halt_if, listing
-from extensions.reconcile import claims
-from extensions.reconcile.context import Desired, Pass
+from extensions.rbac.rules import Permission
+from extensions.reconcile.context import Desired, Pass, check_all
 from extensions.reconcile.drift import is_let_go
-from extensions.reconcile.health import Verdict, has_probe, judge
-from extensions.reconcile.pods import pod_trouble
-from extensions.reconcile.preflight import together
+from extensions.reconcile.health import Verdict, has_probe, judge, pod_trouble
 from extensions.wake import wake
+
+# Kubernetes sets one of these as soon as it wants a volume for the claim.
+ASKED_FOR = (
+    "volume.kubernetes.io/selected-node",
+    "volume.kubernetes.io/storage-provisioner",
+    "volume.beta.kubernetes.io/storage-provisioner",
+)
+TIME_TO_ASK = timedelta(seconds=3)
+AWAITS_CONSUMER = Verdict(Health.HEALTHY, "it gets its volume when a pod first uses it")
 
 
 def observe(run: Pass, desired: Desired) -> None:
-    together(run, desired, (_require_stored, _require_readable, partial(require_health, keys=desired.objects)))
+    check_all(run, desired, (_require_stored, _require_readable, partial(require_health, keys=desired.objects)))
     extension, revision = run.extension, desired.revision
     if (before := extension.installed_revision) == revision:
         return
@@ -49,7 +60,7 @@ def require_health(run: Pass, desired: Desired, keys: Iterable[ObjectKey]) -> No
 
 def assess(run: Pass, manifest: Manifest, live: Manifest) -> Verdict:
     verdict = judge(key := ObjectKey.of(manifest), live)
-    return claims.refined(run, manifest, live, verdict) if key[:2] == ("", "PersistentVolumeClaim") else verdict
+    return _claim_health(run, manifest, live, verdict) if key[:2] == ("", "PersistentVolumeClaim") else verdict
 
 
 def remarks(run: Pass, desired: Desired) -> str:
@@ -107,3 +118,27 @@ def _refreshed(run: Pass, desired: Desired, item: InventoryItem) -> InventoryIte
         with run.lease.holding():
             item.save(update_fields=["resource_version", "health", "health_message"])
     return item
+
+
+def _claim_health(run: Pass, manifest: Manifest, live: Manifest, verdict: Verdict) -> Verdict:
+    """A volume claim alone does not tell its health."""
+    if verdict.health == Health.PROGRESSING:
+        return _unbound(run, live) or verdict
+    size, declared = value_at(live, REQUESTED_SIZE), value_at(manifest, REQUESTED_SIZE)
+    if verdict.health == Health.HEALTHY and exceeds(size, declared):
+        return Verdict(Health.HEALTHY, f"it has grown from {declared} to {size}, and stays so since it cannot shrink")
+    return verdict
+
+
+def _unbound(run: Pass, claim: Manifest) -> Verdict | None:
+    """None where it waits for a volume. No grant lets the installer read StorageClasses that it does not ship."""
+    name, annotations = claim["spec"].get("storageClassName"), claim["metadata"].get("annotations") or {}
+    if not name or claim["spec"].get("volumeName") or annotations.keys() & ASKED_FOR:
+        return None
+    if not run.holdings.allows(Permission("", "get", "storage.k8s.io", "storageclasses", name)):
+        is_new = run.extension.applied_at and timezone.now() - run.extension.applied_at < TIME_TO_ASK
+        unsure = f"{AWAITS_CONSUMER.message}, if the StorageClass {name} exists"
+        return None if is_new else AWAITS_CONSUMER._replace(message=unsure)
+    if not (storage_class := run.installer.get(Locator("storage.k8s.io/v1", "storageclasses", name=name))):
+        return Verdict(Health.FAILING, f"the StorageClass {name} does not exist")
+    return AWAITS_CONSUMER if storage_class.get("volumeBindingMode") == "WaitForFirstConsumer" else None

@@ -8,19 +8,16 @@ from extensions.kube import errors
 from extensions.models import Extension, Freeze, Reason, Revision
 from extensions.models.sessions import SESSION_LOST
 from extensions.planning.halts import Halt
-from extensions.reconcile.admission import admitted_revision
-from extensions.reconcile.adoption import take_over
-from extensions.reconcile.apply import apply
-from extensions.reconcile.context import Pass
-from extensions.reconcile.desired import certified, desired_state, readable
+from extensions.reconcile.apply import apply, rehearse
+from extensions.reconcile.context import Pass, Step, check_all
+from extensions.reconcile.desired import admitted_revision, certified, desired_state, readable
+from extensions.reconcile.drift import report_drift
+from extensions.reconcile.inventory import enter_in_inventory, take_over
 from extensions.reconcile.lease import Lease, LeaseLostError
 from extensions.reconcile.observe import observe, remarks
 from extensions.reconcile.outcomes import conclude
-from extensions.reconcile.ownership import enter_in_inventory
-from extensions.reconcile.preflight import Step, preflight, together
+from extensions.reconcile.preflight import preflight
 from extensions.reconcile.prune import prune
-from extensions.reconcile.rehearsal import rehearse
-from extensions.reconcile.repair import report_drift
 from extensions.reconcile.reporting import reported
 from extensions.reconcile.struggles import noting_struggles
 from extensions.reconcile.uninstall import uninstall
@@ -129,5 +126,5 @@ def _converge(run: Pass, revision: Revision) -> str:
     desired = readable(run, certified(run, desired))  # only now may Secrets be read, and known to be ours
     for step in STEPS:
         step(run, desired)
-    together(run, desired, (observe, report_drift))
+    check_all(run, desired, (observe, report_drift))
     return remarks(run, desired)

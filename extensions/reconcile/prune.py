@@ -3,18 +3,20 @@
 from collections.abc import Collection
 from itertools import groupby
 
+from extensions.apply.types import explain
+from extensions.events.recording import record
 from extensions.kube.errors import BusyError, ForbiddenError, RejectedError
+from extensions.manifests.identity import Manifest, ObjectKey
+from extensions.manifests.paths import value_at
 from extensions.manifests.phases import Phase, phase_of
 from extensions.manifests.retention import holds_user_data, is_crd
 from extensions.models import InventoryItem, Reason
 from extensions.planning.halts import Halt, halt_if
-from extensions.reconcile.context import Desired, Pass
-from extensions.reconcile.crds import clear_conversions_by
-from extensions.reconcile.deletion import delete
-from extensions.reconcile.fencing import recording
-from extensions.reconcile.footing import absent_namespaces
-from extensions.reconcile.ownership import is_owned
-from extensions.reconcile.refusals import explain
+from extensions.reconcile.context import Desired, Pass, absent_namespaces
+from extensions.reconcile.inventory import applier_for, is_owned, recording
+
+STRATEGY = ("spec", "conversion", "strategy")
+CONVERTER = ("spec", "conversion", "webhook", "clientConfig", "service")
 
 
 def prune(run: Pass, desired: Desired) -> None:
@@ -48,7 +50,7 @@ def _delete(run: Pass, item: InventoryItem, refused: Reason) -> str:
     live = run.live(item.locator)
     if live and is_owned(item, live, run.extension.name):
         try:
-            if obstacle := delete(run, item):
+            if obstacle := applier_for(run).delete(item.key, item.locator):
                 return obstacle
         except (BusyError, ForbiddenError, RejectedError) as error:
             raise Halt(refused, f"{item} could not be deleted: {explain(item.key, error)}") from None
@@ -65,3 +67,33 @@ def _strike(run: Pass, items: Collection[InventoryItem]) -> None:
 
 def _phase(item: InventoryItem) -> Phase:
     return phase_of(item.group, item.kind)
+
+
+def clear_conversions_by(run: Pass, crds: Collection[InventoryItem], doomed: Collection[ObjectKey]) -> None:
+    """Keep the resources of CRDs that stay behind readable, where their webhook's Service is about to be pruned."""
+    services = {(key.namespace, key.name) for key in doomed if key[:2] == ("", "Service")}
+    for item, live in owned_crds(run, crds) if services else ():
+        if (value_at(live, (*CONVERTER, "namespace")), value_at(live, (*CONVERTER, "name"))) in services:
+            clear_conversion(run, item, live)
+            message = f"{item} stays, and its conversion webhook goes. Its objects are now read as they are stored."
+            with run.lease.holding():
+                record(run.extension.subject, "ConversionCleared", message, warning=True)
+
+
+def owned_crds(run: Pass, items: Collection[InventoryItem]) -> list[tuple[InventoryItem, Manifest]]:
+    found = ((item, run.installer.get(item.locator)) for item in items)
+    return [(item, live) for item, live in found if live and is_owned(item, live["metadata"], run.extension.name)]
+
+
+def clear_conversion(run: Pass, item: InventoryItem, live: Manifest) -> None:
+    """Apply cannot do this where an injector holds the `caBundle`, and a dead webhook makes resources unreadable."""
+    if has_conversion_webhook(live):
+        run.lease.check()
+        run.installer.patch(
+            item.locator, [{"op": "replace", "path": "/spec/conversion", "value": {"strategy": "None"}}]
+        )
+        run.forget(item.locator)
+
+
+def has_conversion_webhook(crd: Manifest) -> bool:
+    return bool(value_at(crd, STRATEGY) == "Webhook")

@@ -4,20 +4,23 @@ from datetime import timedelta
 
 from django.utils import timezone
 
+from extensions.apply.deletion import lingering
 from extensions.events.changes import record_deleted
+from extensions.kube.locator import Locator
+from extensions.manifests.identity import Manifest, ObjectKey
 from extensions.manifests.retention import is_crd
 from extensions.models import InventoryItem, Reason, UninstallPolicy
 from extensions.planning.audits import audit, require_permissions, store_audit
 from extensions.planning.grants import removal_needs, revoke_command
-from extensions.planning.halts import Halt, listing
+from extensions.planning.halts import Halt, halt_if, listing
 from extensions.reconcile.context import Pass
-from extensions.reconcile.crds import clear_conversion, owned_crds, remove_resources
-from extensions.reconcile.footing import verify_account
-from extensions.reconcile.prune import deletable, remove
+from extensions.reconcile.preflight import verify_account
+from extensions.reconcile.prune import clear_conversion, deletable, owned_crds, remove
 from extensions.reviews.spare_grants import note_spare_grant
 from extensions.wake import dispatch_on_commit
 
 PATIENCE = timedelta(minutes=5)
+RESOURCES_PER_PASS = 200
 
 
 def uninstall(run: Pass) -> None:
@@ -67,3 +70,24 @@ def _check_installer(run: Pass, items: list[InventoryItem]) -> None:
         verify_account(run)
     except Halt as halt:
         raise Halt(Reason.UNINSTALL_BLOCKED, f"{halt.message}\nStill on the cluster:\n{listing(items)}") from None
+
+
+def remove_resources(run: Pass, crds: list[Manifest]) -> None:
+    """Delete custom resources while the operator is still there to run their finalizers."""
+    halt_if([obstacle for crd in crds for obstacle in _remove_of_kind(run, crd)], Reason.REMOVING)
+
+
+def _remove_of_kind(run: Pass, crd: Manifest) -> list[str]:
+    spec = crd["spec"]
+    served = sorted((version for version in spec["versions"] if version["served"]), key=lambda v: not v["storage"])
+    if not served:
+        return []
+    collection = Locator(f"{spec['group']}/{served[0]['name']}", spec["names"]["plural"])
+    for resource in run.installer.find(collection, "", RESOURCES_PER_PASS):
+        if "deletionTimestamp" not in (metadata := resource["metadata"]):
+            run.lease.check()
+            run.installer.delete(
+                collection._replace(namespace=metadata.get("namespace", ""), name=metadata["name"]), metadata["uid"]
+            )
+    left = run.installer.find(collection, "", RESOURCES_PER_PASS)
+    return [lingering(ObjectKey.of(resource), resource["metadata"]) for resource in left]

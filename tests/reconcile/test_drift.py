@@ -217,7 +217,7 @@ def test_an_added_variable_is_removed_even_if_it_is_repeated_and_a_password_in_i
 
 
 def test_a_fight_by_deletion_is_backed_off_too(operator, kube, monkeypatch):
-    monkeypatch.setattr("extensions.reconcile.repair.FIGHT_ROUNDS_UNNAMED", 2)
+    monkeypatch.setattr("extensions.reconcile.drift.FIGHT_ROUNDS_UNNAMED", 2)
     operator.install()
     for _ in range(3):
         kube.delete("v1", "ConfigMap", "settings", operator.namespace)

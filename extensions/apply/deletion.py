@@ -4,50 +4,62 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
+from extensions.apply.cluster import Writer
 from extensions.kube.errors import ForbiddenError
+from extensions.kube.installer import InstallerClient
 from extensions.kube.locator import Locator
 from extensions.manifests.identity import Manifest, ObjectKey
-from extensions.manifests.retention import holds_user_data, is_stateful_set
-from extensions.models import InventoryItem
+from extensions.manifests.retention import is_stateful_set
 from extensions.rbac.rules import Permission
-from extensions.reconcile.context import Pass
-from extensions.reconcile.pods import pods_with
 
 RETENTION = "persistentVolumeClaimRetentionPolicy"
 STOPPED = {"replicas": 0, "revisionHistoryLimit": 0, RETENTION: {"whenDeleted": "Retain", "whenScaled": "Retain"}}
 CLAIMS = ("persistentvolumeclaims",)
+PODS_READ = 20
 
 
 def delete(
-    run: Pass, item: InventoryItem, *, version: str = "", keep_pods: bool = False, spare: tuple[str, ...] = CLAIMS
+    writer: Writer,
+    key: ObjectKey,
+    locator: Locator,
+    *,
+    version: str = "",
+    keep_pods: bool = False,
+    spare: tuple[str, ...] = CLAIMS,
 ) -> str:
     """Ask for the deletion, and say what still holds the object, if anything does.
 
     With a `version`, it fails if the object has changed. `keep_pods` leaves a StatefulSet's pods to its successor.
     `spare` names the core resources that must not go along with it, whoever made them its dependents.
     """
-    if (metadata := run.live(item.locator)) and "deletionTimestamp" not in metadata:
-        _disown_kept_objects(run, item, metadata["uid"])
-        live = run.installer.get(item.locator) if is_stateful_set(item.key) else None
+    if (metadata := writer.cache.get(locator)) and "deletionTimestamp" not in metadata:
+        _disown_kept_objects(writer, locator, uid := metadata["uid"])
+        live = writer.client.get(locator) if is_stateful_set(key) else None
         if live and (keep_pods or _may_own_claims(live)):
-            if not keep_pods and (running := _stop_pods(run, item, live)):
-                advice = f"Kubernetes leaves those that are not ready: kubectl delete pod -n {item.namespace} NAME."
-                return f"{item} stops its pods first, so that its volume claims can stay: {running}. {advice}"
-            run.lease.check()
-            run.installer.delete_alone(item.locator, metadata["uid"])
-        elif bound := [name for plural in spare for name in _disown_dependents(run, item, metadata["uid"], plural)]:
+            if not keep_pods and (running := _stop_pods(writer, locator, live)):
+                advice = f"Kubernetes leaves those that are not ready: kubectl delete pod -n {locator.namespace} NAME."
+                return f"{key} stops its pods first, so that its volume claims can stay: {running}. {advice}"
+            writer.journal.check()
+            writer.client.delete_alone(locator, uid)
+        elif bound := [name for plural in spare for name in _disown_dependents(writer, locator, uid, plural)]:
             advice = "The installer may not edit them. Remove their owner references, or delete them."
-            return f"{item} would take these along, so it stays: {', '.join(bound)}. {advice}"
+            return f"{key} would take these along, so it stays: {', '.join(bound)}. {advice}"
         else:
-            run.lease.check()
-            run.installer.delete(item.locator, *filter(None, (metadata["uid"], version)))
-        run.remember(item.locator, metadata := run.installer.metadata(item.locator))
-    return lingering(item.key, metadata) if metadata else ""
+            writer.journal.check()
+            writer.client.delete(locator, *filter(None, (uid, version)))
+        writer.cache.remember(locator, metadata := writer.client.metadata(locator))
+    return lingering(key, metadata) if metadata else ""
 
 
 def lingering(key: ObjectKey, metadata: dict[str, Any]) -> str:
     finalizers = ", ".join(metadata.get("finalizers") or ())
     return f"{key} is being deleted" + (f", and waits for the finalizers {finalizers}." if finalizers else ".")
+
+
+def pods_with(installer: InstallerClient, namespace: str, labels: dict[str, str]) -> list[Manifest]:
+    """The first few pods that have these labels."""
+    selector = ",".join(f"{label}={value}" for label, value in labels.items())
+    return installer.find(Locator("v1", "pods", namespace), selector, PODS_READ)
 
 
 def _may_own_claims(stateful_set: Manifest) -> bool:
@@ -57,17 +69,17 @@ def _may_own_claims(stateful_set: Manifest) -> bool:
     return bool(spec.get("volumeClaimTemplates")) and may_have_deleted
 
 
-def _stop_pods(run: Pass, item: InventoryItem, live: Manifest) -> str:
+def _stop_pods(writer: Writer, locator: Locator, live: Manifest) -> str:
     """Scale to nothing, and name what still runs. A deletion that spares the claims would spare the pods too."""
     if any(live["spec"].get(field) != value for field, value in STOPPED.items()):
         same = {"op": "test", "path": "/metadata/uid", "value": live["metadata"]["uid"]}
         stop = [{"op": "add", "path": f"/spec/{field}", "value": value} for field, value in STOPPED.items()]
-        run.lease.check()
-        live = run.installer.patch(item.locator, [same, *stop])
-        run.remember(item.locator, live["metadata"])
+        writer.journal.check()
+        live = writer.client.patch(locator, [same, *stop])
+        writer.cache.remember(locator, live["metadata"])
     try:
         labels = live["spec"]["selector"].get("matchLabels") or live["spec"]["template"]["metadata"]["labels"]
-        pods = (pod["metadata"] for pod in pods_with(run.installer, item.namespace, labels))
+        pods = (pod["metadata"] for pod in pods_with(writer.client, locator.namespace, labels))
         return ", ".join(pod["name"] for pod in pods if _is_owned_by(pod, live["metadata"]["uid"]))
     except ForbiddenError:
         status = live.get("status") or {}
@@ -75,35 +87,33 @@ def _stop_pods(run: Pass, item: InventoryItem, live: Manifest) -> str:
         return "" if is_stopped else "some are still there"
 
 
-def _disown_kept_objects(run: Pass, doomed: InventoryItem, uid: str) -> None:
+def _disown_kept_objects(writer: Writer, doomed: Locator, uid: str) -> None:
     """Whoever made a shipped claim, CRD or Namespace this object's dependent would have it collected as garbage."""
-    for item in run.inventory().values():
-        if item == doomed or not holds_user_data(item.key):
-            continue
+    for locator in writer.kept():
         with suppress(ForbiddenError):  # the grant no longer covers one that was let go
-            if (kept := run.live(item.locator)) and _is_owned_by(kept, uid):
-                _disown(run, item.locator, kept, uid)
+            if locator != doomed and (kept := writer.cache.get(locator)) and _is_owned_by(kept, uid):
+                _disown(writer, locator, kept, uid)
 
 
-def _disown_dependents(run: Pass, doomed: InventoryItem, uid: str, plural: str) -> Iterator[str]:
+def _disown_dependents(writer: Writer, doomed: Locator, uid: str, plural: str) -> Iterator[str]:
     """Set free what the operator made, as far as its rights show it to the installer. Name those that stay bound."""
-    namespace = doomed.namespace or run.extension.namespace
-    if not run.holdings.allows(Permission(namespace, "list", "", plural)):
+    namespace = doomed.namespace or writer.namespace
+    if not writer.allows(Permission(namespace, "list", "", plural)):
         return
     collection = Locator("v1", plural, namespace)
-    for metadata in run.members(collection):
+    for metadata in writer.cache.members(collection):
         locator = collection._replace(name=metadata["name"])
         try:
-            if _is_owned_by(metadata, uid) and (current := run.live(locator)) and _is_owned_by(current, uid):
-                _disown(run, locator, current, uid)
+            if _is_owned_by(metadata, uid) and (current := writer.cache.get(locator)) and _is_owned_by(current, uid):
+                _disown(writer, locator, current, uid)
         except ForbiddenError:
             yield f"{plural}/{locator.name}"
 
 
-def _disown(run: Pass, locator: Locator, metadata: dict[str, Any], uid: str) -> None:
+def _disown(writer: Writer, locator: Locator, metadata: dict[str, Any], uid: str) -> None:
     others = [owner for owner in metadata["ownerReferences"] if owner["uid"] != uid]
-    run.lease.check()
-    run.remember(locator, run.installer.patch_metadata(locator, metadata, ownerReferences=others)["metadata"])
+    writer.journal.check()
+    writer.cache.remember(locator, writer.client.patch_metadata(locator, metadata, ownerReferences=others)["metadata"])
 
 
 def _is_owned_by(metadata: dict[str, Any], uid: str) -> bool:

@@ -1,0 +1,87 @@
+"""One account's way to a cluster: metadata is read once, and writes are fenced.
+
+A worker can be frozen between checking its lease and writing. Fencing keeps its late write harmless.
+"""
+
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Any
+
+from extensions.apply.types import Journal
+from extensions.kube.errors import ObstructedError
+from extensions.kube.installer import InstallerClient
+from extensions.kube.locator import Locator
+from extensions.manifests.identity import Manifest
+from extensions.rbac.rules import Permission
+
+READS_PER_THREAD = 5
+MOST_READERS = 4
+# No object has this version, and an apply that creates one does not look at it. So it means "create, or fail".
+ONLY_IF_ABSENT = {"resourceVersion": "1"}
+
+
+class MetadataCache:
+    """The metadata of live objects, as it was first read or last written. It lives for one pass."""
+
+    def __init__(self, client: InstallerClient) -> None:
+        self.client = client
+        self._metadata: dict[Locator, dict[str, Any] | ObstructedError | None] = {}
+        self._members: dict[Locator, list[dict[str, Any]]] = {}
+
+    def get(self, locator: Locator) -> dict[str, Any] | None:
+        if locator not in self._metadata:
+            self._metadata[locator] = self._read(locator)
+        if isinstance(found := self._metadata[locator], ObstructedError):
+            raise found
+        return found
+
+    def members(self, collection: Locator) -> list[dict[str, Any]]:
+        if collection not in self._members:
+            self._members[collection] = list(self.client.every_metadata(collection))
+        return self._members[collection]
+
+    def read_ahead(self, locators: Iterable[Locator]) -> None:
+        """Fetch what is about to be asked for. Where that is much, a few calls go at once."""
+        unread = [locator for locator in locators if locator not in self._metadata]
+        if (readers := min(len(unread) // READS_PER_THREAD, MOST_READERS)) > 1:
+            with ThreadPoolExecutor(readers, "reader") as pool:
+                self._metadata.update(zip(unread, pool.map(self._read, unread), strict=True))
+
+    def remember(self, locator: Locator, metadata: dict[str, Any] | None) -> None:
+        """Note what a write has made of an object."""
+        self._metadata[locator] = metadata
+
+    def forget(self, locator: Locator) -> None:
+        self._metadata.pop(locator, None)
+
+    def _read(self, locator: Locator) -> dict[str, Any] | ObstructedError | None:
+        try:
+            return self.client.metadata(locator)
+        except ObstructedError as error:
+            return error
+
+
+@dataclass(frozen=True)
+class Writer:
+    """What updating, recreating and deleting all work with."""
+
+    client: InstallerClient
+    cache: MetadataCache
+    journal: Journal
+    allows: Callable[[Permission], bool]  # what the client may do
+    namespace: str  # where the dependents of a cluster-scoped object are looked for
+    kept: Callable[[], Iterable[Locator]]  # objects that no deletion of another may take along
+
+    def apply_fenced(self, locator: Locator, manifest: Manifest, *, dry_run: bool = False) -> Manifest:
+        """Read, check the lease, write: whatever a later pass does then comes after the read, and fails this write."""
+        live = self.cache.get(locator)
+        if not dry_run:
+            self.journal.check()
+        return self.client.apply(locator, fenced(manifest, live), dry_run=dry_run)
+
+
+def fenced(manifest: Manifest, live: dict[str, Any] | None) -> Manifest:
+    """A manifest that the API server applies only while the object is as it was read."""
+    unchanged = {field: live[field] for field in ("uid", "resourceVersion")} if live else ONLY_IF_ABSENT
+    return manifest | {"metadata": manifest["metadata"] | unchanged}

@@ -1,0 +1,105 @@
+"""Making an object anew, because a field that cannot change has to.
+
+The old one goes into the journal before it is deleted. So what others put into it reaches the new one even after a
+crash, and it can be put back if the new one is refused.
+"""
+
+from contextlib import suppress
+
+from extensions.apply.cluster import Writer, fenced
+from extensions.apply.deletion import CLAIMS, delete
+from extensions.apply.types import REFUSALS, Action, PendingError, RecreationError, Result, Target, explain
+from extensions.kube import errors
+from extensions.manifests.identity import Manifest
+from extensions.manifests.immutables import keeps_pods, with_immutables_of
+from extensions.manifests.paths import Path, is_under
+from extensions.manifests.replacement import leftovers, with_leftovers
+from extensions.manifests.retention import is_stateful_set
+from extensions.manifests.tolerance import REPLICAS, yielding
+from extensions.rbac.rules import Permission
+
+# Under Leastwise's own name, the next apply would remove what was carried over.
+CARRIER = "leastwise-carried-over"
+CARRIED: tuple[Path, ...] = (("data",), ("binaryData",), ("metadata", "labels"), ("metadata", "annotations"), REPLICAS)
+SPARED = (*CLAIMS, "secrets", "configmaps")  # the operator goes on, and may not be able to make them again
+OWN_METADATA = ("name", "namespace", "labels", "annotations", "ownerReferences")
+
+
+def recreate(writer: Writer, target: Target, live: Manifest, *, dry_run: bool) -> Result:
+    _rehearse(writer, target, live)
+    if dry_run:
+        return Result(target, Action.RECREATED, target.manifest)
+    key, former = target.key, writer.journal.predecessor(target.key)
+    is_under_way = former and former["metadata"]["uid"] == live["metadata"]["uid"]
+    if not (is_under_way and is_stateful_set(key)):  # which is by now scaled to nothing
+        writer.journal.deleting(key, live)
+    version, keep_pods = live["metadata"]["resourceVersion"], keeps_pods(live, target.manifest)
+    obstacle = delete(writer, key, target.locator, version=version, keep_pods=keep_pods, spare=SPARED)
+    writer.journal.deleted(key)
+    if obstacle:
+        raise PendingError(obstacle)
+    return create(writer, target)
+
+
+def create(writer: Writer, target: Target, *, dry_run: bool = False) -> Result:
+    """Make an object that is not there, with what is owed to it from a predecessor."""
+    if dry_run or not (former := writer.journal.predecessor(target.key)):
+        return Result(target, Action.CREATED, writer.apply_fenced(target.locator, target.manifest, dry_run=dry_run))
+    try:
+        return Result(target, Action.RECREATED, _create_successor(writer, target, former))
+    except REFUSALS as error:
+        raise RecreationError(_put_back(writer, target, former, error)) from None
+
+
+def _rehearse(writer: Writer, target: Target, live: Manifest) -> None:
+    """Find out as much as can be while the name is taken. Only an account that may create any name learns all."""
+    if target.refusal:
+        raise RecreationError(target.refusal)
+    locator = target.locator
+    writer.client.rehearse_deletion(locator)
+    if writer.allows(Permission(locator.namespace, "create", target.key.group, locator.plural)):
+        with suppress(errors.InvalidError, errors.ForbiddenError, errors.NotFoundError):  # as the old one's node port
+            writer.client.rehearse_creation(locator, _successor(target, live)[1])
+        return
+    with suppress(errors.InvalidError, errors.ImmutableError, errors.ForbiddenError, errors.NotFoundError):
+        writer.client.apply(locator, with_immutables_of(live, target.manifest), dry_run=True)
+
+
+def _successor(target: Target, former: Manifest) -> tuple[Manifest, Manifest]:
+    """The fields that are Leastwise's, and the whole new object."""
+    ours = yielding(target.manifest, former, target.ignored)
+    return ours, with_leftovers(ours, former, _carried(ours, former))
+
+
+def _carried(manifest: Manifest, former: Manifest) -> list[Path]:
+    return [path for path in leftovers(manifest, former) if any(is_under(path, field) for field in CARRIED)]
+
+
+def _create_successor(writer: Writer, target: Target, former: Manifest) -> Manifest:
+    locator, (ours, whole) = target.locator, _successor(target, former)
+    if whole == ours:
+        return writer.apply_fenced(locator, ours)
+    # Whole from the first, since it may be immutable. Then each manager is left with its own fields.
+    writer.journal.check()
+    created = writer.client.apply_as(CARRIER, locator, fenced(whole, None))
+    same = {"name": locator.name, "uid": created["metadata"]["uid"]}
+    writer.client.apply(locator, ours | {"metadata": ours["metadata"] | same})
+    bare = {"apiVersion": ours["apiVersion"], "kind": ours["kind"], "metadata": same}
+    return writer.client.apply_as(CARRIER, locator, with_leftovers(bare, former, _carried(ours, former)))
+
+
+def _put_back(writer: Writer, target: Target, former: Manifest, error: errors.KubeError) -> str:
+    """Say what came of it. Each attempt interrupts the operator, so the next waits until a person asks for it."""
+    refusal, old = f"{target.key}: {explain(target.key, error)}", former["metadata"]
+    metadata = {field: old[field] for field in OWN_METADATA if field in old}
+    copy = {field: value for field, value in former.items() if field != "status"} | {"metadata": metadata}
+    writer.journal.check()
+    try:
+        uid = writer.client.apply_as(CARRIER, target.locator, fenced(copy, None))["metadata"]["uid"]
+    except REFUSALS:
+        return f"{refusal}\nIts predecessor is deleted, and cannot be put back either. Leastwise keeps trying."
+    writer.client.patch_metadata(target.locator, {"uid": uid}, managedFields=old.get("managedFields") or [])
+    writer.cache.forget(target.locator)
+    message = f"{refusal}\nThe former {target.key.kind} was put back. Once the cause is mended, choose Reconcile."
+    writer.journal.restored(target, uid, message)
+    return message

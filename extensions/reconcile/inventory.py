@@ -1,0 +1,210 @@
+"""Which objects are an extension's, and what has been done to them.
+
+One object has one owner, and nothing foreign is overwritten or deleted unless an administrator has adopted it.
+"""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from typing import Any
+
+from django.db import IntegrityError
+
+from extensions.apply.applier import Applier
+from extensions.apply.types import REFUSALS, Target
+from extensions.events.recording import record
+from extensions.kube.errors import KubeError
+from extensions.kube.locator import Locator
+from extensions.manifests.digests import digest
+from extensions.manifests.identity import Manifest, ObjectKey
+from extensions.manifests.inheritance import inherited_fields
+from extensions.manifests.keepers import is_foreign, keeper_of, writers
+from extensions.manifests.managers import own_fields_digest
+from extensions.manifests.ownership import owner_of
+from extensions.manifests.paths import Path, parse_pointer, pointer
+from extensions.manifests.retention import holds_user_data
+from extensions.manifests.tolerance import ignored_paths
+from extensions.models import Extension, InventoryItem, Reason
+from extensions.models.fields import seal, unseal
+from extensions.planning.halts import Halt, halt_if
+from extensions.reconcile.context import Desired, Pass, as_halt
+from extensions.reconcile.lease import LeaseLostError
+from extensions.wake import wake
+
+
+def check_other_extensions(run: Pass, desired: Desired) -> None:
+    extension = run.extension
+    others = InventoryItem.objects.filter(cluster=extension.cluster, name__in={key.name for key in desired.objects})
+    new = desired.objects.keys() - run.inventory().keys()
+    nearby = others.filter(namespace__in={key.namespace for key in new}).select_related("extension")
+    taken = [item for item in nearby if item.key in new]
+    halt_if((f"{item} belongs to the extension {item.extension}." for item in taken), Reason.OWNERSHIP_CONFLICT)
+
+
+def check_live_owners(run: Pass, desired: Desired) -> None:
+    halt_if(_foreign_objects(run, desired), Reason.OWNERSHIP_CONFLICT)
+
+
+def _foreign_objects(run: Pass, desired: Desired) -> Iterator[str]:
+    inventory, name = run.inventory(), run.extension.name
+    for key in desired.objects:
+        live = run.live(desired.locator(key))
+        if not live or (key in inventory and is_owned(inventory[key], live, name)):
+            continue
+        if not is_foreign(key, live, name, desired.revision.package):
+            continue
+        keeper = keeper_of(key, live)
+        if keeper.active or live["uid"] not in run.extension.adopted_uids:
+            written_by = f", and was written by {tools}" if (tools := ", ".join(writers(live))) else ""
+            yield f"{key} exists already, and is not this extension's. It is managed by {keeper}{written_by}."
+
+
+def enter_in_inventory(run: Pass, desired: Desired) -> None:
+    extension, inventory = run.extension, run.inventory()
+    locators = {key: desired.locator(key) for key in desired.objects}
+    new = [
+        InventoryItem(
+            extension=extension,
+            cluster=extension.cluster,
+            api_version=at.api_version,
+            plural=at.plural,
+            **key._asdict(),
+        )
+        for key, at in sorted(locators.items())  # one order for all workers, or two could deadlock
+        if key not in inventory
+    ]
+    moved = [item for key, item in inventory.items() if locators.get(key, item.locator) != item.locator]
+    for item in moved:
+        item.api_version, item.plural = locators[item.key].api_version, locators[item.key].plural
+    if not new and not moved:
+        return
+    try:
+        with run.lease.holding():
+            InventoryItem.objects.bulk_create(new)
+            InventoryItem.objects.bulk_update(moved, ["api_version", "plural"])
+            run.lease.update(extension, inventory_version=extension.inventory_version + 1)
+    except IntegrityError:  # another extension's pass got there since the check
+        check_other_extensions(run, desired)
+        raise Halt(Reason.ROLLING_OUT, "Another extension was claiming the same objects.") from None
+
+
+def take_over(run: Pass, desired: Desired) -> None:
+    """Make the objects that an administrator has adopted the extension's own."""
+    extension = run.extension
+    if not (uids := extension.adopted_uids):
+        return
+    inventory = run.inventory()
+    for key, manifest in desired.objects.items():
+        item = inventory[key]
+        if (live := run.live(item.locator)) and live["uid"] in uids and live["uid"] != item.uid:
+            _inherit(run, item, manifest, live)
+    if desired.revision == extension.target_revision:
+        # The permission is spent, unless an administrator has given a new one meanwhile.
+        Extension.objects.filter(pk=extension.pk, adopted_uids=uids).update(adopted_uids=[])
+
+
+def _inherit(run: Pass, item: InventoryItem, manifest: Manifest, live: dict[str, Any]) -> None:
+    """Marks are left for the apply to remove: any other edit of a role takes all the rights that it gives now."""
+    run.lease.check()
+    fields = {"ownerReferences": [], "managedFields": inherited_fields(manifest, live)}
+    try:
+        run.remember(item.locator, run.installer.patch_metadata(item.locator, live, **fields)["metadata"])
+    except REFUSALS as error:
+        raise as_halt(item.key, error) from None
+    item.uid, item.applied_digest = live["uid"], ""
+    with run.lease.holding():
+        item.save(update_fields=["uid", "applied_digest"])
+        record(
+            run.extension.subject, "Adopted", f"{item} is taken over. It was managed by {keeper_of(item.key, live)}."
+        )
+
+
+def is_owned(item: InventoryItem, live: dict[str, Any], extension: str) -> bool:
+    """The UID still proves it after someone removed the label. The label does after a crash in mid-apply."""
+    return live["uid"] == item.uid or owner_of(live) == extension
+
+
+def is_untouched(item: InventoryItem, metadata: dict[str, Any]) -> bool:
+    """Whether every field that we applied is still ours. Others may have added some."""
+    return (item.uid, item.fields_digest) == (metadata["uid"], own_fields_digest(metadata))
+
+
+def applier_for(run: Pass) -> Applier:
+    def kept() -> list[Locator]:
+        return [item.locator for key, item in run.inventory().items() if holds_user_data(key)]
+
+    return Applier(run.installer, run.cache, InventoryJournal(run), run.holdings.allows, run.extension.namespace, kept)
+
+
+def target_for(run: Pass, locator: Locator, manifest: Manifest, last_applied: Manifest | None = None) -> Target:
+    key = ObjectKey.of(manifest)
+    item = run.inventory().get(key) or InventoryItem()  # a rehearsal comes before new objects are entered
+    return Target(
+        locator,
+        manifest,
+        last_applied,
+        ignored=ignored_paths(key, run.extension.drift["ignore"]),
+        unstored=[parse_pointer(field) for field in item.unstored_fields],
+        refusal=item.refusal["message"] if item.refusal and item.refusal["digest"] == digest(manifest) else "",
+    )
+
+
+@dataclass(frozen=True)
+class InventoryJournal:
+    """Apply's journal, kept in the inventory and under the pass's lease."""
+
+    run: Pass
+
+    def check(self) -> None:
+        self.run.lease.check()
+
+    def predecessor(self, key: ObjectKey) -> Manifest | None:
+        item = self.run.inventory().get(key)
+        return _unsealed(item)[0] if item and item.sealed_predecessor else None
+
+    def deleting(self, key: ObjectKey, live: Manifest) -> None:
+        item = self.run.inventory()[key]
+        with self.run.lease.holding():
+            item.sealed_predecessor = seal({"json": json.dumps([live, item.applied_digest])})
+            item.save(update_fields=["sealed_predecessor"])
+
+    def deleted(self, key: ObjectKey) -> None:
+        item = self.run.inventory()[key]
+        with recording(self.run, item):
+            item.applied_digest = ""  # what happens to it from here on is no drift
+            item.save(update_fields=["applied_digest"])
+
+    def restored(self, target: Target, uid: str, refusal: str) -> None:
+        item = self.run.inventory()[target.key]
+        item.uid, item.applied_digest, item.sealed_predecessor = uid, _unsealed(item)[1], ""
+        item.refusal = {"digest": digest(target.manifest), "message": refusal}
+        with recording(self.run, item):
+            item.save()
+
+    def dropped(self, key: ObjectKey, paths: list[Path]) -> None:
+        message = f"{key} lost fields that cannot stand beside the declared ones: {', '.join(map(pointer, paths))}."
+        with self.run.lease.holding():
+            record(self.run.extension.subject, "FieldsDropped", message)
+
+
+def _unsealed(item: InventoryItem) -> tuple[Manifest, str]:
+    """The predecessor, and the digest with which it was applied."""
+    live, applied_digest = json.loads(unseal(item.sealed_predecessor)["json"])
+    return live, applied_digest
+
+
+@contextmanager
+def recording(run: Pass, item: InventoryItem, *, created: str = "") -> Iterator[None]:
+    """The transaction that records a write. No version fences a creation or a deletion, so a late one is undone."""
+    try:
+        with run.lease.holding():
+            yield
+    except LeaseLostError:
+        wanted = InventoryItem.objects.filter(cluster=item.cluster_id, **item.key._asdict())
+        if wanted.update(applied_digest=""):
+            wake(Extension.objects.filter(pk__in=wanted.values("extension")))
+        elif created and not holds_user_data(item.key):
+            with suppress(KubeError):
+                run.installer.delete(item.locator, created)
+        raise
