@@ -7,10 +7,10 @@ from typing import Any
 from extensions.bundles import fields
 from extensions.bundles.files import Files
 from extensions.bundles.model import Shipped
-from extensions.bundles.shapes import conform
 from extensions.errors import InputError
-from extensions.manifests.events import Budget
+from extensions.manifests.shapes import conform
 from extensions.manifests.yaml import read_documents
+from extensions.manifests.yaml.builder import Budget
 
 PROPERTIES_ANNOTATION = "olm.properties"
 

@@ -6,11 +6,11 @@ from typing import Any
 
 from extensions.bundles import fields
 from extensions.bundles.model import Shipped
-from extensions.bundles.shapes import conform
 from extensions.errors import InputError
-from extensions.manifests.events import Budget
 from extensions.manifests.identity import Manifest
+from extensions.manifests.shapes import conform
 from extensions.manifests.yaml import read_documents
+from extensions.manifests.yaml.builder import Budget
 
 _API_VERSION = re.compile(r"([a-z0-9][-a-z0-9.]*/)?[a-z0-9]+")
 _KEPT_METADATA = ("name", "namespace", "labels", "annotations", "finalizers")

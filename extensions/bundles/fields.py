@@ -1,7 +1,7 @@
 """The shapes of a bundle's documents: every field that Leastwise reads or changes."""
 
-from extensions.bundles.shapes import MapOf, Required, Shape
 from extensions.manifests.kinds import CRD
+from extensions.manifests.shapes import MapOf, Required, Shape
 
 RBAC = "rbac.authorization.k8s.io"
 PACKAGE_ANNOTATION = "operators.operatorframework.io.bundle.package.v1"

@@ -7,8 +7,8 @@ from extensions.bundles.files import Files
 from extensions.bundles.model import PLAIN, REGISTRY_V1
 from extensions.bundles.plain import ANNOTATIONS, is_kustomization
 from extensions.errors import InputError
-from extensions.manifests.events import Budget
 from extensions.manifests.yaml import read_documents
+from extensions.manifests.yaml.builder import Budget
 
 CHART = "a Helm chart, which Leastwise does not render. Give it the output of `helm template --include-crds`"
 KUSTOMIZATION = "a kustomization, which Leastwise does not render. Give it the output of `kustomize build`"

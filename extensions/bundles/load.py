@@ -11,11 +11,11 @@ from extensions.bundles.formats import format_of
 from extensions.bundles.model import PLAIN, REGISTRY_V1, Bundle, Shipped, defined_apis
 from extensions.bundles.modes import INSTALL_MODES
 from extensions.bundles.plain import ANNOTATIONS, CSV, MANIFEST_SUFFIXES, is_meant_as_manifest, load_plain
-from extensions.bundles.shapes import conform
 from extensions.errors import InputError
-from extensions.manifests.events import Budget
 from extensions.manifests.identity import group_of
+from extensions.manifests.shapes import conform
 from extensions.manifests.yaml import read_documents
+from extensions.manifests.yaml.builder import Budget
 
 _MANIFESTS = "manifests/"
 

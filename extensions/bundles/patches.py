@@ -7,11 +7,11 @@ from extensions.bundles import fields
 from extensions.bundles.documents import cleaned
 from extensions.bundles.model import RenderOptions, Shipped
 from extensions.bundles.repairs import unknown_fields
-from extensions.bundles.shapes import conform
 from extensions.errors import InputError
 from extensions.manifests.copies import copied
 from extensions.manifests.identity import Manifest, ObjectKey
 from extensions.manifests.merging import merge_patch
+from extensions.manifests.shapes import conform
 
 LARGEST_COPY = 4096
 

@@ -14,11 +14,11 @@ from extensions.bundles.files import Files
 from extensions.bundles.hooks import without_later_hooks
 from extensions.bundles.model import PLAIN, Bundle, ClusterServiceVersion, Shipped, defined_apis
 from extensions.errors import InputError
-from extensions.manifests.events import Budget
 from extensions.manifests.identity import ObjectKey, group_of
 from extensions.manifests.kinds import CRD
 from extensions.manifests.names import MAX_LABEL_LENGTH
 from extensions.manifests.yaml import read_documents
+from extensions.manifests.yaml.builder import Budget
 
 ANNOTATIONS = "metadata/annotations.yaml"
 CSV = "ClusterServiceVersion"

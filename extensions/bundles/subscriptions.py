@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from extensions.bundles.config import SCHEMA, check_config
-from extensions.bundles.shapes import Required, conform
 from extensions.errors import InputError
 from extensions.manifests.identity import Manifest, ObjectKey
 from extensions.manifests.keepers import OLM_V0
 from extensions.manifests.names import MAX_LABEL_LENGTH, check_label, check_subdomain
+from extensions.manifests.shapes import Required, conform
 
 CARRIED_OVER = SCHEMA["properties"]["deploymentConfig"]["properties"].keys()
 _METADATA = Required({"name": Required(str), "namespace": Required(str)})

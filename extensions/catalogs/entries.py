@@ -12,11 +12,11 @@ from extensions.bundles.files import Files
 from extensions.bundles.limits import Collector
 from extensions.bundles.modes import INSTALL_MODES
 from extensions.bundles.plain import ANNOTATIONS, CSV
-from extensions.bundles.shapes import conform
 from extensions.catalogs import schemas
 from extensions.catalogs.model import Entry, Icon
 from extensions.catalogs.versions import Version
 from extensions.errors import InputError
+from extensions.manifests.shapes import conform
 from extensions.manifests.yaml import read_documents
 
 _MAX_SUMMARY = 300

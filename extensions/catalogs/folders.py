@@ -9,14 +9,14 @@ from extensions.bundles.dependencies import annotated_properties, read_metadata,
 from extensions.bundles.files import Files
 from extensions.bundles.model import Shipped
 from extensions.bundles.plain import ANNOTATIONS
-from extensions.bundles.shapes import conform
 from extensions.catalogs import schemas
 from extensions.catalogs.entries import Described, describe, find_csv, shown_by
 from extensions.catalogs.model import Channel, Edge
 from extensions.catalogs.versions import Version
 from extensions.errors import InputError
-from extensions.manifests.events import Budget
+from extensions.manifests.shapes import conform
 from extensions.manifests.yaml import read_documents
+from extensions.manifests.yaml.builder import Budget
 
 _CHANNELS = "operators.operatorframework.io.bundle.channels.v1"
 _DEFAULT_CHANNEL = "operators.operatorframework.io.bundle.channel.default.v1"

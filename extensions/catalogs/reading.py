@@ -8,7 +8,6 @@ from typing import Any
 
 from extensions.bundles.archives import is_archive
 from extensions.bundles.files import read_path
-from extensions.bundles.shapes import conform
 from extensions.catalogs import schemas
 from extensions.catalogs.assembly import RELEASE, assemble
 from extensions.catalogs.entries import read_bundle
@@ -17,6 +16,7 @@ from extensions.catalogs.model import Inline, Package, Problem
 from extensions.catalogs.spool import Spool
 from extensions.catalogs.walking import place_of, walk
 from extensions.errors import InputError
+from extensions.manifests.shapes import conform
 from extensions.manifests.yaml import stream_documents
 
 __all__ = ["Inline", "Problem", "read_catalog"]

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from extensions.bundles.shapes import Required, Shape
 from extensions.errors import InputError
+from extensions.manifests.shapes import Required, Shape
 
 PACKAGE = "olm.package"
 CHANNEL = "olm.channel"

@@ -5,8 +5,8 @@ from typing import Any
 
 from extensions.bundles.config import SCHEMA as CONFIG
 from extensions.errors import InputError
-from extensions.manifests.scalars import Unquoted, resolve
 from extensions.manifests.yaml import read_documents
+from extensions.manifests.yaml.builder import Unquoted, resolve
 
 Schema = dict[str, Any]
 

@@ -6,9 +6,9 @@ from enum import StrEnum
 from itertools import product
 from typing import Any, NamedTuple, Self
 
-from extensions.bundles.shapes import MapOf, conform
 from extensions.manifests.identity import Manifest, ObjectKey
 from extensions.manifests.retention import is_crd
+from extensions.manifests.shapes import MapOf, conform
 from extensions.rbac.selectors import Selector
 
 Fields = dict[str, Any]

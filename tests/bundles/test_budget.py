@@ -2,7 +2,7 @@ import pytest
 
 from extensions.bundles.load import load_bundle
 from extensions.errors import InputError
-from extensions.manifests import events
+from extensions.manifests.yaml import builder
 from tests.support.bundles import bundle_files
 
 ALIASED = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: &a map-%d}\ndata: {a: *a}\n"
@@ -14,7 +14,7 @@ ALIASED = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: &a map-%d}\ndata: {
     ids=["plain", "manifests", "metadata"],
 )
 def test_the_limits_hold_for_all_of_a_bundles_files_together(monkeypatch, base, folder):
-    monkeypatch.setattr(events, "MAX_ALIAS_BYTES", 200)
+    monkeypatch.setattr(builder, "MAX_ALIAS_BYTES", 200)
     files = {f"{folder}/{number}.yaml": (ALIASED % number).encode() for number in range(9)}
     with pytest.raises(InputError, match="aliases expand") as caught:
         load_bundle(base | files)

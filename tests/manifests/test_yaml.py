@@ -7,8 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from extensions.errors import InputError
-from extensions.manifests import events
-from extensions.manifests.yaml import read_documents, write_documents
+from extensions.manifests.yaml import builder, read_documents, write_documents
 
 READINGS = {
     "2020-03-25": "2020-03-25",
@@ -114,7 +113,7 @@ def test_aliases_that_multiply_are_refused():
 
 
 def test_a_file_with_too_many_values_is_refused(monkeypatch):
-    monkeypatch.setattr(events, "MAX_VALUES", 3)
+    monkeypatch.setattr(builder, "MAX_VALUES", 3)
     assert "more than 3 values" in refusal("[a, b, c]")
 
 
@@ -142,8 +141,8 @@ def test_any_input_gives_plain_data_or_an_input_error(data):
     [("MAX_VALUES", 7, "a: [1, 2]"), ("MAX_VALUES", 7, '{"a": [1, 2]}'), ("MAX_ALIAS_BYTES", 100, "[&a x, *a]")],
 )
 def test_files_that_share_a_budget_are_limited_together(monkeypatch, limit, size, text):
-    monkeypatch.setattr(events, limit, size)
-    budget = events.Budget()
+    monkeypatch.setattr(builder, limit, size)
+    budget = builder.Budget()
     read_documents(text, "first.yaml", budget)
     assert not budget.is_spent
     with pytest.raises(InputError, match=r"second\.yaml, line 1: .* in all"):

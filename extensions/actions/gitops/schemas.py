@@ -7,7 +7,7 @@ import jsonschema
 
 from extensions.actions.declarations import SCHEMA, explain
 from extensions.errors import InputError
-from extensions.manifests.scalars import resolve
+from extensions.manifests.yaml.builder import resolve
 from extensions.models import PRESETS, Approval, Catalog, Cluster, EventPlacement, ServiceAccount, SinkFormat
 from extensions.models.base import Record
 from extensions.models.sinks import FILTERS

@@ -7,7 +7,7 @@ from typing import Any
 
 import yaml
 
-from extensions.manifests.scalars import resolve
+from extensions.manifests.yaml.builder import resolve
 
 _UNUSUAL_BREAK = re.compile("[\x85\u2028\u2029]")
 _MAPPING_START = yaml.MappingStartEvent(None, None, implicit=True, flow_style=False)

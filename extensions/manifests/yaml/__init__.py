@@ -1,6 +1,5 @@
 """Reads YAML and JSON as Kubernetes does, and writes YAML that every reader agrees on."""
 
-import codecs
 import io
 import json
 import math
@@ -11,10 +10,8 @@ from typing import Any
 import yaml
 
 from extensions.errors import InputError
-from extensions.manifests.events import MAX_DEPTH, MAX_VALUES, Budget, Builder
-from extensions.manifests.hints import hint
-from extensions.manifests.scalars import Unquoted, simplest
-from extensions.manifests.writing import Writer
+from extensions.manifests.yaml.builder import MAX_DEPTH, MAX_VALUES, Budget, Builder, Unquoted, simplest
+from extensions.manifests.yaml.writing import Writer
 
 MAX_STREAMED_DOCUMENT = 64 * 2**20  # characters
 
@@ -27,6 +24,16 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 _LEADING_MARK = re.compile(r"\ufeff(?:(?<=\A.)|(?<=^---\n.)|(?<=^---\r\n.)|(?<=^.)(?=---))", re.MULTILINE)
 _JSON_START = re.compile(r"\s*\{")
 _JSON_SPACE = re.compile(r"[ \t\r\n]*")
+
+# The usual causes of a syntax error, which the parser's own words leave to guesswork.
+_CAUSES = [
+    (re.compile(r"^\s*```"), "Remove the Markdown code fence."),
+    (re.compile(r"^ *\t"), "Indent with spaces, not tabs."),
+    (re.compile(r"^(<{7}|={7}|>{7})"), "Resolve the merge conflict."),
+    (re.compile(r"^\s*(//|/\*)"), "JSON has no comments, and YAML's start with '#'."),
+    (re.compile(r"(^|:|^ *-) *[\xa0\u2000-\u200b\u202f\u3000]"), "Replace the no-break or other special space."),
+    (re.compile(r"^\s*\{\{"), "Fill in the template first."),
+]
 
 
 def read_documents(
@@ -55,7 +62,7 @@ def stream_documents(file: io.BufferedReader, source: str) -> Iterator[tuple[int
 
     A document that cannot be read comes as an InputError in its place, so that the later ones are not lost.
     """
-    encoding = "utf-16" if file.peek(2).startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8"
+    encoding = json.detect_encoding(file.peek(4))
     with io.TextIOWrapper(file, encoding, errors="surrogateescape") as text:
         try:
             yield from _Stream(text, source).documents()
@@ -69,14 +76,15 @@ def write_documents(documents: Iterable[Any]) -> str:
 
 
 def decode(data: bytes | str, source: str) -> str:
-    if isinstance(data, str):
-        data = data.encode(errors="surrogatepass")
-    encoding = "utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8"
+    if isinstance(data, str):  # it may hold bytes that were not UTF-8, as lone surrogates
+        data = data.encode("utf-8-sig", "surrogatepass")
+    encoding = json.detect_encoding(data)  # YAML's rule is the same
     try:
         return _LEADING_MARK.sub("", data.decode(encoding))
     except UnicodeDecodeError as error:
-        line = data[: error.start].decode(encoding, errors="replace").count("\n") + 1
-        raise InputError(f"{source}, line {line}: not valid {encoding.upper()}. Save the file as UTF-8.") from None
+        line = error.object[: error.start].decode(encoding, errors="replace").count("\n") + 1
+        name = encoding.upper().removesuffix("-SIG")
+        raise InputError(f"{source}, line {line}: not valid {name}. Save the file as UTF-8.") from None
 
 
 def _yaml_documents(text: str, source: str, budget: Budget, verbatim: bool) -> list[Any]:
@@ -100,6 +108,17 @@ def _syntax_problem(error: yaml.MarkedYAMLError, text: str, source: str) -> str:
     context = f" {error.context} from line {error.context_mark.line + 1}" if error.context_mark else ""
     advice = hint(text, *(mark.line for mark in (error.problem_mark, error.context_mark) if mark))
     return f"{place}: not valid YAML: {error.problem}{context}.{advice}"
+
+
+def hint(text: str, *line_indexes: int) -> str:
+    """Advice about one of these lines or the one before it, where the parser often has yet to notice. Or nothing."""
+    lines = text.split("\n", max(line_indexes, default=0) + 1)
+    for index in line_indexes:
+        for number in (index, index - 1):
+            for pattern, advice in _CAUSES if 0 <= number < len(lines) else ():
+                if pattern.search(lines[number][:200]):
+                    return f" Line {number + 1}: {advice}"
+    return ""
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
