@@ -24,8 +24,8 @@ from django.utils.module_loading import import_string
 from rest_framework.exceptions import APIException
 
 from benchmarks.report import Options, Row
+from extensions.archives import MIB
 from extensions.bundles.files import read_path
-from extensions.bundles.limits import MIB
 from extensions.bundles.load import load_bundle
 from extensions.catalogs.model import Package
 from extensions.catalogs.reading import read_catalog

@@ -10,7 +10,7 @@ from extensions.actions.access import require_overall_administrator
 from extensions.actions.errors import blaming
 from extensions.actions.locks import lock
 from extensions.actions.records import save_checked
-from extensions.bundles.limits import MIB
+from extensions.archives import MIB
 from extensions.errors import InputError
 from extensions.events.changes import record_created, record_deleted, record_updated
 from extensions.events.webhooks import check_url

@@ -18,7 +18,7 @@ from extensions.api.lists import mappings, texts
 from extensions.api.parsers import ObjectParser
 from extensions.api.plan_bodies import PreviewSerializer
 from extensions.api.views import View
-from extensions.bundles.limits import MIB
+from extensions.archives import MIB
 from extensions.models import Cluster
 
 MAX_DOCUMENTS = 5000

@@ -8,7 +8,8 @@ from rest_framework import parsers
 from rest_framework.exceptions import ParseError, ValidationError
 
 from extensions.api.errors import TooLarge
-from extensions.bundles.limits import MAX_ARCHIVE_BYTES, MIB
+from extensions.archives import MIB
+from extensions.bundles.files import MAX_ARCHIVE_BYTES
 from extensions.models.fields import UNSTORABLE
 
 MAX_JSON_BYTES = 2 * MIB

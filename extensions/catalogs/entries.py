@@ -8,8 +8,7 @@ from typing import Any
 from extensions.bundles import fields
 from extensions.bundles.csv import apis, version_of
 from extensions.bundles.dependencies import Property, requirements
-from extensions.bundles.files import Files
-from extensions.bundles.limits import Collector
+from extensions.bundles.files import Collector, Files
 from extensions.bundles.modes import INSTALL_MODES
 from extensions.bundles.plain import ANNOTATIONS, CSV
 from extensions.catalogs import schemas

@@ -6,7 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from extensions.bundles.archives import is_archive
+from extensions.archives import is_archive
 from extensions.bundles.files import read_path
 from extensions.catalogs import schemas
 from extensions.catalogs.assembly import RELEASE, assemble

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pathspec import GitIgnoreSpec
 
-from extensions.bundles.limits import MIB, is_clutter
+from extensions.archives import MIB, is_clutter
 from extensions.bundles.plain import ANNOTATIONS
 from extensions.catalogs.model import Problem
 

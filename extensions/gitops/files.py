@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
-from extensions.bundles.limits import is_clutter
+from extensions.archives import is_clutter
 from extensions.errors import InputError
 from extensions.gitops.parsing import parse
 from extensions.gitops.references import embed, read_file, references

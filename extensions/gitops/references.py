@@ -5,8 +5,8 @@ import os
 from pathlib import Path
 from typing import Any
 
+from extensions.archives import MIB
 from extensions.bundles.files import pack, read_path
-from extensions.bundles.limits import MIB
 from extensions.errors import InputError
 from extensions.manifests.yaml import decode
 

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from extensions.archives import MIB
 from extensions.bundles.files import pack
-from extensions.bundles.limits import MIB
 from extensions.catalogs.model import Entry, Inline, Package
 from extensions.catalogs.reading import read_catalog
 from extensions.catalogs.versions import Version

@@ -10,7 +10,7 @@ from urllib3 import BaseHTTPResponse
 from urllib3.exceptions import HTTPError
 
 from extensions import net
-from extensions.bundles.limits import MIB
+from extensions.archives import MIB
 from extensions.errors import InputError
 from extensions.ingest.access import access_of
 from extensions.ingest.unpacking import Folder, unpack_upload

@@ -6,12 +6,12 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any, TypeVar
 
-from extensions.bundles.files import Files
-from extensions.bundles.limits import MIB, Collector
+from extensions.archives import MIB
+from extensions.bundles.files import Collector, Files
 from extensions.errors import InputError
 from extensions.registry.access import Access
 from extensions.registry.errors import RegistryError, quoted
-from extensions.registry.filesystem import Parts, files_under, split_path
+from extensions.registry.layers import Parts, files_under, split_path
 from extensions.registry.manifests import read_image, read_labels
 from extensions.registry.references import Reference, parse_reference
 from extensions.registry.repository import Repository

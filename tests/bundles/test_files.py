@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from extensions.bundles import archives, limits
+from extensions.archives import MIB
 from extensions.bundles.files import digest_of, pack, read_archive, read_path
 from extensions.errors import InputError
 from tests.support.bundles import as_tar, as_zip, bundle_files, write_folder
@@ -82,20 +82,20 @@ def test_two_entries_for_one_path_are_refused(archive):
 
 @each_format
 def test_too_many_files_are_refused(archive, monkeypatch):
-    monkeypatch.setattr(limits, "MAX_FILES", 2)
+    monkeypatch.setattr("extensions.bundles.files.MAX_FILES", 2)
     assert "more than 2 files" in refusal(archive(FILES))
 
 
 @each_format
 def test_too_much_content_is_refused(archive, monkeypatch):
-    monkeypatch.setattr(limits, "MAX_UNPACKED_BYTES", limits.MIB)
-    assert "unpacks to more than 1 MiB" in refusal(archive({"a": bytes(limits.MIB), "b": b"x"}))
+    monkeypatch.setattr("extensions.bundles.files.MAX_UNPACKED_BYTES", MIB)
+    assert "unpacks to more than 1 MiB" in refusal(archive({"a": bytes(MIB), "b": b"x"}))
 
 
 def test_an_archive_is_bounded_before_and_after_decompression(monkeypatch):
-    monkeypatch.setattr(archives, "MAX_ARCHIVE_BYTES", limits.MIB)
-    assert "larger than 1 MiB" in refusal(bytes(2 * limits.MIB))
-    assert "unpacks to more than" in refusal(gzip.compress(bytes(2 * limits.MIB)))
+    monkeypatch.setattr("extensions.bundles.files.MAX_ARCHIVE_BYTES", MIB)
+    assert "larger than 1 MiB" in refusal(bytes(2 * MIB))
+    assert "unpacks to more than" in refusal(gzip.compress(bytes(2 * MIB)))
 
 
 def test_a_compression_method_that_cannot_be_bounded_is_refused():
@@ -144,8 +144,8 @@ def test_a_single_manifest_is_a_bundle_of_one_file(source, path):
 
 
 def test_a_single_manifest_is_bounded_like_an_archive(monkeypatch):
-    monkeypatch.setattr(limits, "MAX_UNPACKED_BYTES", limits.MIB)
-    assert "more than 1 MiB" in refusal(b"apiVersion" * limits.MIB)
+    monkeypatch.setattr("extensions.bundles.files.MAX_UNPACKED_BYTES", MIB)
+    assert "more than 1 MiB" in refusal(b"apiVersion" * MIB)
 
 
 @each_format

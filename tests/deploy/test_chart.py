@@ -10,7 +10,7 @@ import yaml
 from controlplane.local.programs import HELM
 from controlplane.local.supervisor import Supervisor
 from extensions.actions.catalogs import MAX_UPLOAD_BYTES
-from extensions.bundles.limits import MIB
+from extensions.archives import MIB
 from tests.deploy.kubelet import POD_IP, LocalPod
 from tests.roles.support import PASSWORD, Installation, status
 from tests.support import until

@@ -6,7 +6,6 @@ import tarfile
 import pytest
 import urllib3
 
-from extensions.bundles import limits
 from extensions.registry import images
 from extensions.registry.access import Access
 from extensions.registry.images import CONFIGS_LABEL, DATABASE_LABEL, RegistryError, pull_bundle, pull_catalog
@@ -120,7 +119,7 @@ def test_upper_layers_replace_and_white_out_what_is_below(registry):
     ],
 )
 def test_an_image_that_is_no_proper_bundle_is_refused(registry, monkeypatch, content, cause):
-    monkeypatch.setattr(limits, "MAX_UNPACKED_BYTES", 1000)
+    monkeypatch.setattr("extensions.bundles.files.MAX_UNPACKED_BYTES", 1000)
     with pytest.raises(RegistryError, match=cause):
         pull_bundle(registry.push("improper", content), Access())
 
