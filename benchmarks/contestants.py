@@ -15,8 +15,7 @@ from controlplane.local.sandbox.admin import kubeconfig
 from controlplane.local.sandbox.cluster import Sandbox
 from extensions.bundles.certificates import with_certificates
 from extensions.bundles.files import Files, pack
-from extensions.bundles.load import load_bundle
-from extensions.bundles.render import RenderOptions, render
+from extensions.bundles.render import RenderOptions, load_bundle, render
 from extensions.manifests.identity import Manifest
 from extensions.manifests.kinds import Kinds
 from extensions.manifests.workloads import pod_template

@@ -26,7 +26,7 @@ from rest_framework.exceptions import APIException
 from benchmarks.report import Options, Row
 from extensions.archives import MIB
 from extensions.bundles.files import read_path
-from extensions.bundles.load import load_bundle
+from extensions.bundles.render import load_bundle
 from extensions.catalogs.model import Package
 from extensions.catalogs.reading import read_catalog
 from extensions.errors import InputError

@@ -8,8 +8,7 @@ from pathlib import Path
 import click
 
 from controlplane.cli.formats import output_option
-from extensions.bundles.handover import Step, hand_over, way_back
-from extensions.bundles.subscriptions import Subscribed, olm_objects, subscribed
+from extensions.bundles.olm_migration import MigrationStep, Subscribed, hand_over, olm_objects, subscribed, way_back
 from extensions.errors import InputError
 from extensions.manifests.identity import Manifest, ObjectKey
 from extensions.manifests.names import check_label
@@ -59,7 +58,7 @@ def _guide(operator: Subscribed, olm_namespace: str) -> Iterator[str]:
     yield from _numbered("The way back", way_back(operator, olm_namespace))
 
 
-def _numbered(title: str, steps: list[Step]) -> Iterator[str]:
+def _numbered(title: str, steps: list[MigrationStep]) -> Iterator[str]:
     yield f"{title}:\n"
     for number, step in enumerate(steps, 1):
         yield textwrap.fill(f"{number}. {step.text}", 100, subsequent_indent="   ", break_on_hyphens=False)

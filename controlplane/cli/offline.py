@@ -11,8 +11,7 @@ from controlplane.cli.formats import output_option
 from controlplane.cli.images import is_image, pull
 from extensions.bundles.config import check_config
 from extensions.bundles.files import Files, read_path
-from extensions.bundles.load import load_bundle
-from extensions.bundles.render import Rendered, RenderOptions, render
+from extensions.bundles.render import Rendered, RenderOptions, load_bundle, render
 from extensions.errors import InputError
 from extensions.manifests.identity import Manifest
 from extensions.manifests.yaml import read_documents, write_documents

@@ -5,12 +5,16 @@ from base64 import b64decode, b64encode
 from collections.abc import Callable, Iterable
 from datetime import datetime
 
-from extensions.bundles.serving import CERTIFICATE_FOR, INJECT_CA_FROM
 from extensions.manifests.copies import copied
 from extensions.manifests.identity import Manifest, ObjectKey
 from extensions.manifests.names import is_label
 from extensions.manifests.trust import ca_bundle_holders
 from extensions.manifests.workloads import pod_template
+
+# Rendering makes no keys. These two annotations mark where they go when the objects are applied.
+CERTIFICATE_FOR = "leastwise.io/certificate-for"  # on an empty Secret: the name of its Service
+INJECT_CA_FROM = "leastwise.io/inject-ca-from"  # on an object with a caBundle: that Secret, as namespace/name
+
 
 Issued = dict[str, dict[str, str]]  # each Secret's data, by "namespace/name"
 

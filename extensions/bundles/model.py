@@ -1,16 +1,18 @@
-"""What goes into rendering, and what comes out."""
+"""The Renderer seam: what goes into rendering, what comes out, and what a format has to provide."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
+from extensions.bundles.files import Files
+from extensions.errors import InputError
 from extensions.manifests.identity import Manifest, ObjectKey
 from extensions.manifests.kinds import CRD, Kinds
 
-REGISTRY_V1 = "registry+v1"
-PLAIN = "plain"
-
 Api = tuple[str, str, str]  # group, version, kind
+
+Loaded = TypeVar("Loaded", bound="LoadedBundle")
 
 
 class Shipped(NamedTuple):
@@ -34,43 +36,10 @@ class Shipped(NamedTuple):
         return f"{self.source}: {self.manifest['kind']} {self.name}"
 
 
-class Permission(NamedTuple):
-    account: str
-    rules: list[dict[str, Any]]
-
-
 @dataclass(frozen=True)
-class ClusterServiceVersion:
-    """The parts of a CSV that decide what is installed, with their types checked. A plain bundle's is empty."""
+class LoadedBundle:
+    """What every format tells of a bundle. A renderer keeps what only it reads in a subclass."""
 
-    source: str = ""
-    annotations: dict[str, str] = field(default_factory=dict)
-    deployments: list[dict[str, Any]] = field(default_factory=list)
-    permissions: list[Permission] = field(default_factory=list)
-    cluster_permissions: list[Permission] = field(default_factory=list)
-    owned_crds: list[dict[str, Any]] = field(default_factory=list)
-    owned_api_services: list[dict[str, Any]] = field(default_factory=list)
-    webhooks: list[dict[str, Any]] = field(default_factory=list)
-    name: str = ""
-
-    @property
-    def endpoints(self) -> list[dict[str, Any]]:
-        """Everything that the API server calls: each names a Deployment and a port."""
-        return [*self.webhooks, *self.owned_api_services]
-
-    @property
-    def serving_deployments(self) -> list[dict[str, Any]]:
-        names = {endpoint["deploymentName"] for endpoint in self.endpoints}
-        return [deployment for deployment in self.deployments if deployment["name"] in names]
-
-    @property
-    def accounts(self) -> list[str]:
-        """Each ServiceAccount that is given permissions, once."""
-        return sorted({permission.account for permission in (*self.permissions, *self.cluster_permissions)})
-
-
-@dataclass(frozen=True)
-class Bundle:
     format: str
     package: str
     version: str
@@ -78,12 +47,12 @@ class Bundle:
     description: str
     install_modes: tuple[str, ...]
     warnings: tuple[str, ...]
-    csv: ClusterServiceVersion = field(repr=False)
     shipped: tuple[Shipped, ...] = field(repr=False)  # may hold Secrets
     min_kube_version: str = ""
     native_apis: tuple[Api, ...] = ()
     provided_apis: tuple[Api, ...] = ()
     requirements: tuple[dict[str, Any], ...] = ()  # as OLM properties, each with a type and a value
+    name: str = ""  # of this release, as a catalog would list it
 
 
 @dataclass(frozen=True)
@@ -96,6 +65,11 @@ class RenderOptions:
     served: frozenset[tuple[str, str, str]] | None = field(default=None, repr=False)  # None with no cluster to ask
 
 
+class WatchScope(NamedTuple):
+    mode: str = ""  # empty where the format has no install modes
+    watched: tuple[str, ...] = ()  # empty for all
+
+
 @dataclass(frozen=True)
 class Rendered:
     objects: list[Manifest] = field(repr=False)  # in apply order, each once
@@ -104,9 +78,32 @@ class Rendered:
     watch_namespaces: tuple[str, ...]  # empty for all
 
 
-def account_of(deployment: dict[str, Any]) -> str:
-    pod = deployment["spec"]["template"]["spec"]
-    return str(pod.get("serviceAccountName") or pod.get("serviceAccount") or "default")
+class Renderer(ABC, Generic[Loaded]):
+    """One format. Each has a row in `render.RENDERERS`, and none touches a database or a network."""
+
+    format: ClassVar[str]  # stored with each bundle, so it never changes
+
+    @abstractmethod
+    def recognizes(self, files: Files) -> bool:
+        """Asked once, when the files are first seen."""
+
+    @abstractmethod
+    def load(self, files: Files) -> Loaded:
+        """Reads all that does not depend on an extension's settings."""
+
+    def watch_scope(self, bundle: Loaded, options: RenderOptions) -> WatchScope:
+        if options.watch_namespaces:
+            cause = f"is a {self.format} bundle, which has no install modes"
+            raise InputError(f"{bundle.package} {cause}. Name no watch namespace.")
+        return WatchScope()
+
+    def validate(self, bundle: Loaded) -> Iterable[str]:
+        """Every problem that makes the bundle impossible to install, whatever the settings."""
+        return ()
+
+    @abstractmethod
+    def generate(self, bundle: Loaded, options: RenderOptions, warnings: list[str]) -> Iterable[Manifest]:
+        """New objects, each in its namespace, which post-rendering may change. Of two with one key, the later wins."""
 
 
 def defined_apis(objects: Iterable[Shipped]) -> tuple[Api, ...]:

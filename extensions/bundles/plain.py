@@ -1,66 +1,127 @@
-"""Reads a plain bundle: any set of manifests, such as a release file or the output of `helm template`."""
+"""The renderer of plain bundles: any set of manifests, such as a release file or the output of `helm template`."""
 
 import hashlib
 import json
 import re
+import zlib
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import PurePosixPath
-from typing import Any
 
-from extensions.bundles.api_versions import up_to_date
-from extensions.bundles.documents import read_objects
-from extensions.bundles.files import Files
-from extensions.bundles.hooks import without_later_hooks
-from extensions.bundles.model import PLAIN, Bundle, ClusterServiceVersion, Shipped, defined_apis
+from extensions.bundles import validators
+from extensions.bundles.documents import (
+    is_kustomization,
+    is_meant_as_manifest,
+    is_meant_as_object,
+    read_each,
+    read_objects,
+    up_to_date,
+)
+from extensions.bundles.files import MANIFEST_SUFFIXES, Files
+from extensions.bundles.model import LoadedBundle, Renderer, RenderOptions, Shipped, defined_apis
+from extensions.bundles.registry_v1.schemas import ANNOTATIONS, CSV_KIND
+from extensions.bundles.schemas import RBAC
 from extensions.errors import InputError
-from extensions.manifests.identity import ObjectKey, group_of
+from extensions.manifests.copies import copied
+from extensions.manifests.identity import Manifest, ObjectKey
 from extensions.manifests.kinds import CRD
 from extensions.manifests.names import MAX_LABEL_LENGTH
 from extensions.manifests.yaml import read_documents
 from extensions.manifests.yaml.builder import Budget
 
-ANNOTATIONS = "metadata/annotations.yaml"
-CSV = "ClusterServiceVersion"
-MANIFEST_SUFFIXES = (".yaml", ".yml", ".json")
+PLAIN = "plain"
+
+INSTALL_HOOKS = {"pre-install", "post-install", "crd-install"}
+
+CHART = "a Helm chart, which Leastwise does not render. Give it the output of `helm template --include-crds`"
+KUSTOMIZATION = "a kustomization, which Leastwise does not render. Give it the output of `kustomize build`"
+
+_MARKERS = {
+    "Chart.yaml": CHART,
+    "kustomization.yaml": KUSTOMIZATION,
+    "kustomization.yml": KUSTOMIZATION,
+    "Kustomization": KUSTOMIZATION,
+}
+_MARKERS_IN_ANY_CASE = {name.lower(): what for name, what in _MARKERS.items()}  # as macOS and Windows find them
+_ARCHIVE_HEAD_BYTES = 64 * 1024
 
 _OTHER_TOOLS = ("chart", "kustomization", "readme")
 
 
-def load_plain(files: Files) -> Bundle:
-    warnings: list[str] = []
-    objects: list[Shipped] = []
-    problems: list[str] = []
-    budget = Budget()
-    for path in sorted(files):
-        try:
+_VALIDATORS = (
+    validators.shipped_names_are_valid,
+    validators.shipped_namespaces_are_valid,
+    validators.apis_are_still_served,
+    validators.bindings_refer_to_roles,
+    validators.crd_names_are_unique,
+    validators.crds_can_be_served,
+)
+
+
+class PlainRenderer(Renderer[LoadedBundle]):
+    format = PLAIN
+
+    def recognizes(self, files: Files) -> bool:
+        """Refuses a chart or a kustomization: as plain manifests, its files would give other objects than it means."""
+        budget = Budget()
+        for path in sorted(files, key=lambda path: (path.count("/"), path)):  # an overlay before its bases
+            if what := _marked_as(PurePosixPath(path), files[path], budget):
+                raise InputError(f"{path}: this is {what}.")
+        return True
+
+    def load(self, files: Files) -> LoadedBundle:
+        warnings: list[str] = []
+        budget = Budget()
+
+        def read(path: str) -> list[Shipped]:
             found = _read_file(path, files[path], budget, alone=len(files) == 1)
             if found is None:
                 warnings.append(f"{path} is left out: it is not a Kubernetes manifest.")
-            objects += [_prepared(item, warnings) for item in found or []]
-        except InputError as error:
-            problems += error.problems
-            if budget.is_spent:
-                break
-    if problems:
-        raise InputError(*problems)
-    objects = without_later_hooks(objects, warnings)
-    if not objects:
-        raise InputError("The bundle holds no Kubernetes objects. Manifests go in .yaml, .yml or .json files.")
-    refuse_duplicates(objects)
-    package = _package(objects)
-    return Bundle(
-        format=PLAIN,
-        package=package,
-        version=_common_label(objects, "version") or _content_version(objects),
-        display_name=package,
-        description="",
-        install_modes=(),
-        warnings=tuple(warnings),
-        csv=ClusterServiceVersion(),
-        shipped=tuple(objects),
-        provided_apis=defined_apis(objects),
-    )
+            return [_prepared(item, warnings) for item in found or []]
+
+        objects = without_later_hooks(read_each(files, read, budget), warnings)
+        if not objects:
+            raise InputError("The bundle holds no Kubernetes objects. Manifests go in .yaml, .yml or .json files.")
+        refuse_duplicates(objects)
+        package = _package(objects)
+        return LoadedBundle(
+            format=self.format,
+            package=package,
+            version=_common_label(objects, "version") or _content_version(objects),
+            display_name=package,
+            description="",
+            install_modes=(),
+            warnings=tuple(warnings),
+            shipped=tuple(objects),
+            provided_apis=defined_apis(objects),
+        )
+
+    def validate(self, bundle: LoadedBundle) -> Iterable[str]:
+        return (problem for check in _VALIDATORS for problem in check(bundle))
+
+    def generate(self, bundle: LoadedBundle, options: RenderOptions, warnings: list[str]) -> Iterable[Manifest]:
+        objects = placed(bundle, options)
+        refuse_duplicates(objects)  # two may turn out to be one only now that they have their namespaces
+        warnings += validators.operator_conditions_in_roles(objects)
+        warnings += validators.binds_a_role_that_is_not_shipped(objects)
+        warnings += validators.binds_an_account_elsewhere(objects, options.namespace)
+        return [copied(item.manifest) for item in objects]
+
+
+def placed(bundle: LoadedBundle, options: RenderOptions) -> list[Shipped]:
+    """An object may choose its namespace. The results share their content with the bundle."""
+    kinds = options.kinds.with_crds(item.manifest for item in bundle.shipped)
+    objects = []
+    for item in bundle.shipped:
+        metadata = dict(item.manifest["metadata"])
+        own = metadata.pop("namespace", None)
+        if kinds.resource(item.manifest).namespaced:
+            metadata["namespace"] = own or options.namespace
+        manifest = item.manifest | {"metadata": metadata}
+        if item.group_kind == (RBAC, "ClusterRoleBinding") and "subjects" in manifest:
+            manifest["subjects"] = [_at_home(subject, options.namespace) for subject in manifest["subjects"]]
+        objects.append(Shipped(item.source, manifest))
+    return objects
 
 
 def refuse_duplicates(objects: Iterable[Shipped]) -> None:
@@ -73,6 +134,26 @@ def refuse_duplicates(objects: Iterable[Shipped]) -> None:
         seen[key] = item.source
     if problems:
         raise InputError(*problems)
+
+
+def without_later_hooks(objects: list[Shipped], warnings: list[str]) -> list[Shipped]:
+    """`helm template` prints hooks too. A clean-up Job would run at once, and those often delete users' data."""
+    kept = []
+    for item in objects:
+        hooks = (item.manifest["metadata"].get("annotations") or {}).get("helm.sh/hook", "")
+        if hooks and INSTALL_HOOKS.isdisjoint(hook.strip() for hook in hooks.split(",")):
+            warnings.append(f"{item.place} is left out: it is a Helm hook that does not run on install.")
+            continue
+        if hooks:
+            warnings.append(f"{item.place} is a Helm hook, and is applied as an ordinary object.")
+        kept.append(item)
+    return kept
+
+
+def _at_home(subject: Manifest, namespace: str) -> Manifest:
+    if subject["kind"] != "ServiceAccount" or subject.get("namespace"):
+        return subject
+    return subject | {"namespace": namespace}
 
 
 def _read_file(path: str, data: bytes, budget: Budget, alone: bool) -> list[Shipped] | None:
@@ -89,36 +170,16 @@ def _read_file(path: str, data: bytes, budget: Budget, alone: bool) -> list[Ship
             raise
         if name.stem in _OTHER_TOOLS or not (named_as_manifest or alone or is_meant_as_manifest(data)):
             return None
-        if any(map(_is_meant_as_object, read_documents(data, path))):
+        if any(map(is_meant_as_object, read_documents(data, path))):
             raise
         return None
     return None if any(is_kustomization(item.manifest) for item in objects) else objects
 
 
-def is_meant_as_manifest(data: bytes) -> bool:
-    """For a file whose name does not tell."""
-    try:
-        return any(map(_is_meant_as_object, read_documents(data, "")))
-    except InputError:
-        return False
-
-
-def is_kustomization(document: dict[str, Any]) -> bool:
-    return group_of(str(document.get("apiVersion"))) == "kustomize.config.k8s.io"
-
-
-def _is_meant_as_object(document: Any) -> bool:
-    if isinstance(document, list):
-        return any(isinstance(item, dict) and {"apiVersion", "kind"} <= item.keys() for item in document)
-    if not isinstance(document, dict) or is_kustomization(document):
-        return False
-    return len(document.keys() & {"apiVersion", "kind", "metadata"}) > 1
-
-
 def _prepared(item: Shipped, warnings: list[str]) -> Shipped:
-    if item.manifest["kind"] == CSV:
+    if item.manifest["kind"] == CSV_KIND:
         raise InputError(
-            f"{item.source} holds a {CSV}, but {ANNOTATIONS} is missing. "
+            f"{item.source} holds a {CSV_KIND}, but {ANNOTATIONS} is missing. "
             "An operator bundle has the folders manifests/ and metadata/ at its top."
         )
     return up_to_date(item, warnings)
@@ -143,3 +204,34 @@ def _common_label(objects: list[Shipped], name: str) -> str:
 def _content_version(objects: list[Shipped]) -> str:
     content = "".join(sorted(json.dumps(item.manifest, sort_keys=True) for item in objects))
     return f"0.0.0+{hashlib.sha256(content.encode()).hexdigest()[:12]}"
+
+
+def _marked_as(path: PurePosixPath, data: bytes, budget: Budget) -> str:
+    if any(part.startswith(".") for part in path.parts):
+        return ""
+    if path.name.lower().endswith((".tgz", ".tar.gz")):
+        return CHART if _is_packaged_chart(data) else ""
+    if not (what := _MARKERS_IN_ANY_CASE.get(path.name.lower())):
+        return ""
+    try:
+        documents = read_documents(data, str(path), budget)
+    except InputError:
+        if budget.is_spent:
+            raise
+        return _MARKERS.get(path.name, "")
+    # Manifests take these names too: `helm template > chart.yaml`, or Flux's own kind Kustomization.
+    return "" if any(map(_is_object, documents)) else what
+
+
+def _is_object(document: object) -> bool:
+    if not isinstance(document, dict) or is_kustomization(document):
+        return False
+    return {"apiVersion", "kind"} <= document.keys() and bool(document.keys() & {"metadata", "items"})
+
+
+def _is_packaged_chart(data: bytes) -> bool:
+    """`helm package` writes Chart.yaml first, so the start tells, and a compression bomb is never unpacked."""
+    try:
+        return b"/Chart.yaml\0" in zlib.decompressobj(wbits=zlib.MAX_WBITS | 16).decompress(data, _ARCHIVE_HEAD_BYTES)
+    except zlib.error:
+        return False

@@ -1,61 +1,55 @@
-"""From a bundle and the choices made for it to the objects that install it."""
+"""The way in: from files to a bundle, and from a bundle and its settings to the objects that install it."""
 
 from collections.abc import Callable, Iterator
+from typing import Any
 
-from extensions.bundles.claims import retain_claims
-from extensions.bundles.common_metadata import add_common_metadata
 from extensions.bundles.config import check_config
-from extensions.bundles.deployment_config import apply_deployment_config
-from extensions.bundles.generators import GENERATORS
-from extensions.bundles.images import add_pull_secrets, rewrite_images
-from extensions.bundles.model import Bundle, Rendered, RenderOptions
-from extensions.bundles.modes import choose_scope
-from extensions.bundles.omissions import omit_kinds
-from extensions.bundles.patches import apply_patches
-from extensions.bundles.repairs import repaired
-from extensions.bundles.results import check_results
-from extensions.bundles.validators import ADVISORIES, VALIDATORS
+from extensions.bundles.files import Files
+from extensions.bundles.model import LoadedBundle, Rendered, Renderer, RenderOptions
+from extensions.bundles.plain import PlainRenderer
+from extensions.bundles.postrender.pipeline import post_render
+from extensions.bundles.registry_v1.renderer import RegistryV1Renderer
 from extensions.errors import InputError
-from extensions.manifests.identity import Manifest, ObjectKey
 from extensions.manifests.names import check_label
-from extensions.manifests.phases import in_apply_order
 
-__all__ = ["RenderOptions", "Rendered", "render"]
+__all__ = ["RENDERERS", "RenderOptions", "Rendered", "format_of", "load_bundle", "render"]
 
-# Each may change the objects in place, and add to the warnings. Mirrors come last, so that they cover patched images.
-Processor = Callable[[list[Manifest], RenderOptions, list[str]], list[Manifest]]
-PROCESSORS: list[Processor] = [
-    apply_deployment_config,
-    add_common_metadata,
-    add_pull_secrets,
-    apply_patches,
-    rewrite_images,
-    omit_kinds,
-    check_results,
-    retain_claims,
-]
+# The first that recognizes a bundle's files gets them. Plain takes whatever is left.
+RENDERERS: dict[str, Renderer[Any]] = {
+    RegistryV1Renderer.format: RegistryV1Renderer(),
+    PlainRenderer.format: PlainRenderer(),
+}
 
 
-def render(bundle: Bundle, options: RenderOptions) -> Rendered:
+def format_of(files: Files) -> str:
+    return next(name for name, renderer in RENDERERS.items() if renderer.recognizes(files))
+
+
+def load_bundle(files: Files, stored_as: str = "") -> LoadedBundle:
+    """The bundle in these files. The problems of all its manifests are raised together.
+
+    One that is stored keeps its format, whatever a later release would make of the same files.
+    """
+    renderer: Renderer[LoadedBundle] = RENDERERS[stored_as or format_of(files)]
+    return renderer.load(files)
+
+
+def render(bundle: LoadedBundle, options: RenderOptions) -> Rendered:
     """The same input always gives the same objects, which share nothing with it. All problems are raised together."""
-    problems = [*_problems_in_options(bundle, options), *(found for check in VALIDATORS for found in check(bundle))]
-    if problems:
+    renderer = RENDERERS[bundle.format]
+    if problems := [*_problems_in_options(renderer, bundle, options), *renderer.validate(bundle)]:
         raise InputError(*problems)
-    scope = choose_scope(bundle, options)
-    unique = {ObjectKey.of(item): item for generate in GENERATORS for item in generate(bundle, options, scope)}
-    warnings = [*bundle.warnings, *(found for advise in ADVISORIES for found in advise(bundle, options))]
-    objects = [repaired(item, warnings) for item in unique.values()]
-    for process in PROCESSORS:
-        objects = process(objects, options, warnings)
-    return Rendered(in_apply_order(objects), warnings, scope.mode, scope.watched)
+    warnings = list(bundle.warnings)
+    objects = post_render(renderer.generate(bundle, options, warnings), options, warnings)
+    return Rendered(objects, warnings, *renderer.watch_scope(bundle, options))
 
 
-def _problems_in_options(bundle: Bundle, options: RenderOptions) -> Iterator[str]:
+def _problems_in_options(renderer: Renderer[Any], bundle: LoadedBundle, options: RenderOptions) -> Iterator[str]:
     yield from _problems(check_label, options.name, "The extension name")
     yield from _problems(check_label, options.namespace, "The namespace")
     for namespace in options.watch_namespaces:
         yield from _problems(check_label, namespace, "The watch namespace")
-    yield from _problems(choose_scope, bundle, options)
+    yield from _problems(renderer.watch_scope, bundle, options)
     yield from _problems(check_config, options.config)
 
 

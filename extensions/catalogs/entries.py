@@ -5,12 +5,10 @@ import json
 from dataclasses import dataclass, field
 from typing import Any
 
-from extensions.bundles import fields
-from extensions.bundles.csv import apis, version_of
-from extensions.bundles.dependencies import Property, requirements
 from extensions.bundles.files import Collector, Files
-from extensions.bundles.modes import INSTALL_MODES
-from extensions.bundles.plain import ANNOTATIONS, CSV
+from extensions.bundles.registry_v1.csv import Property, apis, requirements, version_of
+from extensions.bundles.registry_v1.modes import INSTALL_MODES
+from extensions.bundles.registry_v1.schemas import ANNOTATIONS, CSV_KIND, PACKAGE_ANNOTATION, REQUIRED
 from extensions.catalogs import schemas
 from extensions.catalogs.model import Entry, Icon
 from extensions.catalogs.versions import Version
@@ -38,7 +36,7 @@ def read_bundle(document: dict[str, Any], place: str) -> tuple[Described, Files]
         raise InputError(f"{place}: needs exactly one olm.package property, which names {document['package']}.")
     needed = [
         {"type": kind, "value": value}
-        for kind, shape in fields.REQUIRED.items()
+        for kind, shape in REQUIRED.items()
         for value in _values(properties, kind, shape, place)
     ]
     files = _inline_files(properties, document["package"], needed, place)
@@ -60,11 +58,11 @@ def read_bundle(document: dict[str, Any], place: str) -> tuple[Described, Files]
 def find_csv(files: Files, place: str) -> dict[str, Any]:
     """Parses only the files that may hold it, since CRDs are most of a bundle."""
     for path, data in files.items():
-        if path.startswith("manifests/") and CSV.encode() in data.replace(b"\0", b""):  # also in UTF-16
+        if path.startswith("manifests/") and CSV_KIND.encode() in data.replace(b"\0", b""):  # also in UTF-16
             for document in read_documents(data, f"{place}: {path}"):
-                if isinstance(document, dict) and document.get("kind") == CSV:
+                if isinstance(document, dict) and document.get("kind") == CSV_KIND:
                     return document
-    raise InputError(f"{place}: its manifests hold no {CSV}.")
+    raise InputError(f"{place}: its manifests hold no {CSV_KIND}.")
 
 
 def shown_by(csv: dict[str, Any]) -> dict[str, Any]:
@@ -111,7 +109,7 @@ def _inline_files(properties: list[Property], package: str, needed: list[Propert
         collector.add(path, data)
     if not collector.files:
         return {}
-    annotations = {"annotations": {fields.PACKAGE_ANNOTATION: package}}
+    annotations = {"annotations": {PACKAGE_ANNOTATION: package}}
     metadata = {ANNOTATIONS: annotations, "metadata/properties.yaml": {"properties": needed}}
     return collector.files | {path: json.dumps(document).encode() for path, document in metadata.items()}
 

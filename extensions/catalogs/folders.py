@@ -3,12 +3,18 @@
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
-from extensions.bundles import fields
-from extensions.bundles.csv import owned_apis, read_csv, version_of
-from extensions.bundles.dependencies import annotated_properties, read_metadata, requirements
 from extensions.bundles.files import Files
 from extensions.bundles.model import Shipped
-from extensions.bundles.plain import ANNOTATIONS
+from extensions.bundles.registry_v1.csv import (
+    annotated_properties,
+    owned_apis,
+    read_csv,
+    read_metadata,
+    requirements,
+    version_of,
+)
+from extensions.bundles.registry_v1.schemas import ANNOTATIONS, ANNOTATIONS_FILE, CSV, PACKAGE_ANNOTATION
+from extensions.bundles.schemas import OBJECT
 from extensions.catalogs import schemas
 from extensions.catalogs.entries import Described, describe, find_csv, shown_by
 from extensions.catalogs.model import Channel, Edge
@@ -37,12 +43,12 @@ class Release:
 def read_release(files: Files, place: str) -> tuple[Described, Release]:
     source = f"{place}/{ANNOTATIONS}"
     documents = read_documents(files.get(ANNOTATIONS, b""), source)
-    annotations = conform(documents[0] if documents else {}, fields.ANNOTATIONS_FILE, source)["annotations"]
-    package = annotations[fields.PACKAGE_ANNOTATION].strip()
+    annotations = conform(documents[0] if documents else {}, ANNOTATIONS_FILE, source)["annotations"]
+    package = annotations[PACKAGE_ANNOTATION].strip()
     if not schemas.is_name(package):
-        raise InputError(f"{source}: {fields.PACKAGE_ANNOTATION} must be one short line of printable text.")
+        raise InputError(f"{source}: {PACKAGE_ANNOTATION} must be one short line of printable text.")
     manifest = find_csv(files, place)
-    for shape in (fields.OBJECT, fields.CSV, schemas.CSV_EDGES):
+    for shape in (OBJECT, CSV, schemas.CSV_EDGES):
         manifest = conform(manifest, shape, place)
     csv, spec = Shipped(place, manifest), manifest["spec"]
     listed, dependencies = read_metadata(files, Budget(), [])

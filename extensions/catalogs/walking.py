@@ -6,7 +6,7 @@ from pathlib import Path
 from pathspec import GitIgnoreSpec
 
 from extensions.archives import MIB, is_clutter
-from extensions.bundles.plain import ANNOTATIONS
+from extensions.bundles.registry_v1.schemas import ANNOTATIONS
 from extensions.catalogs.model import Problem
 
 _IGNORE_FILE = ".indexignore"

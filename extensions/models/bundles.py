@@ -6,9 +6,9 @@ from django.contrib.auth.models import Group, User
 from django.db import models, transaction
 from django.db.models import Q
 
-from extensions.bundles import model
 from extensions.bundles.files import Files, digest_of, pack, read_archive
-from extensions.bundles.load import load_bundle
+from extensions.bundles.model import LoadedBundle
+from extensions.bundles.render import load_bundle
 from extensions.models.base import Record, Subject, reads_everything
 from extensions.models.clusters import ServiceAccount
 from extensions.models.fields import ForeignJSONField, ForeignTextField
@@ -69,7 +69,7 @@ class Bundle(Record):
     def declaration(self) -> dict[str, Any]:
         return {"digest": self.digest, "teams": self.teams.count()}  # its teams see its events, and not each other
 
-    def load(self) -> model.Bundle:
+    def load(self) -> LoadedBundle:
         """Its content, read in the format that it was stored with."""
         return load_bundle(read_archive(bytes(self.archive.data), str(self)), self.format)
 

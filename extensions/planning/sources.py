@@ -115,7 +115,7 @@ def _as_listed(version: str, digest: str, package: Package) -> str:
 @lru_cache(maxsize=4096)
 def _csv_name(digest: str) -> str:
     """Remembered, or every idle pass would unpack the bundle."""
-    return Bundle.objects.get(digest=digest).load().csv.name
+    return Bundle.objects.get(digest=digest).load().name
 
 
 def _next_hop(extension: Extension, resolution: Resolution, package: Package) -> tuple[Entry | None, str]:

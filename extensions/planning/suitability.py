@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterator
 
-from extensions.bundles.model import Bundle
+from extensions.bundles.model import LoadedBundle
 from extensions.kube.discovery import Discovery
 
 VERSION = re.compile(r"v?(\d{1,9})\.(\d{1,9})(?:\.(\d{1,9}))?")
 
 
-def shortcomings(bundle: Bundle, discovery: Discovery) -> Iterator[str]:
+def shortcomings(bundle: LoadedBundle, discovery: Discovery) -> Iterator[str]:
     if bundle.min_kube_version and not _numbers(bundle.min_kube_version):
         yield f"{bundle.package} gives the minKubeVersion {bundle.min_kube_version!r}, which is not a version."
     if _numbers(discovery.version) < _numbers(bundle.min_kube_version):

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from extensions.bundles.model import Bundle, RenderOptions
+from extensions.bundles.model import LoadedBundle, RenderOptions
 from extensions.bundles.render import render
 from extensions.manifests.identity import Manifest
 from extensions.rbac.gains import gains, losses
@@ -14,7 +14,7 @@ from extensions.rbac.subjects import Account
 Review = dict[str, Any]
 
 
-def review_bundle(bundle: Bundle, options: RenderOptions, previous: Bundle | None = None) -> Review:
+def review_bundle(bundle: LoadedBundle, options: RenderOptions, previous: LoadedBundle | None = None) -> Review:
     """Plain data, in the form that `leastwise review -o json` prints."""
     rendered = render(bundle, options)
     check_size(rendered.objects)

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from extensions.bundles.model import Bundle, RenderOptions
-from extensions.bundles.modes import ALL_NAMESPACES, MULTI_NAMESPACE, OWN_NAMESPACE, SINGLE_NAMESPACE
+from extensions.bundles.model import LoadedBundle, RenderOptions
+from extensions.bundles.registry_v1.modes import ALL_NAMESPACES, MULTI_NAMESPACE, OWN_NAMESPACE, SINGLE_NAMESPACE
 from extensions.bundles.render import render
 from extensions.errors import InputError
 from extensions.manifests.identity import Manifest
@@ -72,7 +72,7 @@ def reads_secrets(permissions: Iterable[Permission], namespace: str) -> bool:
     )
 
 
-def risks_by_mode(bundle: Bundle, options: RenderOptions) -> dict[str, list[Risk]]:
+def risks_by_mode(bundle: LoadedBundle, options: RenderOptions) -> dict[str, list[Risk]]:
     """The operator's risks in each supported mode. One that these options cannot be rendered in is left out."""
     risks = {}
     for mode in bundle.install_modes:

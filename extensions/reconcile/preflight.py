@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from django.db.models import F, JSONField, Value
 from django.db.models.expressions import CombinedExpression
 
-from extensions.bundles.omissions import unserved
+from extensions.bundles.postrender.transformers import unserved
 from extensions.kube.locator import Locator
 from extensions.manifests.identity import Manifest, ObjectKey
 from extensions.manifests.managers import others_claims

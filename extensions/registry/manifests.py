@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
-from extensions.bundles.formats import CHART
+from extensions.bundles.plain import CHART
 from extensions.registry.errors import RegistryError
 from extensions.registry.references import DIGEST
 from extensions.registry.repository import MANIFEST_TYPES, MAX_DOCUMENT_BYTES, Descriptor, Repository

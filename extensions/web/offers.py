@@ -11,9 +11,9 @@ from django.utils import timezone
 
 from extensions.actions.previews import TAG_HOLDS_FOR
 from extensions.bundles.files import Files, digest_of, read_archive
-from extensions.bundles.load import load_bundle
 from extensions.bundles.model import RenderOptions
-from extensions.bundles.modes import ALL_NAMESPACES, MULTI_NAMESPACE, OWN_NAMESPACE, SINGLE_NAMESPACE
+from extensions.bundles.registry_v1.modes import ALL_NAMESPACES, MULTI_NAMESPACE, OWN_NAMESPACE, SINGLE_NAMESPACE
+from extensions.bundles.render import load_bundle
 from extensions.catalogs.model import Channel, Entry, Package
 from extensions.errors import InputError
 from extensions.models import CatalogPackage, Extension, Pull, RegistryCredential

@@ -1,6 +1,6 @@
 import pytest
 
-from extensions.bundles.load import load_bundle
+from extensions.bundles.render import load_bundle
 from extensions.errors import InputError
 from extensions.manifests.yaml import builder
 from tests.support.bundles import bundle_files

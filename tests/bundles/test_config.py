@@ -1,8 +1,7 @@
 import pytest
 
 from extensions.bundles.config import SCHEMA, check_config
-from extensions.bundles.load import load_bundle
-from extensions.bundles.render import RenderOptions, render
+from extensions.bundles.render import RenderOptions, load_bundle, render
 from extensions.errors import InputError
 from tests.support.bundles import bundle_files, csv, deployment
 

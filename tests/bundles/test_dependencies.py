@@ -2,8 +2,7 @@ import json
 
 import pytest
 
-from extensions.bundles.load import load_bundle
-from extensions.bundles.render import RenderOptions, render
+from extensions.bundles.render import RenderOptions, load_bundle, render
 from extensions.errors import InputError
 from tests.support.bundles import api_service, bundle_files, csv, owned
 

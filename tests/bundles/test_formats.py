@@ -5,7 +5,7 @@ import pytest
 
 from controlplane.local.programs import HELM
 from extensions.bundles.files import read_archive, read_path
-from extensions.bundles.load import load_bundle
+from extensions.bundles.render import load_bundle
 from extensions.errors import InputError
 from extensions.registry.access import Access
 from extensions.registry.images import RegistryError, pull_bundle

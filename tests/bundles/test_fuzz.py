@@ -8,8 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from extensions.bundles.files import read_archive
-from extensions.bundles.load import load_bundle
-from extensions.bundles.render import RenderOptions, render
+from extensions.bundles.render import RenderOptions, load_bundle, render
 from extensions.errors import InputError
 from tests.support.bundles import RBAC, bundle_files, config_map, crd, csv, deployment, manifest, rule
 

@@ -3,8 +3,7 @@ from copy import deepcopy
 
 import pytest
 
-from extensions.bundles.load import load_bundle
-from extensions.bundles.render import RenderOptions, render
+from extensions.bundles.render import RenderOptions, load_bundle, render
 from extensions.errors import InputError
 from tests.support.bundles import (
     CSV_PATH,

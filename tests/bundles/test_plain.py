@@ -1,7 +1,6 @@
 import pytest
 
-from extensions.bundles.load import load_bundle
-from extensions.bundles.render import RenderOptions, render
+from extensions.bundles.render import RenderOptions, load_bundle, render
 from extensions.errors import InputError
 from extensions.manifests.identity import ObjectKey
 from tests.support.bundles import RBAC, bundle_files, config_map, crd, deployment, manifest, plain_files

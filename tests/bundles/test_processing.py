@@ -1,8 +1,7 @@
 import pytest
 
-from extensions.bundles.images import mirrored
-from extensions.bundles.load import load_bundle
-from extensions.bundles.render import RenderOptions, render
+from extensions.bundles.postrender.transformers import mirrored
+from extensions.bundles.render import RenderOptions, load_bundle, render
 from extensions.errors import InputError
 from extensions.manifests.yaml import write_documents
 from tests.support.bundles import bundle_files, config_map, csv, deployment, manifest, plain_files, webhook

@@ -2,9 +2,8 @@ from copy import deepcopy
 
 import pytest
 
-from extensions.bundles.load import load_bundle
-from extensions.bundles.render import RenderOptions, render
-from extensions.bundles.role_names import role_name
+from extensions.bundles.registry_v1.generators import role_name
+from extensions.bundles.render import RenderOptions, load_bundle, render
 from extensions.errors import InputError
 from extensions.manifests.identity import ObjectKey
 from tests.support.bundles import ACCOUNT, RBAC, bundle_files, config_map, crd, csv, deployment, manifest, owned, rule

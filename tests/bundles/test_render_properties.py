@@ -3,8 +3,7 @@ from copy import deepcopy
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from extensions.bundles.load import load_bundle
-from extensions.bundles.render import RenderOptions, render
+from extensions.bundles.render import RenderOptions, load_bundle, render
 from tests.bundles.test_render import empty_out
 from tests.support import bundles
 

@@ -1,8 +1,7 @@
 import pytest
 
-from extensions.bundles.load import load_bundle
-from extensions.bundles.render import RenderOptions, render
-from extensions.bundles.serving import CERTIFICATE_FOR, INJECT_CA_FROM
+from extensions.bundles.certificates import CERTIFICATE_FOR, INJECT_CA_FROM
+from extensions.bundles.render import RenderOptions, load_bundle, render
 from extensions.errors import InputError
 from tests.support.bundles import ACCOUNT, api_service, bundle_files, crd, csv, deployment, manifest, owned, webhook
 

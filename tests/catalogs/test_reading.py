@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from extensions.bundles.load import load_bundle
+from extensions.bundles.render import load_bundle
 from extensions.catalogs.model import Icon, Package
 from extensions.catalogs.reading import Inline, Problem, read_catalog
 from extensions.errors import InputError

@@ -1,7 +1,7 @@
 import pytest
 
-from extensions.bundles.load import load_bundle
 from extensions.bundles.model import RenderOptions
+from extensions.bundles.render import load_bundle
 from extensions.errors import InputError
 from extensions.rbac.bundle_review import review_bundle
 from extensions.rbac.size import check_size

@@ -8,7 +8,7 @@ from django.contrib.auth.models import Group, User
 from django.core.exceptions import ValidationError
 
 from extensions.actions.access import administers
-from extensions.bundles.modes import MULTI_NAMESPACE, OWN_NAMESPACE, SINGLE_NAMESPACE
+from extensions.bundles.registry_v1.modes import MULTI_NAMESPACE, OWN_NAMESPACE, SINGLE_NAMESPACE
 from extensions.catalogs.graph import Graph
 from extensions.models import CatalogPackage, Cluster, ServiceAccount, TargetNamespace
 from extensions.web.forms.fields import NamesField, name_input

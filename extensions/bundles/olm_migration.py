@@ -1,13 +1,15 @@
-"""Reads what OLMv0 keeps about an installed operator, and gives the extension that stands for it."""
+"""Moves an operator from OLMv0 to an extension, and back: reads what OLM keeps about it, and gives the steps."""
 
+import json
+import shlex
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from extensions.bundles.config import SCHEMA, check_config
 from extensions.errors import InputError
 from extensions.manifests.identity import Manifest, ObjectKey
-from extensions.manifests.keepers import OLM_V0
+from extensions.manifests.keepers import OLM_V0, kubectl
 from extensions.manifests.names import MAX_LABEL_LENGTH, check_label, check_subdomain
 from extensions.manifests.shapes import Required, conform
 
@@ -32,6 +34,12 @@ SHAPES = {
         ),
     },
 }
+
+OLM_DEPLOYMENTS = ("olm-operator", "catalog-operator")
+CSV = f"clusterserviceversion.{OLM_V0}"
+GENERATED = (
+    "validatingwebhookconfiguration,mutatingwebhookconfiguration,clusterrolebinding,clusterrole,rolebinding,role"
+)
 
 
 @dataclass(frozen=True)
@@ -87,6 +95,11 @@ class Subscribed:
         return matched
 
 
+class MigrationStep(NamedTuple):
+    text: str
+    commands: tuple[str, ...] = ()  # none where the step is done in Leastwise
+
+
 def olm_objects(documents: Iterable[Any], place: str) -> list[Manifest]:
     """The Subscriptions, OperatorGroups and CSVs among documents, or in their lists."""
     wholes = (conform(document, {"items": [{}]}, place) for document in documents)
@@ -107,6 +120,70 @@ def subscribed(objects: Iterable[Manifest]) -> list[Subscribed]:
     return found
 
 
+def hand_over(operator: Subscribed, olm_namespace: str) -> list[MigrationStep]:
+    home, csv = operator.namespace, operator.csv["metadata"]["name"]
+    pods = f"app in ({','.join(OLM_DEPLOYMENTS)})"
+    return [
+        MigrationStep(
+            "In Leastwise, add a catalog that has this version, register the namespaces and the service account, "
+            "declare the extension and apply its grant. Wait for OwnershipConflict, and read the adoption plan."
+        ),
+        MigrationStep(
+            "Stop OLM. Were it running, it would delete the operator's cluster roles and webhooks along with the CSV. "
+            "Operators keep running.",
+            (
+                _scale(olm_namespace, 0),
+                kubectl("wait", "--for=delete", "pod", "-l", pods, "--timeout=120s", namespace=olm_namespace),
+            ),
+        ),
+        MigrationStep(
+            "Delete the Subscription and the CSV. Without --cascade=orphan, Kubernetes deletes all that the CSV owns.",
+            (
+                kubectl("delete", f"subscription.{OLM_V0}", operator.subscription["metadata"]["name"], namespace=home),
+                kubectl("patch", CSV, csv, "--type=merge", "-p", '{"metadata":{"finalizers":null}}', namespace=home),
+                kubectl("delete", CSV, csv, "--cascade=orphan", namespace=home),
+            ),
+        ),
+        MigrationStep("In Leastwise, have an administrator adopt the objects. Wait until the extension is Ready."),
+        MigrationStep(
+            "Only then, delete the roles and webhook configurations that OLM generated. The extension has its own, "
+            "under other names, and what it adopted has lost these labels.",
+            (
+                kubectl("delete", GENERATED, "-A", "-l", f"olm.owner={csv},olm.owner.namespace={home}"),
+                kubectl("delete", f"operatorcondition.{OLM_V0}", csv, "--ignore-not-found", namespace=home),
+                *(command for name in operator.serving_deployments() for command in _serving_rights(name, home)),
+            ),
+        ),
+        MigrationStep("Start OLM again, if it has other operators.", (_scale(olm_namespace, 1),)),
+        MigrationStep(
+            "In Leastwise, remove source.version from the declaration when the operator should follow its channel."
+        ),
+    ]
+
+
+def way_back(operator: Subscribed, olm_namespace: str) -> list[MigrationStep]:
+    subscription = {
+        "apiVersion": operator.subscription["apiVersion"],
+        "kind": "Subscription",
+        "metadata": {"name": operator.subscription["metadata"]["name"], "namespace": operator.namespace},
+        "spec": operator.subscription["spec"] | {"startingCSV": operator.csv["metadata"]["name"]},
+    }
+    return [
+        MigrationStep(
+            "In Leastwise, uninstall the extension with the policy keep-data, and wait until it is gone. "
+            "CRDs and custom resources stay. The operator is down until OLM has installed it."
+        ),
+        MigrationStep(
+            "Subscribe again, and start OLM. If the operator was upgraded meanwhile, put that version in startingCSV. "
+            "With manual approval, approve the InstallPlan.",
+            (
+                f"printf %s {shlex.quote(json.dumps(subscription))} | {kubectl('apply', '-f', '-')}",
+                _scale(olm_namespace, 1),
+            ),
+        ),
+    ]
+
+
 def _completed(key: ObjectKey, objects: dict[ObjectKey, Manifest]) -> Subscribed:
     check_label(key.namespace, "The namespace")
     check_subdomain(key.name, "The Subscription")
@@ -119,3 +196,17 @@ def _completed(key: ObjectKey, objects: dict[ObjectKey, Manifest]) -> Subscribed
     if not (csv := objects.get(key._replace(kind="ClusterServiceVersion", name=installed))):
         raise InputError(f"{key} has installed the ClusterServiceVersion {installed}, which is not in the input.")
     return Subscribed(objects[key], groups[0], csv)
+
+
+def _scale(namespace: str, replicas: int) -> str:
+    return kubectl("scale", "deployment", *OLM_DEPLOYMENTS, f"--replicas={replicas}", namespace=namespace)
+
+
+def _serving_rights(deployment: str, namespace: str) -> list[str]:
+    """What OLM gives a Deployment that serves webhooks or an API."""
+    service = f"{deployment.replace('.', '-')}-service"
+    return [
+        kubectl("delete", "rolebinding,role", f"{service}-cert", "--ignore-not-found", namespace=namespace),
+        kubectl("delete", "rolebinding", f"{service}-auth-reader", "--ignore-not-found", namespace="kube-system"),
+        kubectl("delete", "clusterrolebinding", f"{service}-system:auth-delegator", "--ignore-not-found"),
+    ]

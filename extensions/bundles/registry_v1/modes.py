@@ -1,8 +1,7 @@
 """Works out the install mode from the namespaces that an operator is to watch."""
 
-from typing import NamedTuple
-
-from extensions.bundles.model import PLAIN, Bundle, RenderOptions
+from extensions.bundles.model import RenderOptions, WatchScope
+from extensions.bundles.registry_v1.csv import OperatorBundle
 from extensions.errors import InputError
 
 ALL_NAMESPACES = "AllNamespaces"
@@ -19,20 +18,9 @@ _HOW_TO_CHOOSE = {
 INSTALL_MODES = tuple(_HOW_TO_CHOOSE)
 
 
-class Scope(NamedTuple):
-    mode: str
-    watched: tuple[str, ...]  # empty for all
-
-
-def choose_scope(bundle: Bundle, options: RenderOptions) -> Scope:
+def choose_scope(bundle: OperatorBundle, options: RenderOptions) -> WatchScope:
     """With no watch namespace, the operator watches all of them if it can, and otherwise its own."""
     watched = tuple(sorted(set(options.watch_namespaces)))
-    if bundle.format == PLAIN:
-        if watched:
-            raise InputError(
-                f"{bundle.package} is a plain bundle, which has no install modes. Name no watch namespace."
-            )
-        return Scope("", ())
     if not watched:
         return _default_scope(bundle, options.namespace)
     needed = [MULTI_NAMESPACE] if len(watched) > 1 else []
@@ -41,18 +29,18 @@ def choose_scope(bundle: Bundle, options: RenderOptions) -> Scope:
     needed = needed or [SINGLE_NAMESPACE]
     if lacking := [mode for mode in needed if mode not in bundle.install_modes]:
         raise _refusal(bundle, f"cannot watch {', '.join(watched)}, which needs {' and '.join(lacking)} mode")
-    return Scope(needed[0], watched)
+    return WatchScope(needed[0], watched)
 
 
-def _default_scope(bundle: Bundle, namespace: str) -> Scope:
+def _default_scope(bundle: OperatorBundle, namespace: str) -> WatchScope:
     if ALL_NAMESPACES in bundle.install_modes:
-        return Scope(ALL_NAMESPACES, ())
+        return WatchScope(ALL_NAMESPACES, ())
     if OWN_NAMESPACE in bundle.install_modes:
-        return Scope(OWN_NAMESPACE, (namespace,))
+        return WatchScope(OWN_NAMESPACE, (namespace,))
     raise _refusal(bundle, "needs a watch namespace")
 
 
-def _refusal(bundle: Bundle, cause: str) -> InputError:
+def _refusal(bundle: OperatorBundle, cause: str) -> InputError:
     if not bundle.install_modes:
         return InputError(f"{bundle.csv.source}: spec.installModes marks no mode as supported.")
     choices = ", ".join(f"{mode} ({_HOW_TO_CHOOSE[mode]})" for mode in bundle.install_modes)

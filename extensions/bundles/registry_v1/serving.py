@@ -1,18 +1,16 @@
-"""What a Deployment needs to serve webhooks or an API: a Service, a certificate, and volumes that hold it."""
+"""Webhooks, and what a Deployment needs to serve them or an API: a Service, a certificate, and volumes that hold it."""
 
 import posixpath
 from collections.abc import Iterator
 from typing import Any
 
-from extensions.bundles.model import Bundle, ClusterServiceVersion, RenderOptions
-from extensions.bundles.modes import Scope
+from extensions.bundles.certificates import CERTIFICATE_FOR, INJECT_CA_FROM
+from extensions.bundles.model import RenderOptions, WatchScope
+from extensions.bundles.registry_v1.csv import ClusterServiceVersion, OperatorBundle
 from extensions.manifests.copies import copied
 from extensions.manifests.identity import Manifest
+from extensions.manifests.kinds import CRD
 from extensions.manifests.names import MAX_LABEL_LENGTH
-
-# Rendering makes no keys. These two annotations mark where they go when the objects are applied.
-CERTIFICATE_FOR = "leastwise.io/certificate-for"  # on an empty Secret: the name of its Service
-INJECT_CA_FROM = "leastwise.io/inject-ca-from"  # on an object with a caBundle: that Secret, as namespace/name
 
 LEASTWISE = "leastwise"
 CERT_MANAGER = "cert-manager"
@@ -28,6 +26,24 @@ _VOLUMES = {
     "apiservice-cert": ("/apiserver.local.config/certificates", "apiserver"),
 }
 _VOLUME_AT = {path: name for name, (path, _) in _VOLUMES.items()}
+
+ADMISSION_GROUP = "admissionregistration.k8s.io"
+CONVERSION = "ConversionWebhook"
+MUTATING = "MutatingAdmissionWebhook"
+ADMISSION_KINDS = {
+    "ValidatingAdmissionWebhook": "ValidatingWebhookConfiguration",
+    MUTATING: "MutatingWebhookConfiguration",
+}
+
+_COPIED = (
+    "admissionReviewVersions",
+    "failurePolicy",
+    "matchPolicy",
+    "objectSelector",
+    "rules",
+    "sideEffects",
+    "timeoutSeconds",
+)
 
 
 def service_name(deployment: str) -> str:
@@ -58,7 +74,7 @@ def ports_of(csv: ClusterServiceVersion, deployment: str) -> list[tuple[int, int
     return sorted(ports, key=lambda pair: (pair[0], str(pair[1])))
 
 
-def services(bundle: Bundle, options: RenderOptions, scope: Scope) -> Iterator[Manifest]:
+def services(bundle: OperatorBundle, options: RenderOptions, scope: WatchScope) -> Iterator[Manifest]:
     """A shipped Service of the same name keeps its content, and gains what it lacks."""
     shipped = {item.name: item.manifest for item in bundle.shipped if item.group_kind == ("", "Service")}
     for entry in bundle.csv.serving_deployments:
@@ -74,7 +90,7 @@ def services(bundle: Bundle, options: RenderOptions, scope: Scope) -> Iterator[M
         yield service
 
 
-def certificates(bundle: Bundle, options: RenderOptions, scope: Scope) -> Iterator[Manifest]:
+def certificates(bundle: OperatorBundle, options: RenderOptions, scope: WatchScope) -> Iterator[Manifest]:
     for entry in bundle.csv.serving_deployments:
         service, name = service_name(entry["name"]), certificate_name(entry["name"])
         if _provider(options) == LEASTWISE:
@@ -109,6 +125,49 @@ def mount_certificate(pod: Fields, deployment: str) -> None:
             mounted.add(mount["name"])
     pod["volumes"] = [volume for volume in volumes if volume["name"] in mounted or volume["name"] not in displaced]
     pod["volumes"] += [_volume(name, stem, certificate_name(deployment)) for name, (_, stem) in _VOLUMES.items()]
+
+
+def conversions(bundle: OperatorBundle) -> list[tuple[str, dict[str, Any]]]:
+    """The name of each CRD that a webhook converts, with that webhook."""
+    webhooks = [webhook for webhook in bundle.csv.webhooks if webhook["type"] == CONVERSION]
+    return [(name, webhook) for webhook in webhooks for name in dict.fromkeys(webhook.get("conversionCRDs", []))]
+
+
+def admission_webhooks(bundle: OperatorBundle, options: RenderOptions, scope: WatchScope) -> Iterator[Manifest]:
+    for entry in copied(bundle.csv.webhooks):
+        if entry["type"] == CONVERSION:
+            continue
+        name = entry["generateName"]
+        stated = (*_COPIED, "reinvocationPolicy") if entry["type"] == MUTATING else _COPIED
+        webhook = {"name": name, "clientConfig": _client_config(entry, options)}
+        webhook |= {field: entry[field] for field in stated if entry.get(field)}
+        if scope.watched:
+            watched = {"key": "kubernetes.io/metadata.name", "operator": "In", "values": list(scope.watched)}
+            webhook["namespaceSelector"] = {"matchExpressions": [watched]}
+        yield {
+            "apiVersion": f"{ADMISSION_GROUP}/v1",
+            "kind": ADMISSION_KINDS[entry["type"]],
+            "metadata": {"name": name, "annotations": ca_annotations(entry["deploymentName"], options)},
+            "webhooks": [webhook],
+        }
+
+
+def converted_crds(bundle: OperatorBundle, options: RenderOptions, scope: WatchScope) -> Iterator[Manifest]:
+    shipped = {item.name: item.manifest for item in bundle.shipped if item.group_kind == CRD}
+    for name, entry in conversions(bundle):
+        crd = copied(shipped[name])
+        crd["metadata"].pop("namespace", None)
+        crd["metadata"].setdefault("annotations", {}).update(ca_annotations(entry["deploymentName"], options))
+        client = _client_config(entry, options)
+        client["service"].setdefault("path", "/")
+        webhook = {"clientConfig": client, "conversionReviewVersions": list(entry["admissionReviewVersions"])}
+        crd["spec"]["conversion"] = {"strategy": "Webhook", "webhook": webhook}
+        yield crd
+
+
+def _client_config(entry: dict[str, Any], options: RenderOptions) -> dict[str, Any]:
+    path = {"path": entry["webhookPath"]} if entry.get("webhookPath") else {}
+    return {"service": service_reference(entry, options) | path}
 
 
 def _volume(name: str, stem: str, secret: str) -> Fields:

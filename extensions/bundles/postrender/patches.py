@@ -3,10 +3,10 @@
 import json
 from typing import Any
 
-from extensions.bundles import fields
 from extensions.bundles.documents import cleaned
 from extensions.bundles.model import RenderOptions, Shipped
-from extensions.bundles.repairs import unknown_fields
+from extensions.bundles.postrender.repairs import unknown_fields
+from extensions.bundles.schemas import OBJECT
 from extensions.errors import InputError
 from extensions.manifests.copies import copied
 from extensions.manifests.identity import Manifest, ObjectKey
@@ -54,7 +54,7 @@ def _patched(manifest: Manifest, patch: dict[str, Any], place: str, warnings: li
     if _identity(result) != _identity(manifest):
         raise InputError(f"{place} changes the apiVersion, kind, name or namespace of {key}, which a patch may not.")
     # What follows trusts the types of fields, as it does for a bundle's own objects.
-    result = cleaned(Shipped(place, conform(result, fields.OBJECT, f"{place}: {key}")), warnings).manifest
+    result = cleaned(Shipped(place, conform(result, OBJECT, f"{place}: {key}")), warnings).manifest
     if unknown := unknown_fields(result):
         raise InputError(*(f"{place}: {key} has no field {path}." for path in unknown))
     return result

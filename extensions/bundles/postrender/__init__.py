@@ -1,0 +1,1 @@
+"""What every format's objects go through after rendering. `pipeline` is the way in."""
