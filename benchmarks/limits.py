@@ -30,10 +30,10 @@ from extensions.bundles.render import load_bundle
 from extensions.catalogs.model import Package
 from extensions.catalogs.reading import read_catalog
 from extensions.errors import InputError
+from extensions.ingest.images import pull_bundle, pull_catalog
 from extensions.ingest.unpacking import unpack_upload
 from extensions.kube.kubeconfig import read_kubeconfig
 from extensions.registry.access import Access
-from extensions.registry.images import pull_bundle, pull_catalog
 from tests.support.bundles import as_tar, as_zip, bundle_files, crd
 from tests.support.catalogs import fbc_bundle, fbc_channel, fbc_package, json_lines
 from tests.support.registry import serving

@@ -10,12 +10,13 @@ from extensions.actions.catalogs import register_catalog
 from extensions.actions.sinks import create_sink
 from extensions.addresses import address_policy
 from extensions.events.recording import record
+from extensions.ingest.images import pull_bundle
 from extensions.kube.control_plane import ControlPlaneClient
 from extensions.kube.endpoint import Endpoint
 from extensions.kube.errors import UnreachableError
 from extensions.models import Delivery
 from extensions.registry.access import Access
-from extensions.registry.images import RegistryError, pull_bundle
+from extensions.registry.images import RegistryError
 from tests.events.support import flush
 from tests.ingest.support import worked_off
 from tests.support.registry import serving

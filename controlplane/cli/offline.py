@@ -49,7 +49,7 @@ def read_bundle(bundle: Path) -> Files:
     """The files of a folder or an archive, or of an image where no such path exists."""
     if not is_image(bundle):
         return read_path(bundle)
-    from extensions.registry.images import pull_bundle  # slow to import
+    from extensions.ingest.images import pull_bundle  # slow to import
 
     return pull(bundle, pull_bundle)[0]
 

@@ -79,7 +79,7 @@ def _on_disk(catalog: Path) -> Iterator[Path]:
     if not is_image(catalog):
         yield catalog
         return
-    from extensions.registry.images import pull_catalog  # slow to import
+    from extensions.ingest.images import pull_catalog  # slow to import
 
     with TemporaryDirectory(prefix="leastwise-catalog-") as folder:
         pull(catalog, lambda reference, access: pull_catalog(reference, access, Path(folder)))

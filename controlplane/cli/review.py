@@ -12,9 +12,9 @@ from controlplane.cli.formats import output_option
 from controlplane.cli.offline import read_bundle, read_config
 from extensions.bundles.model import RenderOptions
 from extensions.bundles.render import load_bundle
+from extensions.bundles.review import Review, review_bundle
 from extensions.errors import InputError
 from extensions.manifests.yaml import write_documents
-from extensions.rbac.bundle_review import Review, review_bundle
 from extensions.rbac.risks import Severity
 from extensions.text import printable
 

@@ -13,9 +13,10 @@ from extensions import net
 from extensions.archives import MIB
 from extensions.errors import InputError
 from extensions.ingest.access import access_of
+from extensions.ingest.images import pull_catalog
 from extensions.ingest.unpacking import Folder, unpack_upload
 from extensions.models import Catalog, CatalogUpload, RegistryCredential
-from extensions.registry.images import pull_catalog, resolve_digest
+from extensions.registry.images import resolve_digest
 from extensions.registry.references import parse_reference
 
 EVERYTHING = "/api/v1/all"

@@ -12,11 +12,12 @@ from django.utils import timezone
 from extensions.bundles.files import Files
 from extensions.errors import InputError
 from extensions.ingest.access import access_of
+from extensions.ingest.images import pull_bundle
 from extensions.ingest.schedule import Claim, ClaimLostError
 from extensions.models import Bundle, Extension, Pull, RegistryCredential
 from extensions.planning.fetching import PullPending
 from extensions.planning.halts import listing
-from extensions.registry.images import RegistryError, pull_bundle
+from extensions.registry.images import RegistryError
 from extensions.wake import wake
 
 log = logging.getLogger(__name__)

@@ -1,8 +1,9 @@
 """What a registered extension's operator could do in each install mode."""
 
 from extensions.bundles.model import RenderOptions
+from extensions.bundles.review import risks_by_mode
 from extensions.models import Extension, Revision
-from extensions.rbac.risks import Risk, risks_by_mode
+from extensions.rbac.risks import Risk
 
 
 def declared_revision(extension: Extension) -> Revision | None:

@@ -2,19 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
-from extensions.bundles.model import LoadedBundle, RenderOptions
-from extensions.bundles.registry_v1.modes import ALL_NAMESPACES, MULTI_NAMESPACE, OWN_NAMESPACE, SINGLE_NAMESPACE
-from extensions.bundles.render import render
-from extensions.errors import InputError
 from extensions.manifests.identity import Manifest
 from extensions.rbac.findings import Evidence, in_objects, in_permissions
 from extensions.rbac.hazards import Finding, Severity
 from extensions.rbac.needs import Need, Purpose
 from extensions.rbac.rules import Permission, PermissionSet
-from extensions.rbac.size import check_size
 from extensions.text import printable
 
 __all__ = [
@@ -25,7 +20,6 @@ __all__ = [
     "operator_risks",
     "permission_risks",
     "reads_secrets",
-    "risks_by_mode",
 ]
 
 
@@ -70,31 +64,6 @@ def reads_secrets(permissions: Iterable[Permission], namespace: str) -> bool:
         and permission.resource in ("secrets", "*")
         for permission in permissions
     )
-
-
-def risks_by_mode(bundle: LoadedBundle, options: RenderOptions) -> dict[str, list[Risk]]:
-    """The operator's risks in each supported mode. One that these options cannot be rendered in is left out."""
-    risks = {}
-    for mode in bundle.install_modes:
-        try:
-            rendered = render(bundle, replace(options, watch_namespaces=_watched_in(mode, options)))
-            check_size(rendered.objects)
-        except InputError:  # such as a patch for an object that only another mode has
-            continue
-        risks[mode] = operator_risks(rendered.objects)
-    return risks
-
-
-def _watched_in(mode: str, options: RenderOptions) -> tuple[str, ...]:
-    """The chosen namespaces where they fit the mode, and otherwise stand-ins."""
-    chosen = [name for name in dict.fromkeys(options.watch_namespaces) if name != options.namespace]
-    others = (*chosen, *(name for name in ("team-a", "team-b", "team-c") if name not in (options.namespace, *chosen)))
-    return {
-        ALL_NAMESPACES: (),
-        OWN_NAMESPACE: (options.namespace,),
-        SINGLE_NAMESPACE: others[:1],
-        MULTI_NAMESPACE: others[: max(2, len(chosen))],
-    }[mode]
 
 
 def _installers(needs: Iterable[Need]) -> Iterator[Permission]:

@@ -4,7 +4,6 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
-from extensions.bundles.plain import CHART
 from extensions.registry.errors import RegistryError
 from extensions.registry.references import DIGEST
 from extensions.registry.repository import MANIFEST_TYPES, MAX_DOCUMENT_BYTES, Descriptor, Repository
@@ -12,7 +11,6 @@ from extensions.registry.repository import MANIFEST_TYPES, MAX_DOCUMENT_BYTES, D
 MAX_NESTED_INDEXES = 3
 MAX_LAYERS = 256
 CONFIG_TYPES = ("application/vnd.oci.image.config.v1+json", "application/vnd.docker.container.image.v1+json")
-HELM_CONFIG_TYPE = "application/vnd.cncf.helm.config.v1+json"
 
 
 @dataclass(frozen=True)
@@ -20,6 +18,7 @@ class Image:
     digest: str  # of what the reference names, which may be an index
     config: Descriptor
     layers: tuple[Descriptor, ...]  # lowest first
+    config_type: str = ""  # tells an artifact from an image
 
 
 def read_image(repository: Repository) -> Image:
@@ -47,11 +46,10 @@ def _image(manifest: dict[str, Any], digest: str) -> Image:
     layers = manifest.get("layers")
     if manifest.get("schemaVersion") != 2 or not isinstance(layers, list):
         raise RegistryError("its manifest is neither OCI nor Docker schema 2. Push the image again with a newer tool.")
-    if _mapping(manifest, "config").get("mediaType") == HELM_CONFIG_TYPE:
-        raise RegistryError(f"this is {CHART}.")
     if len(layers) > MAX_LAYERS:
         raise RegistryError(f"it has more than {MAX_LAYERS} layers.")
-    return Image(digest, _descriptor(manifest.get("config")), tuple(map(_descriptor, layers)))
+    config_type = str(_mapping(manifest, "config").get("mediaType", ""))
+    return Image(digest, _descriptor(manifest.get("config")), tuple(map(_descriptor, layers)), config_type)
 
 
 def _best(entries: Any) -> Any:

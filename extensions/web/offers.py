@@ -14,13 +14,14 @@ from extensions.bundles.files import Files, digest_of, read_archive
 from extensions.bundles.model import RenderOptions
 from extensions.bundles.registry_v1.modes import ALL_NAMESPACES, MULTI_NAMESPACE, OWN_NAMESPACE, SINGLE_NAMESPACE
 from extensions.bundles.render import load_bundle
+from extensions.bundles.review import risks_by_mode
 from extensions.catalogs.model import Channel, Entry, Package
 from extensions.errors import InputError
 from extensions.models import CatalogPackage, Extension, Pull, RegistryCredential
 from extensions.models.fields import storable
 from extensions.planning.fetching import bundle_of_entry, inline_bundle
 from extensions.planning.halts import Halt, listing
-from extensions.rbac.risks import Risk, Severity, risks_by_mode
+from extensions.rbac.risks import Risk, Severity
 from extensions.web.pages import Request
 
 KEPT_SECONDS = 3600

@@ -7,8 +7,9 @@ from controlplane.local.programs import HELM
 from extensions.bundles.files import read_archive, read_path
 from extensions.bundles.render import load_bundle
 from extensions.errors import InputError
+from extensions.ingest.images import pull_bundle
 from extensions.registry.access import Access
-from extensions.registry.images import RegistryError, pull_bundle
+from extensions.registry.images import RegistryError
 from tests.cli.running import leastwise
 from tests.support.bundles import as_zip, bundle_files, config_map, manifest, plain_files, write_folder
 

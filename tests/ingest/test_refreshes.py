@@ -9,9 +9,9 @@ from controlplane.paths import shipped
 from extensions.actions.catalogs import delete_catalog, refresh_catalog, register_catalog, update_catalog
 from extensions.actions.registries import create_credential
 from extensions.ingest import generations, unpacking
+from extensions.ingest.images import CONFIGS_LABEL
 from extensions.ingest.schedule import sweep_pulls
 from extensions.models import PRESETS, Catalog, CatalogPackage, Event, InlineBundle
-from extensions.registry.images import CONFIGS_LABEL
 from tests.ingest.support import publish, refreshed, served, upload, worked_off
 from tests.support.bundles import as_tar, as_zip
 from tests.support.catalogs import fbc, fbc_package, json_lines

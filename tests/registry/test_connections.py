@@ -13,9 +13,10 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from urllib3.util import parse_url
 
 from extensions import net
-from extensions.registry import images
+from extensions.ingest import images
+from extensions.ingest.images import pull_bundle
 from extensions.registry.access import Access
-from extensions.registry.images import RegistryError, pull_bundle, resolve_digest
+from extensions.registry.images import RegistryError, resolve_digest
 
 
 def elsewhere(reference):

@@ -6,9 +6,10 @@ import tarfile
 import pytest
 import urllib3
 
-from extensions.registry import images
+from extensions.ingest import images
+from extensions.ingest.images import CONFIGS_LABEL, DATABASE_LABEL, pull_bundle, pull_catalog
 from extensions.registry.access import Access
-from extensions.registry.images import CONFIGS_LABEL, DATABASE_LABEL, RegistryError, pull_bundle, pull_catalog
+from extensions.registry.images import RegistryError, resolve_digest
 from extensions.registry.layers import zstd
 from extensions.registry.references import parse_reference
 from tests.support.registry import crane, layer
@@ -44,7 +45,7 @@ def test_a_bundle_is_pulled_by_tag_and_stays_the_same_by_digest(registry, files,
     tagged = registry.push_layers("moving", [layer(files | {"etc/x": b"", "bin": special(tarfile.SYMTYPE)})], oci=oci)
     digest = crane("digest", tagged)
     pinned = f"{registry.host}/moving@{digest}"
-    assert images.resolve_digest(parse_reference(tagged), Access()) == digest
+    assert resolve_digest(parse_reference(tagged), Access()) == digest
     assert pull_bundle(parse_reference(tagged), Access()) == (files, pinned)
     registry.push("moving", {"manifests/other.yaml": b""})
     assert pull_bundle(pinned, Access()) == (files, pinned)
@@ -126,7 +127,7 @@ def test_an_image_that_is_no_proper_bundle_is_refused(registry, monkeypatch, con
 
 def test_a_missing_image_is_named(registry):
     with pytest.raises(RegistryError, match="absent:v9: the registry has no manifest v9"):
-        images.resolve_digest(f"{registry.host}/absent:v9", Access())
+        resolve_digest(f"{registry.host}/absent:v9", Access())
 
 
 def test_only_the_labelled_folder_of_a_catalog_is_unpacked(registry, tmp_path):

@@ -4,8 +4,9 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
+from extensions.ingest.images import pull_bundle
 from extensions.registry.access import IDENTITY_TOKEN, Access, Login, read_docker_config
-from extensions.registry.images import RegistryError, pull_bundle
+from extensions.registry.images import RegistryError
 
 SCOPE = "repository:team/bundle:pull,push registry:catalog:* a=b&c+d"
 

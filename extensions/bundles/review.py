@@ -1,13 +1,16 @@
 """What installing a bundle would risk, worked out with no cluster."""
 
+from dataclasses import replace
 from typing import Any
 
 from extensions.bundles.model import LoadedBundle, RenderOptions
+from extensions.bundles.registry_v1.modes import ALL_NAMESPACES, MULTI_NAMESPACE, OWN_NAMESPACE, SINGLE_NAMESPACE
 from extensions.bundles.render import render
+from extensions.errors import InputError
 from extensions.manifests.identity import Manifest
 from extensions.rbac.gains import gains, losses
 from extensions.rbac.needs import Installation, Need, needs_of
-from extensions.rbac.risks import Risk, amounts_to_admin, installer_risks, operator_risks, risks_by_mode
+from extensions.rbac.risks import Risk, amounts_to_admin, installer_risks, operator_risks
 from extensions.rbac.size import check_size
 from extensions.rbac.subjects import Account
 
@@ -47,6 +50,31 @@ def review_bundle(bundle: LoadedBundle, options: RenderOptions, previous: Loaded
             "installer": _party(installer_risks(needs, since=_needs(before, options))),
         }
     }
+
+
+def risks_by_mode(bundle: LoadedBundle, options: RenderOptions) -> dict[str, list[Risk]]:
+    """The operator's risks in each supported mode. One that these options cannot be rendered in is left out."""
+    risks = {}
+    for mode in bundle.install_modes:
+        try:
+            rendered = render(bundle, replace(options, watch_namespaces=_watched_in(mode, options)))
+            check_size(rendered.objects)
+        except InputError:  # such as a patch for an object that only another mode has
+            continue
+        risks[mode] = operator_risks(rendered.objects)
+    return risks
+
+
+def _watched_in(mode: str, options: RenderOptions) -> tuple[str, ...]:
+    """The chosen namespaces where they fit the mode, and otherwise stand-ins."""
+    chosen = [name for name in dict.fromkeys(options.watch_namespaces) if name != options.namespace]
+    others = (*chosen, *(name for name in ("team-a", "team-b", "team-c") if name not in (options.namespace, *chosen)))
+    return {
+        ALL_NAMESPACES: (),
+        OWN_NAMESPACE: (options.namespace,),
+        SINGLE_NAMESPACE: others[:1],
+        MULTI_NAMESPACE: others[: max(2, len(chosen))],
+    }[mode]
 
 
 def _needs(objects: list[Manifest], options: RenderOptions) -> set[Need]:
