@@ -50,7 +50,7 @@ _OTHER_TOOLS = ("chart", "kustomization", "readme")
 
 _VALIDATORS = (
     validators.shipped_names_are_valid,
-    validators.shipped_namespaces_are_valid,
+    validators.chosen_namespaces_are_valid,
     validators.apis_are_still_served,
     validators.bindings_refer_to_roles,
     validators.crd_names_are_unique,

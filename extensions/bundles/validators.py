@@ -25,7 +25,7 @@ def shipped_names_are_valid(bundle: LoadedBundle) -> Iterator[str]:
             yield f"{item.source}: {item.name!r} is not a valid name: it must be printable, with no '/' or '%'."
 
 
-def shipped_namespaces_are_valid(bundle: LoadedBundle) -> Iterator[str]:
+def chosen_namespaces_are_valid(bundle: LoadedBundle) -> Iterator[str]:
     for item in bundle.shipped:
         namespace = item.manifest["metadata"].get("namespace")
         if namespace and not is_label(namespace):
