@@ -17,7 +17,7 @@ _API_VERSION = re.compile(r"([a-z0-9][-a-z0-9.]*/)?[a-z0-9]+")
 _KEPT_METADATA = ("name", "namespace", "labels", "annotations", "finalizers")
 _SERVER_METADATA = ("creationTimestamp", "generation", "managedFields", "resourceVersion", "selfLink", "uid")
 
-# By kind, the apiVersion that is assumed where a manifest has none.
+# By kind, the apiVersion that is assumed where a manifest has none. A registry+v1 bundle may ship only these.
 API_VERSIONS = {
     "ClusterRole": f"{RBAC}/v1",
     "ClusterRoleBinding": f"{RBAC}/v1",

@@ -53,9 +53,8 @@ def test_values_get_the_types_that_kubernetes_gives_them(text, expected):
     assert json.dumps(read_documents(f"value: {text}", "in.yaml")) == json.dumps([{"value": expected}])
 
 
-@pytest.mark.parametrize(
-    ("mark", "encoding"), [("", "utf-8"), *(("\ufeff", e) for e in ("utf-8", "utf-16-le", "utf-16-be"))]
-)
+@pytest.mark.parametrize("mark", ["", "\ufeff"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le"])
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
 def test_encodings_and_line_ends_make_no_difference(mark, encoding, newline):
     data = f"{mark}name: Zürich 東京\ntext: |\n  a\n  b".replace("\n", newline).encode(encoding)

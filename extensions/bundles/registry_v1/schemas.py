@@ -6,6 +6,7 @@ from extensions.manifests.shapes import Required, Shape
 ANNOTATIONS = "metadata/annotations.yaml"
 CSV_KIND = "ClusterServiceVersion"
 PACKAGE_ANNOTATION = "operators.operatorframework.io.bundle.package.v1"
+
 _DEPLOYMENT_SPEC = {
     "replicas": int,
     "selector": Required(SELECTOR),
