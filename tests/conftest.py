@@ -6,6 +6,7 @@ pytest_plugins = [
     "tests.support.registry",
     "tests.support.product",
     "tests.support.browser",
+    "tests.support.quick",
 ]
 
 settings.register_profile("repeatable", derandomize=True, database=None, deadline=None)

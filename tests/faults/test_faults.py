@@ -9,7 +9,7 @@ from tests.faults.verdict import judge
 
 
 @pytest.fixture(scope="module")
-def fleet(tmp_path_factory):
+def fleet(servers, tmp_path_factory):
     with running_site(tmp_path_factory.mktemp("site"), lease_seconds=4) as site:
         yield Fleet(site)
 

@@ -8,7 +8,7 @@ ROLES = ("web", "worker", "watcher")
 
 
 @pytest.fixture(scope="module")
-def site(tmp_path_factory):
+def site(servers, tmp_path_factory):
     """The roles start first and the migration later, as they may in a cluster."""
     folder = tmp_path_factory.mktemp("roles")
     with Supervisor(folder / "logs") as supervisor:

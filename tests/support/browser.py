@@ -74,7 +74,7 @@ def from_playwright(playwright):
 
 
 @pytest.fixture(scope="session")
-def browser_type_launch_args(browser_type_launch_args, playwright):
+def browser_type_launch_args(servers, browser_type_launch_args, playwright):
     chromium = from_path() or from_debian() or from_playwright(playwright)
     if not chromium:
         pytest.fail(

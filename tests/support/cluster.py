@@ -63,7 +63,7 @@ class OwnCluster(Cluster):
 
 
 @pytest.fixture(scope="session")
-def kube(tmp_path_factory):
+def kube(servers, tmp_path_factory):
     folder = tmp_path_factory.mktemp("kube")
     sandbox = Sandbox(folder / "sandbox", audited=True, durable=False)
     with Supervisor(folder / "logs") as supervisor:

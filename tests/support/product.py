@@ -10,6 +10,7 @@ import pytest
 
 from controlplane.local.client import RestClient
 from controlplane.local.ports import free_port
+from controlplane.local.programs import POSTGRES
 from controlplane.local.supervisor import python
 from tests.support import until
 from tests.support.cluster import Cluster
@@ -22,6 +23,7 @@ def user_environment():
 
 
 def up_command(data_dir, *options):
+    POSTGRES.path("postgres")  # `up` would fetch it in a process of its own, where a quick test is not stopped
     return python("controlplane.cli", "up", "--data-dir", data_dir, "--port", str(free_port()), *options)
 
 
@@ -58,6 +60,6 @@ def running(data_dir, *options, **settings):
 
 
 @pytest.fixture(scope="session")
-def product(tmp_path_factory):
+def product(servers, tmp_path_factory):
     with running(tmp_path_factory.mktemp("product") / "data", "--sandbox") as started:
         yield started

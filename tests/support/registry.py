@@ -143,13 +143,13 @@ def _crane_registry(folder):
 
 
 @pytest.fixture(scope="session")
-def registry(tmp_path_factory):
+def registry(servers, tmp_path_factory):
     with _crane_registry(tmp_path_factory.mktemp("registry")) as running:
         yield running
 
 
 @pytest.fixture(scope="session")
-def private_registry(tmp_path_factory):
+def private_registry(servers, tmp_path_factory):
     def respond(request):
         if request.headers["Authorization"] == f"Basic {private.auth}":
             request.answer(*request.fetch(store.host))

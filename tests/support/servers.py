@@ -45,7 +45,7 @@ def pytest_configure(config):
 
 
 @pytest.fixture(scope="session")
-def stores(pytestconfig, tmp_path_factory):
+def stores(servers, pytestconfig, tmp_path_factory):
     """Postgres and Redis, running where the settings expect them. Database tests get this without asking."""
     with Supervisor(tmp_path_factory.mktemp("store-logs")) as supervisor:
         for store in pytestconfig.stash[STORES]:
