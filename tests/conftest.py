@@ -7,6 +7,7 @@ pytest_plugins = [
     "tests.support.product",
     "tests.support.browser",
     "tests.support.quick",
+    "tests.support.pace",
 ]
 
 settings.register_profile("repeatable", derandomize=True, database=None, deadline=None)

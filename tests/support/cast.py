@@ -130,17 +130,27 @@ class Operator:
 
     def grant(self):
         """Do as a cluster administrator does."""
-        for manifest in grant_for(self.run_pass()):
+        self._apply_grant(self.run_pass())
+
+    def _approve_and_grant(self):
+        """As `approve().grant()`, less the second pass where there was nothing to approve."""
+        if (extension := self.run_pass()).state == "NeedsApproval":
+            approve_revision(self.administrator, extension.proposed_revision)
+            extension = self.run_pass()
+        self._apply_grant(extension)
+
+    def _apply_grant(self, extension):
+        for manifest in grant_for(extension):
             self.kube.apply(manifest, manager=field_manager(self.name))
 
     def install(self, *manifests, **fields):
-        self.declare(*manifests, **fields).approve().grant()
+        self.declare(*manifests, **fields)._approve_and_grant()
         self.reach("Ready")
         return self
 
     def offer(self, *manifests, **fields):
         """Declare a plain bundle, and give it its approval and its grant."""
-        self.declare(files=plain_files(*manifests), **fields).approve().grant()
+        self.declare(files=plain_files(*manifests), **fields)._approve_and_grant()
         return self
 
     def ship(self, *manifests, **fields):

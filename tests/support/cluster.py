@@ -1,6 +1,7 @@
 """A real Kubernetes API server with its controllers. Tests share it, so each uses names of its own."""
 
 import json
+from dataclasses import replace
 
 import pytest
 
@@ -45,7 +46,7 @@ class OwnCluster(Cluster):
         super().__init__(sandbox.admin_kubeconfig)
         self.admin_kubeconfig = sandbox.admin_kubeconfig
         self.kubectl = sandbox.kubectl
-        self._audit_log = sandbox.audit_log
+        self._audit_log, self._audited, self._audited_bytes = sandbox.audit_log, [], 0
         self._supervisor = supervisor
         self._identity = sandbox.create_identity()
 
@@ -55,17 +56,31 @@ class OwnCluster(Cluster):
 
     def audit(self):
         """Every request so far by anyone but an administrator, oldest first."""
-        lines = self._audit_log.read_text().splitlines(keepends=True)
-        return [json.loads(line) for line in lines if line.endswith("\n")]
+        if self._audit_log.stat().st_size < self._audited_bytes:  # the API server has begun a new file
+            self._audited_bytes = 0
+        with self._audit_log.open("rb") as log:
+            log.seek(self._audited_bytes)  # it grows throughout the run, and tests poll it
+            lines = [line for line in log.read().splitlines(keepends=True) if line.endswith(b"\n")]
+        self._audited += map(json.loads, lines)
+        self._audited_bytes += sum(map(len, lines))
+        return list(self._audited)
 
     def restart_apiserver(self):
         self._supervisor.restart("kube-apiserver")
 
 
+class LongLivedSandbox(Sandbox):
+    """It idles for most of a run, so a slower heartbeat saves more than a quick election does."""
+
+    def _etcd(self):
+        etcd = super()._etcd()
+        return replace(etcd, command=[*etcd.command, "--heartbeat-interval=100", "--election-timeout=500"])
+
+
 @pytest.fixture(scope="session")
 def kube(servers, tmp_path_factory):
     folder = tmp_path_factory.mktemp("kube")
-    sandbox = Sandbox(folder / "sandbox", audited=True, durable=False)
+    sandbox = LongLivedSandbox(folder / "sandbox", audited=True, durable=False)
     with Supervisor(folder / "logs") as supervisor:
         sandbox.start(supervisor)
         sandbox.finish_starting(supervisor)

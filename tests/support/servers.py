@@ -40,6 +40,7 @@ def pytest_configure(config):
     )
     django.setup()
     settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]  # the real one is slow on purpose
+    settings.WHITENOISE_AUTOREFRESH = True  # or each new client would first index every static file
     if find_spec("tests.support.cast"):
         config.pluginmanager.import_plugin("tests.support.cast")  # only now, because it imports models
 
