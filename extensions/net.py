@@ -67,8 +67,14 @@ class GuardedTLSPool(urllib3.HTTPSConnectionPool):
     ConnectionCls = GuardedTLSConnection
 
 
+class GuardedManager(urllib3.PoolManager):
+    def urlopen(self, method: str, url: str, redirect: bool = False, **options: Any) -> urllib3.BaseHTTPResponse:  # type: ignore[override]
+        """Redirects are off by default, since the `kubernetes` package has no way to turn them off."""
+        return super().urlopen(method, url, redirect, **options)
+
+
 def pool_manager(**options: Any) -> urllib3.PoolManager:
-    manager = urllib3.PoolManager(**_with_defaults(options))
+    manager = GuardedManager(**_with_defaults(options))
     manager.pool_classes_by_scheme = {"http": GuardedPool, "https": GuardedTLSPool}
     return manager
 

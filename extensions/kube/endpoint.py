@@ -1,8 +1,13 @@
 """Where an API server is, and how the control plane proves itself to it."""
 
 import os
+from collections import ChainMap
 from dataclasses import dataclass, field
 from pathlib import Path
+
+from kubernetes.client import Configuration
+from kubernetes.config.config_exception import ConfigException
+from kubernetes.config.incluster_config import InClusterConfigLoader
 
 from extensions.kube.errors import UnauthorizedError
 
@@ -19,11 +24,18 @@ class Endpoint:
 
 def in_cluster_endpoint(service_account_dir: Path) -> Endpoint:
     """The cluster that this process runs in. Read it anew each time: the kubelet rotates the token."""
-    host, port = os.environ.get("KUBERNETES_SERVICE_HOST"), os.environ.get("KUBERNETES_SERVICE_PORT", "443")
-    if not host:
+    if not os.environ.get("KUBERNETES_SERVICE_HOST"):
         raise UnauthorizedError("Leastwise does not run in a cluster: KUBERNETES_SERVICE_HOST is not set.")
+    token_file, authority_file = service_account_dir / "token", service_account_dir / "ca.crt"
+    environ = ChainMap(os.environ, {"KUBERNETES_SERVICE_PORT": "443"})
+    loader = InClusterConfigLoader(token_file, authority_file, try_refresh_token=False, environ=environ)
+    found = Configuration(proxy="", no_proxy="")
     try:
-        authority, token = ((service_account_dir / name).read_text().strip() for name in ("ca.crt", "token"))
+        authority = authority_file.read_text().strip()
+        token_file.stat()  # the loader would not say which file is missing
+        loader.load_and_set(found)
     except OSError as error:
         raise UnauthorizedError(f"Cannot read {error.filename}: {error.strerror}.") from None
-    return Endpoint(f"https://[{host}]:{port}" if ":" in host else f"https://{host}:{port}", authority, token=token)
+    except ConfigException as error:
+        raise UnauthorizedError(f"Cannot use the credential in {service_account_dir}: {error}") from None
+    return Endpoint(found.host, authority, token=found.api_key["BearerToken"].removeprefix("bearer ").strip())

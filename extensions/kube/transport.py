@@ -1,4 +1,7 @@
-"""HTTP to an API server. Only the two clients use it, and each decides whose name a call goes under."""
+"""Requests to an API server, as raw JSON through the `kubernetes` package's ApiClient.
+
+Only the two clients use it, and each decides whose name a call goes under.
+"""
 
 import json
 import re
@@ -10,6 +13,7 @@ from typing import Any
 from urllib.parse import urlencode
 
 import urllib3
+from kubernetes.client import ApiClient, ApiException, Configuration
 from urllib3.exceptions import HTTPError
 
 from extensions import net
@@ -20,6 +24,7 @@ from extensions.kube.proxies import proxy_refusal
 from extensions.meters import CLUSTER_CALLS
 
 JSON = "application/json"
+BEARER = "BearerToken"
 LONGEST_MESSAGE = 2000
 ATTEMPTS_WHEN_THROTTLED = 3
 # JSON allows these bare in a string. YAML refuses them, or takes them for line breaks.
@@ -45,8 +50,7 @@ BY_MESSAGE: dict[str, type[errors.KubeError]] = {
 class Transport:
     def __init__(self, endpoint: Endpoint, headers: Mapping[str, str]) -> None:
         self._endpoint = endpoint
-        bearer = {"Authorization": f"Bearer {endpoint.token}"} if endpoint.token else {}
-        self._headers = {**headers, **bearer}
+        self._headers = dict(headers)
         self.met_obstruction = False
 
     def call(
@@ -86,13 +90,18 @@ class Transport:
         **options: Any,
     ) -> urllib3.BaseHTTPResponse:
         server = self._endpoint.server
-        url = f"{server}{path}?{urlencode(query)}" if query else server + path
-        pool, pace, rest = pool or _connections(self._endpoint), pace_of(server), 0.0
+        client = _api_client(self._endpoint, pool) if pool else _shared_client(self._endpoint)
+        url = client.configuration.host + (f"{path}?{urlencode(query)}" if query else path)
+        # Not through param_serialize, where a default header would override the request's own Impersonate-User.
+        headers = {**headers, **self._headers}
+        if bearer := client.configuration.get_api_key_with_prefix(BEARER):
+            headers["Authorization"] = bearer
+        pace, rest = pace_of(server), 0.0
         verb, kind = "WATCH" if query and "watch" in query else method, _kind_at(path)
         try:
             for attempts_left in reversed(range(ATTEMPTS_WHEN_THROTTLED)):
                 pace.await_turn(kind)
-                response = pool.request(method, url, headers={**headers, **self._headers}, redirect=False, **options)
+                response = _send(client, method, url, headers, **options)
                 CLUSTER_CALLS.count(verb, str(response.status))
                 if response.status < HTTPStatus.MULTIPLE_CHOICES:
                     return response
@@ -142,10 +151,43 @@ def _kind_at(path: str) -> str:
     return ".".join(filter(None, reversed(found.groups()))) if (found := KIND_PATH.match(path)) else ""
 
 
+def _send(
+    client: ApiClient,
+    method: str,
+    url: str,
+    headers: dict[str, str],
+    body: bytes | None = None,
+    timeout: urllib3.Timeout | None = None,
+    preload_content: bool = True,
+) -> urllib3.BaseHTTPResponse:
+    if body is not None:
+        # ApiClient encodes the body again if it knows the type. It does not after a space, which HTTP ignores.
+        headers = headers | {"Content-Type": " " + headers.get("Content-Type", JSON)}
+    # Always given, since ApiClient otherwise turns the pool's own timeouts off.
+    seconds = (timeout.connect_timeout, timeout.read_timeout) if timeout else (net.CONNECT_SECONDS, net.READ_SECONDS)
+    try:
+        answer = client.call_api(method, url, headers, body, _request_timeout=seconds)
+    except ApiException as error:  # its wrapping of a TLS failure
+        raise error.__context__ or error from None
+    if preload_content:
+        answer.read()
+    return answer.response
+
+
 @lru_cache(maxsize=256)
-def _connections(endpoint: Endpoint) -> urllib3.PoolManager:
-    """Accounts share connections safely, because impersonation is a header of each request."""
-    return _new_pool(endpoint)
+def _shared_client(endpoint: Endpoint) -> ApiClient:
+    """Accounts share it safely, because impersonation is a header of each request."""
+    return _api_client(endpoint, _new_pool(endpoint))
+
+
+def _api_client(endpoint: Endpoint, pool: urllib3.PoolManager) -> ApiClient:
+    """The pool that it makes for itself has no address guard, and needs the credential to stay in a file."""
+    configuration = Configuration(
+        endpoint.server, api_key={BEARER: endpoint.token}, api_key_prefix={BEARER: "Bearer"}, proxy="", no_proxy=""
+    )
+    client = ApiClient(configuration)
+    client.rest_client.pool_manager = pool
+    return client
 
 
 def _new_pool(endpoint: Endpoint) -> urllib3.PoolManager:
