@@ -5,7 +5,6 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from extensions.addresses import ALLOW_LOOPBACK, address_policy
 from extensions.errors import InputError
 from extensions.registry.references import Reference, names_a_host, parse_reference
 
@@ -24,6 +23,7 @@ def is_image(argument: Path) -> bool:
 
 def pull(argument: Path, fetch: Callable[[Reference, "Access"], Pulled]) -> Pulled:
     # Imported late, so that reading a folder does not wait for the HTTP client to load.
+    from extensions.addresses import ALLOW_LOOPBACK, address_policy
     from extensions.registry.access import Access, read_inline_logins
     from extensions.registry.images import RegistryError
 

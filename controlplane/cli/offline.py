@@ -11,7 +11,6 @@ from controlplane.cli.formats import output_option
 from controlplane.cli.images import is_image, pull
 from extensions.bundles.config import check_config
 from extensions.bundles.files import Files, read_path
-from extensions.bundles.render import Rendered, RenderOptions, load_bundle, render
 from extensions.errors import InputError
 from extensions.manifests.identity import Manifest
 from extensions.manifests.yaml import read_documents, write_documents
@@ -54,21 +53,8 @@ def read_bundle(bundle: Path) -> Files:
     return pull(bundle, pull_bundle)[0]
 
 
-def render_bundle(
-    bundle: Path, namespace: str, name: str | None, watch_namespaces: Iterable[str], config: Path | None
-) -> tuple[RenderOptions, Rendered]:
-    """Renders the folder, archive or image at `bundle`, and prints its warnings to standard error."""
-    loaded = load_bundle(read_bundle(bundle))
-    options = RenderOptions(
-        name=loaded.package if name is None else name,
-        namespace=namespace,
-        watch_namespaces=tuple(watch_namespaces),
-        config=read_config(config) if config else {},
-    )
-    rendered = render(loaded, options)
-    for warning in rendered.warnings:
-        click.echo(f"Warning: {printable(warning)}", err=True)
-    return options, rendered
+def print_warning(warning: str) -> None:
+    click.echo(f"Warning: {printable(warning)}", err=True)
 
 
 def print_objects(objects: Iterable[Manifest], output: str) -> None:

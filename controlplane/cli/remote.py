@@ -1,4 +1,4 @@
-"""The client of the REST API that the online commands share. Nothing here may import Django."""
+"""The REST client of the online commands, `up` and the `leastwise` package. Nothing here may import Django."""
 
 import contextlib
 import random
@@ -45,13 +45,13 @@ class Client:
 
     def call(self, method: str, path: str, body: Any = None, query: Query | None = None) -> Any:
         """The JSON of the answer, or None if it is empty."""
-        return self._json(self._send(method, path, query, json=body))
+        return self._json(self._answer(method, path, query, json=body))
 
     def upload(
         self, path: str, filename: str, content: bytes, fields: Query | None = None, method: str = "POST"
     ) -> Any:
         form = {**dict(_pairs(fields)), "file": (filename, content)}
-        return self._json(self._send(method, path, None, fields=form))
+        return self._json(self._answer(method, path, None, fields=form))
 
     def rows(self, path: str, query: Query | None = None) -> Iterator[Any]:
         """Every row of a list. A page is fetched only when it is needed."""
@@ -66,25 +66,29 @@ class Client:
 
     def download(self, path: str, query: Query | None = None, accept: str = "*/*") -> Iterator[bytes]:
         """The answer as it comes, in chunks."""
-        reply = self._send("GET", path, query, accept)
+        reply = self._answer("GET", path, query, accept=accept)
         with self._reaching():
             yield from reply.stream()
 
-    def _send(
-        self, method: str, path: str, query: Query | None, accept: str = "application/json", **content: Any
+    def send(
+        self, method: str, path: str, query: Query | None = None, accept: str = "application/json", **content: Any
     ) -> urllib3.BaseHTTPResponse:
+        """One request, and its answer unread, whatever the status. It raises urllib3's own errors."""
         # The server closes idle connections, and a request that races with that could not safely be repeated.
         headers = {"Authorization": f"Bearer {self._token}", "Accept": accept, "Connection": "close"}
         url = f"{self.url}/api/v1/{path}"
         if pairs := _pairs(query):
             url += f"?{urlencode(pairs, errors='replace')}"
+        self._pool.clear()  # not every server says that it closes the connection
+        return self._pool.request(
+            method, url, headers=headers, timeout=self.timeout, redirect=False, preload_content=False, **content
+        )
+
+    def _answer(self, method: str, path: str, query: Query | None, **content: Any) -> urllib3.BaseHTTPResponse:
         patience = PATIENCE_SECONDS
         with self._reaching():
             while True:
-                self._pool.clear()  # not every server says that it closes the connection
-                reply = self._pool.request(
-                    method, url, headers=headers, timeout=self.timeout, redirect=False, preload_content=False, **content
-                )
+                reply = self.send(method, path, query, **content)
                 if reply.status < 300:
                     return reply
                 if reply.status != 429 or (seconds := _retry_after(reply)) > patience:

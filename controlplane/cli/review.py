@@ -7,12 +7,11 @@ from typing import Any
 
 import click
 
+from controlplane import offline
 from controlplane.cli.exits import FINDING
 from controlplane.cli.formats import output_option
 from controlplane.cli.offline import read_bundle, read_config
-from extensions.bundles.model import RenderOptions
-from extensions.bundles.render import load_bundle
-from extensions.bundles.review import Review, review_bundle
+from extensions.bundles.review import Review
 from extensions.errors import InputError
 from extensions.manifests.yaml import write_documents
 from extensions.rbac.risks import Severity
@@ -28,7 +27,7 @@ _PATH = click.Path(path_type=Path, readable=False)
     "-n", "--namespace", default="operators", show_default=True, metavar="NS", help="Where it would be installed."
 )
 @click.option("--name", metavar="NAME", help="The extension's name. The default is the bundle's package.")
-@click.option("--watch-namespace", "watched", multiple=True, metavar="NS", help="A namespace for it to watch.")
+@click.option("--watch-namespace", "watch_namespaces", multiple=True, metavar="NS", help="A namespace for it to watch.")
 @click.option("--config", type=_PATH, metavar="FILE", help="YAML or JSON with deploymentConfig, patches and more.")
 @click.option("--previous", type=_PATH, metavar="BUNDLE", help="Show what BUNDLE gains and loses against this one.")
 @click.option(
@@ -38,24 +37,15 @@ _PATH = click.Path(path_type=Path, readable=False)
 )
 @output_option("text", "json", "yaml")
 def review(
-    bundle: Path,
-    namespace: str,
-    name: str | None,
-    watched: tuple[str, ...],
-    config: Path | None,
-    previous: Path | None,
-    fail_on: str | None,
-    output: str,
+    bundle: Path, config: Path | None, previous: Path | None, fail_on: str | None, output: str, **options: Any
 ) -> None:
     """Print the risks of installing BUNDLE.
 
     The operator's and the installer's are listed apart. No server or cluster is needed.
     """
     try:
-        loaded = load_bundle(read_bundle(bundle))
-        settings = read_config(config) if config else {}
-        options = RenderOptions(loaded.package if name is None else name, namespace, watched, settings)
-        report = review_bundle(loaded, options, load_bundle(read_bundle(previous)) if previous else None)
+        settings = read_config(config) if config else None
+        report = offline.review(bundle, config=settings, previous=previous, read=read_bundle, **options)
     except InputError as error:
         raise InputError(*map(printable, error.problems)) from error
     report = _escaped(report)

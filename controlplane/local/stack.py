@@ -8,9 +8,11 @@ from dataclasses import dataclass
 import redis
 import urllib3
 
+from controlplane.cli.exits import Failure
+from controlplane.cli.logins import Login
+from controlplane.cli.remote import Client
 from controlplane.connections import redis_tls
 from controlplane.environment import Environment
-from controlplane.local.client import RestClient
 from controlplane.local.datadir import USERNAME, DataDir, superseding
 from controlplane.local.errors import StartError
 from controlplane.local.ports import LOOPBACK
@@ -59,7 +61,10 @@ class Stack:
         access = {"url": self.url, "username": USERNAME, "password": login.admin_password, "token": login.admin_token}
         if sandbox:
             sandbox.finish_starting(self.supervisor)
-            load_examples(sandbox, RestClient(self.url, login.admin_token), self.supervisor, self.report)
+            try:
+                load_examples(sandbox, Client(Login(self.url, login.admin_token)), self.supervisor, self.report)
+            except Failure as error:
+                raise StartError(f"Cannot load the examples: {error.message}") from error
             access["kubeconfig"] = str(sandbox.admin_kubeconfig)
         self.supervisor.require_running()
         self.data.write_access(access)

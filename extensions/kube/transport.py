@@ -169,9 +169,10 @@ def _send(
         answer = client.call_api(method, url, headers, body, _request_timeout=seconds)
     except ApiException as error:  # its wrapping of a TLS failure
         raise error.__context__ or error from None
+    response: urllib3.BaseHTTPResponse = answer.response
     if preload_content:
         answer.read()
-    return answer.response
+    return response
 
 
 @lru_cache(maxsize=256)

@@ -4,11 +4,10 @@ import io
 import tarfile
 import time
 from collections.abc import Callable
-from http import HTTPStatus
 from pathlib import Path
 from typing import Any
 
-from controlplane.local.client import RestClient
+from controlplane.cli.remote import Client
 from controlplane.local.errors import StartError
 from controlplane.local.sandbox.admin import Json
 from controlplane.local.sandbox.cluster import Sandbox
@@ -23,7 +22,7 @@ READY, WAITING = "greeter", "snapshots"
 SOURCES = {READY: {"package": READY, "version": "1.0.0"}, WAITING: {"package": WAITING}}
 
 
-def load_examples(sandbox: Sandbox, api: RestClient, supervisor: Supervisor, report: Callable[[str], None]) -> None:
+def load_examples(sandbox: Sandbox, api: Client, supervisor: Supervisor, report: Callable[[str], None]) -> None:
     """Once only, so what a person deletes stays deleted. An interrupted attempt is safe to repeat."""
     done = sandbox.folder / "examples-loaded"
     if done.exists():
@@ -43,21 +42,21 @@ def load_examples(sandbox: Sandbox, api: RestClient, supervisor: Supervisor, rep
     done.touch()
 
 
-def _register(api: RestClient, path: str, key: Json, **details: Any) -> None:
-    if not any(key.items() <= known.items() for known in api.call("GET", path)["results"]):
+def _register(api: Client, path: str, key: Json, **details: Any) -> None:
+    if not any(key.items() <= known.items() for known in api.rows(path)):
         api.call("POST", path, key | details)
 
 
-def _declare(api: RestClient, name: str) -> None:
+def _declare(api: Client, name: str) -> None:
     _register(api, f"{CLUSTER}namespaces/", {"name": name})
     _register(api, f"{CLUSTER}service-accounts/", {"namespace": name, "name": "installer"})
     declaration = {"namespace": name, "service_account": "installer", "source": SOURCES[name]}
     api.call("PUT", f"{CLUSTER}extensions/{name}/", declaration)
 
 
-def _add_catalog(api: RestClient, supervisor: Supervisor) -> None:
-    if api.request("GET", f"catalogs/{CATALOG}/")[0] == HTTPStatus.NOT_FOUND:
-        api.call("POST", "catalogs/", {"name": CATALOG}, file=_pack(shipped("examples") / "catalog"))
+def _add_catalog(api: Client, supervisor: Supervisor) -> None:
+    if not any(known["name"] == CATALOG for known in api.rows("catalogs/")):
+        api.upload("catalogs/", "upload.tar.gz", _pack(shipped("examples") / "catalog"), {"name": CATALOG})
     _wait_for(api, supervisor, f"catalogs/{CATALOG}/", "Ready", log="puller")
 
 
@@ -70,7 +69,7 @@ def _pack(folder: Path) -> bytes:
     return packed.getvalue()
 
 
-def _wait_for(api: RestClient, supervisor: Supervisor, path: str, *states: str, log: str = "worker") -> None:
+def _wait_for(api: Client, supervisor: Supervisor, path: str, *states: str, log: str = "worker") -> None:
     deadline = time.monotonic() + START_SECONDS
     while (status := api.call("GET", path)["status"])["state"] not in states:
         supervisor.require_running()
