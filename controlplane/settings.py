@@ -233,11 +233,7 @@ CELERY_BROKER_CHANNEL_ERROR_RETRY = True  # after a failover, Redis answers READ
 CELERY_ACCEPT_CONTENT = ["json"]  # never a pickle
 CELERY_TASK_DEFAULT_QUEUE = "passes"
 CELERY_TASK_QUEUES: dict[str, dict[str, str]] = {"passes": {}, "deliveries": {}, "pulls": {}}
-CELERY_TASK_ROUTES = {
-    "leastwise.deliver": {"queue": "deliveries"},
-    "leastwise.refresh": {"queue": "pulls"},
-    "leastwise.pull": {"queue": "pulls"},
-}
+CELERY_TASK_ROUTES = ["extensions.jobs.kinds.route"]
 CELERY_DB_REUSE_MAX = 10_000  # or each task would connect to Postgres anew, and find its caches cold
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_TASK_PUBLISH_RETRY = False

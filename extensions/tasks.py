@@ -1,25 +1,14 @@
-"""Celery's front end over passes, the outbox, surveys and pulls. A message carries an id and nothing else."""
+"""Celery's front end: a task for each kind of job."""
 
 from typing import Any
 
 from celery import shared_task
 from celery.signals import task_prerun, worker_process_init
 from django.db import close_old_connections
+from django.utils.module_loading import import_string
 
-from extensions.events import courier
-from extensions.ingest.pulls import pull_image
-from extensions.ingest.refreshes import refresh
-from extensions.ingest.schedule import PULL_TIME, REFRESH_TIME
+from extensions.jobs.kinds import KINDS, JobKind
 from extensions.models.sessions import end_stalled_transactions
-from extensions.reconcile.passes import reconcile
-from extensions.reviews import schedule, surveys
-from extensions.wake import DELIVER, PULL, RECONCILE, REFRESH, SURVEY
-
-PASS_SECONDS = 100
-DELIVERY_SECONDS = courier.LEASE_TIME.total_seconds()
-SURVEY_SECONDS = schedule.LEASE_TIME.total_seconds()
-REFRESH_SECONDS = REFRESH_TIME.total_seconds()
-PULL_SECONDS = PULL_TIME.total_seconds()
 
 
 @worker_process_init.connect  # type: ignore[untyped-decorator]
@@ -33,27 +22,9 @@ def check_connection(**_: Any) -> None:
     close_old_connections()
 
 
-@shared_task(name=RECONCILE, soft_time_limit=PASS_SECONDS, time_limit=PASS_SECONDS + 10)  # type: ignore[untyped-decorator]
-def reconcile_extension(extension_id: int) -> None:
-    reconcile(extension_id)
+def _register(kind: JobKind[Any]) -> Any:
+    soft, hard = kind.time_limits
+    return shared_task(name=kind.task, soft_time_limit=soft, time_limit=hard)(import_string(kind.work))
 
 
-@shared_task(name=DELIVER, soft_time_limit=DELIVERY_SECONDS - 8, time_limit=DELIVERY_SECONDS - 5)  # type: ignore[untyped-decorator]
-def deliver_events(destination_id: int) -> None:
-    courier.deliver(destination_id)
-
-
-@shared_task(name=SURVEY, soft_time_limit=SURVEY_SECONDS - 20, time_limit=SURVEY_SECONDS - 10)  # type: ignore[untyped-decorator]
-def survey_account(account_id: int) -> None:
-    surveys.survey_account(account_id)
-    schedule.sweep_surveys()  # its place is free
-
-
-@shared_task(name=REFRESH, soft_time_limit=REFRESH_SECONDS - 20, time_limit=REFRESH_SECONDS - 10)  # type: ignore[untyped-decorator]
-def refresh_catalog(catalog_id: int) -> None:
-    refresh(catalog_id)
-
-
-@shared_task(name=PULL, soft_time_limit=PULL_SECONDS - 20, time_limit=PULL_SECONDS - 10)  # type: ignore[untyped-decorator]
-def pull_bundle_image(pull_id: int) -> None:
-    pull_image(pull_id)
+TASKS = {kind: _register(kind) for kind in KINDS}

@@ -16,7 +16,8 @@ from controlplane.environment import is_confidential
 from controlplane.metrics.presence import live_workers
 from controlplane.metrics.store import store
 from extensions.actions.names import clashing_names
-from extensions.backlog import backlogs, live_watchers
+from extensions.jobs.dispatch import backlogs
+from extensions.watcher.leases import live_watchers
 
 LONGEST_WAIT_SECONDS = 120
 

@@ -8,7 +8,7 @@ from typing import Any
 from django.db.models import Count, QuerySet
 from prometheus_client.core import GaugeMetricFamily, Metric
 
-from extensions.backlog import backlogs, live_watchers
+from extensions.jobs.dispatch import backlogs
 from extensions.models import (
     Catalog,
     CatalogState,
@@ -21,6 +21,7 @@ from extensions.models import (
     Observation,
     State,
 )
+from extensions.watcher.leases import live_watchers
 
 Values = Mapping[tuple[str, ...], float]
 

@@ -1,7 +1,6 @@
 """Working through what is due for one destination, under its lease."""
 
 import time
-import uuid
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
@@ -10,12 +9,13 @@ from django.utils import timezone
 
 from extensions.events.failures import DestinationDownError, UndeliveredError
 from extensions.events.kubernetes import publish
-from extensions.events.outbox import available_destinations
 from extensions.events.webhooks import post
+from extensions.jobs.kinds import DELIVERIES
+from extensions.jobs.leases import Lease
 from extensions.meters import DELIVERY_ATTEMPTS
 from extensions.models import Delivery, DeliveryState, Destination, EventPlacement, Reason
+from extensions.models.jobs import BackOff
 
-LEASE_TIME = timedelta(seconds=40)
 TURN_SECONDS = 5  # after this, a destination with a backlog goes behind the others
 SLOW_SECONDS = 5  # one that takes longer to answer shares a worker with those that fail
 HELD_BACK_FOR = timedelta(seconds=5)
@@ -26,7 +26,7 @@ class Patience(NamedTuple):
     gives_up_after: timedelta
 
     def retry_time(self, failures: int) -> datetime:
-        return timezone.now() + min(timedelta(seconds=2 ** min(failures - 1, 20)), self.longest_wait)
+        return timezone.now() + BackOff(1, self.longest_wait.total_seconds()).after(failures)
 
 
 WITH_SINKS = Patience(timedelta(minutes=10), timedelta(days=1))
@@ -34,25 +34,26 @@ WITH_CLUSTERS = Patience(timedelta(minutes=1), timedelta(hours=1))  # by then a 
 
 
 def deliver(destination_id: int) -> None:
-    lease = uuid.uuid4()
-    free = available_destinations().filter(pk=destination_id)
-    if not free.update(lease=lease, leased_until=timezone.now() + LEASE_TIME):
-        return
-    held = Destination.objects.filter(pk=destination_id, lease=lease)
-    if not (destination := held.select_related("sink", "cluster").first()):
-        return
+    """Take one turn, if the destination is neither backed off nor with another worker."""
+    if lease := DELIVERIES.claim(destination_id, changes={}):
+        with lease.running():
+            _serve(lease)
+
+
+def _serve(lease: Lease[Destination]) -> None:
+    destination = lease.read("sink", "cluster")
     patience = WITH_SINKS if destination.sink else WITH_CLUSTERS
     try:
         _take_turn(destination, patience)
     except DestinationDownError as failure:
         destination.failures += 1
         asked_for = timezone.now() + timedelta(seconds=min(failure.rest, patience.gives_up_after.total_seconds()))
-        held.update(retry_at=max(asked_for, patience.retry_time(destination.failures)))
+        lease.held.update(retry_at=max(asked_for, patience.retry_time(destination.failures)))
     else:
         if destination.slow:
-            held.update(retry_at=timezone.now())  # behind the others that share its worker
+            lease.held.update(retry_at=timezone.now())  # behind the others that share its worker
     finally:
-        held.update(failures=destination.failures, slow=destination.slow, lease=None, leased_until=None, sent_at=None)
+        lease.release(failures=destination.failures, slow=destination.slow)
 
 
 def _take_turn(destination: Destination, patience: Patience) -> None:

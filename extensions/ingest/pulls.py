@@ -3,17 +3,18 @@
 import logging
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from datetime import datetime
-from typing import TypeVar
+from typing import Any, TypeVar
 
+from django.db.models.functions import Now
 from django.utils import timezone
 
 from extensions.bundles.files import Files
 from extensions.errors import InputError
 from extensions.ingest.access import access_of
 from extensions.ingest.images import pull_bundle
-from extensions.ingest.schedule import Claim, ClaimLostError
+from extensions.jobs.kinds import PULLS
+from extensions.jobs.leases import Lease
 from extensions.models import Bundle, Extension, Pull, RegistryCredential
 from extensions.planning.fetching import PullPending
 from extensions.planning.halts import listing
@@ -39,6 +40,8 @@ def pull_now(fetch: Callable[[], Result], seconds: float = PATIENCE_SECONDS) -> 
     try:
         return fetch()
     except PullPending as pending:
+        # It was made due by this process's clock, which may be ahead of the database's.
+        Pull.objects.filter(pk=pending.pull_id, due_at__gt=Now(), due_at__lte=timezone.now()).update(due_at=Now())
         pull_image(pending.pull_id, seconds)
     return fetch()
 
@@ -46,29 +49,28 @@ def pull_now(fetch: Callable[[], Result], seconds: float = PATIENCE_SECONDS) -> 
 def pull_image(pull_id: int, seconds: float | None = None) -> None:
     """Make one attempt, if the image is due and no other worker has it."""
     begun = timezone.now()
-    if not (claim := Claim.take(Pull.objects.filter(pk=pull_id))):
-        return
-    with suppress(ClaimLostError), claim.renewed():
-        _attempt(claim, begun, seconds)
+    if lease := PULLS.claim(pull_id):
+        with lease.running():
+            _attempt(lease, begun, seconds)
 
 
-def _attempt(claim: Claim[Pull], begun: datetime, seconds: float | None) -> None:
-    pull = claim.read()
+def _attempt(lease: Lease[Pull], begun: datetime, seconds: float | None) -> None:
+    pull = lease.read()
     try:
         files, pinned = _download(pull, seconds)
         bundle = Bundle.objects.store(files)
     except TooSlowError:
-        claim.held.update(leased_until=None, due_at=begun, sent_at=None)
+        lease.release(due_at=begun)
     except RegistryError as error:
-        _fail(claim, pull, listing(error.problems))
+        _fail(lease, pull, listing(error.problems))
     except InputError as error:
-        _fail(claim, pull, f"{pull.reference}: {listing(error.problems)}")
+        _fail(lease, pull, f"{pull.reference}: {listing(error.problems)}")
     except Exception as error:
         log.exception("The pull of %s failed.", pull)
-        _fail(claim, pull, f"The pull of {pull.reference} ended with an unexpected {type(error).__name__}.")
+        _fail(lease, pull, f"The pull of {pull.reference} ended with an unexpected {type(error).__name__}.")
     else:
         _finish(
-            claim,
+            lease,
             bundle=bundle,
             pinned=pinned,
             pulled_at=begun,
@@ -91,13 +93,13 @@ def _download(pull: Pull, seconds: float | None) -> tuple[Files, str]:
         executor.shutdown(wait=False)
 
 
-def _fail(claim: Claim[Pull], pull: Pull, problem: str) -> None:
-    _finish(claim, failed_at=timezone.now(), stalled_at=claim.stalled_at(), failures=pull.failures + 1, problem=problem)
+def _fail(lease: Lease[Pull], pull: Pull, problem: str) -> None:
+    _finish(lease, failed_at=timezone.now(), stalled_at=lease.stalled_at(), failures=pull.failures + 1, problem=problem)
 
 
-def _finish(claim: Claim[Pull], **result: object) -> None:
-    with claim.holding() as pull:
-        claim.held.update(leased_until=None, sent_at=None, **result)
+def _finish(lease: Lease[Pull], **result: Any) -> None:
+    with lease.holding() as pull:
+        lease.release(**result)
         waiting = list(pull.waiting.values_list("pk", flat=True))
         pull.waiting.clear()
     wake(Extension.objects.filter(pk__in=waiting))  # afterwards, since a pass locks its extension first

@@ -2,6 +2,7 @@
 
 from functools import cached_property
 from typing import Any, NamedTuple, Self
+from urllib.parse import urlsplit
 
 from django.contrib.auth.models import User
 from django.contrib.postgres.indexes import GinIndex
@@ -14,6 +15,7 @@ from extensions.catalogs.model import Package
 from extensions.models.base import Record, Subject, validate_label
 from extensions.models.fields import ForeignJSONField, ForeignTextField
 from extensions.models.jobs import Job
+from extensions.registry.references import parse_reference
 
 MINUTES_IN_A_YEAR = 365 * 24 * 60
 
@@ -50,6 +52,8 @@ class CatalogQuerySet(models.QuerySet["Catalog"]):
 
 
 class Catalog(Record, Job):
+    LANE_FIELDS = ("image", "url")
+
     name = models.CharField(max_length=63, unique=True, validators=[validate_label])
 
     # Exactly one of these three is set.
@@ -86,6 +90,11 @@ class Catalog(Record, Job):
     @property
     def origin(self) -> str:
         return self.image or self.url or self.filename
+
+    @property
+    def lane(self) -> str:
+        """Its host. Uploads have none, and so share a lane."""
+        return parse_reference(self.image).registry if self.image else urlsplit(self.url).netloc
 
     def declaration(self) -> dict[str, Any]:
         return {field: getattr(self, field) for field in ("image", "url", "filename", "priority", "poll_minutes")}

@@ -4,7 +4,7 @@ from typing import Self
 
 from django.contrib.auth.models import User
 from django.db import models
-from django.db.models import Exists, OuterRef, Q, Value
+from django.db.models import Exists, F, OuterRef, Q, Value
 from django.db.models.functions import Concat
 from django.utils import timezone
 
@@ -14,12 +14,19 @@ from extensions.models.clusters import Cluster
 from extensions.models.extensions import Extension
 from extensions.models.fields import ForeignTextField
 from extensions.models.history import Event
+from extensions.models.jobs import Leasable
 from extensions.models.sinks import Sink
 from extensions.rbac.objects import role_and_binding
 from extensions.rbac.subjects import USERNAME_PREFIX, Account
 
 
-class Destination(models.Model):
+class DestinationManager(models.Manager["Destination"]):
+    def get_queryset(self) -> models.QuerySet["Destination"]:
+        """A destination may be claimed whenever it is not backed off."""
+        return super().get_queryset().alias(due_at=F("retry_at"))
+
+
+class Destination(Leasable):
     """A sink or a cluster. One worker at a time sends to it, and it is backed off as a whole."""
 
     sink = models.OneToOneField(Sink, models.CASCADE, null=True, blank=True, related_name="destination")
@@ -27,9 +34,8 @@ class Destination(models.Model):
     failures = models.PositiveIntegerField(default=0, help_text="How many attempts in a row have failed.")
     slow = models.BooleanField(default=False, db_default=False, help_text="Whether its last answer took long.")
     retry_at = models.DateTimeField(default=timezone.now)
-    sent_at = models.DateTimeField(null=True, blank=True)
-    lease = models.UUIDField(null=True, blank=True)
-    leased_until = models.DateTimeField(null=True, blank=True)
+
+    objects = DestinationManager()
 
     class Meta:
         constraints = (models.CheckConstraint(condition=Q(sink=None) ^ Q(cluster=None), name="a_sink_or_a_cluster"),)

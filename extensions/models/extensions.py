@@ -11,8 +11,9 @@ from extensions.models.bundles import Bundle
 from extensions.models.clusters import Cluster, ServiceAccount
 from extensions.models.declaration import FIELDS
 from extensions.models.fields import ForeignJSONField, ForeignTextField
+from extensions.models.jobs import Leasable
 from extensions.models.policies import Approval, UninstallPolicy
-from extensions.models.status import NEXT_STEPS, Reason, State
+from extensions.models.status import Reason, State
 
 if TYPE_CHECKING:
     from extensions.models.revisions import Revision
@@ -32,7 +33,7 @@ class ExtensionQuerySet(models.QuerySet["Extension"]):
         return self.filter(service_account__in=ServiceAccount.objects.visible_to(user))
 
 
-class Extension(Record):
+class Extension(Record, Leasable):
     cluster = models.ForeignKey(Cluster, models.PROTECT, related_name="extensions")
     name = models.CharField(max_length=63, validators=[validate_label])
 
@@ -105,11 +106,8 @@ class Extension(Record):
 
     # The queue. A running pass has a lease and no due time, unless something woke it again meanwhile.
     due_at = models.DateTimeField(null=True, blank=True, db_index=True)
-    sent_at = models.DateTimeField(null=True, blank=True, db_index=True)
     sighted_at = models.DateTimeField(null=True, blank=True, help_text="When a watch last woke it.")
     request_id = models.TextField(blank=True, help_text="The request that made it due, for the logs of its pass.")
-    lease = models.UUIDField(null=True, blank=True)
-    leased_until = models.DateTimeField(null=True, blank=True, db_index=True)
 
     objects = ExtensionQuerySet.as_manager()
 
@@ -140,7 +138,7 @@ class Extension(Record):
 
     @property
     def next_step(self) -> str:
-        return NEXT_STEPS[Reason(self.reason)]
+        return Reason(self.reason).facts.next_step
 
     def pin_to(self, revision: "Revision | None") -> None:
         """Pinning what the declaration gives anyway holds nothing back. None releases the pin."""

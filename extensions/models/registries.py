@@ -16,6 +16,7 @@ from extensions.models.clusters import ServiceAccount
 from extensions.models.extensions import Extension
 from extensions.models.fields import ForeignJSONField, ForeignTextField, seal, unseal
 from extensions.models.jobs import Job
+from extensions.registry.references import parse_reference
 
 
 class RegistryCredentialQuerySet(models.QuerySet["RegistryCredential"]):
@@ -81,6 +82,8 @@ class RegistryCredential(Record):
 class Pull(Job):
     """A bundle image, as one set of credentials sees it. Whoever has another set has to pull it for themselves."""
 
+    LANE_FIELDS = ("reference",)
+
     reference = models.TextField()
     credential_ids = ArrayField(models.BigIntegerField(), blank=True)
     waiting = models.ManyToManyField(Extension, blank=True, related_name="+")
@@ -96,3 +99,7 @@ class Pull(Job):
 
     def __str__(self) -> str:
         return self.reference
+
+    @property
+    def lane(self) -> str:
+        return parse_reference(self.reference).registry

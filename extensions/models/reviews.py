@@ -11,6 +11,7 @@ from extensions.models.clusters import ServiceAccount
 from extensions.models.extensions import Extension
 from extensions.models.fields import ForeignJSONField, ForeignTextField
 from extensions.models.history import History, HistoryQuerySet
+from extensions.models.jobs import Leasable
 from extensions.models.revisions import Decision, Revision
 
 
@@ -96,7 +97,7 @@ class AccountReviewQuerySet(models.QuerySet["AccountReview"]):
         return self.exclude(survey=None).filter(Q(sign_off=None) | ~current)
 
 
-class AccountReview(models.Model):
+class AccountReview(Leasable):
     """An account's newest survey and sign-off: `select_related("review__survey")` reads them along with accounts.
 
     The sweep makes the row, so an account that was registered a moment ago has none.
@@ -112,8 +113,6 @@ class AccountReview(models.Model):
     )
 
     due_at = models.DateTimeField(default=timezone.now, db_index=True)
-    sent_at = models.DateTimeField(null=True, blank=True)
-    leased_until = models.DateTimeField(null=True, blank=True, db_index=True)
 
     objects = AccountReviewQuerySet.as_manager()
 

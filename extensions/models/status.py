@@ -1,6 +1,17 @@
-"""The closed lists of states and reasons, and the next step for each reason."""
+"""The closed lists of states and reasons. Each reason is one row, with all that follows from it."""
+
+from dataclasses import dataclass
+from enum import Enum, Flag, IntEnum, auto
+from typing import Self
 
 from django.db import models
+
+from extensions.models.jobs import BackOff
+
+# A resync is for what no watch shows: the account, its rights, certificates, and the opening of a maintenance window.
+RESYNC_SECONDS = 600
+RESYNC = BackOff(RESYNC_SECONDS, RESYNC_SECONDS)
+APPLY_THE_GRANT = "Have a cluster administrator apply the grant. Leastwise carries on by itself."
 
 
 class State(models.TextChoices):
@@ -15,90 +26,156 @@ class State(models.TextChoices):
     UNINSTALLING = "Uninstalling", "Uninstalling"
 
 
+class Stage(IntEnum):
+    """The way from a declaration to a ready operator."""
+
+    SOURCE, APPROVAL, GRANT, ROLLOUT, READY = range(5)
+
+
+class Notice(Enum):
+    """The event that a pass records when its reason is new."""
+
+    NONE = auto()  # whatever brought it about has an event of its own
+    NORMAL = auto()
+    WARNING = auto()
+
+
+class Trait(Flag):
+    NONE = 0
+    TROUBLE = auto()  # it needs attention, even in a state that does not say so
+    DRIFT = auto()  # drift that is not repaired
+    REVOKED = auto()  # nothing can be read as the installer, so nothing is watched
+    UNAUDITED = auto()  # it can end a pass that has made a revision, and not yet asked what the installer holds
+    QUOTES_BUNDLE = auto()  # and nothing else, so to hide a name in its message would tell that another team uses it
+
+
+@dataclass(frozen=True)
+class Facts:
+    state: State | None  # None: it says nothing of the operator, so the state depends on how far it had come
+    stage: Stage | None  # None: it can come at any, as a pause can
+    retry: BackOff
+    notice: Notice
+    traits: Trait
+    next_step: str
+
+
 class Reason(models.TextChoices):
-    QUEUED = "Queued"
-    SOURCE_PENDING = "SourcePending"
-    SOURCE_UNAVAILABLE = "SourceUnavailable"
-    NO_VERSION = "NoVersion"
-    DEPENDENCY_MISSING = "DependencyMissing"
-    NEEDED_BY_OTHERS = "NeededByOthers"
-    UNSAFE_CRD_CHANGE = "UnsafeCRDChange"
-    INVALID_BUNDLE = "InvalidBundle"
-    OUT_OF_BOUNDS = "OutOfBounds"
-    AWAITING_APPROVAL = "AwaitingApproval"
-    REVISION_REJECTED = "RevisionRejected"
-    PINNED = "Pinned"
-    KIND_NOT_SERVED = "KindNotServed"
-    CLUSTER_UNSUITABLE = "ClusterUnsuitable"
-    CLUSTER_UNREACHABLE = "ClusterUnreachable"
-    CREDENTIAL_REJECTED = "CredentialRejected"
-    IMPERSONATION_DENIED = "ImpersonationDenied"
-    PERMISSIONS_MISSING = "PermissionsMissing"
-    NAMESPACE_MISSING = "NamespaceMissing"
-    ACCOUNT_MISSING = "AccountMissing"
-    ACCOUNT_DELETED = "AccountDeleted"
-    ACCOUNT_REPLACED = "AccountReplaced"
-    OWNERSHIP_CONFLICT = "OwnershipConflict"
-    APPLY_REJECTED = "ApplyRejected"
-    WRITE_IGNORED = "WriteIgnored"
-    ROLLING_OUT = "RollingOut"
-    ROLLOUT_STUCK = "RolloutStuck"
-    PRUNE_BLOCKED = "PruneBlocked"
-    HEALTHY = "Healthy"
-    UNHEALTHY = "Unhealthy"
-    DRIFTED = "Drifted"
-    CONTESTED = "Contested"
-    REPAIR_REFUSED = "RepairRefused"
-    PAUSED = "Paused"
-    FROZEN = "Frozen"
-    REMOVING = "Removing"
-    UNINSTALL_BLOCKED = "UninstallBlocked"
-    INTERNAL_ERROR = "InternalError"
+    facts: Facts
 
+    def __new__(cls, value: str, *facts: Facts) -> Self:  # starred, or mypy would refuse a look-up by value
+        reason = str.__new__(cls, value)
+        reason._value_, (reason.facts,) = value, facts
+        return reason
 
-APPLY_THE_GRANT = "Have a cluster administrator apply the grant. Leastwise carries on by itself."
-NEXT_STEPS = {
-    Reason.QUEUED: "Wait for a worker to take it up.",
-    Reason.SOURCE_PENDING: "Wait for the image to be pulled.",
-    Reason.SOURCE_UNAVAILABLE: "Check the source, its catalog and the credentials. Leastwise keeps trying.",
-    Reason.NO_VERSION: "Change the source's version, channels or catalog.",
-    Reason.DEPENDENCY_MISSING: "Install what it needs, or have an administrator waive the finding.",
-    Reason.NEEDED_BY_OTHERS: "Upgrade or remove the others first, or have an administrator waive the finding.",
-    Reason.UNSAFE_CRD_CHANGE: "Migrate the objects that are named, or have an administrator waive the finding.",
-    Reason.INVALID_BUNDLE: "Correct the bundle or the extension's settings.",
-    Reason.OUT_OF_BOUNDS: "Have an administrator widen what the account may do, or change the extension.",
-    Reason.AWAITING_APPROVAL: "Have an approver look at the revision, and approve or reject it.",
-    Reason.REVISION_REJECTED: "Choose another version or other settings, or have an approver take the rejection back.",
-    Reason.PINNED: "Release the pin, or declare what the pinned revision holds.",
-    Reason.KIND_NOT_SERVED: "Install what provides these kinds, or set omitUnservedKinds in the extension's config.",
-    Reason.CLUSTER_UNSUITABLE: "Upgrade the cluster or add what it lacks, or choose another version of the operator.",
-    Reason.CLUSTER_UNREACHABLE: "Check the API server and the network to it. Leastwise keeps trying.",
-    Reason.CREDENTIAL_REJECTED: "Have an administrator replace the cluster's kubeconfig.",
-    Reason.IMPERSONATION_DENIED: APPLY_THE_GRANT,
-    Reason.PERMISSIONS_MISSING: APPLY_THE_GRANT,
-    Reason.NAMESPACE_MISSING: APPLY_THE_GRANT,
-    Reason.ACCOUNT_MISSING: APPLY_THE_GRANT,
-    Reason.ACCOUNT_DELETED: "Apply the grant again and accept the new account, or switch to another account.",
-    Reason.ACCOUNT_REPLACED: "Have an administrator accept the new account, or switch to another account.",
-    Reason.OWNERSHIP_CONFLICT: "Have an administrator adopt the objects, or remove them or their extension.",
-    Reason.APPLY_REJECTED: "Correct the bundle or the settings, or the cluster policy that refuses the object.",
-    Reason.WRITE_IGNORED: (
-        "Correct the bundle or the settings, or the schema or the admission webhook that drops or overrides the field."
-    ),
-    Reason.ROLLING_OUT: "Wait for the rollout.",
-    Reason.ROLLOUT_STUCK: "Mend what holds the pods back. Leastwise carries on by itself.",
-    Reason.PRUNE_BLOCKED: "Look at the controller or the policy that holds the object.",
-    Reason.HEALTHY: "",
-    Reason.UNHEALTHY: "Look at the objects that are named, and at their pods.",
-    Reason.DRIFTED: "Request a repair, undo the change, or add an ignore rule.",
-    Reason.CONTESTED: "Stop the other controller from writing these fields, or add an ignore rule for them.",
-    Reason.REPAIR_REFUSED: "Mend what refuses the repair, declare the live value, or add an ignore rule.",
-    Reason.PAUSED: "Resume it.",
-    Reason.FROZEN: "Have an administrator lift the freeze.",
-    Reason.REMOVING: "Wait for the objects to go. If a finalizer holds one, look at the controller that set it.",
-    Reason.UNINSTALL_BLOCKED: (
-        "Mend the cause, for instance by applying the grant again and accepting the new account, or by switching "
-        "to another. Or uninstall with the orphan policy, which leaves the objects behind."
-    ),
-    Reason.INTERNAL_ERROR: "Look at the worker's log, and report the fault. Leastwise keeps trying.",
-}
+    @classmethod
+    def having(cls, trait: Trait) -> tuple[Self, ...]:
+        return tuple(reason for reason in cls if trait in reason.facts.traits)
+
+    # fmt: off
+    QUEUED = "Queued", Facts(
+        State.PENDING, None, RESYNC, Notice.NONE, Trait.NONE, "Wait for a worker to take it up.")
+    SOURCE_PENDING = "SourcePending", Facts(
+        State.PENDING, Stage.SOURCE, BackOff(2, 30), Notice.WARNING, Trait.NONE, "Wait for the image to be pulled.")
+    SOURCE_UNAVAILABLE = "SourceUnavailable", Facts(
+        State.PENDING, Stage.SOURCE, BackOff(5, 60), Notice.WARNING, Trait.TROUBLE,
+        "Check the source, its catalog and the credentials. Leastwise keeps trying.")
+    NO_VERSION = "NoVersion", Facts(
+        State.BLOCKED, Stage.SOURCE, BackOff(60, 300), Notice.WARNING, Trait.NONE,
+        "Change the source's version, channels or catalog.")
+    DEPENDENCY_MISSING = "DependencyMissing", Facts(
+        State.PENDING, Stage.SOURCE, BackOff(2, 60), Notice.WARNING, Trait.TROUBLE,
+        "Install what it needs, or have an administrator waive the finding.")
+    NEEDED_BY_OTHERS = "NeededByOthers", Facts(
+        State.BLOCKED, Stage.SOURCE, BackOff(5, 60), Notice.WARNING, Trait.NONE,
+        "Upgrade or remove the others first, or have an administrator waive the finding.")
+    UNSAFE_CRD_CHANGE = "UnsafeCRDChange", Facts(
+        State.BLOCKED, Stage.ROLLOUT, BackOff(15, 300), Notice.WARNING, Trait.NONE,
+        "Migrate the objects that are named, or have an administrator waive the finding.")
+    INVALID_BUNDLE = "InvalidBundle", Facts(
+        State.BLOCKED, Stage.SOURCE, BackOff(60, 300), Notice.WARNING, Trait.QUOTES_BUNDLE,
+        "Correct the bundle or the extension's settings.")
+    OUT_OF_BOUNDS = "OutOfBounds", Facts(
+        State.BLOCKED, Stage.SOURCE, BackOff(5, 60), Notice.WARNING, Trait.QUOTES_BUNDLE,
+        "Have an administrator widen what the account may do, or change the extension.")
+    AWAITING_APPROVAL = "AwaitingApproval", Facts(
+        State.NEEDS_APPROVAL, Stage.APPROVAL, BackOff(10, 60), Notice.WARNING, Trait.NONE,
+        "Have an approver look at the revision, and approve or reject it.")
+    REVISION_REJECTED = "RevisionRejected", Facts(
+        State.BLOCKED, Stage.APPROVAL, RESYNC, Notice.NONE, Trait.TROUBLE,
+        "Choose another version or other settings, or have an approver take the rejection back.")
+    PINNED = "Pinned", Facts(
+        State.READY, Stage.SOURCE, BackOff(30, RESYNC_SECONDS), Notice.WARNING, Trait.TROUBLE,
+        "Release the pin, or declare what the pinned revision holds.")
+    KIND_NOT_SERVED = "KindNotServed", Facts(
+        State.BLOCKED, Stage.SOURCE, BackOff(5, 60), Notice.WARNING, Trait.QUOTES_BUNDLE,
+        "Install what provides these kinds, or set omitUnservedKinds in the extension's config.")
+    CLUSTER_UNSUITABLE = "ClusterUnsuitable", Facts(
+        State.BLOCKED, Stage.SOURCE, BackOff(30, 60), Notice.WARNING, Trait.NONE,
+        "Upgrade the cluster or add what it lacks, or choose another version of the operator.")
+    CLUSTER_UNREACHABLE = "ClusterUnreachable", Facts(
+        None, None, BackOff(2, 60), Notice.WARNING, Trait.TROUBLE | Trait.UNAUDITED,
+        "Check the API server and the network to it. Leastwise keeps trying.")
+    CREDENTIAL_REJECTED = "CredentialRejected", Facts(
+        State.BLOCKED, None, BackOff(5, 60), Notice.WARNING, Trait.TROUBLE | Trait.REVOKED | Trait.UNAUDITED,
+        "Have an administrator replace the cluster's kubeconfig.")
+    IMPERSONATION_DENIED = "ImpersonationDenied", Facts(
+        State.NEEDS_PERMISSIONS, Stage.GRANT, BackOff(2, 60), Notice.WARNING, Trait.REVOKED, APPLY_THE_GRANT)
+    PERMISSIONS_MISSING = "PermissionsMissing", Facts(
+        State.NEEDS_PERMISSIONS, Stage.GRANT, BackOff(2, 60), Notice.WARNING, Trait.NONE, APPLY_THE_GRANT)
+    NAMESPACE_MISSING = "NamespaceMissing", Facts(
+        State.NEEDS_PERMISSIONS, Stage.GRANT, BackOff(2, 60), Notice.WARNING, Trait.NONE, APPLY_THE_GRANT)
+    ACCOUNT_MISSING = "AccountMissing", Facts(
+        State.NEEDS_PERMISSIONS, Stage.GRANT, BackOff(2, 60), Notice.WARNING, Trait.NONE, APPLY_THE_GRANT)
+    ACCOUNT_DELETED = "AccountDeleted", Facts(
+        State.BLOCKED, Stage.GRANT, BackOff(5, 60), Notice.WARNING, Trait.TROUBLE | Trait.REVOKED,
+        "Apply the grant again and accept the new account, or switch to another account.")
+    ACCOUNT_REPLACED = "AccountReplaced", Facts(
+        State.BLOCKED, Stage.GRANT, BackOff(5, 60), Notice.WARNING, Trait.REVOKED,
+        "Have an administrator accept the new account, or switch to another account.")
+    OWNERSHIP_CONFLICT = "OwnershipConflict", Facts(
+        State.BLOCKED, Stage.ROLLOUT, BackOff(5, 60), Notice.WARNING, Trait.NONE,
+        "Have an administrator adopt the objects, or remove them or their extension.")
+    APPLY_REJECTED = "ApplyRejected", Facts(
+        State.BLOCKED, Stage.ROLLOUT, BackOff(5, 60), Notice.WARNING, Trait.NONE,
+        "Correct the bundle or the settings, or the cluster policy that refuses the object.")
+    WRITE_IGNORED = "WriteIgnored", Facts(
+        State.BLOCKED, Stage.ROLLOUT, BackOff(5, 60), Notice.WARNING, Trait.NONE,
+        "Correct the bundle or the settings, or the schema or the admission webhook that drops or overrides the "
+        "field.")
+    ROLLING_OUT = "RollingOut", Facts(
+        State.INSTALLING, Stage.ROLLOUT, BackOff(0.2, 10), Notice.NORMAL, Trait.NONE, "Wait for the rollout.")
+    ROLLOUT_STUCK = "RolloutStuck", Facts(
+        State.INSTALLING, Stage.ROLLOUT, BackOff(1, 30), Notice.WARNING, Trait.TROUBLE,
+        "Mend what holds the pods back. Leastwise carries on by itself.")
+    PRUNE_BLOCKED = "PruneBlocked", Facts(
+        State.INSTALLING, Stage.ROLLOUT, BackOff(1, 30), Notice.WARNING, Trait.NONE,
+        "Look at the controller or the policy that holds the object.")
+    HEALTHY = "Healthy", Facts(
+        State.READY, Stage.READY, RESYNC, Notice.NONE, Trait.NONE, "")
+    UNHEALTHY = "Unhealthy", Facts(
+        State.DEGRADED, Stage.READY, BackOff(1, 30), Notice.WARNING, Trait.NONE,
+        "Look at the objects that are named, and at their pods.")
+    DRIFTED = "Drifted", Facts(
+        State.DEGRADED, Stage.READY, RESYNC, Notice.WARNING, Trait.DRIFT,
+        "Request a repair, undo the change, or add an ignore rule.")
+    CONTESTED = "Contested", Facts(
+        State.DEGRADED, Stage.READY, BackOff(5, 30), Notice.WARNING, Trait.DRIFT,
+        "Stop the other controller from writing these fields, or add an ignore rule for them.")
+    REPAIR_REFUSED = "RepairRefused", Facts(
+        State.DEGRADED, Stage.READY, BackOff(2, 60), Notice.WARNING, Trait.DRIFT,
+        "Mend what refuses the repair, declare the live value, or add an ignore rule.")
+    PAUSED = "Paused", Facts(
+        State.PAUSED, None, RESYNC, Notice.NONE, Trait.UNAUDITED, "Resume it.")
+    FROZEN = "Frozen", Facts(
+        State.PAUSED, None, RESYNC, Notice.NONE, Trait.UNAUDITED, "Have an administrator lift the freeze.")
+    REMOVING = "Removing", Facts(
+        State.UNINSTALLING, None, BackOff(0.5, 30), Notice.NONE, Trait.NONE,
+        "Wait for the objects to go. If a finalizer holds one, look at the controller that set it.")
+    UNINSTALL_BLOCKED = "UninstallBlocked", Facts(
+        State.BLOCKED, None, BackOff(5, 60), Notice.WARNING, Trait.TROUBLE,
+        "Mend the cause, for instance by applying the grant again and accepting the new account, or by switching to "
+        "another. Or uninstall with the orphan policy, which leaves the objects behind.")
+    INTERNAL_ERROR = "InternalError", Facts(
+        None, None, BackOff(5, 300), Notice.WARNING, Trait.TROUBLE | Trait.UNAUDITED,
+        "Look at the worker's log, and report the fault. Leastwise keeps trying.")
+    # fmt: on

@@ -9,17 +9,17 @@ from extensions.models import Extension, Freeze, Reason, Revision
 from extensions.models.sessions import SESSION_LOST
 from extensions.planning.halts import Halt
 from extensions.reconcile.apply import apply, rehearse
+from extensions.reconcile.breaker import circuit_breaker
 from extensions.reconcile.context import Pass, Step, check_all
 from extensions.reconcile.desired import admitted_revision, certified, desired_state, readable
 from extensions.reconcile.drift import report_drift
 from extensions.reconcile.inventory import enter_in_inventory, take_over
-from extensions.reconcile.lease import Lease, LeaseLostError
+from extensions.reconcile.lease import LeaseLostError, PassLease
 from extensions.reconcile.observe import observe, remarks
 from extensions.reconcile.outcomes import conclude
 from extensions.reconcile.preflight import preflight
 from extensions.reconcile.prune import prune
 from extensions.reconcile.reporting import reported
-from extensions.reconcile.struggles import noting_struggles
 from extensions.reconcile.uninstall import uninstall
 
 log = logging.getLogger(__name__)
@@ -37,7 +37,7 @@ REVISIONS = ("proposed_revision", "target_revision", "applied_revision", "instal
 
 def reconcile(extension_id: int) -> None:
     """Run one pass, if the extension is due and no other pass has it."""
-    if not (lease := Lease.claim(extension_id)):
+    if not (lease := PassLease.claim(extension_id)):
         return
     run = Pass(_load(extension_id), lease)
     names = {"cluster": run.extension.cluster.name, "extension": run.extension.name}
@@ -66,7 +66,7 @@ def _attempt(run: Pass) -> tuple[Reason, str] | None:
     """How the pass ended. None where the extension is no more."""
     try:
         _respect_pauses(run.extension)
-        with noting_struggles(run):
+        with circuit_breaker(run):
             if run.extension.deleted_at:
                 uninstall(run)
                 return None

@@ -39,6 +39,10 @@ def resign(watcher: UUID) -> None:
     Heartbeat.objects.filter(watcher=watcher).delete()
 
 
+def live_watchers() -> int:
+    return Heartbeat.objects.filter(alive_until__gte=Now()).count()
+
+
 def _claim(watcher: UUID, cluster_ids: list[int]) -> None:
     ClusterLease.objects.exclude(watcher__in=Heartbeat.objects.values("watcher")).delete()
     leases = [ClusterLease(cluster_id=pk, watcher=watcher) for pk in cluster_ids]

@@ -7,8 +7,7 @@ from django.db import transaction
 
 from extensions.models import Extension, Method, Observation
 from extensions.models.fields import storable
-from extensions.resync import call_off_polls
-from extensions.wake import wake
+from extensions.wake import call_off_polls, wake
 from extensions.watcher.plan import Way, Ways
 from extensions.watcher.targets import Scope
 

@@ -3,19 +3,14 @@
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from django.db import connection
-from django.db.models import Q, QuerySet
-from django.db.models.functions import Now
+from django.db.models import QuerySet
 
-from extensions.events.outbox import sweep_deliveries
-from extensions.ingest.schedule import sweep_pulls
-from extensions.models import AccountReview, Catalog, Delivery, Extension, Pull, ServiceAccount
-from extensions.reviews.schedule import sweep_surveys
-from extensions.wake import DUE, dispatch
-
-UNCLAIMED = Q(leased_until=None, due_at__lte=Now()) | Q(leased_until__lt=Now())
+from extensions.jobs import dispatch
+from extensions.jobs.kinds import schedulers
 
 
 @dataclass
@@ -29,12 +24,8 @@ class Sweep:
 class Sweeps:
     def __init__(self) -> None:
         self._sweeps = [
-            Sweep(dispatch, 0, [Extension.objects.filter(DUE)]),
-            Sweep(sweep_deliveries, 1, [Delivery.objects.pending().filter(next_attempt_at__lte=Now())]),
-            Sweep(
-                sweep_surveys, 1, [AccountReview.objects.filter(UNCLAIMED), ServiceAccount.objects.filter(review=None)]
-            ),
-            Sweep(sweep_pulls, 1, [Catalog.objects.filter(UNCLAIMED), Pull.objects.filter(UNCLAIMED)]),
+            Sweep(partial(dispatch.sweep, kind), scheduler.sweep_seconds, scheduler.candidates())
+            for kind, scheduler in schedulers()
         ]
         # Compiled once: building these queries costs several times what running them does.
         compiled = [[_compiled(rows) for rows in sweep.candidates] for sweep in self._sweeps]

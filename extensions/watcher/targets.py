@@ -10,9 +10,10 @@ from django.db.models.functions import MD5
 
 from extensions.kube.locator import Locator
 from extensions.models import Detection, Extension, Freeze, InventoryItem, Reason
+from extensions.models.status import Trait
 from extensions.rbac.subjects import Account
 
-REVOKED = (Reason.ACCOUNT_DELETED, Reason.ACCOUNT_REPLACED, Reason.IMPERSONATION_DENIED, Reason.CREDENTIAL_REJECTED)
+REVOKED = Reason.having(Trait.REVOKED)
 # It changes whenever an extension's account or the list of its objects does.
 STAMP = Func(Value(":"), "pk", "service_account", "inventory_version", function="concat_ws", output_field=TextField())
 

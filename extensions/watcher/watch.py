@@ -15,6 +15,7 @@ from extensions.kube.installer import InstallerClient
 from extensions.kube.streams import SilentError, WatchStream
 from extensions.manifests.ownership import OWNER_LABEL
 from extensions.models import Cluster
+from extensions.models.jobs import BackOff
 from extensions.watcher.sightings import Sighting
 from extensions.watcher.targets import Target
 
@@ -23,8 +24,8 @@ log = logging.getLogger(__name__)
 LIFETIME_SECONDS = 300  # rights are checked only when a watch opens
 SILENCE_SECONDS = 90  # bookmarks come once a minute at best, and may never come
 PATIENCE_SECONDS = 10  # a shorter gap is not worth a pass, since the next list covers it
-RECONNECT_SECONDS = (0.25, 15)
-ASK_AGAIN_SECONDS = (2, 300)
+RECONNECT_SECONDS = BackOff(0.25, 15)
+ASK_AGAIN_SECONDS = BackOff(2, 300)
 LISTS_AT_ONCE = 8
 
 
@@ -95,9 +96,9 @@ class Watch:
                 self.trouble = f"It ended with an unexpected {type(error).__name__}."
             self._failing_since = self._failing_since or time.monotonic()
             if self.standing == Standing.DENIED:
-                self._ask_again_at = time.monotonic() + self._back_off(*ASK_AGAIN_SECONDS)
+                self._ask_again_at = time.monotonic() + self._back_off(ASK_AGAIN_SECONDS)
                 return
-            self._stopped.wait(self._back_off(*RECONNECT_SECONDS))
+            self._stopped.wait(self._back_off(RECONNECT_SECONDS))
 
     def _list_and_follow(self) -> None:
         """Every failure leads back here, and the list shows whatever happened in the gap."""
@@ -158,9 +159,9 @@ class Watch:
             self.standing = standing
             self._link.plan_is_stale.set()
 
-    def _back_off(self, first: float, last: float) -> float:
+    def _back_off(self, back_off: BackOff) -> float:
         self._failures += 1
-        return _jittered(min(first * 2 ** min(self._failures - 1, 16), last))
+        return _jittered(back_off.after(self._failures).total_seconds())
 
 
 def _jittered(seconds: float) -> float:

@@ -1,13 +1,14 @@
 from django.utils import timezone
 
 from extensions.events.courier import deliver
-from extensions.events.outbox import sweep_deliveries
+from extensions.jobs.kinds import DELIVERIES
 from extensions.models import Delivery, Destination
+from tests.support.jobs import swept
 
 
 def flush():
     """Do as the watcher and the worker do."""
-    for destination_id in sweep_deliveries():
+    for destination_id in swept(DELIVERIES):
         deliver(destination_id)
 
 

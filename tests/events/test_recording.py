@@ -6,10 +6,11 @@ from django.utils import timezone
 
 from extensions import retention
 from extensions.actions.sinks import create_sink
-from extensions.events.outbox import sweep_deliveries
 from extensions.events.recording import record
+from extensions.jobs.kinds import DELIVERIES
 from extensions.models import Delivery, Event
 from extensions.models.base import Subject
+from tests.support.jobs import swept
 
 pytestmark = pytest.mark.django_db
 THING = Subject("Bundle", "thing")
@@ -61,4 +62,4 @@ def test_an_event_outlasts_its_retention_while_a_sink_awaits_it(administrator, r
 
 def test_an_idle_sweep_is_one_query(django_assert_num_queries):
     with django_assert_num_queries(1):
-        assert sweep_deliveries() == []
+        assert swept(DELIVERIES) == []

@@ -12,12 +12,13 @@ from controlplane.local.ports import free_port
 from extensions.actions import sinks
 from extensions.events import courier, webhooks
 from extensions.events.courier import deliver
-from extensions.events.outbox import sweep_deliveries
 from extensions.events.recording import record
+from extensions.jobs.kinds import DELIVERIES
 from extensions.models import Delivery, Destination, Event, Sink
 from extensions.models.base import Subject
-from extensions.tasks import deliver_events
+from extensions.tasks import TASKS
 from tests.events.support import flush, retry_now
+from tests.support.jobs import swept
 from tests.support.registry import serving
 
 THING = Subject("Extension", "thing", "far", "thing")
@@ -94,10 +95,10 @@ def test_failing_sinks_share_one_worker_and_leave_the_rest_to_live_ones(administ
     first, second, live = (sinks.create_sink(administrator, name=name, url=receiver.url)[0] for name in "abc")
     record(THING, "First", "One.")
     Destination.objects.exclude(sink=live).update(failures=1)
-    assert set(sweep_deliveries()) == {live.destination.pk, first.destination.pk}
-    assert sweep_deliveries() == []
+    assert set(swept(DELIVERIES)) == {live.destination.pk, first.destination.pk}
+    assert swept(DELIVERIES) == []
     deliver(first.destination.pk)
-    assert sweep_deliveries() == [second.destination.pk]
+    assert swept(DELIVERIES) == [second.destination.pk]
 
 
 def test_slow_sinks_take_turns_at_one_worker_until_they_are_quick_again(administrator, receiver, monkeypatch):
@@ -108,21 +109,22 @@ def test_slow_sinks_take_turns_at_one_worker_until_they_are_quick_again(administ
         flush()
         quick = sinks.create_sink(administrator, name="quick", url=receiver.url)[0].destination
         record(THING, "Second", "Two.")
-        assert set(sweep_deliveries()) == {quick.pk, first.pk}
-        assert sweep_deliveries() == []
+        assert set(swept(DELIVERIES)) == {quick.pk, first.pk}
+        assert swept(DELIVERIES) == []
         deliver(first.pk)
     record(THING, "Third", "Three.")
-    assert sweep_deliveries() == [second.pk]
+    assert swept(DELIVERIES) == [second.pk]
     deliver(second.pk)
     record(THING, "Fourth", "Four.")
-    assert set(sweep_deliveries()) == {first.pk, second.pk}
+    assert set(swept(DELIVERIES)) == {first.pk, second.pk}
 
 
 def test_a_sink_has_the_time_that_standard_webhooks_advises_within_the_task_and_its_lease():
     connect, read = webhooks.TIMEOUT.connect_timeout, webhooks.TIMEOUT.read_timeout
     assert 15 <= read <= 30
     longest_turn = courier.TURN_SECONDS + 2 * connect + read  # TLS has as long again as connecting
-    assert longest_turn < deliver_events.soft_time_limit < deliver_events.time_limit < courier.LEASE_TIME.seconds
+    task = TASKS[DELIVERIES]
+    assert longest_turn < task.soft_time_limit < task.time_limit < DELIVERIES.fixed_term.seconds
 
 
 def test_a_repeat_is_sent_with_its_count_and_replaces_one_that_is_still_unsent(administrator, receiver):

@@ -10,7 +10,8 @@ from extensions.actions.catalogs import delete_catalog, refresh_catalog, registe
 from extensions.actions.registries import create_credential
 from extensions.ingest import generations, unpacking
 from extensions.ingest.images import CONFIGS_LABEL
-from extensions.ingest.schedule import sweep_pulls
+from extensions.jobs.dispatch import sweep
+from extensions.jobs.kinds import REFRESHES
 from extensions.models import PRESETS, Catalog, CatalogPackage, Event, InlineBundle
 from tests.ingest.support import publish, refreshed, served, upload, worked_off
 from tests.support.bundles import as_tar, as_zip
@@ -110,7 +111,7 @@ def test_a_killed_refresh_leaves_the_old_content_and_the_retry_cleans_up(adminis
     assert served() == {"old": "1.0.0"}
 
     Catalog.objects.update(leased_until=timezone.now(), due_at=None, sent_at=None)
-    sweep_pulls()
+    sweep(REFRESHES)
     assert Catalog.objects.get().sent_at
     assert worked_off(Catalog.objects.get()).state == "Ready"
     assert len(served()) == CatalogPackage.objects.count() == 60

@@ -4,9 +4,11 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
+from extensions.jobs.kinds import PASSES
 from extensions.models import Cluster, Extension
-from extensions.reconcile.lease import Lease
-from extensions.wake import dispatch, wake
+from extensions.reconcile.lease import PassLease
+from extensions.wake import wake
+from tests.support.jobs import swept
 
 
 @pytest.fixture
@@ -25,7 +27,7 @@ def ago(seconds):
 
 
 def sent():
-    return Counter(Extension.objects.filter(pk__in=dispatch()).values_list("cluster__name", flat=True))
+    return Counter(Extension.objects.filter(pk__in=swept(PASSES)).values_list("cluster__name", flat=True))
 
 
 def test_one_clusters_backlog_does_not_stand_before_anothers_pass(backlog):
@@ -37,7 +39,7 @@ def test_one_clusters_backlog_does_not_stand_before_anothers_pass(backlog):
 
 def test_a_place_is_taken_until_its_pass_ends(backlog):
     backlog("busy", 5)
-    leases = [Lease.claim(pk) for pk in dispatch()]
+    leases = [PassLease.claim(pk) for pk in swept(PASSES)]
     assert sent() == {}
     leases[0].release(timedelta(minutes=5))
     assert sent() == {"busy": 1}
@@ -45,9 +47,9 @@ def test_a_place_is_taken_until_its_pass_ends(backlog):
 
 def test_a_dead_workers_pass_does_not_wait_behind_later_ones(backlog):
     backlog("busy", 10)
-    abandoned = Lease.claim(Extension.objects.last().pk).extension_id
+    abandoned = PassLease.claim(Extension.objects.last().pk).extension_id
     Extension.objects.filter(pk=abandoned).update(leased_until=ago(90))
-    assert abandoned in dispatch()
+    assert abandoned in swept(PASSES)
 
 
 @pytest.mark.parametrize(("backlog_waited", "goes_first"), [(60, True), (3600, False)])
@@ -57,10 +59,10 @@ def test_what_a_watch_saw_goes_before_a_backlog_but_not_for_ever(backlog, backlo
     drifted = Extension.objects.filter(name="busy-5")
     drifted.update(due_at=ago(-600))
     wake(drifted, sighted=True)
-    assert (drifted.get().pk in dispatch()) == goes_first
+    assert (drifted.get().pk in swept(PASSES)) == goes_first
 
 
-def test_clusters_that_struggle_take_turns_at_one_place(backlog):
+def test_clusters_with_a_tripped_breaker_take_turns_at_one_place(backlog):
     backlog("tried-lately", 5, retry_at=ago(1))
     backlog("tried-long-ago", 5, retry_at=ago(30))
     backlog("well", 5)
@@ -73,7 +75,7 @@ def test_a_cluster_that_asked_for_a_rest_gets_it(backlog):
     assert sent() == {}
 
 
-def test_a_cluster_struggles_from_its_first_silence_to_its_next_answer(operator):
+def test_a_clusters_breaker_is_tripped_from_its_first_silence_to_its_next_answer(operator):
     rows, server = Cluster.objects.all(), operator.declare().cluster.server
     rows.update(server="https://127.0.0.1:1")
     assert operator.run_pass().reason == "ClusterUnreachable"

@@ -3,12 +3,12 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from extensions.models import Extension, Reason
-from extensions.models.status import NEXT_STEPS
-from extensions.reconcile.lease import Lease, LeaseLostError
-from extensions.reconcile.outcomes import OUTCOMES
-from extensions.wake import dispatch, wake_one
+from extensions.jobs.kinds import PASSES
+from extensions.models import Extension
+from extensions.reconcile.lease import LeaseLostError, PassLease
+from extensions.wake import wake_one
 from tests.support import until
+from tests.support.jobs import swept
 
 
 def age(operator, field, seconds):
@@ -16,24 +16,24 @@ def age(operator, field, seconds):
 
 
 def test_only_one_pass_holds_an_extension_and_a_wake_up_meanwhile_is_kept(operator):
-    lease = Lease.claim(operator.declare().id)
+    lease = PassLease.claim(operator.declare().id)
     wake_one(operator.id)
-    assert Lease.claim(operator.id) is None
+    assert PassLease.claim(operator.id) is None
     lease.release(timedelta(minutes=5))
-    assert Lease.claim(operator.id)
+    assert PassLease.claim(operator.id)
 
 
 def test_a_message_for_an_extension_that_is_not_due_does_nothing(operator):
     operator.declare().run_pass()
-    assert Lease.claim(operator.id) is None
+    assert PassLease.claim(operator.id) is None
 
 
 def test_a_dead_workers_extension_is_swept_up_and_the_old_lease_writes_nothing(operator):
-    stale = Lease.claim(operator.declare().id)
-    assert dispatch() == []
+    stale = PassLease.claim(operator.declare().id)
+    assert swept(PASSES) == []
     age(operator, "leased_until", 1)
-    assert dispatch() == [operator.id]
-    assert Lease.claim(operator.id)
+    assert swept(PASSES) == [operator.id]
+    assert PassLease.claim(operator.id)
     with pytest.raises(LeaseLostError):
         stale.update(operator.extension, message="stale")
     with pytest.raises(LeaseLostError):
@@ -42,11 +42,11 @@ def test_a_dead_workers_extension_is_swept_up_and_the_old_lease_writes_nothing(o
 
 def test_the_sweep_sends_a_lost_message_again_but_does_not_flood(operator):
     operator.declare()
-    assert dispatch() == [operator.id]
-    assert dispatch() == []
+    assert swept(PASSES) == [operator.id]
+    assert swept(PASSES) == []
     age(operator, "sent_at", 60)
-    assert dispatch() == [operator.id]
-    assert dispatch() == []
+    assert swept(PASSES) == [operator.id]
+    assert swept(PASSES) == []
 
 
 @pytest.mark.parametrize(("waited", "least", "most"), [(0, 1, 2), (200, 15, 21), (86400, 45, 60)])
@@ -57,14 +57,9 @@ def test_a_missing_grant_is_checked_less_often_as_time_passes(operator, waited, 
     assert least <= (extension.due_at - extension.reconciled_at).total_seconds() <= most + 1
 
 
-def test_every_reason_has_an_outcome_and_a_next_step():
-    assert set(NEXT_STEPS) == set(Reason)
-    assert set(OUTCOMES) == set(Reason) - {Reason.QUEUED}
-
-
 def test_a_long_pass_keeps_its_lease(transactional_db, operator, settings):
     settings.LEASTWISE_LEASE_SECONDS = 3
-    lease = Lease.claim(operator.declare().id)
+    lease = PassLease.claim(operator.declare().id)
     first_term = operator.extension.leased_until
     with lease.renewed():
         until(lambda: timezone.now() > first_term, "the first term to end")

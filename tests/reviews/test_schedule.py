@@ -3,8 +3,10 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
+from extensions.jobs.kinds import SURVEYS
 from extensions.models import AccountReview, Cluster, ServiceAccount
-from extensions.reviews.schedule import claim, sweep_surveys
+from extensions.reviews.schedule import claim_survey
+from tests.support.jobs import swept
 
 pytestmark = pytest.mark.django_db
 
@@ -18,7 +20,7 @@ def cluster_of(name, accounts, **fields):
 
 
 def sent():
-    return list(ServiceAccount.objects.filter(pk__in=sweep_surveys()).values_list("cluster__name", flat=True))
+    return list(ServiceAccount.objects.filter(pk__in=swept(SURVEYS)).values_list("cluster__name", flat=True))
 
 
 def test_two_surveys_go_at_once_and_never_two_on_one_cluster():
@@ -39,7 +41,7 @@ def test_a_survey_yields_to_waiting_passes_for_a_while():
     assert sent() == ["busy"]
 
 
-def test_a_cluster_that_struggles_is_not_surveyed():
+def test_a_cluster_with_a_tripped_breaker_is_not_surveyed():
     cluster_of("silent", 1, retry_at=timezone.now())
     cluster_of("silent-long-ago", 1, retry_at=timezone.now() - timedelta(hours=1))
     assert sent() == ["silent-long-ago"]
@@ -48,7 +50,7 @@ def test_a_cluster_that_struggles_is_not_surveyed():
 @pytest.mark.parametrize(("accounts", "minutes"), [(1, 5), (200, 100)])
 def test_the_more_accounts_the_longer_each_rests(accounts, minutes):
     cluster_of("lab", accounts)
-    [account] = sweep_surveys()
-    claim(account)
+    [account] = swept(SURVEYS)
+    claim_survey(account)
     rest = AccountReview.objects.get(pk=account).due_at - timezone.now()
     assert 0.75 <= rest / timedelta(minutes=minutes) <= 1

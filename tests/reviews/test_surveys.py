@@ -6,14 +6,16 @@ import pytest
 from django.utils import timezone
 
 from extensions.actions.reviews import sign_off
+from extensions.jobs.kinds import SURVEYS
 from extensions.kube.errors import UnreachableError
 from extensions.kube.installer import InstallerClient
 from extensions.models import AccountReview, Event, Extension, Survey
 from extensions.reviews import reading
-from extensions.reviews.schedule import claim, sweep_surveys
+from extensions.reviews.schedule import claim_survey
 from extensions.reviews.surveys import survey_account
 from tests.reviews.support import named, surveyed, widen
 from tests.support.bundles import manifest, rule
+from tests.support.jobs import swept
 
 RBAC = "rbac.authorization.k8s.io/v1"
 
@@ -128,15 +130,15 @@ def test_an_unreachable_cluster_keeps_the_last_survey(operator, monkeypatch):
 
 def test_the_sweep_sends_new_due_and_abandoned_accounts_once(operator):
     account, past = operator.account.pk, timezone.now() - timedelta(seconds=1)
-    assert (sweep_surveys(), sweep_surveys()) == ([account], [])
+    assert (swept(SURVEYS), swept(SURVEYS)) == ([account], [])
     survey_account(account)
-    assert (Survey.objects.count(), sweep_surveys()) == (1, [])
+    assert (Survey.objects.count(), swept(SURVEYS)) == (1, [])
     AccountReview.objects.update(due_at=past)
-    assert sweep_surveys() == [account]
-    assert claim(account)
-    assert not claim(account)
+    assert swept(SURVEYS) == [account]
+    assert claim_survey(account)
+    assert not claim_survey(account)
     AccountReview.objects.update(leased_until=past)
-    assert sweep_surveys() == [account]
+    assert swept(SURVEYS) == [account]
 
 
 def test_a_changed_audit_makes_the_account_due(operator):

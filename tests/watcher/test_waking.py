@@ -4,7 +4,7 @@ import pytest
 from django.utils import timezone
 
 from extensions.models import Extension, Method
-from extensions.reconcile.lease import Lease
+from extensions.reconcile.lease import PassLease
 from extensions.wake import wake_one
 from extensions.watcher.observations import Observations
 from extensions.watcher.plan import Way
@@ -29,7 +29,7 @@ def minutes_to_next_pass(extension):
 def test_a_change_during_a_pass_is_judged_after_it(operator, noted, wakes):
     item = install(operator).extension.inventory.get()
     wake_one(operator.id)
-    lease = Lease.claim(operator.id)
+    lease = PassLease.claim(operator.id)
     target = Target(operator.account.account, scope_of(operator), item.locator)
     unjudged = wake_for([Sighting(item.cluster_id, target, {item.name: "seen"})])
     operator.extension.inventory.update(resource_version=noted)

@@ -8,25 +8,13 @@ from django.contrib.postgres.aggregates import ArrayAgg
 from django.db.models import Count, Exists, Min, OuterRef, Q, QuerySet
 
 from extensions.models import AccountReview, Catalog, CatalogState, Cluster, Drift, Extension, Reason, Sink, State
+from extensions.models.status import Trait
 from extensions.web.status.batches import SAME_CHANGE, proposals
 
 LACKS_GRANT = Q(state=State.NEEDS_PERMISSIONS)
-HELD_BY_DRIFT = Q(reason__in=(Reason.DRIFTED, Reason.CONTESTED, Reason.REPAIR_REFUSED))
+HELD_BY_DRIFT = Q(reason__in=Reason.having(Trait.DRIFT))
 DRIFTED = HELD_BY_DRIFT | Exists(Drift.objects.filter(extension=OuterRef("pk"), ended_at=None))
-IN_TROUBLE = Q(state__in=(State.BLOCKED, State.DEGRADED)) | Q(
-    reason__in=(
-        Reason.CLUSTER_UNREACHABLE,
-        Reason.CREDENTIAL_REJECTED,
-        Reason.SOURCE_UNAVAILABLE,
-        Reason.DEPENDENCY_MISSING,
-        Reason.REVISION_REJECTED,
-        Reason.PINNED,
-        Reason.ACCOUNT_DELETED,
-        Reason.ROLLOUT_STUCK,
-        Reason.UNINSTALL_BLOCKED,
-        Reason.INTERNAL_ERROR,
-    )
-)
+IN_TROUBLE = Q(state__in=(State.BLOCKED, State.DEGRADED)) | Q(reason__in=Reason.having(Trait.TROUBLE))
 
 
 class Kind(NamedTuple):

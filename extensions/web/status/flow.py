@@ -3,44 +3,10 @@
 from typing import NamedTuple
 
 from extensions.models import Decision, Extension, Reason
+from extensions.models.status import Stage
 
-TITLES = ("Source", "Approval", "Grant", "Rollout", "Ready")
-SOURCE, APPROVAL, GRANT, ROLLOUT, READY = range(len(TITLES))
-
-# Other reasons, such as a pause or a cluster that does not answer, can come at any step.
-REASONS = {
-    SOURCE: (
-        Reason.SOURCE_PENDING,
-        Reason.SOURCE_UNAVAILABLE,
-        Reason.NO_VERSION,
-        Reason.PINNED,
-        Reason.INVALID_BUNDLE,
-        Reason.OUT_OF_BOUNDS,
-        Reason.KIND_NOT_SERVED,
-        Reason.CLUSTER_UNSUITABLE,
-        Reason.DEPENDENCY_MISSING,
-        Reason.NEEDED_BY_OTHERS,
-    ),
-    APPROVAL: (Reason.AWAITING_APPROVAL, Reason.REVISION_REJECTED),
-    GRANT: (
-        Reason.IMPERSONATION_DENIED,
-        Reason.PERMISSIONS_MISSING,
-        Reason.NAMESPACE_MISSING,
-        Reason.ACCOUNT_MISSING,
-        Reason.ACCOUNT_DELETED,
-        Reason.ACCOUNT_REPLACED,
-    ),
-    ROLLOUT: (
-        Reason.UNSAFE_CRD_CHANGE,
-        Reason.OWNERSHIP_CONFLICT,
-        Reason.APPLY_REJECTED,
-        Reason.WRITE_IGNORED,
-        Reason.ROLLING_OUT,
-        Reason.ROLLOUT_STUCK,
-        Reason.PRUNE_BLOCKED,
-    ),
-    READY: (Reason.HEALTHY, Reason.UNHEALTHY, Reason.DRIFTED, Reason.CONTESTED, Reason.REPAIR_REFUSED),
-}
+TITLES = tuple(stage.name.title() for stage in Stage)
+SOURCE, APPROVAL, GRANT, ROLLOUT, READY = Stage
 
 
 class Step(NamedTuple):
@@ -73,9 +39,8 @@ def _standing(extension: Extension) -> str:
 
 
 def _position(extension: Extension) -> int:
-    for step, reasons in REASONS.items():
-        if extension.reason in reasons:
-            return step
+    if (stage := Reason(extension.reason).facts.stage) is not None:
+        return stage
     if not (revision := extension.proposed_revision):
         return SOURCE
     if revision.decision != Decision.APPROVED:
