@@ -10,7 +10,7 @@ from collections import Counter
 import pytest
 from django.apps import apps
 from django.contrib.auth.models import Group, User
-from django.db import transaction
+from django.db import connection, transaction
 
 from extensions.actions.accounts import update_account
 from extensions.models import Bundle, Event, ServiceAccount
@@ -33,7 +33,10 @@ def sink():
 @pytest.fixture(scope="module")
 def world(django_db_setup, django_db_blocker, kube, sink):
     with django_db_blocker.unblock(), transaction.atomic():
-        yield Neighbours(kube, sink.url)
+        neighbours = Neighbours(kube, sink.url)
+        with connection.cursor() as cursor:
+            cursor.execute("ANALYZE")  # autovacuum sees no uncommitted row, and has Postgres plan for empty tables
+        yield neighbours
         transaction.set_rollback(True)
 
 
