@@ -1,6 +1,8 @@
 """What keeps a run short: the order of its files, and less collecting of garbage."""
 
 import gc
+from collections import defaultdict
+from itertools import chain
 
 import pytest
 
@@ -18,23 +20,23 @@ def pytest_collection_finish():
     gc.freeze()  # the modules and the tests live to the end, so no collection need walk them again
 
 
-def turn(item):
-    """Long tests start early, so that no process is left to finish alone."""
-    fixtures = set(item.fixturenames)
-    if is_quick(item):
-        return 4
-    if fixtures & {"world", "site", "fleet", "live_server"} or starts_servers(item.module):
-        return 0
+def turn(tests):
+    """When a file's tests run. Long ones start early, so that no process is left to finish alone."""
+    fixtures = {name for test in tests for name in test.fixturenames}
     if "product" in fixtures:  # late, because it runs from then on, and takes processor time even when idle
         return 2
-    return 1 if "kube" in fixtures else 3
+    if fixtures & {"world", "site", "fleet", "live_server"} or starts_servers(tests[0].module):
+        return 0
+    if "kube" in fixtures:
+        return 1
+    return 4 if all(map(is_quick, tests)) else 3
 
 
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(config, items):
     """xdist hands out whole files, in this order. Each keeps the order of its own tests."""
     if hasattr(config, "workerinput"):
-        turns = {}
+        files = defaultdict(list)
         for item in items:
-            turns[item.path] = min(turn(item), turns.get(item.path, 4))
-        items.sort(key=lambda item: (turns[item.path], item.path))
+            files[item.path].append(item)
+        items[:] = chain.from_iterable(sorted(files.values(), key=lambda tests: (turn(tests), tests[0].path)))
