@@ -8,10 +8,11 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 
 from extensions.actions.access import require_administrator
+from extensions.actions.actors import name_of
 from extensions.actions.errors import ConflictError
 from extensions.actions.extensions import next_generation
 from extensions.actions.locks import lock
-from extensions.actions.records import delete_unless_used, save_checked
+from extensions.actions.records import check_fields, delete_unless_used, save_checked
 from extensions.events.changes import record_created, record_updated
 from extensions.events.recording import record
 from extensions.models import Cluster, ServiceAccount, TargetNamespace
@@ -30,16 +31,23 @@ class AccountSettings(TypedDict, total=False):
     trusts_teams: bool
 
 
+def new_account(cluster: Cluster, namespace: str, name: str) -> ServiceAccount:
+    """Checked, and not stored."""
+    account = ServiceAccount(cluster=cluster, namespace=namespace, name=name)
+    if account.account.username == cluster.identity:
+        raise ValidationError({"name": "This is Leastwise's own identity, which must hold no installer's rights."})
+    check_fields(account)
+    return account
+
+
 @transaction.atomic
 def register_account(
     user: User, cluster: Cluster, *, namespace: str, name: str, **settings: Unpack[AccountSettings]
 ) -> ServiceAccount:
     require_administrator(user, cluster)
-    account = ServiceAccount(cluster=cluster, namespace=namespace, name=name)
-    if account.account.username == cluster.identity:
-        raise ValidationError({"name": "This is Leastwise's own identity, which must hold no installer's rights."})
+    account = new_account(cluster, namespace, name)
     _save(account, settings)
-    record_created(account, user.username)
+    record_created(account, name_of(user))
     return account
 
 
@@ -52,7 +60,7 @@ def update_account(user: User, account: ServiceAccount, **settings: Unpack[Accou
     _save(account, settings)
     if account.approval_floor != before["approval_floor"]:
         _raise_to_floor(user, account)
-    if record_updated(account, user.username, before):
+    if record_updated(account, name_of(user), before):
         wake(account.extensions.all())
     return account
 
@@ -67,7 +75,7 @@ def accept_replacement(user: User, account: ServiceAccount) -> ServiceAccount:
     changes = {"uid": {"from": account.uid, "to": account.replacement_uid}}
     account.uid, account.replacement_uid = account.replacement_uid, ""
     account.save()
-    record(account.subject, "Accepted", f"The new {account} was accepted.", actor=user.username, changes=changes)
+    record(account.subject, "Accepted", f"The new {account} was accepted.", actor=name_of(user), changes=changes)
     wake(account.extensions.all())
     return account
 
@@ -99,5 +107,5 @@ def _raise_to_floor(user: User, account: ServiceAccount) -> None:
         if strictest(extension.approval, account.approval_floor) != extension.approval:
             before = extension.declaration()
             extension.approval = account.approval_floor
-            record_updated(extension, user.username, before)
+            record_updated(extension, name_of(user), before)
             next_generation(user, extension)

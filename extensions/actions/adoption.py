@@ -6,8 +6,9 @@ from django.contrib.auth.models import User
 from django.db import transaction
 
 from extensions.actions.access import administers, require_administrator, require_use
+from extensions.actions.actors import name_of
 from extensions.actions.errors import ConflictError, StaleError
-from extensions.actions.extensions import locked
+from extensions.actions.locks import locked
 from extensions.events.recording import record
 from extensions.manifests.identity import ObjectKey
 from extensions.models import Extension
@@ -53,5 +54,5 @@ def _allow(user: User, extension: Extension, plan: dict[str, Any]) -> None:
     current.save(update_fields=["adopted_uids"])
     names = listing(ObjectKey(*(entry[field] for field in ObjectKey._fields)) for entry in plan["objects"])
     message = f"Revision {plan['revision']} may take over:\n{names}"
-    record(current.subject, "AdoptionRequested", message, actor=user.username, changes=changes)
+    record(current.subject, "AdoptionRequested", message, actor=name_of(user), changes=changes)
     wake_one(current.pk)

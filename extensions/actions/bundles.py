@@ -7,10 +7,11 @@ from django.core.exceptions import PermissionDenied, ValidationError
 from django.db import transaction
 from django.utils import timezone
 
+from extensions.actions.actors import name_of
 from extensions.actions.errors import ConflictError, blaming
 from extensions.actions.locks import lock
 from extensions.actions.records import delete_unless_used
-from extensions.bundles.files import MAX_ARCHIVE_BYTES, read_archive
+from extensions.bundles.files import MAX_ARCHIVE_BYTES, Files, read_archive
 from extensions.events.changes import record_created, record_updated
 from extensions.models import Bundle, Cluster, ServiceAccount
 
@@ -19,18 +20,25 @@ def upload_bundle(user: User, *, file: IO[bytes], filename: str, team: Group | N
     """Store a bundle for a team, and say whether it is new. The same content is stored once."""
     team = _owning_team(user, team)
     with blaming("file"), transaction.atomic():
-        bundle = Bundle.objects.store(read_archive(file.read(MAX_ARCHIVE_BYTES + 1), filename))
+        bundle = Bundle.objects.store(_files(file, filename))
         created = bool(Bundle.objects.filter(pk=bundle.pk, uploaded=False).update(uploaded=True))
         Bundle.objects.filter(pk=bundle.pk).update(updated_at=timezone.now())  # its retention begins anew
         before = bundle.declaration()
         if team:
             bundle.teams.add(team)
         if created:
-            record_created(bundle, user.username)
+            record_created(bundle, name_of(user))
         else:
-            record_updated(bundle, user.username, before)
+            record_updated(bundle, name_of(user), before)
     bundle.refresh_from_db()
     return bundle, created
+
+
+def read_upload(user: User, *, file: IO[bytes], filename: str, team: Group | None = None) -> Bundle:
+    """The bundle that `upload_bundle` would store."""
+    _owning_team(user, team)
+    with blaming("file"):
+        return Bundle.objects.of(_files(file, filename))
 
 
 def uploading_teams(user: User) -> list[Group]:
@@ -52,6 +60,10 @@ def delete_bundle(user: User, bundle: Bundle) -> None:
     if not visible and bundle.extensions.exists():
         raise ConflictError(f"{bundle} is still used by another team's extension.")
     delete_unless_used(user, bundle, visible)
+
+
+def _files(file: IO[bytes], filename: str) -> Files:
+    return read_archive(file.read(MAX_ARCHIVE_BYTES + 1), filename)
 
 
 def _owning_team(user: User, team: Group | None) -> Group | None:

@@ -7,6 +7,7 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 
 from extensions.actions.access import require_overall_administrator
+from extensions.actions.actors import name_of
 from extensions.actions.errors import blaming
 from extensions.actions.locks import lock
 from extensions.actions.records import save_checked
@@ -46,7 +47,7 @@ def register_catalog(
     _set_origin(catalog, image, url, file, filename)
     save_checked(catalog)
     _keep_upload(catalog, file)
-    record_created(catalog, user.username)
+    record_created(catalog, name_of(user))
     refresh_soon(Catalog.objects.filter(pk=catalog.pk))
     return catalog
 
@@ -72,7 +73,7 @@ def update_catalog(
         _set_origin(catalog, image, url, file, filename)
         _keep_upload(catalog, file)
     save_checked(catalog)
-    if record_updated(catalog, user.username, before, also=("file",) if file else ()):
+    if record_updated(catalog, name_of(user), before, also=("file",) if file else ()):
         refresh_soon(Catalog.objects.filter(pk=catalog.pk))
     if catalog.priority != before["priority"]:
         wake_subscribers()
@@ -89,7 +90,7 @@ def delete_catalog(user: User, catalog: Catalog) -> None:
     """What was installed from it keeps running, and is repaired from its stored revision."""
     require_overall_administrator(user)
     catalog = lock(catalog, to_delete=True)  # waits for a batch that is being written
-    record_deleted(catalog, user.username)
+    record_deleted(catalog, name_of(user))
     catalog.delete()
     wake_subscribers()
 

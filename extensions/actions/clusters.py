@@ -10,6 +10,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from extensions.actions.access import require_administrator, require_overall_administrator
+from extensions.actions.actors import name_of
 from extensions.actions.errors import ConflictError, blaming
 from extensions.actions.locks import lock, lock_name
 from extensions.actions.recognition import doubt_about
@@ -65,7 +66,7 @@ def register_cluster(
             _adopt(cluster, connection, in_cluster=in_cluster)
         save_checked(cluster)
         cluster.administrators.set(administrators)
-        record_created(cluster, user.username)
+        record_created(cluster, name_of(user))
     return cluster
 
 
@@ -101,7 +102,7 @@ def update_cluster(
         if connection:
             _reconnect(user, cluster, known, connection, doubt)
         save_checked(cluster)
-        if record_updated(cluster, user.username, before, also=("credential",) if connection else ()):
+        if record_updated(cluster, name_of(user), before, also=("credential",) if connection else ()):
             wake(cluster.extensions.all())
     return cluster
 
@@ -137,7 +138,7 @@ def _reconnect(user: User, cluster: Cluster, known: Cluster, connection: Connect
         raise ConflictError(f"The connection to {cluster} changed while this kubeconfig was checked. Try again.")
     if doubt:
         message = f"{doubt} {user} insisted on it, in place of {cluster.server}."
-        record(cluster.subject, "ClusterReplaced", message, actor=user.username, warning=True)
+        record(cluster.subject, "ClusterReplaced", message, actor=name_of(user), warning=True)
         cluster.fingerprint = ""
         cluster.service_accounts.update(uid="", replacement_uid="")  # each is met afresh, as after registering
     _adopt(cluster, connection, in_cluster=False)

@@ -11,10 +11,10 @@ import jsonschema
 from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
 
 from extensions.actions.errors import blaming
-from extensions.actions.sources import KINDS, SOURCE_SCHEMA
 from extensions.models import Extension
 from extensions.models.declaration import FIELDS, object_of
 from extensions.models.fields import storable
+from extensions.sources import SOURCE_SCHEMA, SOURCES, source_of
 
 SCHEMA = object_of(FIELDS, required=[field.name for field in FIELDS if field.is_required])
 SCHEMA["properties"]["source"] = SOURCE_SCHEMA
@@ -42,13 +42,22 @@ def checked(declaration: Any) -> dict[str, Any]:
     return complete
 
 
+def patched_source(source: Mapping[str, Any], patch: Any) -> Any:
+    """A patch that names a kind of source clears the fields of any other kind."""
+    if not isinstance(patch, dict) or not any(patch.get(key) and key not in source for key in SOURCES):
+        return patch
+    return dict.fromkeys(source) | patch
+
+
 def flat_declaration(extension: Extension) -> dict[str, Any]:
-    """As a form shows it: each part of the source and of drift is a field, and `kind` tells which source it has."""
+    """By the names of a form's inputs. `kind` tells which source it has."""
     declared = extension.declaration()
-    source, drift = declared.pop("source"), declared.pop("drift")
-    kind = next(kind for kind in KINDS if kind in source)
-    unset = dict.fromkeys(SOURCE_SCHEMA["properties"])
-    return {**declared, **unset, **source, **drift, "kind": kind, "health": declared["health"]["ignore"]}
+    source = declared.pop("source")
+    for field in FIELDS:
+        if field.inputs:
+            parts = declared.pop(field.name)
+            declared |= {name: parts[part.name] for name, part in field.inputs.items() if part.name in parts}
+    return declared | dict.fromkeys(SOURCE_SCHEMA["properties"]) | source | {"kind": source_of(source).key}
 
 
 def _with_defaults(value: Mapping[str, Any], schema: Mapping[str, Any]) -> dict[str, Any]:

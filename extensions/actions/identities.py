@@ -1,6 +1,5 @@
 """People who come from the OpenID provider. It decides their teams and roles each time that they sign in."""
 
-from datetime import timedelta
 from typing import NamedTuple
 
 from allauth.socialaccount.models import SocialAccount
@@ -8,9 +7,6 @@ from django.conf import settings
 from django.contrib.auth.models import Group, Permission, User
 from django.core.exceptions import ValidationError
 from django.db import IntegrityError, transaction
-from django.db.models import Max
-from django.template.defaultfilters import pluralize
-from django.utils import timezone
 
 from extensions.actions.locks import lock_people
 from extensions.actions.names import namesake_of
@@ -60,22 +56,6 @@ def admit(identity: Identity) -> User:
     user = _align(user, identity)
     record_updated(Person(user), ACTOR, before)
     return user
-
-
-def lapse_of(user: User) -> str:
-    """Why the provider's word for this person is too old to go by. Empty if it is not, and for a local account.
-
-    Their own `last_login` would not do, since a password that an administrator gave them moves it too.
-    """
-    if not (settings.LEASTWISE_OIDC_ISSUER and (hours := settings.LEASTWISE_OIDC_ACCESS_HOURS)):
-        return ""
-    last = SocialAccount.objects.filter(user=user).aggregate(last=Max("last_login"))["last"]
-    if not last or timezone.now() < last + timedelta(hours=hours):
-        return ""
-    return (
-        f"Access lasts {hours} hour{pluralize(hours)} from a sign-in with {settings.LEASTWISE_OIDC_NAME}, "
-        f"and the last by {user} was on {last:%Y-%m-%d at %H:%M} UTC."
-    )
 
 
 def _enrol(identity: Identity) -> User:

@@ -7,6 +7,7 @@ from django.db import transaction
 from django.db.models import Q
 
 from extensions.actions.access import require_administrator
+from extensions.actions.actors import name_of
 from extensions.actions.records import delete_unless_used, save_checked
 from extensions.events.changes import record_created
 from extensions.models import Cluster, Reason, TargetNamespace
@@ -18,7 +19,7 @@ def register_namespace(user: User, cluster: Cluster, *, name: str) -> TargetName
     require_administrator(user, cluster)
     namespace = TargetNamespace(cluster=cluster, name=name)
     save_checked(namespace)
-    record_created(namespace, user.username)
+    record_created(namespace, name_of(user))
     wake(cluster.extensions.filter(reason=Reason.OUT_OF_BOUNDS))
     return namespace
 

@@ -5,9 +5,9 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from extensions.actions.access import require_administrator, require_overall_administrator
+from extensions.actions.actors import name_of
 from extensions.actions.errors import ConflictError
-from extensions.actions.extensions import locked
-from extensions.actions.locks import lock
+from extensions.actions.locks import lock, locked
 from extensions.actions.records import save_checked
 from extensions.events.changes import record_created, record_deleted
 from extensions.events.recording import record
@@ -18,7 +18,7 @@ from extensions.wake import wake, wake_one
 @transaction.atomic
 def pause_extension(user: User, extension: Extension) -> Extension:
     extension = locked(user, extension)
-    return extension if extension.paused_by else _set_pause(user, extension, user.username, "Paused")
+    return extension if extension.paused_by else _set_pause(user, extension, name_of(user), "Paused")
 
 
 @transaction.atomic
@@ -33,7 +33,7 @@ def request_repair(user: User, extension: Extension) -> Extension:
     extension = locked(user, extension)
     extension.repair_requested = True
     extension.save()
-    record(extension.subject, "RepairRequested", "A repair was requested.", actor=user.username)
+    record(extension.subject, "RepairRequested", "A repair was requested.", actor=name_of(user))
     wake_one(extension.pk)
     return extension
 
@@ -44,9 +44,9 @@ def freeze(user: User, cluster: Cluster | None, *, note: str = "") -> Freeze:
     _require_authority(user, cluster)
     if Freeze.objects.filter(cluster=cluster).exists():
         raise ConflictError(f"{cluster or 'Every cluster'} is frozen already.")
-    frozen = Freeze(cluster=cluster, note=note, created_by=user.username)
+    frozen = Freeze(cluster=cluster, note=note, created_by=name_of(user))
     save_checked(frozen)
-    record_created(frozen, user.username)
+    record_created(frozen, name_of(user))
     wake(_under(frozen))
     return frozen
 
@@ -55,7 +55,7 @@ def freeze(user: User, cluster: Cluster | None, *, note: str = "") -> Freeze:
 def lift_freeze(user: User, frozen: Freeze) -> None:
     _require_authority(user, frozen.cluster)
     frozen = lock(frozen, to_delete=True)
-    record_deleted(frozen, user.username)
+    record_deleted(frozen, name_of(user))
     frozen.delete()
     wake(_under(frozen))
 
@@ -63,7 +63,7 @@ def lift_freeze(user: User, frozen: Freeze) -> None:
 def _set_pause(user: User, extension: Extension, paused_by: str, reason: str) -> Extension:
     extension.paused_by = paused_by
     extension.save()
-    record(extension.subject, reason, f"{extension} was {reason.lower()}.", actor=user.username)
+    record(extension.subject, reason, f"{extension} was {reason.lower()}.", actor=name_of(user))
     wake_one(extension.pk)
     return extension
 

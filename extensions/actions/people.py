@@ -7,13 +7,14 @@ from django.contrib.auth import SESSION_KEY
 from django.contrib.auth.models import Group, Permission, User
 from django.contrib.auth.password_validation import validate_password
 from django.contrib.sessions.models import Session
-from django.core.exceptions import PermissionDenied, ValidationError
+from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
 from extensions.actions.access import require_overall_administrator
 from extensions.actions.accounts import update_account
+from extensions.actions.actors import name_of
 from extensions.actions.errors import ConflictError
 from extensions.actions.locks import lock
 from extensions.actions.names import NAME_FIELDS, namesake_of
@@ -21,7 +22,7 @@ from extensions.actions.tokens import revoke_tokens_of
 from extensions.events.changes import record_created, record_deleted, record_updated
 from extensions.events.people import Person, Team, is_named_auditor, own_permissions
 from extensions.models import ServiceAccount
-from extensions.models.base import Record, reads_everything
+from extensions.models.base import Record
 from extensions.models.history import AUDITING
 
 
@@ -34,11 +35,6 @@ class UserSettings(TypedDict, total=False):
     is_superuser: bool
 
 
-def refuse_auditor(user: User) -> None:
-    if reads_everything(user) and not user.is_superuser:
-        raise PermissionDenied("An auditor changes nothing but their own password and tokens.")
-
-
 @transaction.atomic
 def create_user(actor: User, username: str, *, password: str | None = None) -> User:
     """Someone with no team and no role. Without a password, they cannot sign in."""
@@ -49,7 +45,7 @@ def create_user(actor: User, username: str, *, password: str | None = None) -> U
     user.set_password(password)
     check_name(user)
     user.save()
-    record_created(Person(user), actor.username)
+    record_created(Person(user), name_of(actor))
     return user
 
 
@@ -78,10 +74,10 @@ def update_user(
     user.clean_fields(exclude=("password", "username"))
     user.email = User.objects.normalize_email(user.email)  # `clean` would also rewrite the name, perhaps to another's
     user.save()
-    record_updated(Person(user), actor.username, before)
+    record_updated(Person(user), name_of(actor), before)
     # Also on enabling, for a sign-in that was under way at the time, and for those whom an older release disabled.
     if user.is_active != before["is_active"]:
-        revoke_tokens_of(user, actor.username)
+        revoke_tokens_of(user, name_of(actor))
         _end_sessions(user)
     return user
 
@@ -94,7 +90,7 @@ def set_password(actor: User, user: User, password: str) -> None:
     user.set_password(password)
     lock(user)
     user.save(update_fields=["password"])
-    Person(user).record_new_password(actor.username)
+    Person(user).record_new_password(name_of(actor))
 
 
 @transaction.atomic
@@ -103,8 +99,8 @@ def delete_user(actor: User, user: User) -> None:
     user = lock(user, to_delete=True)
     if _is_last_administrator(user):
         raise _last_administrator(user)
-    revoke_tokens_of(user, actor.username)
-    record_deleted(Person(user), actor.username)
+    revoke_tokens_of(user, name_of(actor))
+    record_deleted(Person(user), name_of(actor))
     user.delete()
 
 
@@ -115,7 +111,7 @@ def create_team(actor: User, name: str, *, auditor: bool = False) -> Group:
     check_name(team)
     team.save()
     _set_auditor(team, auditor)
-    record_created(Team(team), actor.username)
+    record_created(Team(team), name_of(actor))
     return team
 
 
@@ -129,7 +125,7 @@ def update_team(actor: User, team: Group, *, name: str | None = None, auditor: b
         check_name(team)
         team.save()
     _set_auditor(team, auditor)
-    record_updated(Team(team), actor.username, before)
+    record_updated(Team(team), name_of(actor), before)
     _withdraw_staff(actor, overseers)
     return team
 
@@ -170,10 +166,10 @@ def delete_team(actor: User, team: Group) -> None:
         *team.bundles.all(),
     ]
     declarations = [thing.declaration() for thing in naming]
-    record_deleted(Team(team), actor.username)
+    record_deleted(Team(team), name_of(actor))
     team.delete()
     for thing, before in zip(naming, declarations, strict=True):
-        record_updated(thing, actor.username, before)
+        record_updated(thing, name_of(actor), before)
     _withdraw_staff(actor, overseers)
 
 

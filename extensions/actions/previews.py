@@ -1,16 +1,13 @@
-"""A dry run of a declaration: nothing is declared, recorded or written to a cluster."""
+"""What a declaration would do. Nothing is declared, recorded or written to a cluster; a bundle may be fetched."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from datetime import timedelta
 from typing import Any
 
 from django.contrib.auth.models import User
-from django.db import transaction
 from django.utils import timezone
 
 from extensions.actions.access import administers
-from extensions.actions.extensions import declare_extension
+from extensions.actions.candidates import Candidate, candidate_for
 from extensions.events.changes import field_changes
 from extensions.ingest.pulls import pull_now
 from extensions.kube.control_plane import ControlPlaneClient
@@ -24,24 +21,28 @@ from extensions.planning.bounds import transgressions
 from extensions.planning.crd_safety import crd_findings
 from extensions.planning.dependencies import dependency_findings
 from extensions.planning.discretion import discreet_findings
-from extensions.planning.drafts import Draft, draft_revision
-from extensions.planning.fetching import PullPending
+from extensions.planning.drafts import draft_revision
 from extensions.planning.findings import Finding
 from extensions.planning.grants import installation_of, revision_needs
 from extensions.planning.halts import Halt
 from extensions.planning.holds import pin_hold
 from extensions.planning.plans import plan_of
 from extensions.planning.revisions import judged
-from extensions.planning.sources import Choice, choose_bundle
 from extensions.rbac.grant import grant_manifests
 from extensions.rbac.risks import operator_risks
+from extensions.sources import choose_bundle
 
 TAG_HOLDS_FOR = timedelta(minutes=5)
 
 
 def preview_extension(user: User, cluster: Cluster, name: str, declaration: Any) -> dict[str, Any]:
     """Raises what `declare_extension` would. Where `blocked` is set, there is no plan."""
-    extension, before = _as_declared(user, cluster, name, declaration)
+    return preview_of(user, candidate_for(user, cluster, name, declaration))
+
+
+def preview_of(user: User, candidate: Candidate) -> dict[str, Any]:
+    extension, before = candidate.extension, candidate.before
+    extension.updated_at = timezone.now() - TAG_HOLDS_FOR  # or no pull of a tag could be newer than the declaration
     preview = {"creates": not before, "declaration_changes": field_changes(before, extension.declaration())}
     try:
         return preview | {"blocked": None} | _outlook(user, extension)
@@ -53,29 +54,10 @@ def preview_extension(user: User, cluster: Cluster, name: str, declaration: Any)
     return preview | {"blocked": {"reason": reason.value, "message": message}}
 
 
-@contextmanager
-def _rolled_back() -> Iterator[None]:
-    with transaction.atomic():
-        yield
-        transaction.set_rollback(True)
-
-
-def _as_declared(user: User, cluster: Cluster, name: str, declaration: Any) -> tuple[Extension, dict[str, Any]]:
-    """The extension in memory, and its declaration before. The locks are let go before any cluster is asked."""
-    existing = cluster.extensions.filter(name=name).first()
-    before = existing.declaration() if existing else {}
-    with _rolled_back():
-        extension, is_new = declare_extension(user, cluster, name, declaration)
-    if is_new:
-        extension.pk = None
-    # Otherwise no pull of a tag could ever be newer than the declaration.
-    extension.updated_at = timezone.now() - TAG_HOLDS_FOR
-    return extension, before
-
-
 def _outlook(user: User, extension: Extension) -> dict[str, Any]:
     discovery = ControlPlaneClient(extension.cluster.endpoint()).discovery()
-    choice, draft = pull_now(lambda: _drafted(extension, discovery))
+    choice = None if extension.pinned_revision else pull_now(lambda: choose_bundle(extension))
+    draft = draft_revision(extension, choice, discovery)
     revision = judged(extension, draft)
     revision.manifests = draft.manifests
     for in_play in (extension.applied_revision, extension.target_revision):
@@ -93,19 +75,6 @@ def _outlook(user: User, extension: Extension) -> dict[str, Any]:
         "grant": None if revision.waits_because else _grant(extension, revision),
         "notes": [*filter(None, [pin_hold(extension)]), *notes],
     }
-
-
-def _drafted(extension: Extension, discovery: Discovery) -> tuple[Choice | None, Draft]:
-    with transaction.atomic():
-        try:
-            choice = None if extension.pinned_revision else choose_bundle(extension)
-        except PullPending as pending:
-            halt = pending  # the request to pull stays, or asking again would never get further
-        else:
-            draft = draft_revision(extension, choice, discovery)
-            transaction.set_rollback(True)
-            return choice, draft
-    raise halt
 
 
 def _findings(

@@ -4,9 +4,10 @@ from collections.abc import Iterable
 
 from django.contrib.auth.models import User
 from django.db import IntegrityError, transaction
-from django.db.models import Model
+from django.db.models import ForeignKey, Model
 from psycopg.errors import UniqueViolation
 
+from extensions.actions.actors import name_of
 from extensions.actions.errors import ConflictError
 from extensions.actions.locks import lock
 from extensions.events.changes import record_deleted
@@ -15,10 +16,15 @@ from extensions.models.base import Record
 NAMED_AT_MOST = 5
 
 
-def save_checked(record: Record) -> None:
+def check_fields(record: Record) -> None:
     """The database decides on names and references, since a look beforehand would lose a race."""
-    references = [it.name for it in record._meta.fields if it.is_relation and getattr(record, it.attname) is not None]
-    record.full_clean(exclude=references, validate_unique=False, validate_constraints=False)
+    relations = (field for field in record._meta.fields if isinstance(field, ForeignKey))
+    given = [it.name for it in relations if getattr(record, it.attname) or it.get_cached_value(record, None)]
+    record.full_clean(exclude=given, validate_unique=False, validate_constraints=False)
+
+
+def save_checked(record: Record) -> None:
+    check_fields(record)
     try:
         with transaction.atomic():
             record.save(force_update=not record._state.adding)  # or Django would bring back a deleted row
@@ -36,5 +42,5 @@ def delete_unless_used(user: User, record: Record, dependents: Iterable[Model]) 
     if names:
         more = f" and {len(names) - NAMED_AT_MOST} more" if len(names) > NAMED_AT_MOST else ""
         raise ConflictError(f"{record} is still used by {', '.join(names[:NAMED_AT_MOST])}{more}.")
-    record_deleted(record, user.username)
+    record_deleted(record, name_of(user))
     record.delete()

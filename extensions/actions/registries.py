@@ -10,6 +10,7 @@ from django.db import transaction
 
 from extensions import net
 from extensions.actions.access import require_overall_administrator
+from extensions.actions.actors import name_of
 from extensions.actions.errors import blaming
 from extensions.actions.locks import lock
 from extensions.actions.records import save_checked
@@ -42,7 +43,7 @@ def create_credential(
     _require_membership(user, team)
     credential = RegistryCredential(name=name, team=team, hosts=sorted(hosts), **settings)
     _save(credential, docker_config)
-    record_created(credential, user.username)
+    record_created(credential, name_of(user))
     _try_again(credential)
     return credential
 
@@ -59,7 +60,7 @@ def update_credential(
         setattr(credential, field, value)
     _save(credential, docker_config)
     unquoted = {"docker_config": bool(docker_config), "authority": credential.authority != authority}
-    if record_updated(credential, user.username, before, also=tuple(name for name in unquoted if unquoted[name])):
+    if record_updated(credential, name_of(user), before, also=tuple(name for name in unquoted if unquoted[name])):
         _try_again(credential)
     return credential
 
@@ -68,7 +69,7 @@ def update_credential(
 def delete_credential(user: User, credential: RegistryCredential) -> None:
     _require_membership(user, credential.team)
     credential = lock(credential, to_delete=True)
-    record_deleted(credential, user.username)
+    record_deleted(credential, name_of(user))
     _try_again(credential)
     credential.delete()
 

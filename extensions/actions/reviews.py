@@ -8,6 +8,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from extensions.actions.access import may_approve, may_use
+from extensions.actions.actors import name_of
 from extensions.actions.errors import ConflictError, StaleError
 from extensions.events.recording import record
 from extensions.models import AccountReview, ServiceAccount, SignOff, Verdict
@@ -49,14 +50,14 @@ def sign_off(
         verdict=verdict,
         note=note,
         due_on=due_on,
-        signed_by=user.username,
+        signed_by=name_of(user),
     )
     review.save(update_fields=["sign_off"])
     record(
         account.subject,
         f"Rights{Verdict(verdict).label}",
         f"The rights of {account} were {verdict}. The next review is due on {due_on}. {note}".strip(),
-        actor=user.username,
+        actor=name_of(user),
         warning=verdict == Verdict.FLAGGED,
         changes={"rights_digest": {"to": rights_digest}, "due_on": {"to": due_on.isoformat()}},
     )

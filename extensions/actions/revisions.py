@@ -10,9 +10,11 @@ from django.http import Http404
 from django.utils import timezone
 
 from extensions.actions.access import administers, may_approve, require_administrator
+from extensions.actions.actors import name_of
+from extensions.actions.candidates import note_change
 from extensions.actions.errors import ConflictError, StaleError
-from extensions.actions.extensions import locked, next_generation
-from extensions.actions.scrutiny import scrutinise
+from extensions.actions.extensions import next_generation
+from extensions.actions.locks import locked
 from extensions.events.recording import record
 from extensions.models import Decision, Extension, Revision
 from extensions.rbac.gains import gains
@@ -61,9 +63,9 @@ def roll_back(user: User, revision: Revision) -> Extension:
     extension.pinned_to_previous = revision == previous_revision(extension) and not _regains_old_rights(
         user, extension, revision
     )
-    scrutinise(user, extension, {"source"}, extension.approval)
+    note_change(user, extension, {"source"}, extension.approval)
     message = f"A rollback to revision {revision.number} ({revision.title}) was requested."
-    record(extension.subject, "RollbackRequested", message, actor=user.username)
+    record(extension.subject, "RollbackRequested", message, actor=name_of(user))
     return next_generation(user, extension)
 
 
@@ -75,8 +77,8 @@ def release_pin(user: User, extension: Extension) -> Extension:
         return extension
     extension.pin_to(None)
     extension.pinned_to_previous = False
-    scrutinise(user, extension, {"source"}, extension.approval)
-    record(extension.subject, "PinReleased", f"{extension} follows its declaration again.", actor=user.username)
+    note_change(user, extension, {"source"}, extension.approval)
+    record(extension.subject, "PinReleased", f"{extension} follows its declaration again.", actor=name_of(user))
     return next_generation(user, extension)
 
 
@@ -90,10 +92,10 @@ def waive_finding(user: User, revision: Revision, finding_id: str, *, note: str)
     revision = extension.revisions.get(pk=revision.pk)
     if not (finding := next((found for found in revision.findings if found["id"] == finding_id), None)):
         raise Http404("The revision has no such finding now.")
-    revision.waivers[finding_id] = {"by": user.username, "at": timezone.now().isoformat(), "note": note}
+    revision.waivers[finding_id] = {"by": name_of(user), "at": timezone.now().isoformat(), "note": note}
     revision.save(update_fields=["waivers"])
     message = f"Waived for revision {revision.number}: {finding['message']} Because: {note}"
-    record(extension.subject, "Waived", message, actor=user.username, warning=True)
+    record(extension.subject, "Waived", message, actor=name_of(user), warning=True)
     wake_one(extension.pk)
     return revision
 
@@ -133,10 +135,10 @@ def _decide(user: User, revision: Revision, decision: Decision, note: str) -> Re
         raise PermissionDenied(f"{account} demands that someone other than its authors approves a change.")
 
     revision.decision, revision.note = decision, note
-    revision.decided_by, revision.decided_at = user.username, timezone.now()
+    revision.decided_by, revision.decided_at = name_of(user), timezone.now()
     revision.save(update_fields=["decision", "note", "decided_by", "decided_at"])
     message = f"Revision {revision.number} ({revision.title}) was {decision.value}. {note}".strip()
     changes = {"digest": {"to": revision.digest}, "permissions_added": {"to": revision.permissions_added}}
-    record(extension.subject, str(decision.label), message, actor=user.username, changes=changes)
+    record(extension.subject, str(decision.label), message, actor=name_of(user), changes=changes)
     wake_one(extension.pk)
     return revision

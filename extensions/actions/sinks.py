@@ -9,6 +9,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from extensions.actions.access import require_overall_administrator
+from extensions.actions.actors import name_of
 from extensions.actions.errors import blaming
 from extensions.actions.locks import lock
 from extensions.actions.records import save_checked
@@ -45,7 +46,7 @@ def create_sink(
     if url is not None:
         _set_address(sink, url, secret)
     save_checked(sink)
-    record_created(sink, user.username)
+    record_created(sink, name_of(user))
     Destination.objects.create(sink=sink)
     return sink, secret
 
@@ -61,7 +62,7 @@ def update_sink(user: User, sink: Sink, *, url: str = "", secret: str = "", **se
     if replaced := tuple(field for field, value in (("url", url), ("secret", secret)) if value):
         _set_address(sink, url or _stored_address(sink)[0], secret or _stored_address(sink)[1])
     save_checked(sink)
-    if record_updated(sink, user.username, before, also=replaced):
+    if record_updated(sink, name_of(user), before, also=replaced):
         _end_back_off(sink)
     return sink
 
@@ -70,7 +71,7 @@ def update_sink(user: User, sink: Sink, *, url: str = "", secret: str = "", **se
 def delete_sink(user: User, sink: Sink) -> None:
     _require_membership(user, sink.team)
     sink = lock(sink, to_delete=True)
-    record_deleted(sink, user.username)
+    record_deleted(sink, name_of(user))
     sink.delete()
 
 
@@ -81,7 +82,7 @@ def test_sink(user: User, sink: Sink) -> Delivery:
     sink = lock(sink)  # no constraint ties a delivery to it
     message = f"This is a test of the sink {sink}."
     event = Event.objects.create(
-        **sink.subject._asdict(), reason="Tested", message=message, actor=user.username, **audience_of(sink)
+        **sink.subject._asdict(), reason="Tested", message=message, actor=name_of(user), **audience_of(sink)
     )
     _end_back_off(sink)
     # Due before anything else that waits, so that a backlog does not hold up the answer.

@@ -7,6 +7,7 @@ from django.core.exceptions import PermissionDenied, ValidationError
 from django.db import transaction
 from knox.models import AuthToken
 
+from extensions.actions.actors import name_of
 from extensions.actions.locks import lock
 from extensions.actions.records import save_checked
 from extensions.events.changes import record_created, record_deleted
@@ -30,7 +31,7 @@ def create_token(
         key.save(update_fields=("expiry",))
     token = Token(key=key, name=name, read_only=read_only)
     save_checked(token)
-    record_created(token, user.username)
+    record_created(token, name_of(user))
     return token, secret
 
 
@@ -38,7 +39,7 @@ def create_token(
 def revoke_token(user: User, token: Token) -> None:
     if token.key.user != user and not user.is_superuser:
         raise PermissionDenied("Only its owner or an overall administrator may revoke a token.")
-    _revoke(lock(token, to_delete=True), user.username)
+    _revoke(lock(token, to_delete=True), name_of(user))
 
 
 def revoke_tokens_of(user: User, actor: str) -> None:

@@ -3,7 +3,6 @@
 from datetime import timedelta
 from typing import cast
 
-from django.conf import settings
 from django.contrib.auth.models import User
 from django.utils import timezone
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
@@ -13,8 +12,7 @@ from rest_framework.exceptions import AuthenticationFailed, PermissionDenied
 from rest_framework.permissions import SAFE_METHODS, BasePermission
 from rest_framework.request import Request
 
-from extensions.actions.identities import lapse_of
-from extensions.actions.people import refuse_auditor
+from extensions.actions.actors import UNKNOWN_TOKEN, TokenBearer, refuse_auditor
 from extensions.events.sign_ins import record_refused_token
 from extensions.models import Token
 
@@ -55,16 +53,15 @@ class BearerScheme(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-c
 
 
 def _admit(token: Token | None, request: Request) -> tuple[User, Token]:
-    if not token or not token.key.user.is_active:
-        raise AuthenticationFailed("The token is wrong, or has been revoked.")
-    if token.key.expiry and token.key.expiry <= timezone.now():
-        raise AuthenticationFailed(f"The token expired on {token.key.expiry:%Y-%m-%d}. Create a new one.")
-    if lapse := lapse_of(token.key.user):
-        raise AuthenticationFailed(f"{lapse} Sign in at {settings.LEASTWISE_URL}, and this token works again.")
+    if not token:
+        raise AuthenticationFailed(UNKNOWN_TOKEN)
+    bearer = TokenBearer.of(token)
+    if refusal := bearer.refusal():
+        raise AuthenticationFailed(refusal)
     _note_use(token)
-    if token.read_only and request.method not in SAFE_METHODS:
+    if bearer.is_read_only and request.method not in SAFE_METHODS:
         raise PermissionDenied("This token is read-only.")
-    return token.key.user, token
+    return bearer.principal(), token
 
 
 def _note_use(token: Token) -> None:

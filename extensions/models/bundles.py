@@ -27,17 +27,25 @@ class BundleQuerySet(models.QuerySet["Bundle"]):
         """Without those that only came from an image or a catalog."""
         return self.filter(uploaded=True)
 
-    def store(self, files: Files) -> "Bundle":
-        """The same content is stored once. Storing it shows it to nobody."""
+    def of(self, files: Files) -> "Bundle":
+        """The bundle with this content. It is only in memory, unless it was stored before."""
         digest = digest_of(files)
         if known := self.filter(digest=digest).first():
             return known
         loaded = load_bundle(files)
+        bundle = Bundle(digest=digest, **{field: getattr(loaded, field) for field in DESCRIBED})
+        bundle.archive = BundleArchive(data=pack(files))
+        return bundle
+
+    def store(self, files: Files) -> "Bundle":
+        """The same content is stored once. Storing it shows it to nobody."""
+        if (read := self.of(files)).pk:
+            return read
         with transaction.atomic():
-            described = {field: getattr(loaded, field) for field in DESCRIBED}
-            bundle, created = self.get_or_create(digest=digest, defaults=described)
+            described = {field: getattr(read, field) for field in DESCRIBED}
+            bundle, created = self.get_or_create(digest=read.digest, defaults=described)
             if created:
-                BundleArchive.objects.create(bundle=bundle, data=pack(files))
+                BundleArchive.objects.create(bundle=bundle, data=read.archive.data)
         bundle.refresh_from_db()
         return bundle
 

@@ -279,6 +279,8 @@ class ServiceAccount(Record):
     uid = models.TextField(blank=True, editable=False)
     replacement_uid = models.TextField(blank=True, editable=False)
 
+    unregistered_namespaces: frozenset[str] = frozenset()  # in memory: those that a plan takes for registered
+
     objects = ServiceAccountQuerySet.as_manager()
 
     class Meta:
@@ -320,7 +322,10 @@ class ServiceAccount(Record):
         chosen = ServiceAccount.namespaces.through.objects.filter(serviceaccount=self.pk)
         allowed = Q(pk__in=chosen.values("targetnamespace")) | ~models.Exists(chosen)
         registered = TargetNamespace.objects.filter(allowed, cluster=self.cluster_id, name__in=storable(list(names)))
-        return set(registered.order_by().values_list("name", flat=True))
+        targets = set(registered.order_by().values_list("name", flat=True))
+        if (foreseen := self.unregistered_namespaces.intersection(names)) and not chosen.exists():
+            return targets | foreseen
+        return targets
 
     def may_install(self, package: str) -> bool:
         return not self.packages or package in self.packages

@@ -30,10 +30,14 @@ class Property:
     _: KW_ONLY
     check: Callable[[Any], object] | None = None  # raises an InputError for what a schema cannot tell
     label: str | None = None
-    help: str = ""  # in a form, where the schema's description will not do
+    help: str | None = None  # in a form, where the schema's description will not do
     example: str = ""
     choices: Mapping[Any, str] = field(default_factory=dict)  # the words for each value
     suggests: str = ""  # "namespaces" or "accounts": those that are registered
+
+    @property
+    def help_text(self) -> str:
+        return str(self.schema.get("description", "")) if self.help is None else self.help
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,6 +55,10 @@ class Field(Property):
     @property
     def is_required(self) -> bool:
         return "default" not in self.schema
+
+    @property
+    def is_held_by_a_pin(self) -> bool:
+        return self.effect != Effect.SETTING and not self.overrides_pin
 
 
 def object_of(properties: Iterable[Property], **keywords: Any) -> Schema:
@@ -105,6 +113,7 @@ DRIFT = (
         "repair",
         {"type": "boolean", "default": True, "description": "If false, drift is only reported."},
         label="On drift",
+        help="",
         choices={True: "Repair it", False: "Only report it"},
     ),
     Property(

@@ -32,7 +32,7 @@ class RegistryCredentialQuerySet(models.QuerySet["RegistryCredential"]):
 
     def for_account(self, account: ServiceAccount) -> Self:
         """Its teams'. An account with no team is used by administrators alone, and gets theirs."""
-        if account.teams.exists():
+        if account.pk and account.teams.exists():
             return self.filter(team__in=account.teams.all())
         return self.filter(Q(team=None) | Q(team__in=account.cluster.administrators.all()))
 

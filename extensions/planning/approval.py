@@ -8,7 +8,7 @@ from extensions.models.policies import strictest
 
 
 @dataclass(frozen=True)
-class Scrutiny:
+class UnapprovedChanges:
     """Who has changed an extension since a revision was last let through.
 
     It only tightens until then, so that no later edit, even an administrator's, carries an earlier one past approval.
@@ -40,14 +40,14 @@ def grounds_for_waiting(extension: Extension, *, gains_rights: bool) -> list[str
     """Empty where the revision may go ahead."""
     if is_emergency_rollback(extension):
         return []  # it ran until a moment ago, and going back must work in an emergency
-    scrutiny = Scrutiny.of(extension)
-    policy = scrutiny.policy if scrutiny.authors else extension.approval
-    administrators_first = scrutiny.authors and not scrutiny.by_member and not extension.applied_revision
+    changes = UnapprovedChanges.of(extension)
+    policy = changes.policy if changes.authors else extension.approval
+    administrators_first = changes.authors and not changes.by_member and not extension.applied_revision
     grounds = {
         "The approval policy is always.": policy == Approval.ALWAYS,
         "It gains rights.": gains_rights and policy != Approval.NEVER and not administrators_first,
         "A team member changed the code or its configuration, which inherits the operator's rights.": (
-            scrutiny.untrusted_code
+            changes.untrusted_code
         ),
     }
     return [ground for ground, holds in grounds.items() if holds]

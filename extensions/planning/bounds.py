@@ -22,7 +22,7 @@ def transgressions(extension: Extension, package: str, manifests: Sequence[Manif
     # Only registrations in namespaces that the objects name are read, since a cluster may have thousands.
     inhabited = {named.namespace for named in named_accounts(manifests)}
     nearby = cluster.service_accounts.filter(namespace__in=storable(list(inhabited))).order_by()
-    installers = {Account(*names) for names in nearby.values_list("namespace", "name")}
+    installers = {account.account, *(Account(*names) for names in nearby.values_list("namespace", "name"))}
     targets = account.targets_among(inhabited | namespaces_of(map(ObjectKey.of, manifests)))
     too_wide = () if account.cluster_wide else cluster_wide_objects(manifests)
     return [

@@ -38,7 +38,8 @@ _GUARD = re.compile(r"""(webhook|service|[pP]olicy|binding) ["']([-\w.:]+)["']""
 def known_to(extension: Extension) -> QuerySet[ServiceAccount]:
     """The accounts of its cluster that all who may see this extension may see too."""
     accounts = ServiceAccount.objects.filter(cluster=extension.cluster_id)
-    own = extension.service_account_id
+    if not (own := extension.service_account_id):  # planned under an account that no team has yet
+        return accounts
     readers = Group.objects.filter(Q(service_accounts=own) | Q(approved_accounts=own))
     for team in readers.exclude(administered_clusters=extension.cluster_id).distinct():
         accounts = accounts.filter(Q(pk__in=team.service_accounts.all()) | Q(pk__in=team.approved_accounts.all()))

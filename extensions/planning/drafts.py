@@ -1,7 +1,7 @@
 """From a declaration, or from the revision that it is pinned to, to the content of a revision."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import cast
 
@@ -12,13 +12,14 @@ from extensions.manifests.digests import digest
 from extensions.manifests.identity import Manifest, ObjectKey
 from extensions.manifests.kinds import Kinds, Resource
 from extensions.models import Extension, Reason, Revision
+from extensions.models.declaration import FIELDS, Effect
 from extensions.planning.bounds import transgressions
 from extensions.planning.halts import Halt, halt_if, listing
-from extensions.planning.sources import Choice
 from extensions.planning.suitability import shortcomings
 from extensions.rbac.interceptions import check_shapes
 from extensions.rbac.parameters import parameters
 from extensions.rbac.size import check_size
+from extensions.sources.base import Choice
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,13 @@ def draft_revision(extension: Extension, choice: Choice | None, discovery: Disco
     return draft
 
 
+def render_options(extension: Extension, kinds: Kinds) -> RenderOptions:
+    """All that a renderer learns of the declaration. A mere setting is out of its reach, since none is approved."""
+    declared = {field.name: getattr(extension, field.name) for field in FIELDS if field.effect != Effect.SETTING}
+    watched = tuple(declared["watch_namespaces"])
+    return RenderOptions(extension.name, declared["namespace"], watched, declared["config"], kinds)
+
+
 def _copied(earlier: Revision) -> Draft:
     content = {name: getattr(earlier, name) for name in Revision.CONTENT_FIELDS}
     return Draft(Revision(rollback_of=earlier.number, **content), earlier.manifests)
@@ -52,17 +60,9 @@ def _copied(earlier: Revision) -> Draft:
 
 def _rendered(extension: Extension, choice: Choice, discovery: Discovery) -> Draft:
     bundle, kinds = choice.bundle, discovery.kinds()
-    options = RenderOptions(
-        name=extension.name,
-        namespace=extension.namespace,
-        watch_namespaces=tuple(extension.watch_namespaces),
-        config=extension.config,
-        kinds=kinds,
-        served=discovery.served,
-    )
     try:
         loaded = bundle.load()
-        rendered = render(loaded, options)
+        rendered = render(loaded, replace(render_options(extension, kinds), served=discovery.served))
         check_size(rendered.objects)
         check_shapes(rendered.objects)
     except InputError as error:

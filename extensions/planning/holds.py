@@ -6,7 +6,7 @@ from extensions.kube.discovery import Discovery
 from extensions.models import Decision, Extension, Freeze, HeldByPin
 from extensions.planning.drafts import draft_revision
 from extensions.planning.halts import Halt
-from extensions.planning.sources import choose_bundle
+from extensions.sources import choose_bundle
 
 
 def held_back(extension: Extension) -> str:

@@ -1,8 +1,8 @@
 """What a registered extension's operator could do in each install mode."""
 
-from extensions.bundles.model import RenderOptions
 from extensions.bundles.review import risks_by_mode
 from extensions.models import Extension, Revision
+from extensions.planning.drafts import render_options
 from extensions.rbac.risks import Risk
 
 
@@ -15,11 +15,4 @@ def declared_revision(extension: Extension) -> Revision | None:
 def mode_risks(extension: Extension, revision: Revision) -> dict[str, list[Risk]]:
     if not extension.bundle or not revision.install_mode:
         return {}
-    options = RenderOptions(
-        name=extension.name,
-        namespace=extension.namespace,
-        watch_namespaces=tuple(extension.watch_namespaces),
-        config=extension.config,
-        kinds=revision.kinds,
-    )
-    return risks_by_mode(extension.bundle.load(), options)
+    return risks_by_mode(extension.bundle.load(), render_options(extension, revision.kinds))

@@ -4,7 +4,7 @@ from django.db.models import Max, Q
 
 from extensions.events.recording import record
 from extensions.models import Decision, Extension, Revision
-from extensions.planning.approval import Scrutiny, grounds_for_waiting, is_emergency_rollback
+from extensions.planning.approval import UnapprovedChanges, grounds_for_waiting, is_emergency_rollback
 from extensions.planning.drafts import Draft
 from extensions.rbac.gains import gains, losses
 
@@ -18,13 +18,13 @@ def store_revision(extension: Extension, draft: Draft) -> Revision:
 
 def judged(extension: Extension, draft: Draft) -> Revision:
     """The draft's revision, unsaved, with what it gains and loses and whether it must wait."""
-    revision, scrutiny = draft.revision, Scrutiny.of(extension)
+    revision, changes = draft.revision, UnapprovedChanges.of(extension)
     running = extension.applied_revision.manifests if extension.applied_revision else []
-    revision.digest, revision.authors = draft.digest, list(scrutiny.authors)
-    revision.permissions_added = gains([] if scrutiny.from_scratch else running, draft.manifests)
+    revision.digest, revision.authors = draft.digest, list(changes.authors)
+    revision.permissions_added = gains([] if changes.from_scratch else running, draft.manifests)
     revision.permissions_removed = losses(running, draft.manifests)
     gains_rights = bool(revision.permissions_added)
-    if gains_rights and extension.target_revision and not scrutiny.from_scratch:
+    if gains_rights and extension.target_revision and not changes.from_scratch:
         gains_rights = bool(
             gains(extension.target_revision.manifests, draft.manifests)
         )  # those may be approved already

@@ -14,8 +14,7 @@ from django.urls import reverse
 from django.utils.deprecation import MiddlewareMixin
 from django_htmx.http import HttpResponseClientRefresh
 
-from extensions.actions.identities import lapse_of
-from extensions.actions.people import refuse_auditor
+from extensions.actions.actors import Actor, refuse_auditor
 from extensions.events.denials import note_denial
 
 SELF_EVIDENT = ("account/messages/logged_in.txt", "account/messages/logged_out.txt")
@@ -39,7 +38,7 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
 
     def pre_login(self, request: HttpRequest, user: User, **details: Any) -> HttpResponse | None:
         """A password does not stand in for the provider. A sign-in through it has been noted by now."""
-        if lapse := lapse_of(user):
+        if lapse := Actor(user).refusal():
             _ask_for_provider(request, lapse)
             return redirect(settings.LOGIN_URL)
         return cast(HttpResponse | None, super().pre_login(request, user, **details))
@@ -74,7 +73,8 @@ class LapseMiddleware(MiddlewareMixin):
     """Ends a session, in the dashboard or the admin, once the person's last sign-in at the provider is too old."""
 
     def process_request(self, request: HttpRequest) -> HttpResponse | None:
-        if settings.LEASTWISE_OIDC_ACCESS_HOURS and request.user.is_authenticated and (lapse := lapse_of(request.user)):
+        may_lapse = settings.LEASTWISE_OIDC_ACCESS_HOURS and request.user.is_authenticated
+        if may_lapse and (lapse := Actor(cast(User, request.user)).refusal()):
             auth.logout(request)
             _ask_for_provider(request, lapse)
             if "HX-Request" in request.headers:  # it would follow the redirect, and use up the message unseen

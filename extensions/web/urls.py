@@ -17,7 +17,6 @@ from extensions.web.views import (
     findings,
     fleet,
     history,
-    installing,
     overview,
     packages,
     pausing,
@@ -103,7 +102,7 @@ routes: list[URLPattern | URLResolver] = [
     # Not under a package's own path, since its name may hold a slash.
     path("package-icons/<slug:catalog>/<path:name>/", packages.icon, name="package-icon"),
     path("package-risks/<slug:catalog>/<path:name>/", packages.risks, name="package-risks"),
-    path("install/<slug:catalog>/<path:name>/", installing.install, name="package-install"),
+    path("install/<slug:catalog>/<path:name>/", declaring.install_package, name="package-install"),
     path("registry-credentials/", credentials.index, name="credentials"),
     path("add-registry-credential/", credentials.add, name="credential-add"),
     path("registry-credentials/<slug:name>/edit/", credentials.edit, name="credential-edit"),

@@ -12,7 +12,7 @@ from extensions.kube.control_plane import ControlPlaneClient
 from extensions.models import Delivery, Event, Extension
 from extensions.planning.drafts import draft_revision
 from extensions.planning.revisions import store_revision
-from extensions.planning.sources import choose_bundle
+from extensions.sources import choose_bundle
 
 ROOT = "/api/v1/"
 ACCOUNT = "clusters/lab/service-accounts/widgets/installer/"

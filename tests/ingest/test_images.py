@@ -8,7 +8,8 @@ from extensions.actions.registries import create_credential, delete_credential
 from extensions.bundles.files import digest_of, pack
 from extensions.ingest.pulls import pull_now
 from extensions.models import Bundle, CatalogPackage, Extension, InlineBundle, Pull
-from extensions.planning.fetching import PullPending, bundle_of_entry
+from extensions.sources.catalog import bundle_of_entry
+from extensions.sources.pulls import PullPending
 from tests.ingest.support import publish, release, work_off_pulls
 from tests.support.bundles import csv
 from tests.support.catalogs import fbc_bundle, fbc_channel, fbc_package

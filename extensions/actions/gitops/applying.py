@@ -9,10 +9,13 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.core.exceptions import NON_FIELD_ERRORS, PermissionDenied, ValidationError
 from django.db import transaction
+from django.db.models import Model
 from django.http import Http404
 
 from extensions.actions.access import administers
+from extensions.actions.candidates import Candidate
 from extensions.actions.errors import ConflictError
+from extensions.actions.gitops.content import Extensions
 from extensions.actions.gitops.documents import Declaration, without
 from extensions.actions.gitops.kinds import KINDS
 from extensions.actions.gitops.reading import declarations_in
@@ -36,7 +39,7 @@ def apply_documents(
     plans: bool = False,
 ) -> list[Result]:
     """Each document comes after the place that errors name it by. `cluster` is for those that name none."""
-    run = _Run(user, cluster)
+    run = _Run(user, cluster, dry_run)
     with transaction.atomic():
         for declared in run.read(documents):
             run.apply(declared)
@@ -45,6 +48,8 @@ def apply_documents(
         needs_the_changes = any(declared.kind != "Extension" for declared, _ in run.changed())
         if plans and needs_the_changes:
             run.add_plans()
+        # A dry run only works out each extension. The records that extensions refer to refer to each other too, so
+        # nothing but their own actions, each seeing the last one's rows, can tell whether all of them would pass.
         transaction.set_rollback(dry_run)
     if plans and not needs_the_changes:
         run.add_plans()
@@ -52,9 +57,10 @@ def apply_documents(
 
 
 class _Run:
-    def __init__(self, user: User, default_cluster: str) -> None:
+    def __init__(self, user: User, default_cluster: str, dry_run: bool) -> None:
         self.user = user
         self.default_cluster = default_cluster
+        self.dry_run = dry_run
         self.done: list[tuple[Declaration, Result]] = []
         self._problems: dict[str, list[str]] = defaultdict(list)
         self._denials: list[PermissionDenied] = []
@@ -81,7 +87,10 @@ class _Run:
             kind.prepare(self.user, declared)
             if declared.kind == "Bundle":
                 self._digests[declared.name] = declared.spec["digest"]
-            self.done.append((declared, _reconcile(self.user, declared)))
+            if self.dry_run and isinstance(kind, Extensions):
+                self.done.append((declared, _foreseen(declared, kind.candidate(self.user, declared))))
+            else:
+                self.done.append((declared, _reconcile(self.user, declared)))
 
     def changed(self) -> list[tuple[Declaration, Result]]:
         return [(declared, result) for declared, result in self.done if result["outcome"] != UNCHANGED]
@@ -159,12 +168,21 @@ def _reconcile(user: User, declared: Declaration) -> Result:
             if not kind.find(user, declared):
                 raise
             return _reconcile(user, declared)  # another request has created it meanwhile
-    now = kind.find(user, declared)
+    return _result(declared, kind.find(user, declared), changes, is_new=not row)
+
+
+def _foreseen(declared: Declaration, candidate: Candidate) -> Result:
+    changes = field_changes(candidate.before, candidate.extension.declaration()) if candidate.before else {}
+    return _result(declared, candidate.extension, changes, is_new=not candidate.before)
+
+
+def _result(declared: Declaration, now: Model | None, changes: dict[str, Any], *, is_new: bool) -> Result:
+    kind = KINDS[declared.kind]
     return {
         "source": declared.place,
         "kind": declared.kind,
         "metadata": declared.metadata,
-        "outcome": CREATED if not row else UPDATED if changes else UNCHANGED,
+        "outcome": CREATED if is_new else UPDATED if changes else UNCHANGED,
         "changes": changes,
         "warnings": [*declared.warnings, *filter(None, [now and kind.needs(now)])],
         "held_back": kind.held_back(now) if now else "",

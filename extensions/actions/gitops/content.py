@@ -8,11 +8,12 @@ from django.core.exceptions import PermissionDenied, ValidationError
 from django.db.models import Prefetch, Q, QuerySet
 
 from extensions.actions.bundles import upload_bundle
+from extensions.actions.candidates import Candidate, candidate_for
 from extensions.actions.catalogs import register_catalog, update_catalog
 from extensions.actions.declarations import checked
 from extensions.actions.errors import ConflictError, blaming
 from extensions.actions.extensions import declare_extension
-from extensions.actions.gitops import schemas
+from extensions.actions.gitops import olm, schemas
 from extensions.actions.gitops.clusters import ON_A_CLUSTER
 from extensions.actions.gitops.documents import Declaration, Kind, Spec, content_in, own_teams_named, without
 from extensions.bundles.files import digest_of, read_archive
@@ -21,7 +22,6 @@ from extensions.models.base import reads_everything
 from extensions.planning.holds import held_back
 
 NEEDS_FILE = "It is not stored here, so its file is needed. `leastwise export --to DIR` writes the files too."
-UNKNOWN_TO_OLM = ("approval", "drift", "health", "maintenance_windows", "uninstall")
 UNNAMED = "upload"
 
 
@@ -144,17 +144,28 @@ class Extensions(Kind[Extension]):
 
     def prepare(self, user: User, declared: Declaration) -> None:
         if declared.from_olm and (row := self.find(user, declared)):
-            declared.spec |= {field: getattr(row, field) for field in UNKNOWN_TO_OLM}
+            declared.spec |= without(row.declaration(), *olm.DECLARES)
         declared.spec = checked(declared.spec)
 
     def held_back(self, row: Extension) -> str:
         return held_back(row)
 
     def create(self, user: User, declared: Declaration) -> None:
-        cluster = declared.cluster()
-        if Extension.objects.visible_to(user).filter(cluster=cluster, name=declared.name).exclude(deleted_at=None):
-            raise ConflictError(f"{declared.name} is being uninstalled. Apply it again once it is gone.")
-        declare_extension(user, cluster, declared.name, declared.spec, if_generation=0)
+        self._refuse_while_uninstalling(user, declared)
+        declare_extension(user, declared.cluster(), declared.name, declared.spec, if_generation=0)
 
     def update(self, user: User, row: Extension, declared: Declaration) -> None:
         declare_extension(user, row.cluster, row.name, declared.spec)
+
+    def candidate(self, user: User, declared: Declaration) -> Candidate:
+        """What applying it would store."""
+        if not (row := self.find(user, declared)):
+            self._refuse_while_uninstalling(user, declared)
+        elif row.declaration() == declared.spec:
+            return Candidate(row, row.declaration())
+        return candidate_for(user, declared.cluster(), declared.name, declared.spec, if_generation=None if row else 0)
+
+    def _refuse_while_uninstalling(self, user: User, declared: Declaration) -> None:
+        namesakes = Extension.objects.visible_to(user).filter(cluster=declared.cluster(), name=declared.name)
+        if namesakes.exclude(deleted_at=None):
+            raise ConflictError(f"{declared.name} is being uninstalled. Apply it again once it is gone.")

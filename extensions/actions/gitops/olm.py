@@ -10,6 +10,8 @@ from extensions.errors import InputError
 API_VERSION = "olm.operatorframework.io/v1"
 NAME_LABEL = "olm.operatorframework.io/metadata.name"
 
+# The fields that a ClusterExtension can give. The others stay as they are stored.
+DECLARES = ("namespace", "service_account", "source", "watch_namespaces", "config", "progress_deadline_minutes")
 # The API server writes these, so they are in whatever `kubectl get -o yaml` printed, and declare nothing.
 _BOOKKEEPING = ("creationTimestamp", "finalizers", "generation", "managedFields", "resourceVersion", "uid")
 _AUTOMATIC = {NAME_LABEL, "kubectl.kubernetes.io/last-applied-configuration"}

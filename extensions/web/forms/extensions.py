@@ -1,28 +1,24 @@
-"""An extension's declaration as a form. A new field of the declaration needs only a field of the same name."""
+"""An extension's declaration as a form. Its inputs come from the tables of fields and of sources."""
 
 from collections.abc import Mapping
+from itertools import chain
 from typing import Any
 
 from django import forms
 from django.contrib.auth.models import User
+from django.core.exceptions import ValidationError
 from django.db.models import Q, QuerySet
 
-from extensions.actions.declarations import SCHEMA, flat_declaration
-from extensions.models import Approval, Bundle, Cluster, Detection, Extension, ServiceAccount, UninstallPolicy
-from extensions.web.forms.fields import NamesField, YAMLField, name_input
-from extensions.web.forms.sources import SourceForm
+from extensions.actions.declarations import flat_declaration
+from extensions.models import Bundle, Cluster, Extension, ServiceAccount, UninstallPolicy
+from extensions.models.declaration import FIELDS
+from extensions.sources import SOURCES
+from extensions.web.forms.bundles import ARCHIVE_HELP
+from extensions.web.forms.fields import SwitchedForm, input_for, name_input, offer_owning_team
+from extensions.web.tags import short_digest
 
-CONFIG_EXAMPLE = "deploymentConfig:\n  nodeSelector:\n    kubernetes.io/os: linux"
-CONFIG_HELP = (
-    "Changes to the rendered objects, as YAML. The keys are deploymentConfig, commonLabels, commonAnnotations, "
-    "imagePullSecrets, patches, imageMirrors, omitKinds, omitUnservedKinds, aggregatedRoles and certificateProvider."
-)
-IGNORE_EXAMPLE = "- kind: Deployment\n  name: widgets-operator\n  paths: [/spec/replicas]"
-EXEMPTION_EXAMPLE = "- kind: Gadget\n  name: sample"
-WINDOW_EXAMPLE = '- days: [sat, sun]\n  start: "02:00"\n  hours: 4\n  timezone: Europe/Berlin'
 NO_ACCOUNT = "None of your teams may use a service account. Ask a cluster's administrator for one."
-DEADLINE = SCHEMA["properties"]["progress_deadline_minutes"]
-DRIFT = SCHEMA["properties"]["drift"]["properties"]
+SETTINGS = [field for field in FIELDS if field.name != "source"]
 
 
 def clusters_to_install_on(user: User) -> QuerySet[Cluster]:
@@ -30,98 +26,68 @@ def clusters_to_install_on(user: User) -> QuerySet[Cluster]:
     return Cluster.objects.filter(Q(pk__in=Cluster.objects.administered_by(user)) | Q(pk__in=with_accounts))
 
 
-class DeclarationForm(SourceForm):
-    seldom_needed = (
-        "config",
-        "approval",
-        "maintenance_windows",
-        "progress_deadline_minutes",
-        *DRIFT,
-        "health",
-        "uninstall",
+class BundleField(forms.ModelChoiceField):  # type: ignore[type-arg]
+    def label_from_instance(self, obj: Bundle) -> str:
+        return f"{obj} ({short_digest(obj.digest)})"
+
+
+class SourceForm(SwitchedForm):
+    cases = {key: source.names for key, source in SOURCES.items()} | {"bundle": ("bundle", "file", "team")}
+    kind = forms.ChoiceField(
+        label="Source", choices=[(key, source.title) for key, source in SOURCES.items()], widget=forms.RadioSelect
     )
 
-    namespace = forms.CharField(widget=name_input("namespaces"), help_text="Where the operator runs. It cannot change.")
-    service_account = forms.CharField(
-        widget=name_input("accounts"),
-        help_text="The installer that Leastwise acts as: a name in that namespace, or namespace/name.",
-    )
-    watch_namespaces = NamesField(
-        required=False,
-        widget=name_input("namespaces"),
-        help_text="Where the operator works. With none: everywhere if it can, else in its own namespace. "
-        "Plain manifests have no install modes, so leave it empty for those.",
-    )
-    config = YAMLField(dict, label="Config", example=CONFIG_EXAMPLE, help_text=CONFIG_HELP)
-    approval = forms.ChoiceField(
-        label="Wait for approval",
-        choices=Approval.choices,
-        initial=Approval.NEW_PERMISSIONS,
-        required=False,
-        help_text="When a new revision waits for an approver. A team member cannot go below the account's floor.",
-    )
-    maintenance_windows = YAMLField(
-        list,
-        label="Maintenance windows",
-        example=WINDOW_EXAMPLE,
-        help_text="A YAML list of the times when an automatic upgrade may begin. With none, at any time.",
-    )
-    progress_deadline_minutes = forms.IntegerField(
-        label="Progress deadline",
-        min_value=DEADLINE["minimum"],
-        max_value=DEADLINE["maximum"],
-        initial=DEADLINE["default"],
-        required=False,
-        help_text="Minutes that a rollout may take before it raises an event.",
-    )
-    detect = forms.ChoiceField(
-        label="Drift detection",
-        choices=Detection.choices,
-        required=False,
-        help_text="Drift is a change that someone else makes to the objects. Only watching adds rights to the grant.",
-    )
-    repair = forms.TypedChoiceField(
-        label="On drift",
-        choices=[(True, "Repair it"), (False, "Only report it")],
-        coerce=lambda choice: choice == "True",
-        required=False,
-    )
-    poll_seconds = forms.IntegerField(
-        label="Poll interval",
-        min_value=DRIFT["poll_seconds"]["minimum"],
-        max_value=DRIFT["poll_seconds"]["maximum"],
-        initial=DRIFT["poll_seconds"]["default"],
-        required=False,
-        help_text=DRIFT["poll_seconds"]["description"],
-    )
-    ignore = YAMLField(
-        list,
-        label="Ignore rules",
-        example=IGNORE_EXAMPLE,
-        help_text="A YAML list. Each rule has a kind, and optionally a group, namespace, name and paths as the Drift "
-        "tab shows them. With no paths, the whole object is ignored.",
-    )
-    health = YAMLField(
-        list,
-        label="Exempt from health checks",
-        example=EXEMPTION_EXAMPLE,
-        help_text="A YAML list of objects that count as healthy whatever their status says. Each entry has a kind, "
-        "and optionally a group, namespace and name.",
-    )
-    uninstall = forms.ChoiceField(label="On uninstall", choices=UninstallPolicy.choices)
+    def __init__(self, *, user: User, declared_bundle: str = "", **options: Any) -> None:
+        """`declared_bundle` is a digest that stays a choice even if nobody uploaded it."""
+        super().__init__(**options)
+        self.fields |= {each.name: input_for(each) for source in SOURCES.values() for each in source.properties}
+        visible = Bundle.objects.visible_to(user).only("package", "version", "digest")
+        bundles = visible.uploads() | visible.filter(digest=declared_bundle)
+        self.fields |= {
+            "bundle": BundleField(bundles, to_field_name="digest", required=False, empty_label="Choose a bundle"),
+            "file": forms.FileField(label="Or upload one", required=False, help_text=ARCHIVE_HELP),
+            "team": forms.Field(),
+        }
+        offer_owning_team(self, user)
+
+    def clean(self) -> None:
+        super().clean()
+        kind = self.cleaned_data.get("kind")
+        if kind and not any(self.cleaned_data.get(field) or field in self.errors for field in (kind, "file")):
+            raise ValidationError(
+                {kind: "Choose a bundle, or upload one." if kind == "bundle" else f"Name the {kind}."}
+            )
+
+    def source(self, bundle: Bundle | None) -> dict[str, Any]:
+        if bundle:
+            return {"bundle": bundle.digest}
+        fields = self.cases[self.cleaned_data["kind"]]
+        return {field: self.cleaned_data[field] for field in fields if self.cleaned_data[field]}
+
+
+class DeclarationForm(SourceForm):
+    seldom_needed = tuple(name for field in SETTINGS if not field.basic for name in field.inputs or [field.name])
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        for field in SETTINGS:
+            inputs = field.inputs or {field.name: field}
+            self.fields |= {name: input_for(each, required=field.is_required) for name, each in inputs.items()}
 
     def declaration(self, bundle: Bundle | None) -> dict[str, Any]:
-        typed = self.cleaned_data
-        declared = {field: typed[field] for field in SCHEMA["properties"] if typed.get(field) not in ("", None)}
-        drift = {field: self.cleaned_data[field] for field in DRIFT if self.cleaned_data[field] not in ("", None)}
-        return declared | {"source": self.source(bundle), "drift": drift, "health": {"ignore": typed["health"]}}
+        typed = {name: value for name, value in self.cleaned_data.items() if value not in ("", None)}
+        declared: dict[str, Any] = {"source": self.source(bundle)}
+        for field in SETTINGS:
+            if field.inputs:
+                declared[field.name] = {part.name: typed[name] for name, part in field.inputs.items() if name in typed}
+            elif field.name in typed:
+                declared[field.name] = typed[field.name]
+        return declared
 
 
 class InstallForm(DeclarationForm):
     cluster = forms.Field()
     name = forms.CharField(required=False, widget=name_input(), help_text="Leave it empty to use the package's name.")
-
-    field_order = ("cluster", *SourceForm.base_fields, "name")
 
     def __init__(self, *, user: User, **options: Any) -> None:
         super().__init__(user=user, **options)
@@ -132,11 +98,13 @@ class InstallForm(DeclarationForm):
             empty_label=None,
             widget=forms.Select(refresh_suggestions),
         )
+        self.order_fields(["cluster", "kind", *chain(*self.cases.values()), "name"])
 
     def clean(self) -> None:
         super().clean()
-        if self.cleaned_data.get("kind") == "image" and self.cleaned_data.get("name") == "":
-            self.add_error("name", "Give a name: an image's package is not known until it is pulled.")
+        kind = self.cleaned_data.get("kind")
+        if kind not in (None, "bundle", "package") and self.cleaned_data.get("name") == "":
+            self.add_error("name", f"Give a name: the {kind}'s package is not known until it is pulled.")
 
     def extension_name(self, bundle: Bundle | None) -> str:
         return str(self.cleaned_data["name"] or (bundle.package if bundle else self.cleaned_data["package"]))
@@ -146,7 +114,7 @@ class EditForm(DeclarationForm):
     generation = forms.IntegerField(widget=forms.HiddenInput, required=False)  # a script's If-Match
 
     def __init__(self, *, extension: Extension, **options: Any) -> None:
-        self.before = extension.declaration()
+        self.name, self.before = extension.name, extension.declaration()
         initial = flat_declaration(extension)
         super().__init__(initial=initial, declared_bundle=extension.source.get("bundle", ""), **options)
         self.fields["namespace"].disabled = True
@@ -154,10 +122,15 @@ class EditForm(DeclarationForm):
     def needs_more(self) -> bool:
         return not self.is_bound or super().needs_more()
 
+    def extension_name(self, bundle: Bundle | None) -> str:
+        return self.name
+
+    def declaration(self, bundle: Bundle | None) -> dict[str, Any]:
+        """What is left empty stays as it is."""
+        return self.before | super().declaration(bundle)
+
     def patch(self, bundle: Bundle | None) -> dict[str, Any]:
-        """What the form has no field for stays as it is."""
-        after = self.declaration(bundle)
-        return _difference({field: self.before[field] for field in after}, after)
+        return _difference(self.before, self.declaration(bundle))
 
 
 class UninstallForm(forms.Form):
@@ -172,6 +145,11 @@ class UninstallForm(forms.Form):
         super().__init__(**options)
         if not may_force:
             del self.fields["force"]
+
+
+def initial_source(source: dict[str, Any]) -> dict[str, Any]:
+    kind = next((kind for kind in SourceForm.cases if source.get(kind)), None)
+    return source | {"kind": kind} if kind else source
 
 
 def _difference(before: Mapping[str, Any], after: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,14 +1,18 @@
 """Fields and widgets that several forms use."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from django import forms
 from django.contrib.auth.models import Group, User
 from django.core.exceptions import ValidationError
+from django.forms.utils import pretty_name
 
 from extensions.actions.bundles import uploading_teams
 from extensions.errors import InputError
 from extensions.manifests.yaml import read_documents, write_documents
+from extensions.models.declaration import Property
 
 VERBATIM = {"spellcheck": "false", "autocapitalize": "off", "autocomplete": "off"}
 
@@ -116,3 +120,33 @@ class SwitchedForm(forms.Form):
 
     def _case_of(self, field: str) -> str | None:
         return next((case for case, fields in self.cases.items() if field in fields), None)
+
+
+def input_for(asked: Property, *, required: bool = False) -> forms.Field:
+    """The form field for a property of a declaration, by its schema."""
+    schema = asked.schema
+    options: dict[str, Any] = {"label": asked.label, "help_text": asked.help_text}
+    if schema["type"] == "object" or schema.get("items", {}).get("type") == "object":
+        options["label"] = asked.label or pretty_name(asked.name)  # its errors begin with it
+        return YAMLField(dict if schema["type"] == "object" else list, example=asked.example, **options)
+    options |= {"required": required, "initial": schema.get("default")}
+    match schema["type"]:
+        case "boolean":
+            choices = list((asked.choices or {True: "Yes", False: "No"}).items())
+            return forms.TypedChoiceField(choices=choices, coerce=lambda choice: choice == "True", **options)
+        case "integer":
+            return forms.IntegerField(min_value=schema.get("minimum"), max_value=schema.get("maximum"), **options)
+        case "array":
+            return NamesField(widget=name_input(asked.suggests), **options)
+        case _ if "enum" in schema:
+            words = asked.choices or {value: value for value in schema["enum"]}
+            return forms.ChoiceField(choices=list(words.items()), **options)
+    validators = [partial(_validate, asked.check)] if asked.check else []
+    return forms.CharField(widget=name_input(asked.suggests), validators=validators, **options)
+
+
+def _validate(check: Callable[[Any], object], value: Any) -> None:
+    try:
+        check(value)
+    except InputError as error:
+        raise ValidationError(list(error.problems)) from None

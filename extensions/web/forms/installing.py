@@ -10,7 +10,7 @@ from django.core.exceptions import ValidationError
 from extensions.actions.access import administers
 from extensions.bundles.registry_v1.modes import MULTI_NAMESPACE, OWN_NAMESPACE, SINGLE_NAMESPACE
 from extensions.catalogs.graph import Graph
-from extensions.models import CatalogPackage, Cluster, ServiceAccount, TargetNamespace
+from extensions.models import Bundle, CatalogPackage, Cluster, ServiceAccount, TargetNamespace
 from extensions.web.forms.fields import NamesField, name_input
 from extensions.web.offers import assess, channel_of, label_for, usable_channels
 
@@ -117,7 +117,10 @@ class PackageInstallForm(forms.Form):
             "channels": [self.chosen_channel.name],
         } | pinned
 
-    def declaration(self) -> dict[str, Any]:
+    def extension_name(self, bundle: Bundle | None = None) -> str:
+        return str(self.cleaned_data["name"])
+
+    def declaration(self, bundle: Bundle | None = None) -> dict[str, Any]:
         places = {field: self.cleaned_data[field] for field in ("namespace", "service_account", "watch_namespaces")}
         return places | {"source": self.source()}
 

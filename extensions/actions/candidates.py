@@ -1,0 +1,172 @@
+"""An extension as a declaration would leave it, worked out in memory. Declaring stores it, and a plan does not."""
+
+from collections.abc import Mapping, Set
+from dataclasses import dataclass
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.core.exceptions import PermissionDenied, ValidationError
+from django.http import Http404
+from django.utils import timezone
+
+from extensions.actions.access import administers, require_use
+from extensions.actions.actors import name_of
+from extensions.actions.declarations import checked
+from extensions.actions.errors import ConflictError, StaleError, blaming
+from extensions.actions.locks import lock, locked
+from extensions.actions.records import check_fields
+from extensions.models import Bundle, Cluster, Extension, HeldByPin, ServiceAccount, UninstallPolicy
+from extensions.models.declaration import FIELDS, Effect, fields_named
+from extensions.models.policies import strictest
+from extensions.planning.approval import UnapprovedChanges
+from extensions.planning.dependencies import dependents_of
+from extensions.planning.discretion import packages_for
+from extensions.rbac.subjects import Account
+from extensions.sources import check_source, source_of
+
+
+@dataclass(frozen=True)
+class Unregistered:
+    """What a plan takes for registered, since it would be registered along with the extension. None of it is stored."""
+
+    namespaces: frozenset[str] = frozenset()
+    account: ServiceAccount | None = None
+    bundle: Bundle | None = None
+
+
+NOTHING_UNREGISTERED = Unregistered()
+
+
+@dataclass(frozen=True)
+class Candidate:
+    extension: Extension
+    before: dict[str, Any]  # its declaration until now; empty if it is new
+
+    @property
+    def changed(self) -> set[str]:
+        return {name for name, value in self.extension.declaration().items() if self.before.get(name) != value}
+
+
+def candidate_for(
+    user: User,
+    cluster: Cluster,
+    name: str,
+    declaration: Any,
+    *,
+    if_generation: int | None = None,
+    unregistered: Unregistered = NOTHING_UNREGISTERED,
+    for_update: bool = False,
+) -> Candidate:
+    """`if_generation=0` only creates. `for_update` locks what is checked, until the transaction ends."""
+    usable = ServiceAccount.objects.usable_by(user).filter(cluster=cluster)
+    if not (user.is_superuser or unregistered.account or usable.exists()):
+        raise PermissionDenied(f"None of your teams may use a service account on {cluster}.")
+    complete = checked(declaration)
+    if for_update:
+        lock(cluster)  # two creations of one name would otherwise both find nothing to lock
+    if not (existing := cluster.extensions.filter(name=name).first()):
+        if if_generation:
+            raise StaleError(f"The extension {name} no longer exists.")
+        return _created(user, Extension(cluster=cluster, name=name), complete, unregistered)
+    if if_generation == 0:
+        raise ValidationError({"name": f"The cluster {cluster} has an extension of this name already."})
+    if not Extension.objects.visible_to(user).filter(pk=existing.pk).exists():
+        raise Http404("No such extension.")
+    if for_update:
+        existing = locked(user, existing, if_generation)
+    else:
+        require_use(user, existing.service_account)
+    return replaced(user, existing, complete, unregistered)
+
+
+def replaced(
+    user: User, extension: Extension, declaration: Mapping[str, Any], unregistered: Unregistered = NOTHING_UNREGISTERED
+) -> Candidate:
+    """For a declaration that is `checked`, by a person who may change this extension."""
+    if declaration["namespace"] != extension.namespace:
+        raise ValidationError({"namespace": "The install namespace cannot change. Uninstall, and install anew."})
+    candidate = Candidate(extension, extension.declaration())
+    _assign(user, extension, declaration, unregistered)
+    changed = fields_named(names := candidate.changed)
+    if extension.deleted_at:
+        if not changed or not all(field.while_uninstalling for field in changed):
+            raise ConflictError(f"{extension} is being uninstalled. Only its account and uninstall policy can change.")
+        if "uninstall" in names and candidate.before["uninstall"] == UninstallPolicy.ORPHAN:
+            refuse_if_needed(user, extension)
+    note_change(user, extension, names, candidate.before["approval"])
+    if extension.pinned_revision_id and any(field.is_held_by_a_pin for field in changed):
+        extension.held_by_pin = HeldByPin.CHANGE
+    if changed:
+        extension.generation, extension.changed_by = extension.generation + 1, name_of(user)
+    return candidate
+
+
+def note_change(user: User, extension: Extension, changed: Set[str], policy_before: str) -> None:
+    """Keep who changed these fields, for the approval of the revision that results, by the policy in force before."""
+    account, is_member = extension.service_account, not administers(user, extension.cluster)
+    floor = account.approval_floor
+    is_too_lax = strictest(extension.approval, floor) != extension.approval
+    if is_member and is_too_lax and changed & {"approval", "service_account"}:
+        raise ValidationError({"approval": f"The service account {account} demands at least {floor}."})
+    if changed and source_of(extension.source).rereads_on_edit:
+        changed = changed | {"source"}
+    if effects := {field.effect for field in fields_named(changed)} - {Effect.SETTING}:
+        extension.scrutiny = UnapprovedChanges.of(extension).tightened(
+            user.username,
+            strictest(policy_before, floor) if is_member else policy_before,
+            by_member=is_member,
+            untrusted_code=is_member and Effect.CODE in effects and not account.trusts_teams,
+            from_scratch=is_member and "service_account" in changed,
+        )
+
+
+def assign_source(user: User, extension: Extension, source: Mapping[str, Any], upload: Bundle | None = None) -> None:
+    """`upload` is the bundle that the source names, where that is not stored."""
+    with blaming("source"):
+        check_source(source)
+        extension.bundle = upload or source_of(source).bundle_at_hand(user, extension, source)
+    extension.source = dict(source)
+    if (package := extension.package) and not extension.service_account.may_install(package):
+        raise ValidationError({"source": f"{extension.service_account} may not install the package {package}."})
+
+
+def refuse_if_needed(user: User, extension: Extension) -> None:
+    if dependents := dependents_of(extension):
+        names = ", ".join(packages_for(user, dependents))
+        raise ConflictError(f"{extension} is needed by {names}. Remove those first, or have an administrator force it.")
+
+
+def _created(user: User, extension: Extension, declaration: Mapping[str, Any], unregistered: Unregistered) -> Candidate:
+    extension.changed_by, extension.reason_since = name_of(user), timezone.now()
+    _assign(user, extension, declaration, unregistered)
+    note_change(user, extension, declaration.keys(), extension.approval)
+    check_fields(extension)
+    return Candidate(extension, {})
+
+
+def _assign(user: User, extension: Extension, declaration: Mapping[str, Any], unregistered: Unregistered) -> None:
+    for field in FIELDS:
+        if field.name not in ("service_account", "source"):  # these refer to other records
+            setattr(extension, field.name, declaration[field.name])
+    account = unregistered.account or _account(user, extension, declaration["service_account"])
+    account.unregistered_namespaces = unregistered.namespaces
+    extension.service_account = account
+    assign_source(user, extension, declaration["source"], unregistered.bundle)
+    targets = account.targets_among([extension.namespace, *extension.watch_namespaces])
+    problems = {
+        field: f"Not a target namespace of {account}: {', '.join(outside)}. Have it registered."
+        for field, names in (("namespace", [extension.namespace]), ("watch_namespaces", extension.watch_namespaces))
+        if (outside := [name for name in names if name not in targets])
+    }
+    if problems:
+        raise ValidationError(problems)
+
+
+def _account(user: User, extension: Extension, reference: str) -> ServiceAccount:
+    with blaming("service_account"):
+        wanted = Account.parse(reference, extension.namespace)
+    visible = ServiceAccount.objects.visible_to(user).filter(cluster=extension.cluster)
+    if not (account := visible.filter(namespace=wanted.namespace, name=wanted.name).first()):
+        raise ValidationError({"service_account": f"{wanted} is not registered on {extension.cluster} for your use."})
+    require_use(user, account)
+    return account

@@ -1,0 +1,43 @@
+"""Sources: from what an extension declares to an immutable bundle with a digest."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from extensions.errors import InputError
+from extensions.models import Extension
+from extensions.models.declaration import object_of
+from extensions.sources.base import Choice, Source
+from extensions.sources.catalog import CatalogSource
+from extensions.sources.image import ImageSource
+from extensions.sources.upload import UploadSource
+
+# In the order in which a form offers them.
+SOURCES: dict[str, Source] = {source.key: source for source in (CatalogSource(), ImageSource(), UploadSource())}
+
+SOURCE_SCHEMA = object_of(
+    (each for key in sorted(SOURCES) for each in SOURCES[key].properties),
+    description="One of `bundle`, `image` and `package`. The other fields go with `package`.",
+)
+
+
+def check_source(declared: Mapping[str, Any]) -> None:
+    """What `SOURCE_SCHEMA` cannot tell."""
+    if len(declared.keys() & SOURCES.keys()) != 1:
+        *others, last = sorted(SOURCES)
+        raise InputError(f"Give exactly one of {', '.join(others)} and {last}.")
+    source = source_of(declared)
+    if stray := sorted(declared.keys() - source.names):
+        owners = " or ".join(f"a {other.key}" for other in SOURCES.values() if stray[0] in other.names)
+        raise InputError(f"{stray[0]} goes only with {owners}.")
+    for each in source.properties:
+        if each.check and each.name in declared:
+            each.check(declared[each.name])
+
+
+def source_of(declared: Mapping[str, Any]) -> Source:
+    return next(source for key, source in SOURCES.items() if key in declared)
+
+
+def choose_bundle(extension: Extension) -> Choice:
+    """The bundle that the extension should have next."""
+    return source_of(extension.source).choose(extension)

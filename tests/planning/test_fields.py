@@ -1,0 +1,54 @@
+"""The table of fields, and the promises that rest on it."""
+
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from extensions.actions.declarations import SCHEMA
+from extensions.actions.gitops.applying import apply_documents
+from extensions.actions.previews import preview_extension
+from extensions.models import Extension
+from extensions.models.declaration import FIELDS, Effect, Field, fields_named
+from extensions.web.forms.extensions import InstallForm
+
+
+def test_a_field_cannot_be_declared_without_its_effect():
+    with pytest.raises(TypeError, match="effect"):
+        Field("values", {"type": "object"})
+
+
+def test_a_name_that_is_no_field_never_passes_for_harmless():
+    with pytest.raises(KeyError):
+        fields_named(["values"])
+
+
+def test_what_a_member_may_not_change_unseen_is_code():
+    assert {field.name for field in FIELDS if field.effect == Effect.CODE} >= {"source", "config", "service_account"}
+
+
+@pytest.mark.parametrize("field", FIELDS, ids=lambda field: field.name)
+def test_each_field_has_a_column_and_is_in_the_schema(field):
+    assert Extension._meta.get_field(field.name).concrete
+    assert field.name in SCHEMA["properties"]
+
+
+def test_the_form_asks_for_each_field(administrator):
+    asked = InstallForm(user=administrator).fields.keys() | {"source"}
+    assert [field.name for field in FIELDS if not asked >= set(field.inputs or [field.name])] == []
+
+
+def writes(queries):
+    return [query["sql"] for query in queries if query["sql"].startswith(("INSERT", "UPDATE", "DELETE"))]
+
+
+def test_a_plan_writes_no_row_and_locks_none(administrator, operator):
+    declared = operator.install().extension.declaration() | {"config": {"commonLabels": {"tier": "gold"}}}
+    metadata = {"name": operator.name, "cluster": operator.cluster.name}
+    document = {"apiVersion": "leastwise.io/v1", "kind": "Extension", "metadata": metadata, "spec": declared}
+    with CaptureQueriesContext(connection) as queries:
+        preview = preview_extension(administrator, operator.cluster, operator.name, declared)
+        [result] = apply_documents(administrator, [("a file", document)], dry_run=True, plans=True)
+    assert preview["changed"]
+    assert (result["outcome"], result["preview"]) == ("updated", preview)
+    assert writes(queries) == []
+    assert [query["sql"] for query in queries if "FOR NO KEY UPDATE" in query["sql"]] == []
