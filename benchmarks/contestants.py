@@ -9,7 +9,6 @@ from typing import Any, Self
 
 from benchmarks.audit import Place, Recording
 from benchmarks.report import progress
-from controlplane.local.client import RestClient
 from controlplane.local.programs import HELM
 from controlplane.local.sandbox.admin import kubeconfig
 from controlplane.local.sandbox.cluster import Sandbox
@@ -23,6 +22,7 @@ from extensions.manifests.yaml import write_documents
 from extensions.rbac.grant import field_manager
 from tests.support import until
 from tests.support.bundles import RBAC, manifest, write_folder
+from tests.support.rest import RestClient
 
 NAME = NAMESPACE = "measured"
 CLUSTER = "clusters/bench/"

@@ -11,7 +11,7 @@ from celery import Task, signals
 from django.http import HttpRequest, HttpResponse
 from structlog.contextvars import bind_contextvars, bound_contextvars, clear_contextvars, get_contextvars
 
-from extensions.wake import RECONCILE
+from extensions.jobs.kinds import PASSES
 
 log = logging.getLogger(__name__)
 
@@ -58,7 +58,7 @@ def follow_into_tasks() -> None:
 
 def _stamp(sender: str, headers: dict[str, Any], **_: Any) -> None:
     # A pass has its id on its row: whoever sends its message may only have made room for it.
-    if sender != RECONCILE and (request_id := get_contextvars().get("request_id")):
+    if sender != PASSES.task and (request_id := get_contextvars().get("request_id")):
         headers["request_id"] = request_id
 
 

@@ -1,0 +1,5 @@
+"""What Leastwise does. docs/architecture.md is the map."""
+
+from extensions import compat
+
+compat.install()

@@ -6,13 +6,12 @@ from django.db.models import F, QuerySet
 from django.db.models.functions import Now
 from structlog.contextvars import get_contextvars
 
-from extensions.jobs.dispatch import make_due, sweep_on_commit
+from extensions.jobs.dispatch import make_due
 from extensions.jobs.kinds import PASSES
 from extensions.models import Extension, Reason
 from extensions.models.jobs import jittered
 from extensions.models.status import RESYNC_SECONDS
 
-RECONCILE = PASSES.task
 LONGEST_RESYNC_SECONDS = 7200
 SECONDS_PER_EXTENSION = 3  # so that up to the longest interval, a cluster's resyncs do not grow with it
 
@@ -26,11 +25,6 @@ def wake(extensions: QuerySet[Extension], *, sighted: bool = False) -> None:
 
 def wake_one(extension_id: int) -> None:
     wake(Extension.objects.filter(pk=extension_id))
-
-
-def dispatch_on_commit() -> None:
-    """For when a pass has left its place free."""
-    sweep_on_commit(PASSES)
 
 
 def resync_seconds(cluster_id: int) -> float:

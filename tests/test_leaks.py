@@ -17,13 +17,13 @@ import redis
 import yaml
 from psycopg import sql
 
-from controlplane.local.client import RestClient
 from controlplane.local.datadir import DataDir
 from extensions.rbac.grant import field_manager
 from tests.support import until
 from tests.support.bundles import as_tar, bundle_files, csv, manifest, plain_files
 from tests.support.product import running
 from tests.support.registry import serving
+from tests.support.rest import RestClient
 
 API_LISTS = (
     "clusters",

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from django.contrib.auth.models import User
 
 from extensions.actions.gitops.olm import DECLARES
-from extensions.models import Bundle, Cluster, Reason
+from extensions.models import Bundle, Cluster, Extension, Reason
 from extensions.models.declaration import FIELDS, Effect, fields_named
 from extensions.sources import SOURCES
 from extensions.web.registering import register, unregistered
@@ -35,3 +35,7 @@ class Prepared(NamedTuple):
 def prepare(user: User, cluster: Cluster, typed: dict[str, Any]) -> Prepared:
     new = unregistered(user, cluster, typed | {"file": None})
     return Prepared(register(user, cluster, typed), bool(new.namespaces or new.account or typed.get("file")))
+
+
+def is_overdue(extension: Extension) -> bool:
+    return extension.is_overdue

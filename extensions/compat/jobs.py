@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 
 from django.db.models import QuerySet
 
-from extensions.jobs.dispatch import sweep
+from extensions.jobs.dispatch import sweep, sweep_on_commit
 from extensions.jobs.fairness import PassScheduler, Scheduler
 from extensions.jobs.kinds import DELIVERIES, PASSES, PULLS, REFRESHES, SURVEYS
 from extensions.jobs.leases import DUE
@@ -13,6 +13,7 @@ from extensions.models.jobs import Job, Leasable
 from extensions.reviews.schedule import claim_survey
 from extensions.tasks import TASKS
 
+RECONCILE = PASSES.task
 DELIVER, SURVEY, REFRESH, PULL = DELIVERIES.task, SURVEYS.task, REFRESHES.task, PULLS.task
 reconcile_extension, deliver_events, survey_account = TASKS[PASSES], TASKS[DELIVERIES], TASKS[SURVEYS]
 refresh_catalog, pull_bundle_image = TASKS[REFRESHES], TASKS[PULLS]
@@ -27,6 +28,10 @@ REFRESH_TIME, PULL_TIME = timedelta(seconds=REFRESH_SECONDS), timedelta(seconds=
 
 def dispatch() -> list[int]:
     return [extension.pk for extension in sweep(PASSES)]
+
+
+def dispatch_on_commit() -> None:
+    sweep_on_commit(PASSES)
 
 
 def sweep_deliveries() -> list[int]:

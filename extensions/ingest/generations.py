@@ -9,7 +9,7 @@ from extensions.catalogs.model import Entry, Inline, Package
 from extensions.catalogs.reading import read_catalog
 from extensions.catalogs.versions import Version
 from extensions.errors import InputError
-from extensions.ingest.schedule import Claim
+from extensions.jobs.leases import Lease
 from extensions.models import Catalog, CatalogPackage, InlineBundle
 from extensions.models.catalogs import api_name
 
@@ -25,7 +25,7 @@ class Loaded:
     problems: list[dict[str, str]] = field(default_factory=list)
 
 
-def load_generation(claim: Claim[Catalog], folder: Path) -> Loaded:
+def load_generation(claim: Lease[Catalog], folder: Path) -> Loaded:
     with claim.holding() as catalog:
         drop_unserved(catalog)  # what a worker that died has left
     loaded, batch, unlisted = Loaded(catalog.generation + 1), _Batch(claim), 0
@@ -56,7 +56,7 @@ def drop_unserved(catalog: Catalog) -> None:
 
 
 class _Batch:
-    def __init__(self, claim: Claim[Catalog]) -> None:
+    def __init__(self, claim: Lease[Catalog]) -> None:
         self._claim = claim
         self._rows: list[CatalogPackage | InlineBundle] = []
         self._bytes = 0

@@ -16,9 +16,9 @@ from extensions.ingest.images import pull_bundle
 from extensions.jobs.kinds import PULLS
 from extensions.jobs.leases import Lease
 from extensions.models import Bundle, Extension, Pull, RegistryCredential
-from extensions.planning.fetching import PullPending
 from extensions.planning.halts import listing
 from extensions.registry.images import RegistryError
+from extensions.sources.pulls import PullPending
 from extensions.wake import wake
 
 log = logging.getLogger(__name__)
@@ -33,7 +33,7 @@ class TooSlowError(Exception):
 
 
 def pull_now(fetch: Callable[[], Result], seconds: float = PATIENCE_SECONDS) -> Result:
-    """Call something that uses `planning.fetching`, and pull in this process what it would wait for.
+    """Call something that uses `sources.pulls`, and pull in this process what it would wait for.
 
     It raises what a pass would see. An image that takes longer than `seconds` is left to a worker.
     """

@@ -4,11 +4,8 @@ from django.db.models import QuerySet
 
 from extensions.jobs.dispatch import make_due
 from extensions.jobs.kinds import REFRESHES
-from extensions.jobs.leases import Lease as Claim
 from extensions.models import Catalog, Extension
 from extensions.wake import wake
-
-__all__ = ["Claim", "refresh_soon", "wake_subscribers"]
 
 
 def refresh_soon(catalogs: QuerySet[Catalog]) -> None:

@@ -1,10 +1,12 @@
 """An extension: what people declared, where it stands, and when it is next looked at."""
 
+from datetime import timedelta
 from typing import TYPE_CHECKING, Any, Self
 
 from django.contrib.auth.models import User
 from django.db import models
 from django.db.models.functions import Now
+from django.utils import timezone
 
 from extensions.models.base import Record, Subject, validate_label
 from extensions.models.bundles import Bundle
@@ -139,6 +141,13 @@ class Extension(Record, Leasable):
     @property
     def next_step(self) -> str:
         return Reason(self.reason).facts.next_step
+
+    @property
+    def is_overdue(self) -> bool:
+        """Whether a rollout has outlasted its progress deadline."""
+        if not self.applied_at or self.applied_revision_id == self.installed_revision_id:
+            return False
+        return timezone.now() - self.applied_at > timedelta(minutes=self.progress_deadline_minutes)
 
     def pin_to(self, revision: "Revision | None") -> None:
         """Pinning what the declaration gives anyway holds nothing back. None releases the pin."""

@@ -20,20 +20,14 @@ from extensions.models import (
     State,
     UninstallPolicy,
 )
+from extensions.models.status import Trait
 from extensions.planning.bounds import transgressions
 from extensions.rbac.grant import GRANT_LABEL, field_manager, grant_manifests, supplement_manifests
 from extensions.rbac.needs import Installation, Need, identifying, impersonating, namespaces_of, needs_of, pruning
 from extensions.rbac.rules import permissions_of_scoped
 
 SANDBOX_CLUSTER = "sandbox"
-# These can end a pass after it has made a revision, and before it has asked what the installer holds.
-NOT_AUDITED = (
-    Reason.CLUSTER_UNREACHABLE,
-    Reason.CREDENTIAL_REJECTED,
-    Reason.INTERNAL_ERROR,
-    Reason.PAUSED,
-    Reason.FROZEN,
-)
+NOT_AUDITED = Reason.having(Trait.UNAUDITED)
 
 
 def installation_of(extension: Extension) -> Installation:

@@ -18,7 +18,7 @@ from extensions.manifests.identity import Manifest, ObjectKey
 from extensions.models import Extension, InventoryItem, Reason, Revision
 from extensions.planning.halts import Halt
 from extensions.planning.holdings import Holdings
-from extensions.reconcile.lease import Lease
+from extensions.reconcile.lease import PassLease
 
 FAILURES: dict[type[errors.KubeError], Reason] = {
     errors.RejectedError: Reason.APPLY_REJECTED,
@@ -31,7 +31,7 @@ FAILURES: dict[type[errors.KubeError], Reason] = {
 class Pass:
     """An extension under a lease, and its cluster. What is read is remembered for this pass alone."""
 
-    def __init__(self, extension: Extension, lease: Lease) -> None:
+    def __init__(self, extension: Extension, lease: PassLease) -> None:
         self.extension = extension
         self.lease = lease
         # Until this pass has moved it on, each object is as one of these left it.

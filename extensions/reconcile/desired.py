@@ -19,8 +19,8 @@ from extensions.planning.drafts import draft_revision
 from extensions.planning.halts import Halt, listing
 from extensions.planning.holds import settle_pin
 from extensions.planning.revisions import store_revision
-from extensions.planning.sources import choose_bundle
 from extensions.reconcile.context import Desired, Pass, absent_namespaces
+from extensions.sources import choose_bundle
 
 
 def admitted_revision(run: Pass) -> Revision:

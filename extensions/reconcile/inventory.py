@@ -14,6 +14,7 @@ from django.db import IntegrityError
 from extensions.apply.applier import Applier
 from extensions.apply.types import REFUSALS, Target
 from extensions.events.recording import record
+from extensions.jobs.leases import LeaseLostError
 from extensions.kube.errors import KubeError
 from extensions.kube.locator import Locator
 from extensions.manifests.digests import digest
@@ -29,7 +30,6 @@ from extensions.models import Extension, InventoryItem, Reason
 from extensions.models.fields import seal, unseal
 from extensions.planning.halts import Halt, halt_if
 from extensions.reconcile.context import Desired, Pass, as_halt
-from extensions.reconcile.lease import LeaseLostError
 from extensions.wake import wake
 
 

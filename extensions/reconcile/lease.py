@@ -8,11 +8,10 @@ from django.db.models import Case, F, TextField, Value, When
 from django.db.models.functions import Now
 
 from extensions.jobs import leases
+from extensions.jobs.dispatch import sweep_on_commit
+from extensions.jobs.kinds import PASSES
 from extensions.jobs.leases import LeaseLostError
 from extensions.models import Extension
-from extensions.wake import dispatch_on_commit
-
-__all__ = ["Lease", "LeaseLostError", "PassLease"]
 
 
 class PassLease(leases.Lease[Extension]):
@@ -35,7 +34,4 @@ class PassLease(leases.Lease[Extension]):
     def release(self, delay: timedelta | None = None, **fields: Any) -> None:
         unless_woken = Case(When(due_at=None, then=Value("")), default=F("request_id"), output_field=TextField())
         super().release(delay, request_id=unless_woken, **fields)
-        dispatch_on_commit()
-
-
-Lease = PassLease
+        sweep_on_commit(PASSES)  # its place is free

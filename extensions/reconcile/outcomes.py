@@ -11,7 +11,6 @@ from extensions.models.jobs import jittered
 from extensions.models.status import Notice, Trait
 from extensions.planning.discretion import WHO_KNOWS, concealed, tell_administrators
 from extensions.planning.holds import has_hops_left, pin_hold, pin_holds_a_change
-from extensions.planning.sources import is_overdue
 from extensions.reconcile.context import Pass
 from extensions.reviews.schedule import survey_soon
 from extensions.wake import resync_seconds
@@ -54,7 +53,7 @@ def conclude(run: Pass, reason: Reason, message: str) -> None:
 
 
 def _note_deadline(extension: Extension, message: str) -> None:
-    if extension.deleted_at or not is_overdue(extension):
+    if extension.deleted_at or not extension.is_overdue:
         return
     events = Event.objects.filter(cluster=extension.cluster.name, extension=extension.name)
     if not events.filter(reason=OVERDUE, last_seen_at__gte=extension.applied_at).exists():

@@ -4,6 +4,7 @@ import logging
 
 from structlog.contextvars import bound_contextvars
 
+from extensions.jobs.leases import LeaseLostError
 from extensions.kube import errors
 from extensions.models import Extension, Freeze, Reason, Revision
 from extensions.models.sessions import SESSION_LOST
@@ -14,7 +15,7 @@ from extensions.reconcile.context import Pass, Step, check_all
 from extensions.reconcile.desired import admitted_revision, certified, desired_state, readable
 from extensions.reconcile.drift import report_drift
 from extensions.reconcile.inventory import enter_in_inventory, take_over
-from extensions.reconcile.lease import LeaseLostError, PassLease
+from extensions.reconcile.lease import PassLease
 from extensions.reconcile.observe import observe, remarks
 from extensions.reconcile.outcomes import conclude
 from extensions.reconcile.preflight import preflight

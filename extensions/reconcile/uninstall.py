@@ -6,6 +6,8 @@ from django.utils import timezone
 
 from extensions.apply.deletion import lingering
 from extensions.events.changes import record_deleted
+from extensions.jobs.dispatch import sweep_on_commit
+from extensions.jobs.kinds import PASSES
 from extensions.kube.locator import Locator
 from extensions.manifests.identity import Manifest, ObjectKey
 from extensions.manifests.retention import is_crd
@@ -17,7 +19,6 @@ from extensions.reconcile.context import Pass
 from extensions.reconcile.preflight import verify_account
 from extensions.reconcile.prune import clear_conversion, deletable, owned_crds, remove
 from extensions.reviews.spare_grants import note_spare_grant
-from extensions.wake import dispatch_on_commit
 
 PATIENCE = timedelta(minutes=5)
 RESOURCES_PER_PASS = 200
@@ -39,7 +40,7 @@ def uninstall(run: Pass) -> None:
         record_deleted(extension, extension.changed_by, "\n".join(detail))
         note_spare_grant(extension)
         extension.delete()
-        dispatch_on_commit()
+        sweep_on_commit(PASSES)  # its place is free
 
 
 def _clear_cluster(run: Pass) -> None:

@@ -1,7 +1,6 @@
 """A package of a catalog, which is followed along its upgrade graph one hop at a time."""
 
 from collections.abc import Mapping
-from datetime import timedelta
 from functools import lru_cache
 from typing import Any
 
@@ -183,12 +182,4 @@ def _next_hop(extension: Extension, resolution: Resolution, package: Package) ->
 def _is_stuck(extension: Extension) -> bool:
     """A passing hiccup must not skip a hop, so a rollout gets until its deadline, unless it cannot succeed at all."""
     seen_unready = extension.reason in (Reason.ROLLING_OUT, Reason.ROLLOUT_STUCK)  # and not paused or cut off
-    return extension.reason == Reason.APPLY_REJECTED or (seen_unready and is_overdue(extension))
-
-
-def is_overdue(extension: Extension) -> bool:
-    begun = extension.applied_at
-    unfinished = begun and extension.applied_revision != extension.installed_revision
-    return bool(
-        begun and unfinished and timezone.now() - begun > timedelta(minutes=extension.progress_deadline_minutes)
-    )
+    return extension.reason == Reason.APPLY_REJECTED or (seen_unready and extension.is_overdue)

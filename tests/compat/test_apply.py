@@ -4,7 +4,7 @@ from extensions.compat.apply import write
 from extensions.kube.errors import InvalidError
 from extensions.reconcile.context import Pass
 from extensions.reconcile.desired import desired_state
-from extensions.reconcile.lease import Lease
+from extensions.reconcile.lease import PassLease
 from extensions.wake import wake_one
 from tests.support.bundles import manifest
 
@@ -12,7 +12,7 @@ from tests.support.bundles import manifest
 def test_write_gives_the_live_object_and_raises_a_refusal(operator):
     operator.ship(manifest("v1", "Secret", "login", type="Opaque"))
     wake_one(operator.id)
-    run = Pass(operator.extension, Lease.claim(operator.id))
+    run = Pass(operator.extension, PassLease.claim(operator.id))
     [(key, shipped)] = desired_state(run, run.extension.applied_revision).objects.items()
     item = run.inventory()[key]
 

@@ -9,7 +9,6 @@ import psycopg
 import urllib3
 from psycopg.rows import namedtuple_row
 
-from controlplane.local.client import RestClient
 from controlplane.local.datadir import DataDir
 from controlplane.local.ports import LOOPBACK, free_port
 from controlplane.local.sandbox.cluster import Sandbox
@@ -19,6 +18,7 @@ from tests.events.receiver import Receiver
 from tests.support import until
 from tests.support.cluster import OwnCluster
 from tests.support.product import user_environment
+from tests.support.rest import RestClient
 
 ROOT = Path(__file__).parents[2]
 WORKERS, WATCHERS = ("worker-1", "worker-2"), ("watcher-1", "watcher-2")

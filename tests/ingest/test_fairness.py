@@ -12,7 +12,7 @@ from extensions.jobs.dispatch import sweep
 from extensions.jobs.kinds import PULLS
 from extensions.jobs.leases import Lease
 from extensions.models import Catalog, Pull
-from extensions.planning.fetching import PullPending
+from extensions.sources.pulls import PullPending
 from tests.support import until
 from tests.support.bundles import bundle_files, csv
 from tests.support.registry import serving

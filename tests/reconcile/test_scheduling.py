@@ -4,8 +4,9 @@ import pytest
 from django.utils import timezone
 
 from extensions.jobs.kinds import PASSES
+from extensions.jobs.leases import LeaseLostError
 from extensions.models import Extension
-from extensions.reconcile.lease import LeaseLostError, PassLease
+from extensions.reconcile.lease import PassLease
 from extensions.wake import wake_one
 from tests.support import until
 from tests.support.jobs import swept

@@ -1,8 +1,8 @@
 import pytest
 
-from controlplane.local.client import RestClient
 from controlplane.local.supervisor import Supervisor
 from tests.roles.support import PASSWORD, Installation, get
+from tests.support.rest import RestClient
 
 ROLES = ("web", "worker", "watcher")
 

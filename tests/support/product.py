@@ -8,12 +8,12 @@ from pathlib import Path
 
 import pytest
 
-from controlplane.local.client import RestClient
 from controlplane.local.ports import free_port
 from controlplane.local.programs import POSTGRES
 from controlplane.local.supervisor import python
 from tests.support import until
 from tests.support.cluster import Cluster
+from tests.support.rest import RestClient
 
 
 def user_environment():

@@ -13,7 +13,7 @@ from extensions.catalogs.resolution import Installed, resolve
 from extensions.catalogs.versions import Version
 from extensions.errors import InputError
 from extensions.models import CatalogPackage, Cluster, Extension
-from extensions.planning.sources import SELF_CERTIFIED
+from extensions.sources.catalog import SELF_CERTIFIED
 
 OF_REVISION = ("installed_revision__package", "installed_revision__version", "installed_revision__catalog")
 

@@ -1,3 +1,0 @@
-from extensions.compat.client import RestClient
-
-__all__ = ["RestClient"]

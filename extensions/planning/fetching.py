@@ -1,3 +1,0 @@
-from extensions.sources.pulls import PullPending
-
-__all__ = ["PullPending"]
