@@ -15,9 +15,9 @@ from controlplane.local.sandbox.cluster import Sandbox
 from extensions.bundles.certificates import with_certificates
 from extensions.bundles.files import Files, pack
 from extensions.bundles.render import RenderOptions, load_bundle, render
-from extensions.manifests.identity import Manifest
+from extensions.manifests.contents import pod_template
 from extensions.manifests.kinds import Kinds
-from extensions.manifests.workloads import pod_template
+from extensions.manifests.objects import Manifest
 from extensions.manifests.yaml import write_documents
 from extensions.rbac.grant import field_manager
 from tests.support import until

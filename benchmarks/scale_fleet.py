@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from benchmarks.scale_site import CLUSTER, Site
 from controlplane.local.sandbox.admin import APPLY
 from extensions.bundles.render import RenderOptions, load_bundle, render
-from extensions.manifests.identity import Manifest
+from extensions.manifests.objects import Manifest
 from extensions.rbac.grant import field_manager, grant_manifests
 from extensions.rbac.needs import Installation, needs_of
 from extensions.rbac.subjects import Account

@@ -16,7 +16,7 @@ from extensions.bundles.model import LoadedBundle, Rendered, RenderOptions
 from extensions.bundles.render import load_bundle
 from extensions.bundles.render import render as render_bundle
 from extensions.errors import InputError
-from extensions.manifests.identity import Manifest
+from extensions.manifests.objects import Manifest
 
 StrPath = str | PathLike[str]
 Config = dict[str, Any]

@@ -10,8 +10,7 @@ import click
 from controlplane.cli.formats import output_option
 from extensions.bundles.olm_migration import MigrationStep, Subscribed, hand_over, olm_objects, subscribed, way_back
 from extensions.errors import InputError
-from extensions.manifests.identity import Manifest, ObjectKey
-from extensions.manifests.names import check_label
+from extensions.manifests.objects import Manifest, ObjectKey, check_label
 from extensions.manifests.yaml import read_documents, write_documents
 from extensions.text import printable
 

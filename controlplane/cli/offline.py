@@ -12,7 +12,7 @@ from controlplane.cli.images import is_image, pull
 from extensions.bundles.config import check_config
 from extensions.bundles.files import Files, read_path
 from extensions.errors import InputError
-from extensions.manifests.identity import Manifest
+from extensions.manifests.objects import Manifest
 from extensions.manifests.yaml import read_documents, write_documents
 from extensions.text import printable
 

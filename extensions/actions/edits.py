@@ -17,7 +17,7 @@ from extensions.actions.declarations import flat_declaration
 from extensions.actions.errors import StaleError
 from extensions.actions.locks import lock
 from extensions.events.people import Person, Team
-from extensions.manifests.digests import digest
+from extensions.manifests.values import digest
 from extensions.models import Event, Extension, RegistryCredential
 from extensions.models.base import Record
 from extensions.models.history import SHORT_NAME

@@ -14,7 +14,7 @@ from extensions.actions.declarations import checked, patched_source
 from extensions.actions.locks import lock, locked
 from extensions.events.changes import record_created, record_updated
 from extensions.events.recording import record
-from extensions.manifests.merging import merge_patch
+from extensions.manifests.values import merge_patch
 from extensions.models import Cluster, Extension, Reason, State, UninstallPolicy
 from extensions.planning.dependencies import dependents_of
 from extensions.planning.discretion import OTHER_EXTENSION, known_to, packages_for, tell_administrators

@@ -14,8 +14,8 @@ from extensions.kube.control_plane import ControlPlaneClient
 from extensions.kube.discovery import Discovery
 from extensions.kube.errors import ForbiddenError, ImpersonationDeniedError, KubeError, UnauthorizedError
 from extensions.kube.installer import InstallerClient
-from extensions.manifests.identity import Manifest, ObjectKey
-from extensions.manifests.retention import is_crd
+from extensions.manifests.kinds import is_crd
+from extensions.manifests.objects import Manifest, ObjectKey
 from extensions.models import Cluster, Extension, Reason, Revision
 from extensions.planning.bounds import transgressions
 from extensions.planning.crd_safety import crd_findings

@@ -7,8 +7,8 @@ from rest_framework import serializers
 from rest_framework.renderers import BaseRenderer, JSONRenderer
 from rest_framework.response import Response
 
-from extensions.manifests.identity import Manifest
-from extensions.manifests.secrets import masked
+from extensions.manifests.contents import masked
+from extensions.manifests.objects import Manifest
 from extensions.manifests.yaml import write_documents
 
 

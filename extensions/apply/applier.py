@@ -6,18 +6,18 @@ from contextlib import suppress
 from extensions.apply.cluster import Writer
 from extensions.apply.deletion import delete, lingering
 from extensions.apply.recreation import create, recreate
+from extensions.apply.replacement import leftovers, replacing, unwanted_paths, with_leftovers
 from extensions.apply.types import OBJECT_ERRORS, Action, PendingError, Result, Target
 from extensions.kube.errors import ConflictError, ImmutableError, InvalidError
 from extensions.kube.locator import Locator
-from extensions.manifests.api_fields import structs
-from extensions.manifests.identity import Manifest, ObjectKey
-from extensions.manifests.immutables import may_be_recreated, stays_headless
-from extensions.manifests.managers import in_version, others_claims, without_own_updates
+from extensions.manifests.contents import pod_spec_path
+from extensions.manifests.kinds import is_volume
+from extensions.manifests.live.field_managers import in_version, others_claims, without_own_updates
+from extensions.manifests.live.foreign_fields import blank_paths, with_filled_blanks, yielding
+from extensions.manifests.live.immutables import may_be_recreated, stays_headless
+from extensions.manifests.objects import Manifest, ObjectKey
 from extensions.manifests.paths import Path, is_under
-from extensions.manifests.replacement import leftovers, replacing, unwanted_paths, with_leftovers
-from extensions.manifests.retention import is_volume
-from extensions.manifests.tolerance import blank_paths, with_filled_blanks, yielding
-from extensions.manifests.workloads import pod_spec_path
+from extensions.manifests.schemas.builtin import structs
 
 CONFLICTS_TO_BEAR = 5
 NEVER_SACRIFICED = ("metadata", "status", "data", "binaryData")

@@ -12,7 +12,7 @@ from extensions.apply.types import Journal
 from extensions.kube.errors import ObstructedError
 from extensions.kube.installer import InstallerClient
 from extensions.kube.locator import Locator
-from extensions.manifests.identity import Manifest
+from extensions.manifests.objects import Manifest
 from extensions.rbac.rules import Permission
 
 READS_PER_THREAD = 5

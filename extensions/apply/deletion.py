@@ -8,8 +8,8 @@ from extensions.apply.cluster import Writer
 from extensions.kube.errors import ForbiddenError
 from extensions.kube.installer import InstallerClient
 from extensions.kube.locator import Locator
-from extensions.manifests.identity import Manifest, ObjectKey
-from extensions.manifests.retention import is_stateful_set
+from extensions.manifests.kinds import is_stateful_set
+from extensions.manifests.objects import Manifest, ObjectKey
 from extensions.rbac.rules import Permission
 
 RETENTION = "persistentVolumeClaimRetentionPolicy"

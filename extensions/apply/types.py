@@ -4,12 +4,12 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Protocol
 
+from extensions.apply.replacement import unstored_paths
 from extensions.kube import errors
 from extensions.kube.locator import Locator
-from extensions.manifests.identity import Manifest, ObjectKey
+from extensions.manifests.live.foreign_fields import with_filled_blanks, yielding
+from extensions.manifests.objects import Manifest, ObjectKey
 from extensions.manifests.paths import Path, is_under
-from extensions.manifests.tolerance import with_filled_blanks, yielding
-from extensions.manifests.unstored import unstored_paths
 
 
 class ApplyError(Exception):

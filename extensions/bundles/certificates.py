@@ -5,11 +5,9 @@ from base64 import b64decode, b64encode
 from collections.abc import Callable, Iterable
 from datetime import datetime
 
-from extensions.manifests.copies import copied
-from extensions.manifests.identity import Manifest, ObjectKey
-from extensions.manifests.names import is_label
-from extensions.manifests.trust import ca_bundle_holders
-from extensions.manifests.workloads import pod_template
+from extensions.manifests.contents import ca_bundle_holders, pod_template
+from extensions.manifests.objects import Manifest, ObjectKey, is_label
+from extensions.manifests.values import copied
 
 # Rendering makes no keys. These two annotations mark where they go when the objects are applied.
 CERTIFICATE_FOR = "leastwise.io/certificate-for"  # on an empty Secret: the name of its Service

@@ -8,7 +8,7 @@ from extensions.bundles import schemas
 from extensions.bundles.model import Shipped
 from extensions.bundles.schemas import RBAC
 from extensions.errors import InputError
-from extensions.manifests.identity import Manifest, group_of
+from extensions.manifests.objects import Manifest, group_of
 from extensions.manifests.shapes import conform
 from extensions.manifests.yaml import read_documents
 from extensions.manifests.yaml.builder import Budget

@@ -7,8 +7,8 @@ from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
 from extensions.bundles.files import Files
 from extensions.errors import InputError
-from extensions.manifests.identity import Manifest, ObjectKey
 from extensions.manifests.kinds import CRD, Kinds
+from extensions.manifests.objects import Manifest, ObjectKey
 
 Api = tuple[str, str, str]  # group, version, kind
 

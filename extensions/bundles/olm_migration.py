@@ -8,9 +8,8 @@ from typing import Any, NamedTuple
 
 from extensions.bundles.config import SCHEMA, check_config
 from extensions.errors import InputError
-from extensions.manifests.identity import Manifest, ObjectKey
-from extensions.manifests.keepers import OLM_V0, kubectl
-from extensions.manifests.names import MAX_LABEL_LENGTH, check_label, check_subdomain
+from extensions.manifests.live.managed_by import OLM_V0, kubectl
+from extensions.manifests.objects import MAX_LABEL_LENGTH, Manifest, ObjectKey, check_label, check_subdomain
 from extensions.manifests.shapes import Required, conform
 
 CARRIED_OVER = SCHEMA["properties"]["deploymentConfig"]["properties"].keys()

@@ -22,10 +22,9 @@ from extensions.bundles.model import LoadedBundle, Renderer, RenderOptions, Ship
 from extensions.bundles.registry_v1.schemas import ANNOTATIONS, CSV_KIND
 from extensions.bundles.schemas import RBAC
 from extensions.errors import InputError
-from extensions.manifests.copies import copied
-from extensions.manifests.identity import Manifest, ObjectKey
 from extensions.manifests.kinds import CRD
-from extensions.manifests.names import MAX_LABEL_LENGTH
+from extensions.manifests.objects import MAX_LABEL_LENGTH, Manifest, ObjectKey
+from extensions.manifests.values import copied
 from extensions.manifests.yaml import read_documents
 from extensions.manifests.yaml.builder import Budget
 

@@ -10,7 +10,7 @@ from extensions.bundles.plain import PlainRenderer
 from extensions.bundles.postrender.pipeline import post_render
 from extensions.bundles.registry_v1.renderer import RegistryV1Renderer
 from extensions.errors import InputError
-from extensions.manifests.names import check_label
+from extensions.manifests.objects import check_label
 
 __all__ = ["RENDERERS", "RenderOptions", "Rendered", "format_of", "load_bundle", "render"]
 

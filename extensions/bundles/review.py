@@ -7,7 +7,7 @@ from extensions.bundles.model import LoadedBundle, RenderOptions
 from extensions.bundles.registry_v1.modes import ALL_NAMESPACES, MULTI_NAMESPACE, OWN_NAMESPACE, SINGLE_NAMESPACE
 from extensions.bundles.render import render
 from extensions.errors import InputError
-from extensions.manifests.identity import Manifest
+from extensions.manifests.objects import Manifest
 from extensions.rbac.gains import gains, losses
 from extensions.rbac.needs import Installation, Need, needs_of
 from extensions.rbac.risks import Risk, amounts_to_admin, installer_risks, operator_risks

@@ -6,9 +6,8 @@ from collections.abc import Iterable, Iterator
 from extensions.bundles.documents import API_VERSIONS, removed_in
 from extensions.bundles.model import LoadedBundle, Shipped
 from extensions.bundles.schemas import RBAC
-from extensions.manifests.identity import Manifest, ObjectKey
 from extensions.manifests.kinds import CRD
-from extensions.manifests.names import is_label, is_subdomain
+from extensions.manifests.objects import Manifest, ObjectKey, is_label, is_subdomain
 
 RESERVED_PREFIX = "leastwise:"  # the names in a grant
 

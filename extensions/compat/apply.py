@@ -2,7 +2,7 @@
 
 from extensions.apply.types import Action, ApplyError
 from extensions.events.recording import record
-from extensions.manifests.identity import Manifest
+from extensions.manifests.objects import Manifest
 from extensions.models import InventoryItem
 from extensions.reconcile.context import Pass, as_halt
 from extensions.reconcile.desired import last_applied

@@ -12,7 +12,7 @@ from extensions.bundles.registry_v1 import generators, serving
 from extensions.bundles.registry_v1 import validators as olm
 from extensions.bundles.registry_v1.csv import ClusterServiceVersion, OperatorBundle
 from extensions.bundles.render import RENDERERS, load_bundle
-from extensions.manifests.identity import Manifest
+from extensions.manifests.objects import Manifest
 
 Result = TypeVar("Result")
 Advisory = Callable[[LoadedBundle, RenderOptions], Iterator[str]]

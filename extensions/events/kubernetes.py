@@ -7,7 +7,7 @@ from extensions.events.failures import DestinationDownError, UndeliveredError
 from extensions.events.placement import NoNamespaceError, Placement, place, record_reference
 from extensions.kube.errors import ForbiddenError, KubeError, UnauthorizedError, UnreachableError
 from extensions.kube.installer import InstallerClient
-from extensions.manifests.identity import Manifest
+from extensions.manifests.objects import Manifest
 from extensions.models import Cluster, Delivery, EventPlacement, State
 
 log = logging.getLogger(__name__)

@@ -11,8 +11,8 @@ from extensions.kube.errors import ForbiddenError, NotFoundError, UnauthorizedEr
 from extensions.kube.events import write_event
 from extensions.kube.lifetimes import account_token
 from extensions.kube.transport import Transport
-from extensions.manifests.identity import Manifest
 from extensions.manifests.kinds import Resource
+from extensions.manifests.objects import Manifest
 
 AGGREGATED_DISCOVERY = ",".join(
     f"application/json;g=apidiscovery.k8s.io;v={version};as=APIGroupDiscoveryList" for version in ("v2", "v2beta1")

@@ -5,7 +5,7 @@ from contextlib import suppress
 from extensions.kube.errors import ConflictError, NotFoundError
 from extensions.kube.locator import Locator
 from extensions.kube.transport import Transport
-from extensions.manifests.identity import Manifest
+from extensions.manifests.objects import Manifest
 
 
 def write_event(transport: Transport, event: Manifest) -> None:

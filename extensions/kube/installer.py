@@ -11,8 +11,8 @@ from extensions.kube.events import write_event
 from extensions.kube.locator import Locator
 from extensions.kube.streams import WatchStream
 from extensions.kube.transport import JSON, Transport
-from extensions.manifests.identity import Manifest
-from extensions.manifests.managers import FIELD_MANAGER
+from extensions.manifests.live.field_managers import FIELD_MANAGER
+from extensions.manifests.objects import Manifest
 from extensions.rbac.rules import Permission, Rule
 from extensions.rbac.subjects import Account
 

@@ -3,8 +3,8 @@
 from typing import NamedTuple, Self
 from urllib.parse import quote
 
-from extensions.manifests.identity import Manifest, ObjectKey
 from extensions.manifests.kinds import Kinds
+from extensions.manifests.objects import Manifest, ObjectKey
 
 
 class Locator(NamedTuple):

@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from extensions.manifests.identity import Manifest, ObjectKey
+from extensions.manifests.contents import MASK
+from extensions.manifests.objects import Manifest, ObjectKey
 from extensions.manifests.paths import ABSENT, Path, children, is_under, pointer
-from extensions.manifests.secrets import MASK
 
 CREDENTIAL_NAME = re.compile("pass|secret|token|key|credential|auth|proxy|url|dsn", re.IGNORECASE)
 LONGEST_VALUE = 1000

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from enum import IntEnum, auto
 
-from extensions.manifests.identity import Manifest, ObjectKey
+from extensions.manifests.objects import Manifest, ObjectKey
 
 
 class Phase(IntEnum):

@@ -7,7 +7,7 @@ from django.core.exceptions import ValidationError
 from django.db import models
 
 from extensions.errors import InputError
-from extensions.manifests.names import check_label, check_subdomain
+from extensions.manifests.objects import check_label, check_subdomain
 
 if TYPE_CHECKING:
     from extensions.models.clusters import ServiceAccount

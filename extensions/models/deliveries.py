@@ -8,7 +8,7 @@ from django.db.models import Exists, F, OuterRef, Q, Value
 from django.db.models.functions import Concat
 from django.utils import timezone
 
-from extensions.manifests.identity import Manifest
+from extensions.manifests.objects import Manifest
 from extensions.models.base import reads_everything
 from extensions.models.clusters import Cluster
 from extensions.models.extensions import Extension

@@ -3,7 +3,7 @@
 from django.db import models
 from django.utils import timezone
 
-from extensions.manifests.identity import ObjectKey
+from extensions.manifests.objects import ObjectKey
 from extensions.models.extensions import Extension
 from extensions.models.fields import ForeignJSONField
 

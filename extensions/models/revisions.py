@@ -6,8 +6,8 @@ from functools import cached_property
 
 from django.db import models
 
-from extensions.manifests.identity import Manifest
 from extensions.manifests.kinds import Kinds, Resource
+from extensions.manifests.objects import Manifest
 from extensions.models.extensions import Extension
 from extensions.models.fields import ForeignJSONField, ForeignTextField
 

@@ -10,14 +10,13 @@ from extensions.kube import errors
 from extensions.kube.installer import InstallerClient
 from extensions.kube.locator import Locator
 from extensions.manifests.diffs import changes_between, shown
-from extensions.manifests.digests import digest
-from extensions.manifests.identity import Manifest, ObjectKey
-from extensions.manifests.immutables import immutable_changes, may_be_recreated
-from extensions.manifests.inheritance import overlaid, without_inheritance
-from extensions.manifests.keepers import Keeper, is_foreign, keeper_of
-from extensions.manifests.ownership import OWNER_LABEL, PACKAGE_ANNOTATION, marked
+from extensions.manifests.live.adoption import overlaid, without_inheritance
+from extensions.manifests.live.foreign_fields import additions, ignored_paths, with_clear_claims, yielding
+from extensions.manifests.live.immutables import immutable_changes, may_be_recreated
+from extensions.manifests.live.managed_by import ManagingTool, is_foreign, managing_tool
+from extensions.manifests.objects import OWNER_LABEL, PACKAGE_ANNOTATION, Manifest, ObjectKey, marked
 from extensions.manifests.paths import ABSENT, pointer, value_at, without
-from extensions.manifests.tolerance import additions, ignored_paths, with_clear_claims, yielding
+from extensions.manifests.values import digest
 from extensions.models import Extension, InventoryItem, Reason, Revision
 from extensions.planning.discretion import OTHER_EXTENSION
 from extensions.planning.halts import Halt
@@ -95,14 +94,16 @@ def _entries(extension: Extension, revision: Revision) -> list[Entry]:
     return entries
 
 
-def _keeper(extension: Extension, revision: Revision, live: Manifest, item: InventoryItem | None) -> Keeper | None:
+def _keeper(
+    extension: Extension, revision: Revision, live: Manifest, item: InventoryItem | None
+) -> ManagingTool | None:
     """None for an object that needs no adoption."""
     key, metadata = ObjectKey.of(live), live["metadata"]
     if item and item.extension != extension:
-        return Keeper("extension", item.extension.name, active=True)
+        return ManagingTool("extension", item.extension.name, active=True)
     if (item and item.uid == metadata["uid"]) or not is_foreign(key, metadata, extension.name, revision.package):
         return None
-    return keeper_of(key, metadata)
+    return managing_tool(key, metadata)
 
 
 def _rehearsed(
@@ -117,7 +118,7 @@ def _rehearsed(
         return overlaid(live, wanted), [f for f in fixed if value_at(wanted, tuple(f.split("."))) is not ABSENT]
 
 
-def _entry(live: Manifest, after: Manifest, keeper: Keeper, fixed: list[str]) -> Entry:
+def _entry(live: Manifest, after: Manifest, keeper: ManagingTool, fixed: list[str]) -> Entry:
     key = ObjectKey.of(live)
     return key._asdict() | {
         "uid": live["metadata"]["uid"],
@@ -131,7 +132,7 @@ def _entry(live: Manifest, after: Manifest, keeper: Keeper, fixed: list[str]) ->
     }
 
 
-def _blocker(live: Manifest, keeper: Keeper, fixed: list[str]) -> str:
+def _blocker(live: Manifest, keeper: ManagingTool, fixed: list[str]) -> str:
     key = ObjectKey.of(live)
     if keeper.tool == "extension":
         return f"{key} belongs to the extension {keeper.name}. Uninstall that with the orphan policy first."

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from extensions.kube.errors import ImpersonationDeniedError
-from extensions.manifests.digests import digest
+from extensions.manifests.values import digest
 from extensions.models import Audit, Extension, Reason, Revision
 from extensions.planning.halts import Halt, listing
 from extensions.planning.holdings import Holdings

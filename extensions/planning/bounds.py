@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from extensions.manifests.identity import Manifest, ObjectKey
+from extensions.manifests.objects import Manifest, ObjectKey
 from extensions.models import Extension
 from extensions.models.fields import storable
 from extensions.rbac.needs import namespaces_of

@@ -7,12 +7,11 @@ from typing import NamedTuple
 from extensions.kube.errors import BusyError, ForbiddenError, NotFoundError, RejectedError
 from extensions.kube.installer import InstallerClient
 from extensions.kube.locator import Locator
-from extensions.manifests.identity import Manifest, ObjectKey
+from extensions.manifests.kinds import is_crd
+from extensions.manifests.objects import Manifest, ObjectKey
 from extensions.manifests.paths import value_at
-from extensions.manifests.retention import is_crd
-from extensions.manifests.schema_changes import tightenings
-from extensions.manifests.schema_faults import new_faults
-from extensions.manifests.schema_values import Schema
+from extensions.manifests.schemas.compatibility import tightenings
+from extensions.manifests.schemas.validation import Schema, new_faults
 from extensions.models import Reason
 from extensions.planning.findings import Finding
 

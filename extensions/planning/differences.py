@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from extensions.manifests.diffs import Change, changes_between, shown
-from extensions.manifests.identity import Manifest, ObjectKey
+from extensions.manifests.objects import Manifest, ObjectKey
 from extensions.manifests.paths import ABSENT
 
 MOST_FIELDS = 100  # of one object; a new version of a CRD changes thousands

@@ -11,7 +11,7 @@ from django.contrib.auth.models import Group, User
 from django.db.models import Q, QuerySet
 
 from extensions.events.recording import record
-from extensions.manifests.identity import ObjectKey
+from extensions.manifests.objects import ObjectKey
 from extensions.manifests.paths import value_at
 from extensions.models import Extension, Revision, ServiceAccount, TargetNamespace
 from extensions.models.tenancy import of_other_teams

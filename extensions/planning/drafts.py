@@ -8,9 +8,9 @@ from typing import cast
 from extensions.bundles.render import RenderOptions, render
 from extensions.errors import InputError
 from extensions.kube.discovery import Discovery
-from extensions.manifests.digests import digest
-from extensions.manifests.identity import Manifest, ObjectKey
 from extensions.manifests.kinds import Kinds, Resource
+from extensions.manifests.objects import Manifest, ObjectKey
+from extensions.manifests.values import digest
 from extensions.models import Extension, Reason, Revision
 from extensions.models.declaration import FIELDS, Effect
 from extensions.planning.bounds import transgressions

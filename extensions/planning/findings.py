@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from extensions.manifests.digests import digest
+from extensions.manifests.values import digest
 
 
 class Finding(NamedTuple):

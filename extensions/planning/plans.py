@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-from extensions.manifests.identity import Manifest, ObjectKey
-from extensions.manifests.immutables import immutable_changes, may_be_recreated
-from extensions.manifests.retention import holds_user_data
+from extensions.manifests.kinds import holds_user_data
+from extensions.manifests.live.immutables import immutable_changes, may_be_recreated
+from extensions.manifests.objects import Manifest, ObjectKey
 from extensions.models import Extension, Revision
 from extensions.planning.differences import differences
 from extensions.rbac.gains import gains, losses

@@ -5,7 +5,7 @@ from typing import Any
 from extensions.kube.errors import KubeError, UnreachableError
 from extensions.kube.installer import InstallerClient
 from extensions.kube.locator import Locator
-from extensions.manifests.retention import holds_user_data, is_crd
+from extensions.manifests.kinds import holds_user_data, is_crd
 from extensions.models import Extension, InventoryItem, UninstallPolicy
 from extensions.planning.dependencies import dependents_of
 from extensions.planning.plans import named

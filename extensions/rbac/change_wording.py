@@ -5,9 +5,9 @@ import posixpath
 import re
 from typing import Any
 
+from extensions.manifests.contents import MASK
 from extensions.manifests.diffs import CREDENTIAL_NAME
 from extensions.manifests.paths import Path
-from extensions.manifests.secrets import MASK
 from extensions.rbac.effective import EVERY_KEY
 from extensions.rbac.narrowing import Change, new_entries
 

@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from extensions.manifests.diffs import changes_between
-from extensions.manifests.identity import Manifest, ObjectKey
+from extensions.manifests.objects import Manifest, ObjectKey
 from extensions.rbac.contents import Contents, Fields, entries, mapping
 from extensions.rbac.effective import effective
 from extensions.rbac.harmless import Each, Table, allowance

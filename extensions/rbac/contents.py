@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
-from extensions.manifests.custom_apis import own_crds
-from extensions.manifests.identity import Manifest, ObjectKey
-from extensions.manifests.workloads import pod_template
+from extensions.manifests.contents import pod_template
+from extensions.manifests.kinds import own_crds
+from extensions.manifests.objects import Manifest, ObjectKey
 from extensions.rbac.parameters import parameters
 from extensions.rbac.selectors import Requirement, Selector
 

@@ -8,8 +8,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from extensions.manifests.identity import Manifest, ObjectKey
-from extensions.manifests.workloads import containers, pod_spec_path, pod_template
+from extensions.manifests.contents import containers, pod_spec_path, pod_template
+from extensions.manifests.objects import Manifest, ObjectKey
 from extensions.rbac.contents import NETWORK_POLICY, Contents, Fields, at, entries, mapping
 
 INHERITED = (

@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
-from extensions.manifests.custom_apis import is_built_in
-from extensions.manifests.identity import Manifest, ObjectKey
+from extensions.manifests.kinds import is_built_in
+from extensions.manifests.objects import Manifest, ObjectKey
 from extensions.rbac import hazards
 from extensions.rbac.hazards import Finding, Hazard, Severity
 from extensions.rbac.holdings import AGGREGATORS, OUTSIDERS, Holding, Subject

@@ -6,10 +6,9 @@ Rights are compared by coverage and not by text. Any other change is a gain unle
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from extensions.manifests.identity import Manifest, ObjectKey
-from extensions.manifests.kinds import Kinds
-from extensions.manifests.retention import is_crd
-from extensions.manifests.workloads import pod_spec_path, pod_template
+from extensions.manifests.contents import pod_spec_path, pod_template
+from extensions.manifests.kinds import Kinds, is_crd
+from extensions.manifests.objects import Manifest, ObjectKey
 from extensions.rbac.change_wording import describe_change, describe_setting, effect_of, without_credentials
 from extensions.rbac.comparison import Comparison, Unlisted
 from extensions.rbac.contents import account_name, at, mapping

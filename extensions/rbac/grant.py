@@ -2,9 +2,9 @@
 
 from collections.abc import Collection, Iterable
 
-from extensions.manifests.digests import digest
-from extensions.manifests.identity import Manifest
+from extensions.manifests.objects import Manifest
 from extensions.manifests.phases import in_apply_order
+from extensions.manifests.values import digest
 from extensions.rbac.needs import Installation, Need, Purpose, impersonating
 from extensions.rbac.objects import account_object, namespace_object, role_and_binding
 from extensions.rbac.rules import Permission, PermissionSet, rules_by_namespace, scoped_rules

@@ -6,8 +6,8 @@ A table maps a field to a test, to the table of what is inside it, or to `Each`.
 from collections.abc import Callable, Mapping
 from typing import NamedTuple, TypeAlias
 
-from extensions.manifests.identity import ObjectKey
-from extensions.manifests.retention import is_crd
+from extensions.manifests.kinds import is_crd
+from extensions.manifests.objects import ObjectKey
 from extensions.rbac import narrowing as n
 from extensions.rbac.contents import NETWORK_POLICY, Contents, Fields
 from extensions.rbac.effective import AT_START, THROUGHOUT

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
-from extensions.manifests.identity import Manifest, ObjectKey
+from extensions.manifests.objects import Manifest, ObjectKey
 from extensions.rbac.objects import bound_role, is_binding, is_role
 from extensions.rbac.rules import Permission, PermissionSet, permissions_of
 from extensions.rbac.selectors import Selector

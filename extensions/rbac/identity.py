@@ -1,6 +1,6 @@
 """An identity for Leastwise itself, which may only write Events in its own namespace and renew its token."""
 
-from extensions.manifests.identity import Manifest
+from extensions.manifests.objects import Manifest
 from extensions.rbac.objects import account_object, namespace_object, role_and_binding
 from extensions.rbac.subjects import Account
 

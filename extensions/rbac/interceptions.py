@@ -6,8 +6,8 @@ from enum import StrEnum
 from itertools import product
 from typing import Any, NamedTuple, Self
 
-from extensions.manifests.identity import Manifest, ObjectKey
-from extensions.manifests.retention import is_crd
+from extensions.manifests.kinds import is_crd
+from extensions.manifests.objects import Manifest, ObjectKey
 from extensions.manifests.shapes import MapOf, conform
 from extensions.rbac.selectors import Selector
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
-from extensions.manifests.identity import ObjectKey
+from extensions.manifests.objects import ObjectKey
 from extensions.manifests.paths import Path
 from extensions.rbac.contents import Contents, Fields, at, mapping
 from extensions.rbac.effective import AT_START, EVERY_KEY, repository

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
-from extensions.manifests.identity import Manifest, ObjectKey
-from extensions.manifests.kinds import Kinds
-from extensions.manifests.retention import holds_user_data, is_crd, is_namespace
+from extensions.manifests.kinds import Kinds, holds_user_data, is_crd, is_namespace
+from extensions.manifests.objects import Manifest, ObjectKey
 from extensions.rbac.objects import bound_role, is_binding, is_role
 from extensions.rbac.parameters import parameters
 from extensions.rbac.rules import Permission, permissions_of

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from extensions.manifests.identity import Manifest, ObjectKey
+from extensions.manifests.objects import Manifest, ObjectKey
 from extensions.rbac.rules import Rule
 from extensions.rbac.subjects import RBAC_GROUP, Account, subject_for
 

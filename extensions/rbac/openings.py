@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from extensions.manifests.identity import Manifest, ObjectKey
-from extensions.manifests.retention import is_namespace
+from extensions.manifests.kinds import is_namespace
+from extensions.manifests.objects import Manifest, ObjectKey
 from extensions.rbac.change_wording import describe_change
 from extensions.rbac.comparison import Comparison
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from extensions.manifests.identity import Manifest, ObjectKey, group_of
+from extensions.manifests.objects import Manifest, ObjectKey, group_of
 from extensions.manifests.paths import value_at
 
 ADMISSION_GROUP = "admissionregistration.k8s.io"

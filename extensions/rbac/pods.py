@@ -6,8 +6,8 @@ from enum import StrEnum
 from pathlib import PurePosixPath
 from typing import NamedTuple, Self
 
-from extensions.manifests.identity import Manifest, ObjectKey
-from extensions.manifests.workloads import containers, pod_template
+from extensions.manifests.contents import containers, pod_template
+from extensions.manifests.objects import Manifest, ObjectKey
 from extensions.rbac.contents import Contents, Fields, account_name, at, entries
 
 

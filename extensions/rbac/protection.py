@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
-from extensions.manifests.identity import Manifest, ObjectKey
-from extensions.manifests.workloads import pod_template
+from extensions.manifests.contents import pod_template
+from extensions.manifests.objects import Manifest, ObjectKey
 from extensions.rbac.grant import RESERVED_PREFIX
 from extensions.rbac.objects import bound_role, is_binding, is_role
 from extensions.rbac.subjects import Account, username_of

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from itertools import product
 
-from extensions.manifests.custom_apis import own_crds
-from extensions.manifests.identity import Manifest, ObjectKey
+from extensions.manifests.kinds import own_crds
+from extensions.manifests.objects import Manifest, ObjectKey
 from extensions.rbac.objects import is_binding, is_role
 from extensions.rbac.openings import OPENING_KINDS
 from extensions.rbac.rules import permissions_of

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from extensions.manifests.identity import Manifest
+from extensions.manifests.objects import Manifest
 from extensions.rbac.holdings import Holding, Holdings, Subject
 from extensions.rbac.interceptions import Interception, interceptions
 from extensions.rbac.pods import PodRights, pod_rights, pod_rights_beyond

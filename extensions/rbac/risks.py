@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from extensions.manifests.identity import Manifest
+from extensions.manifests.objects import Manifest
 from extensions.rbac.findings import Evidence, in_objects, in_permissions
 from extensions.rbac.hazards import Finding, Severity
 from extensions.rbac.needs import Need, Purpose

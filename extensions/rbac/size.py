@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from math import prod
 
 from extensions.errors import InputError
-from extensions.manifests.identity import Manifest, ObjectKey
+from extensions.manifests.objects import Manifest, ObjectKey
 from extensions.rbac.contents import Fields, at, entries
 from extensions.rbac.holdings import aggregated_into, aggregating_labels
 from extensions.rbac.objects import bound_role, is_binding, is_role

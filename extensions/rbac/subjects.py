@@ -3,7 +3,7 @@
 from typing import NamedTuple, Self
 
 from extensions.errors import InputError
-from extensions.manifests.names import check_label, check_subdomain
+from extensions.manifests.objects import check_label, check_subdomain
 
 RBAC_GROUP = "rbac.authorization.k8s.io"
 USERNAME_PREFIX = "system:serviceaccount:"

@@ -12,17 +12,17 @@ from itertools import groupby
 
 from django.utils import timezone
 
+from extensions.apply.collisions import Outgoing, is_consulted, is_taken, rivals, without_exclusives
 from extensions.apply.types import OBJECT_ERRORS, Action, ApplyError, Failure, RecreationError, Result
 from extensions.events.recording import record
 from extensions.kube.errors import ForbiddenError, KubeError, ObstructedError, RejectedError, WebhookError
-from extensions.manifests.digests import digest
-from extensions.manifests.identity import Manifest, ObjectKey
-from extensions.manifests.managers import own_fields_digest
+from extensions.manifests.contents import pod_spec_path
+from extensions.manifests.kinds import holds_user_data, is_crd, is_stateful_set
+from extensions.manifests.live.field_managers import own_fields_digest
+from extensions.manifests.objects import Manifest, ObjectKey
 from extensions.manifests.paths import pointer
 from extensions.manifests.phases import Phase, phase_of
-from extensions.manifests.retention import holds_user_data, is_crd, is_stateful_set
-from extensions.manifests.rivals import Outgoing, is_consulted, is_taken, rivals, without_exclusives
-from extensions.manifests.workloads import pod_spec_path
+from extensions.manifests.values import digest
 from extensions.models import Drift, InventoryItem, Reason, State
 from extensions.planning.halts import Halt, halt_if, listing
 from extensions.reconcile.context import Desired, Pass, as_halt

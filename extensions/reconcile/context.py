@@ -13,8 +13,8 @@ from extensions.kube.discovery import Discovery
 from extensions.kube.endpoint import Endpoint
 from extensions.kube.installer import InstallerClient
 from extensions.kube.locator import Locator
-from extensions.manifests.digests import digest
-from extensions.manifests.identity import Manifest, ObjectKey
+from extensions.manifests.objects import Manifest, ObjectKey
+from extensions.manifests.values import digest
 from extensions.models import Extension, InventoryItem, Reason, Revision
 from extensions.planning.halts import Halt
 from extensions.planning.holdings import Holdings

@@ -9,11 +9,10 @@ from django.utils import timezone
 
 from extensions.bundles.certificates import with_certificates
 from extensions.kube.errors import ForbiddenError, ObstructedError
-from extensions.manifests.digests import digest
-from extensions.manifests.identity import Manifest, ObjectKey
-from extensions.manifests.ownership import marked
+from extensions.manifests.live.foreign_fields import with_clear_claims
+from extensions.manifests.objects import Manifest, ObjectKey, marked
 from extensions.manifests.phases import Phase, phase_of
-from extensions.manifests.tolerance import with_clear_claims
+from extensions.manifests.values import digest
 from extensions.models import Decision, Extension, InventoryItem, Reason, Revision
 from extensions.planning.drafts import draft_revision
 from extensions.planning.halts import Halt, listing

@@ -8,16 +8,15 @@ from datetime import timedelta
 
 from django.utils import timezone
 
+from extensions.apply.replacement import is_met
 from extensions.events.recording import record
 from extensions.kube.errors import BusyError, ForbiddenError, NotFoundError, RejectedError
 from extensions.manifests.diffs import Change, changes_between, shown
-from extensions.manifests.digests import digest
-from extensions.manifests.identity import Manifest, ObjectKey
-from extensions.manifests.managers import others_claims, writers_of
-from extensions.manifests.ownership import OWNER_LABEL
+from extensions.manifests.live.field_managers import others_claims, writers_of
+from extensions.manifests.live.foreign_fields import added_paths, additions, ignored_paths, with_filled_blanks, yielding
+from extensions.manifests.objects import OWNER_LABEL, Manifest, ObjectKey
 from extensions.manifests.paths import ABSENT, Path, is_under
-from extensions.manifests.tolerance import added_paths, additions, ignored_paths, with_filled_blanks, yielding
-from extensions.manifests.unstored import is_met
+from extensions.manifests.values import digest
 from extensions.meters import DRIFT_REPAIRS
 from extensions.models import Detection, Drift, Health, InventoryItem, Reason
 from extensions.models.fields import storable

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 from extensions.apply.deletion import pods_with
 from extensions.kube.errors import ForbiddenError, ObstructedError
 from extensions.kube.installer import InstallerClient
-from extensions.manifests.api_fields import table
-from extensions.manifests.identity import Manifest, ObjectKey, group_of
+from extensions.manifests.contents import pod_template
+from extensions.manifests.objects import Manifest, ObjectKey, group_of
 from extensions.manifests.paths import value_at
-from extensions.manifests.workloads import pod_template
+from extensions.manifests.schemas.builtin import table
 from extensions.models import Health
 
 

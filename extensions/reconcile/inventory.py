@@ -17,15 +17,14 @@ from extensions.events.recording import record
 from extensions.jobs.leases import LeaseLostError
 from extensions.kube.errors import KubeError
 from extensions.kube.locator import Locator
-from extensions.manifests.digests import digest
-from extensions.manifests.identity import Manifest, ObjectKey
-from extensions.manifests.inheritance import inherited_fields
-from extensions.manifests.keepers import is_foreign, keeper_of, writers
-from extensions.manifests.managers import own_fields_digest
-from extensions.manifests.ownership import owner_of
+from extensions.manifests.kinds import holds_user_data
+from extensions.manifests.live.adoption import inherited_fields
+from extensions.manifests.live.field_managers import own_fields_digest
+from extensions.manifests.live.foreign_fields import ignored_paths
+from extensions.manifests.live.managed_by import is_foreign, managing_tool, writers
+from extensions.manifests.objects import Manifest, ObjectKey, owner_of
 from extensions.manifests.paths import Path, parse_pointer, pointer
-from extensions.manifests.retention import holds_user_data
-from extensions.manifests.tolerance import ignored_paths
+from extensions.manifests.values import digest
 from extensions.models import Extension, InventoryItem, Reason
 from extensions.models.fields import seal, unseal
 from extensions.planning.halts import Halt, halt_if
@@ -54,7 +53,7 @@ def _foreign_objects(run: Pass, desired: Desired) -> Iterator[str]:
             continue
         if not is_foreign(key, live, name, desired.revision.package):
             continue
-        keeper = keeper_of(key, live)
+        keeper = managing_tool(key, live)
         if keeper.active or live["uid"] not in run.extension.adopted_uids:
             written_by = f", and was written by {tools}" if (tools := ", ".join(writers(live))) else ""
             yield f"{key} exists already, and is not this extension's. It is managed by {keeper}{written_by}."
@@ -116,7 +115,9 @@ def _inherit(run: Pass, item: InventoryItem, manifest: Manifest, live: dict[str,
     with run.lease.holding():
         item.save(update_fields=["uid", "applied_digest"])
         record(
-            run.extension.subject, "Adopted", f"{item} is taken over. It was managed by {keeper_of(item.key, live)}."
+            run.extension.subject,
+            "Adopted",
+            f"{item} is taken over. It was managed by {managing_tool(item.key, live)}.",
         )
 
 

@@ -9,10 +9,10 @@ from django.utils import timezone
 
 from extensions.events.recording import record
 from extensions.kube.locator import Locator
-from extensions.manifests.identity import Manifest, ObjectKey
+from extensions.manifests.live.foreign_fields import REQUESTED_SIZE, ignored_paths
+from extensions.manifests.objects import Manifest, ObjectKey
 from extensions.manifests.paths import value_at
-from extensions.manifests.quantities import exceeds
-from extensions.manifests.tolerance import REQUESTED_SIZE, ignored_paths
+from extensions.manifests.values import exceeds
 from extensions.models import Health, InventoryItem, Reason
 from extensions.planning.halts import Halt, halt_if, listing
 from extensions.rbac.rules import Permission

@@ -7,9 +7,9 @@ from django.db.models.expressions import CombinedExpression
 
 from extensions.bundles.postrender.transformers import unserved
 from extensions.kube.locator import Locator
-from extensions.manifests.identity import Manifest, ObjectKey
-from extensions.manifests.managers import others_claims
-from extensions.manifests.retention import is_crd, is_namespace
+from extensions.manifests.kinds import is_crd, is_namespace
+from extensions.manifests.live.field_managers import others_claims
+from extensions.manifests.objects import Manifest, ObjectKey
 from extensions.models import Reason, Revision, ServiceAccount
 from extensions.planning.audits import audit, require_permissions, store_audit
 from extensions.planning.bounds import transgressions

@@ -6,10 +6,10 @@ from itertools import groupby
 from extensions.apply.types import explain
 from extensions.events.recording import record
 from extensions.kube.errors import BusyError, ForbiddenError, RejectedError
-from extensions.manifests.identity import Manifest, ObjectKey
+from extensions.manifests.kinds import holds_user_data, is_crd
+from extensions.manifests.objects import Manifest, ObjectKey
 from extensions.manifests.paths import value_at
 from extensions.manifests.phases import Phase, phase_of
-from extensions.manifests.retention import holds_user_data, is_crd
 from extensions.models import InventoryItem, Reason
 from extensions.planning.halts import Halt, halt_if
 from extensions.reconcile.context import Desired, Pass, absent_namespaces

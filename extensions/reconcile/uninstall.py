@@ -9,8 +9,8 @@ from extensions.events.changes import record_deleted
 from extensions.jobs.dispatch import sweep_on_commit
 from extensions.jobs.kinds import PASSES
 from extensions.kube.locator import Locator
-from extensions.manifests.identity import Manifest, ObjectKey
-from extensions.manifests.retention import is_crd
+from extensions.manifests.kinds import is_crd
+from extensions.manifests.objects import Manifest, ObjectKey
 from extensions.models import InventoryItem, Reason, UninstallPolicy
 from extensions.planning.audits import audit, require_permissions, store_audit
 from extensions.planning.grants import removal_needs, revoke_command

@@ -7,7 +7,7 @@ from typing import Any
 from extensions.kube.errors import ForbiddenError
 from extensions.kube.installer import InstallerClient
 from extensions.kube.locator import Locator
-from extensions.manifests.identity import Manifest, ObjectKey
+from extensions.manifests.objects import Manifest, ObjectKey
 from extensions.planning.holdings import Holdings
 from extensions.rbac.objects import bound_role
 from extensions.rbac.risks import reads_secrets

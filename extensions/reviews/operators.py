@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from extensions.manifests.identity import ObjectKey
-from extensions.manifests.workloads import pod_template
+from extensions.manifests.contents import pod_template
+from extensions.manifests.objects import ObjectKey
 from extensions.models import Extension, Revision
 from extensions.rbac.objects import bound_role, is_binding
 from extensions.rbac.rules import Permission, PermissionSet, permissions_of, scoped_rules

@@ -6,7 +6,7 @@ from typing import Any
 
 from extensions.kube.errors import ImpersonationDeniedError
 from extensions.kube.installer import InstallerClient
-from extensions.manifests.digests import digest
+from extensions.manifests.values import digest
 from extensions.models import AccountReview, ServiceAccount, Survey
 from extensions.planning.grants import granted_needs
 from extensions.planning.holdings import Holdings

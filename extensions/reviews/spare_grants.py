@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from extensions.manifests.identity import ObjectKey
+from extensions.manifests.objects import ObjectKey
 from extensions.models import AccountReview, Extension
 from extensions.planning.grants import grant_for, granted_needs, revoke_command
 from extensions.rbac.rules import Permission, PermissionSet, permissions_of_scoped, scoped_rules

@@ -13,7 +13,7 @@ from enum import Enum, auto
 from extensions.kube.errors import ForbiddenError, KubeError
 from extensions.kube.installer import InstallerClient
 from extensions.kube.streams import SilentError, WatchStream
-from extensions.manifests.ownership import OWNER_LABEL
+from extensions.manifests.objects import OWNER_LABEL
 from extensions.models import Cluster
 from extensions.models.jobs import BackOff
 from extensions.watcher.sightings import Sighting

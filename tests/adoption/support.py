@@ -4,7 +4,7 @@ import os
 import subprocess
 
 from extensions.actions.adoption import adopt
-from extensions.manifests.identity import ObjectKey
+from extensions.manifests.objects import ObjectKey
 from extensions.planning.adoption import adoption_plan
 from tests.support import until
 from tests.support.bundles import manifest

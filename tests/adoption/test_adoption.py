@@ -8,7 +8,7 @@ from django.core.exceptions import PermissionDenied
 from controlplane.local.programs import HELM
 from extensions.actions.adoption import adopt, plan_adoption
 from extensions.actions.errors import ConflictError, StaleError
-from extensions.manifests.identity import ObjectKey
+from extensions.manifests.objects import ObjectKey
 from extensions.manifests.yaml import write_documents
 from extensions.planning.adoption import adoption_plan
 from extensions.rbac.objects import namespace_object

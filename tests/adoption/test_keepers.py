@@ -1,7 +1,7 @@
 import pytest
 
-from extensions.manifests.identity import ObjectKey
-from extensions.manifests.keepers import keeper_of
+from extensions.manifests.live.managed_by import managing_tool
+from extensions.manifests.objects import ObjectKey
 
 KEY = ObjectKey("apps", "Deployment", "shop", "operator")
 HELM = {"meta.helm.sh/release-name": "shop", "meta.helm.sh/release-namespace": "shop"}
@@ -27,10 +27,10 @@ OLM_V1 = {"apiVersion": "olm.operatorframework.io/v1", "kind": "ClusterExtension
     ],
 )
 def test_an_active_controller_is_named_with_its_release(metadata, name, first_command):
-    keeper = keeper_of(KEY, metadata)
+    keeper = managing_tool(KEY, metadata)
     assert (str(keeper), keeper.active) == (name, True)
     assert keeper.release[0].startswith(first_command)
 
 
 def test_the_common_instance_label_alone_does_not_mean_argo_cd():
-    assert not keeper_of(KEY, {"labels": {"app.kubernetes.io/instance": "shop"}}).active
+    assert not managing_tool(KEY, {"labels": {"app.kubernetes.io/instance": "shop"}}).active

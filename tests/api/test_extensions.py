@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 import pytest
 import yaml
 
-from extensions.manifests.secrets import MASK
+from extensions.manifests.contents import MASK
 from extensions.models import Extension
 from tests.api.support import EXTENSION, plan, stored
 

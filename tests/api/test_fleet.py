@@ -2,7 +2,7 @@
 
 from django.utils import timezone
 
-from extensions.manifests.identity import ObjectKey
+from extensions.manifests.objects import ObjectKey
 from extensions.models import AccountReview, Survey
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from extensions.manifests.identity import ObjectKey
+from extensions.manifests.objects import ObjectKey
 from tests.support.bundles import config_map, csv, rule
 
 GREEDY = csv("2.0.0", rules=[rule("configmaps"), rule("secrets")])

@@ -12,7 +12,7 @@ from extensions.kube.errors import ForbiddenError, InvalidError
 from extensions.kube.installer import InstallerClient
 from extensions.kube.kubeconfig import read_kubeconfig
 from extensions.kube.locator import Locator
-from extensions.manifests.ownership import marked
+from extensions.manifests.objects import marked
 from extensions.rbac.subjects import Account
 from tests.support import until
 from tests.support.bundles import RBAC, config_map, manifest, workload

@@ -2,7 +2,7 @@ import pytest
 
 from extensions.bundles.render import RenderOptions, load_bundle, render
 from extensions.errors import InputError
-from extensions.manifests.identity import ObjectKey
+from extensions.manifests.objects import ObjectKey
 from tests.support.bundles import RBAC, bundle_files, config_map, crd, deployment, manifest, plain_files
 
 

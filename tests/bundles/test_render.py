@@ -5,7 +5,7 @@ import pytest
 from extensions.bundles.registry_v1.generators import role_name
 from extensions.bundles.render import RenderOptions, load_bundle, render
 from extensions.errors import InputError
-from extensions.manifests.identity import ObjectKey
+from extensions.manifests.objects import ObjectKey
 from tests.support.bundles import ACCOUNT, RBAC, bundle_files, config_map, crd, csv, deployment, manifest, owned, rule
 
 ROLE = f"extension:widgets:{ACCOUNT}"

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from extensions.bundles.postrender.repairs import repaired, unknown_fields
-from extensions.manifests.api_fields import table
+from extensions.manifests.schemas.builtin import table
 from tests.support.api_fields import served_table
 from tests.support.bundles import crd, deployment, manifest
 

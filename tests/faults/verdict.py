@@ -4,7 +4,7 @@ import json
 import re
 from collections import Counter
 
-from extensions.manifests.ownership import OWNER_LABEL
+from extensions.manifests.objects import OWNER_LABEL
 from tests.faults.fleet import PATIENCE_SECONDS
 from tests.support import until
 from tests.support.bundles import RBAC

@@ -1,12 +1,10 @@
 import pytest
 
 from extensions.errors import InputError
-from extensions.manifests.identity import ObjectKey
+from extensions.manifests.contents import MASK, containers, masked, pod_template
 from extensions.manifests.kinds import Kinds, Resource
-from extensions.manifests.names import check_label, check_subdomain
+from extensions.manifests.objects import ObjectKey, check_label, check_subdomain
 from extensions.manifests.phases import in_apply_order
-from extensions.manifests.secrets import MASK, masked
-from extensions.manifests.workloads import containers, pod_template
 from tests.support.bundles import RBAC, config_map, crd, manifest
 
 

@@ -4,7 +4,7 @@ import pytest
 from django.db.models import F
 
 from extensions.actions.pausing import freeze, lift_freeze, pause_extension, request_repair, resume_extension
-from extensions.manifests.ownership import OWNER_LABEL
+from extensions.manifests.objects import OWNER_LABEL
 from extensions.manifests.yaml import write_documents
 from extensions.models import Drift, Event
 from extensions.planning.grants import grant_for

@@ -6,7 +6,7 @@ import pytest
 from django.apps import apps
 
 from controlplane.local.sandbox.kubelet import SIMULATE
-from extensions.manifests.identity import ObjectKey
+from extensions.manifests.objects import ObjectKey
 from extensions.reconcile.health import judge
 from tests.support.bundles import claim, config_map, crd, manifest, pod, workload
 

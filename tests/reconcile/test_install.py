@@ -1,6 +1,6 @@
 import pytest
 
-from extensions.manifests.identity import ObjectKey
+from extensions.manifests.objects import ObjectKey
 from extensions.planning.grants import grant_for
 from extensions.rbac.rules import Permission, permissions_of_scoped
 from tests.support import until

@@ -3,7 +3,7 @@
 import pytest
 
 from extensions.actions.pausing import freeze, lift_freeze, pause_extension, resume_extension
-from extensions.manifests.tolerance import AKS_EXEMPTIONS
+from extensions.manifests.live.foreign_fields import AKS_EXEMPTIONS
 from tests.support import until
 from tests.support.admission import dead_webhook, in_force, is_admitted, policy
 from tests.support.bundles import claim, config_map, crd, manifest, plain_files, service, workload

@@ -15,9 +15,9 @@ from pathlib import Path
 from controlplane.local.sandbox.admin import Administrator
 from controlplane.local.sandbox.cluster import Sandbox
 from controlplane.local.supervisor import Supervisor
-from extensions.manifests.api_fields import TABLE_PATH
-from extensions.manifests.identity import group_of
 from extensions.manifests.kinds import Kinds
+from extensions.manifests.objects import group_of
+from extensions.manifests.schemas.builtin import TABLE_PATH
 
 _SCHEMA_OR_ELSE = re.compile(r"(?<=JSONSchemaProps)Or\w+")  # OpenAPI leaves these unions of a schema undescribed
 

@@ -8,10 +8,9 @@ from extensions.bundles.model import RenderOptions, Shipped
 from extensions.bundles.postrender.repairs import unknown_fields
 from extensions.bundles.schemas import OBJECT
 from extensions.errors import InputError
-from extensions.manifests.copies import copied
-from extensions.manifests.identity import Manifest, ObjectKey
-from extensions.manifests.merging import merge_patch
+from extensions.manifests.objects import Manifest, ObjectKey
 from extensions.manifests.shapes import conform
+from extensions.manifests.values import copied, merge_patch
 
 LARGEST_COPY = 4096
 

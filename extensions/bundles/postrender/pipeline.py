@@ -15,8 +15,7 @@ from extensions.bundles.postrender.transformers import (
     rewrite_images,
 )
 from extensions.errors import InputError
-from extensions.manifests.identity import Manifest, ObjectKey
-from extensions.manifests.names import is_subdomain
+from extensions.manifests.objects import Manifest, ObjectKey, is_subdomain
 from extensions.manifests.paths import value_at
 from extensions.manifests.phases import in_apply_order
 

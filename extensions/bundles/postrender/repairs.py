@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator
 from itertools import count
 from typing import Any
 
-from extensions.manifests.api_fields import Struct, structs
-from extensions.manifests.identity import Manifest, ObjectKey
+from extensions.manifests.objects import Manifest, ObjectKey
+from extensions.manifests.schemas.builtin import Struct, structs
 
 Entry = dict[str, Any]
 

@@ -5,11 +5,11 @@ from typing import Any
 
 from extensions.bundles.certificates import CERTIFICATE_FOR
 from extensions.bundles.model import Api, RenderOptions
-from extensions.manifests.api_fields import structs
-from extensions.manifests.copies import copied
-from extensions.manifests.identity import Manifest, ObjectKey
-from extensions.manifests.retention import is_crd
-from extensions.manifests.workloads import containers, pod_template
+from extensions.manifests.contents import containers, pod_template
+from extensions.manifests.kinds import is_crd
+from extensions.manifests.objects import Manifest, ObjectKey
+from extensions.manifests.schemas.builtin import structs
+from extensions.manifests.values import copied
 
 Fields = dict[str, Any]
 

@@ -18,9 +18,8 @@ from extensions.bundles.registry_v1.serving import (
     services,
 )
 from extensions.bundles.schemas import RBAC
-from extensions.manifests.copies import copied
-from extensions.manifests.identity import Manifest
-from extensions.manifests.names import MAX_SUBDOMAIN_LENGTH
+from extensions.manifests.objects import MAX_SUBDOMAIN_LENGTH, Manifest
+from extensions.manifests.values import copied
 
 Rule = dict[str, Any]
 Generator = Callable[[OperatorBundle, RenderOptions, WatchScope], Iterator[Manifest]]

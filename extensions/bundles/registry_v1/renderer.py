@@ -21,7 +21,7 @@ from extensions.bundles.registry_v1.modes import INSTALL_MODES, choose_scope
 from extensions.bundles.registry_v1.schemas import ANNOTATIONS, CSV_KIND
 from extensions.bundles.registry_v1.validators import VALIDATORS, advisories
 from extensions.errors import InputError
-from extensions.manifests.identity import Manifest, group_of
+from extensions.manifests.objects import Manifest, group_of
 from extensions.manifests.shapes import conform
 from extensions.manifests.yaml import read_documents
 from extensions.manifests.yaml.builder import Budget

@@ -7,10 +7,9 @@ from typing import Any
 from extensions.bundles.certificates import CERTIFICATE_FOR, INJECT_CA_FROM
 from extensions.bundles.model import RenderOptions, WatchScope
 from extensions.bundles.registry_v1.csv import ClusterServiceVersion, OperatorBundle
-from extensions.manifests.copies import copied
-from extensions.manifests.identity import Manifest
 from extensions.manifests.kinds import CRD
-from extensions.manifests.names import MAX_LABEL_LENGTH
+from extensions.manifests.objects import MAX_LABEL_LENGTH, Manifest
+from extensions.manifests.values import copied
 
 LEASTWISE = "leastwise"
 CERT_MANAGER = "cert-manager"

@@ -29,9 +29,8 @@ from extensions.bundles.validators import (
     repeated,
     shipped_names_are_valid,
 )
-from extensions.manifests.identity import ObjectKey
 from extensions.manifests.kinds import CRD
-from extensions.manifests.names import is_label, is_subdomain
+from extensions.manifests.objects import ObjectKey, is_label, is_subdomain
 
 Check = Callable[[OperatorBundle], Iterator[str]]
 

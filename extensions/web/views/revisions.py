@@ -11,8 +11,8 @@ from django.views.decorators.http import require_POST
 
 from extensions.actions.access import may_approve, may_use, require_use
 from extensions.actions.revisions import LONGEST_NOTE, approve_revision, reject_revision, release_pin, roll_back
-from extensions.manifests.identity import ObjectKey
-from extensions.manifests.secrets import masked
+from extensions.manifests.contents import masked
+from extensions.manifests.objects import ObjectKey
 from extensions.manifests.yaml import write_documents
 from extensions.models import Decision, Extension, Revision
 from extensions.planning.plans import fates, plan_of

@@ -4,18 +4,14 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import reduce
 from typing import Any
 
-from extensions.manifests.api_fields import structs
-from extensions.manifests.copies import copied
+from extensions.manifests.contents import ca_bundle_holders, pod_spec_path
 from extensions.manifests.diffs import Change
-from extensions.manifests.identity import Manifest, ObjectKey
-from extensions.manifests.managers import FIELD_MANAGER, Claim, others_claims, writers_of
-from extensions.manifests.merging import merge_patch
-from extensions.manifests.ownership import OWNER_LABEL
+from extensions.manifests.kinds import is_volume
+from extensions.manifests.live.field_managers import FIELD_MANAGER, Claim, others_claims, writers_of
+from extensions.manifests.objects import OWNER_LABEL, Manifest, ObjectKey
 from extensions.manifests.paths import ABSENT, Path, children, grafted, is_under, parse_pointer, value_at, without
-from extensions.manifests.quantities import exceeds
-from extensions.manifests.retention import is_volume
-from extensions.manifests.trust import ca_bundle_holders
-from extensions.manifests.workloads import pod_spec_path
+from extensions.manifests.schemas.builtin import structs
+from extensions.manifests.values import copied, exceeds, merge_patch
 
 REPLICAS: Path = ("spec", "replicas")
 REQUESTED_SIZE: Path = ("spec", "resources", "requests", "storage")

@@ -2,8 +2,19 @@
 
 from collections.abc import Iterator
 
-from extensions.manifests.schema_faults import EMBEDDED, PRESERVES, Place, field_schema, spelled
-from extensions.manifests.schema_values import LIST_KEYS, LIST_TYPE, SIZES, Schema, allowed_types, is_exclusive
+from extensions.manifests.schemas.validation import (
+    EMBEDDED,
+    LIST_KEYS,
+    LIST_TYPE,
+    PRESERVES,
+    SIZES,
+    Place,
+    Schema,
+    allowed_types,
+    field_schema,
+    is_exclusive,
+    spelled,
+)
 
 CEL_RULES = "x-kubernetes-validations"
 ANYTHING: Schema = {PRESERVES: True, "nullable": True}

@@ -1,11 +1,11 @@
 """Fields that cannot change, and which objects may be deleted and made again because of one."""
 
-from extensions.manifests.api_fields import structs
-from extensions.manifests.identity import Manifest, ObjectKey
-from extensions.manifests.merging import merge_patch
+from extensions.apply.replacement import with_leftovers
+from extensions.manifests.kinds import holds_user_data, is_stateful_set
+from extensions.manifests.objects import Manifest, ObjectKey
 from extensions.manifests.paths import ABSENT, Path, is_under, value_at, without
-from extensions.manifests.replacement import with_leftovers
-from extensions.manifests.retention import holds_user_data, is_stateful_set
+from extensions.manifests.schemas.builtin import structs
+from extensions.manifests.values import merge_patch
 
 SELECTOR = "spec.selector"
 # Plans predict from this table. When applying, the API server has the last word.

@@ -6,11 +6,10 @@ from decimal import Decimal
 from functools import reduce
 from typing import Any, NamedTuple
 
-from extensions.manifests.copies import copied
-from extensions.manifests.identity import Manifest, ObjectKey
+from extensions.manifests.kinds import is_crd
+from extensions.manifests.objects import Manifest, ObjectKey
 from extensions.manifests.paths import ABSENT, Path, value_at, without
-from extensions.manifests.quantities import quantity
-from extensions.manifests.retention import is_crd
+from extensions.manifests.values import copied, quantity
 
 # How a refusal names each kind of object that admission consults.
 CONSULTED: dict[str, tuple[str, ...]] = {

@@ -3,10 +3,10 @@
 from functools import reduce
 from typing import Any
 
-from extensions.manifests.identity import Manifest
-from extensions.manifests.managers import FIELD_MANAGER, others_claims
-from extensions.manifests.merging import merge_patch
+from extensions.manifests.live.field_managers import FIELD_MANAGER, others_claims
+from extensions.manifests.objects import Manifest
 from extensions.manifests.paths import ABSENT, NAMING_FIELDS, Path, children, is_under, value_at, without
+from extensions.manifests.values import merge_patch
 
 Entry = dict[str, Any]
 

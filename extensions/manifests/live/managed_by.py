@@ -4,9 +4,8 @@ import shlex
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from extensions.manifests.identity import ObjectKey, group_of
-from extensions.manifests.ownership import owner_of, package_of
-from extensions.manifests.retention import is_crd, is_namespace
+from extensions.manifests.kinds import is_crd, is_namespace
+from extensions.manifests.objects import ObjectKey, group_of, owner_of, package_of
 
 Metadata = dict[str, Any]
 
@@ -17,7 +16,7 @@ OLM_V0 = "operators.coreos.com"
 OLM_V1 = "olm.operatorframework.io"
 
 
-class Keeper(NamedTuple):
+class ManagingTool(NamedTuple):
     tool: str
     name: str = ""
     active: bool = False  # it would undo an adoption, or delete the object
@@ -34,28 +33,28 @@ def is_foreign(key: ObjectKey, live: Metadata, extension: str, package: str) -> 
     return package_of(live) != package or not (is_crd(key) or owner_of(live) == extension)
 
 
-def keeper_of(key: ObjectKey, live: Metadata) -> Keeper:
+def managing_tool(key: ObjectKey, live: Metadata) -> ManagingTool:
     """One that is active comes first, since an object can bear the marks of several."""
     found = [keeper for recognise in _RECOGNISERS if (keeper := recognise(key, live))]
-    return next((keeper for keeper in found if keeper.active), found[0] if found else Keeper("hand"))
+    return next((keeper for keeper in found if keeper.active), found[0] if found else ManagingTool("hand"))
 
 
-def _olm_v0(key: ObjectKey, live: Metadata) -> Keeper | None:
+def _olm_v0(key: ObjectKey, live: Metadata) -> ManagingTool | None:
     labels, owners = _marks(live), _owners(live, OLM_V0)
     if owners:
         # OLM deletes more than a CSV owns by reference, so no one command is safe.
         where = key.namespace or labels.get("olm.owner.namespace", "")
         read = kubectl("get", "subscription,operatorgroup,csv", "-o", "yaml", namespace=where)
-        return Keeper("OLMv0", owners[0]["name"], True, (f"{read} > olm.yaml", "leastwise from-olm olm.yaml"))
+        return ManagingTool("OLMv0", owners[0]["name"], True, (f"{read} > olm.yaml", "leastwise from-olm olm.yaml"))
     if any(name in ("olm.owner", "olm.managed") or name.startswith(f"{OLM_V0}/") for name in labels):
-        return Keeper("OLMv0", labels.get("olm.owner", ""))
+        return ManagingTool("OLMv0", labels.get("olm.owner", ""))
     return None
 
 
-def _olm_v1(key: ObjectKey, live: Metadata) -> Keeper | None:
+def _olm_v1(key: ObjectKey, live: Metadata) -> ManagingTool | None:
     name = _marks(live).get(f"{OLM_V1}/owner-name", "")
     if not (owners := _owners(live, OLM_V1)):
-        return Keeper("OLMv1", name) if name else None
+        return ManagingTool("OLMv1", name) if name else None
     # The extension goes first, or it would make its revisions anew.
     holders = [("ClusterExtension", name)] if name else []
     holders += [(owner["kind"], owner["name"]) for owner in owners]
@@ -63,10 +62,10 @@ def _olm_v1(key: ObjectKey, live: Metadata) -> Keeper | None:
         kubectl("delete", f"{kind.lower()}.{OLM_V1}", holder, "--cascade=orphan")
         for kind, holder in dict.fromkeys(holders)
     )
-    return Keeper("OLMv1", holders[0][1], True, tuple(release))
+    return ManagingTool("OLMv1", holders[0][1], True, tuple(release))
 
 
-def _flux_helm_release(key: ObjectKey, live: Metadata) -> Keeper | None:
+def _flux_helm_release(key: ObjectKey, live: Metadata) -> ManagingTool | None:
     if not (name := _marks(live).get(f"{FLUX_HELM}/name")):
         return None
     namespace, kind = _marks(live).get(f"{FLUX_HELM}/namespace", ""), f"helmrelease.{FLUX_HELM}"
@@ -75,21 +74,21 @@ def _flux_helm_release(key: ObjectKey, live: Metadata) -> Keeper | None:
         kubectl("delete", kind, name, namespace=namespace),
         _on(key, "label", f"{FLUX_HELM}/name-", f"{FLUX_HELM}/namespace-"),
     )
-    return Keeper("Flux HelmRelease", f"{namespace}/{name}", True, release)
+    return ManagingTool("Flux HelmRelease", f"{namespace}/{name}", True, release)
 
 
-def _flux_kustomization(key: ObjectKey, live: Metadata) -> Keeper | None:
+def _flux_kustomization(key: ObjectKey, live: Metadata) -> ManagingTool | None:
     marks = _marks(live)
     if not (name := marks.get(f"{FLUX_KUSTOMIZE}/name")):
         return None
-    keeper = Keeper("Flux Kustomization", f"{marks.get(f'{FLUX_KUSTOMIZE}/namespace', '')}/{name}")
+    keeper = ManagingTool("Flux Kustomization", f"{marks.get(f'{FLUX_KUSTOMIZE}/namespace', '')}/{name}")
     if marks.get(f"{FLUX_KUSTOMIZE}/reconcile") == "disabled":
         return keeper
     switches = (f"{FLUX_KUSTOMIZE}/{switch}=disabled" for switch in ("reconcile", "prune"))
     return keeper._replace(active=True, release=(_on(key, "annotate", "--overwrite", *switches),))
 
 
-def _argo_cd(key: ObjectKey, live: Metadata) -> Keeper | None:
+def _argo_cd(key: ObjectKey, live: Metadata) -> ManagingTool | None:
     marks = _marks(live)
     tracking = [("annotate", ARGO_TRACKING), ("label", "argocd.argoproj.io/instance")]
     if any(writer.startswith("argocd") for writer in writers(live)):  # others use this label too
@@ -98,28 +97,28 @@ def _argo_cd(key: ObjectKey, live: Metadata) -> Keeper | None:
         return None
     application = marks[found[0][1]].partition(":")[0].replace("_", "/")
     delete = shlex.join(["argocd", "app", "delete", application, "--cascade=false"])
-    return Keeper("Argo CD", application, True, (delete, *(_on(key, verb, f"{mark}-") for verb, mark in found)))
+    return ManagingTool("Argo CD", application, True, (delete, *(_on(key, verb, f"{mark}-") for verb, mark in found)))
 
 
-def _controller(key: ObjectKey, live: Metadata) -> Keeper | None:
+def _controller(key: ObjectKey, live: Metadata) -> ManagingTool | None:
     if not (owner := next((owner for owner in live.get("ownerReferences") or () if owner.get("controller")), None)):
         return None
     kind = _resource(group_of(owner["apiVersion"]), owner["kind"])
     release = kubectl("delete", kind, owner["name"], "--cascade=orphan", namespace=key.namespace)
-    return Keeper("controller", f"{owner['kind']} {owner['name']}", True, (release,))
+    return ManagingTool("controller", f"{owner['kind']} {owner['name']}", True, (release,))
 
 
-def _helm(key: ObjectKey, live: Metadata) -> Keeper | None:
+def _helm(key: ObjectKey, live: Metadata) -> ManagingTool | None:
     """Helm runs no controller. But while it remembers the release, `helm uninstall` would delete the object."""
     marks = _marks(live)
     if not (name := marks.get("meta.helm.sh/release-name")):
-        return Keeper("Helm") if "helm" in writers(live) else None
+        return ManagingTool("Helm") if "helm" in writers(live) else None
     namespace = marks.get("meta.helm.sh/release-namespace", "")
     forget = kubectl("delete", "secret", "-l", f"owner=helm,name={name}", namespace=namespace)
-    return Keeper("Helm", f"{namespace}/{name}", release=(forget,))
+    return ManagingTool("Helm", f"{namespace}/{name}", release=(forget,))
 
 
-_RECOGNISERS: tuple[Callable[[ObjectKey, Metadata], Keeper | None], ...] = (
+_RECOGNISERS: tuple[Callable[[ObjectKey, Metadata], ManagingTool | None], ...] = (
     _olm_v0,
     _olm_v1,
     _flux_helm_release,

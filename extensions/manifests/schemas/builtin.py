@@ -11,7 +11,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from extensions.manifests.identity import Manifest
+from extensions.manifests.objects import Manifest
 
 TABLE_PATH = Path(__file__).with_suffix(".json")
 

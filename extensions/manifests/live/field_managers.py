@@ -4,8 +4,8 @@ import json
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from extensions.manifests.digests import digest
 from extensions.manifests.paths import NAMING_FIELDS, Path, is_under
+from extensions.manifests.values import digest
 
 FIELD_MANAGER = "leastwise"
 

@@ -1,0 +1,1 @@
+"""Objects on a cluster, which others write to as well."""

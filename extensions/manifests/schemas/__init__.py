@@ -1,0 +1,1 @@
+"""Structural schemas: those of CRDs, and those of Kubernetes' built-in kinds."""
