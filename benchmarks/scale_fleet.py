@@ -12,7 +12,7 @@ from extensions.bundles.render import RenderOptions, load_bundle, render
 from extensions.manifests.objects import Manifest
 from extensions.rbac.grant import field_manager, grant_manifests
 from extensions.rbac.needs import Installation, needs_of
-from extensions.rbac.subjects import Account
+from extensions.rbac.objects import Account
 from tests.support.bundles import as_tar, config_map, manifest, plain_files
 
 TOOLS = tuple(f"tool-{number}" for number in range(10))  # every team installs each

@@ -21,7 +21,7 @@ from extensions.models.policies import strictest
 from extensions.planning.approval import UnapprovedChanges
 from extensions.planning.dependencies import dependents_of
 from extensions.planning.discretion import packages_for
-from extensions.rbac.subjects import Account
+from extensions.rbac.objects import Account
 from extensions.sources import check_source, source_of
 
 

@@ -23,7 +23,7 @@ from extensions.kube.endpoint import Endpoint
 from extensions.kube.errors import KubeError
 from extensions.kube.kubeconfig import read_kubeconfig
 from extensions.models import Cluster
-from extensions.rbac.subjects import Account
+from extensions.rbac.objects import Account
 from extensions.wake import wake
 
 

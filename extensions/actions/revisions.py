@@ -17,7 +17,7 @@ from extensions.actions.extensions import next_generation
 from extensions.actions.locks import locked
 from extensions.events.recording import record
 from extensions.models import Decision, Extension, Revision
-from extensions.rbac.gains import gains
+from extensions.rbac.changes.gains import gains
 from extensions.wake import wake_one
 
 LONGEST_NOTE = 1000

@@ -16,7 +16,7 @@ from extensions.api.inputs import Input, TeamField
 from extensions.api.manifests import manifest_list
 from extensions.api.views import View
 from extensions.models import Cluster, EventPlacement, EventProblem
-from extensions.rbac.identity import identity_manifests
+from extensions.rbac.grant import identity_manifests
 
 
 class EventProblemSerializer(serializers.ModelSerializer[EventProblem]):

@@ -14,9 +14,8 @@ from extensions.actions.errors import ConflictError, blaming
 from extensions.api.inputs import ByName
 from extensions.api.lists import mappings, texts
 from extensions.api.views import View, found
-from extensions.catalogs.ranges import parse_user_range
 from extensions.catalogs.resolution import Installed, Resolution, resolve
-from extensions.catalogs.versions import Version
+from extensions.catalogs.versions import Version, parse_user_range
 from extensions.errors import InputError
 from extensions.models import Catalog, CatalogPackage
 from extensions.models.catalogs import CatalogPackageQuerySet

@@ -1,12 +1,12 @@
-"""OLM's requirements, as tests on one bundle at a time."""
+"""OLM's requirements, as tests on one bundle at a time, and the order in which it prefers those that meet one."""
 
-from collections.abc import Mapping, Set
+from collections.abc import Iterator, Mapping, Set
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from extensions.bundles.model import Api
-from extensions.catalogs.ranges import parse_catalog_range
-from extensions.catalogs.versions import Version
+from extensions.catalogs.model import Channel, Entry, Package
+from extensions.catalogs.versions import Version, parse_catalog_range
 from extensions.errors import InputError
 
 DEEPEST = 20
@@ -119,3 +119,25 @@ def _junction(value: dict[str, Any], depth: int) -> Requirement:
             case {"constraints": [_, *_] as parts}:
                 return Junction(kind, tuple(_constraint(part, depth - 1) for part in parts))
     return UNREADABLE
+
+
+def best_provider(package: Package, requirement: Requirement) -> tuple[Channel, Entry] | None:
+    """The default channel comes first, and then the others by name."""
+    for channel in sorted(package.channels.values(), key=lambda one: (one.name != package.default_channel, one.name)):
+        for entry in filter(None, map(package.entries.get, _from_head(channel))):
+            if requirement.verdict(Provider(package.name, entry.version, frozenset(entry.provided_apis))):
+                return channel, entry
+    return None
+
+
+def _from_head(channel: Channel) -> Iterator[str]:
+    """Down the chain of `replaces`, without the entries that are skipped."""
+    unseen = {edge.name: edge for edge in channel.edges}
+    superseded = {name for edge in channel.edges for name in edge.predecessors}
+    skipped = {name for edge in channel.edges for name in edge.skips}
+    for head in [name for name in unseen if name not in superseded]:
+        edge = unseen.pop(head, None)
+        while edge:
+            if edge.name not in skipped:
+                yield edge.name
+            edge = unseen.pop(edge.replaces, None)

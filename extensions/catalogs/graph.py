@@ -5,8 +5,7 @@ from collections import deque
 from collections.abc import Iterable
 
 from extensions.catalogs.model import Channel, Edge, Entry, Package
-from extensions.catalogs.ranges import Range, parse_catalog_range
-from extensions.catalogs.versions import Version
+from extensions.catalogs.versions import Range, Version, parse_catalog_range
 from extensions.errors import InputError
 
 

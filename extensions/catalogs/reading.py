@@ -9,11 +9,10 @@ from typing import Any
 from extensions.archives import is_archive
 from extensions.bundles.files import read_path
 from extensions.catalogs import schemas
-from extensions.catalogs.assembly import RELEASE, assemble
+from extensions.catalogs.assembly import RELEASE, Spool, assemble
 from extensions.catalogs.entries import read_bundle
 from extensions.catalogs.folders import read_release
 from extensions.catalogs.model import Inline, Package, Problem
-from extensions.catalogs.spool import Spool
 from extensions.catalogs.walking import place_of, walk
 from extensions.errors import InputError
 from extensions.manifests.shapes import conform

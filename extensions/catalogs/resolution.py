@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 from extensions.catalogs.graph import Graph
 from extensions.catalogs.model import Channel, Entry, Package
-from extensions.catalogs.ranges import parse_user_range
-from extensions.catalogs.versions import Version
+from extensions.catalogs.versions import Version, parse_user_range
 from extensions.errors import InputError
 
 _MAX_LISTED = 8

@@ -1,7 +1,8 @@
-"""Semantic versions, ordered as OLM orders them: build metadata can number the releases of one version."""
+"""Semantic versions as OLM orders them, and its two grammars for ranges: one that users write, and one that catalogs do."""
 
 import re
 from dataclasses import dataclass, field
+from itertools import takewhile
 from typing import Self
 
 from extensions.errors import InputError
@@ -17,6 +18,17 @@ _MAX_RELEASE_LENGTH = 20
 
 Identifiers = tuple[tuple[bool, int, str], ...]
 Precedence = tuple[tuple[int, ...], bool, Identifiers]
+
+MAX_USER_LENGTH = 64
+MAX_CATALOG_LENGTH = 1024
+
+_SUFFIX = rf"(?:-(?P<prerelease>{IDENTIFIERS}))?(?:\+{BUILD})?"
+_PART = rf"(?:{NUMBER}|[xX*])"
+_USER_TERM = re.compile(rf"(?P<sign>[<>]=?|=[<>]?|!=|~>?|\^|)v?(?P<parts>{_PART}(?:\.{_PART}){{0,2}}){_SUFFIX}")
+_CATALOG_PARTS = rf"(?:{NUMBER})\.(?:x(?:\.x)?|(?:{NUMBER})\.(?:{NUMBER}|x))"
+_CATALOG_TERM = re.compile(rf"(?P<sign>[<>=!]=?|)v?(?P<parts>{_CATALOG_PARTS}){_SUFFIX}")
+_SPACE_AFTER_SIGN = re.compile(r"(?<=[<>=!~^])\s+(?=[0-9vxX*])")
+_SYNONYMS = {"": "=", "==": "=", "!": "!=", "=>": ">=", "=<": "<=", "~>": "~"}
 
 
 @dataclass(frozen=True, order=True)
@@ -50,3 +62,90 @@ def precedence_of(numbers: tuple[int, ...], prerelease: str = "") -> Precedence:
 def _identifiers(text: str) -> Identifiers:
     """Numbers compare as numbers, and come before words."""
     return tuple((False, int(part), "") if part.isdigit() else (True, 0, part) for part in text.split(".") if part)
+
+
+@dataclass(frozen=True)
+class _Term:
+    """A comparison with a span of versions, such as all of 1.2.x. With no ceiling, the span is one version."""
+
+    sign: str
+    floor: Precedence
+    ceiling: Precedence | None
+    names_prerelease: bool
+
+    def holds(self, version: Precedence) -> bool:
+        if version < self.floor:
+            return self.sign in ("<", "<=", "!=")
+        if version >= self.ceiling if self.ceiling else version > self.floor:
+            return self.sign in (">", ">=", "!=")
+        return self.sign in ("=", "<=", ">=", "~", "^")
+
+
+@dataclass(frozen=True)
+class Range:
+    text: str
+    alternatives: tuple[tuple[_Term, ...], ...] = field(repr=False)
+    hides_prereleases: bool = field(repr=False)  # except from an alternative that names one
+
+    def __contains__(self, version: Version) -> bool:
+        is_hidden = self.hides_prereleases and version.is_prerelease
+        return any(
+            all(term.holds(version.precedence) for term in terms)
+            for terms in self.alternatives
+            if not is_hidden or any(term.names_prerelease for term in terms)
+        )
+
+    def __str__(self) -> str:
+        return self.text
+
+
+def parse_user_range(text: str) -> Range:
+    """An extension's `version`, such as `^1.2` or `>=1.2, <2`."""
+    if len(text) > MAX_USER_LENGTH:
+        raise InputError(f"A version range has at most {MAX_USER_LENGTH} characters.")
+    alternatives = _SPACE_AFTER_SIGN.sub("", text).split("||")
+    groups = [[_USER_TERM.fullmatch(word) for word in re.split(r"\s*,\s*|\s+", part.strip())] for part in alternatives]
+    return _range(text, groups, "1.2.x, ^1.2 or '>=1.2.3, <2'", hides_prereleases=True)
+
+
+def parse_catalog_range(text: str) -> Range:
+    """A `skipRange`, or the range of a dependency, such as `>=1.2.0 <2.0.0`."""
+    if len(text) > MAX_CATALOG_LENGTH:
+        raise InputError(f"A version range in a catalog has at most {MAX_CATALOG_LENGTH} characters.")
+    alternatives = " ".join(_SPACE_AFTER_SIGN.sub("", text).split()).split(" || ")
+    # OLM passes over a lone hyphen, so `1.0.0 - 2.0.0` asks for both at once.
+    groups = [[_CATALOG_TERM.fullmatch(word) for word in part.split() if word != "-"] for part in alternatives]
+    return _range(text, groups, "'>=1.2.3 <2.0.0'", hides_prereleases=False)
+
+
+def _range(text: str, groups: list[list[re.Match[str] | None]], example: str, *, hides_prereleases: bool) -> Range:
+    if not all(group and all(group) for group in groups):
+        raise InputError(f"{text!r} is not a version range, such as {example}.")
+    # For a user, 1.2.x ends before the prereleases of 1.3.0. In a catalog it takes them in.
+    edge = "0" if hides_prereleases else ""
+    return Range(text, tuple(tuple(_term(hit, edge) for hit in group if hit) for group in groups), hides_prereleases)
+
+
+def _term(match: re.Match[str], edge: str) -> _Term:
+    sign = _SYNONYMS.get(match["sign"], match["sign"])
+    given = tuple(map(int, takewhile(str.isdigit, match["parts"].split("."))))
+    prerelease = match["prerelease"] or ""
+    floor = precedence_of(_padded(given), prerelease)
+    if len(given) == 3 and sign not in ("~", "^"):
+        return _Term(sign, floor, None, bool(prerelease))
+    fixed = _fixed_numbers(sign, given)
+    beyond = (*fixed[:-1], fixed[-1] + 1) if fixed else (2**64,)  # more than OLM can count
+    return _Term(sign, floor, precedence_of(_padded(beyond), edge), bool(prerelease))
+
+
+def _fixed_numbers(sign: str, given: tuple[int, ...]) -> tuple[int, ...]:
+    """The leading numbers that every version of the span shares."""
+    if sign == "~":
+        return given[:2]
+    if sign == "^":
+        return next((given[: index + 1] for index, number in enumerate(given) if number), given)
+    return given
+
+
+def _padded(numbers: tuple[int, ...]) -> tuple[int, ...]:
+    return (*numbers, 0, 0, 0)[:3]

@@ -10,7 +10,7 @@ from extensions.kube.errors import ForbiddenError, ImpersonationDeniedError
 from extensions.kube.installer import InstallerClient
 from extensions.kube.locator import Locator
 from extensions.models import Cluster, Delivery, Event, EventPlacement, InventoryItem, ServiceAccount
-from extensions.rbac.subjects import Account
+from extensions.rbac.objects import Account
 
 Reference = dict[str, str]
 

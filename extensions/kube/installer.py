@@ -13,8 +13,8 @@ from extensions.kube.streams import WatchStream
 from extensions.kube.transport import JSON, Transport
 from extensions.manifests.live.field_managers import FIELD_MANAGER
 from extensions.manifests.objects import Manifest
+from extensions.rbac.objects import Account
 from extensions.rbac.rules import Permission, Rule
-from extensions.rbac.subjects import Account
 
 METADATA_ONLY = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json"
 METADATA_LIST = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json"

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from cryptography import x509
 
 from extensions.kube.endpoint import Endpoint
-from extensions.rbac.subjects import Account
+from extensions.rbac.objects import Account
 
 SHORTEST_LIFETIME = timedelta(minutes=10)  # that TokenRequest grants
 HEADER, PAYLOAD = 0, 1

@@ -23,7 +23,7 @@ from extensions.models.base import Record, Subject, reads_everything, validate_l
 from extensions.models.fields import ForeignTextField, seal, storable, unseal
 from extensions.models.policies import Approval
 from extensions.models.tenancy import of_other_teams
-from extensions.rbac.subjects import Account
+from extensions.rbac.objects import Account
 
 WARN_BEFORE = timedelta(days=14)
 CREDENTIAL = ("token", "client_certificate", "client_key")

@@ -16,8 +16,7 @@ from extensions.models.fields import ForeignTextField
 from extensions.models.history import Event
 from extensions.models.jobs import Leasable
 from extensions.models.sinks import Sink
-from extensions.rbac.objects import role_and_binding
-from extensions.rbac.subjects import USERNAME_PREFIX, Account
+from extensions.rbac.objects import USERNAME_PREFIX, Account, role_and_binding
 
 
 class DestinationManager(models.Manager["Destination"]):

@@ -5,11 +5,9 @@ from collections.abc import Iterator, Sequence
 from extensions.manifests.objects import Manifest, ObjectKey
 from extensions.models import Extension
 from extensions.models.fields import storable
+from extensions.rbac.bounds import abuses, cluster_wide_objects, named_accounts
 from extensions.rbac.needs import namespaces_of
-from extensions.rbac.objects import bound_role, is_binding
-from extensions.rbac.protection import abuses, named_accounts
-from extensions.rbac.reach import cluster_wide_objects
-from extensions.rbac.subjects import RBAC_GROUP, Account
+from extensions.rbac.objects import RBAC_GROUP, Account, bound_role, is_binding
 
 API_SERVICE = ("apiregistration.k8s.io", "APIService")
 # An aggregated API server must read how its clients authenticate, so this one binding may lie outside the targets.

@@ -10,10 +10,10 @@ from extensions.catalogs.dependencies import (
     NeedsPackage,
     Provider,
     Requirement,
+    best_provider,
     parse_requirement,
     sought,
 )
-from extensions.catalogs.preference import best_provider
 from extensions.kube.discovery import Discovery
 from extensions.models import CatalogPackage, Extension, Reason, Revision
 from extensions.models.catalogs import api_name

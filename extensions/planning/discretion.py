@@ -16,7 +16,7 @@ from extensions.manifests.paths import value_at
 from extensions.models import Extension, Revision, ServiceAccount, TargetNamespace
 from extensions.models.tenancy import of_other_teams
 from extensions.planning.findings import Finding
-from extensions.rbac.parameters import ADMISSION_GROUP
+from extensions.rbac.needs import ADMISSION_GROUP
 
 OTHER_EXTENSION = "another team's extension"
 OTHER_GUARD = "(another team's)"

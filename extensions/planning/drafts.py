@@ -17,8 +17,8 @@ from extensions.planning.bounds import transgressions
 from extensions.planning.halts import Halt, halt_if, listing
 from extensions.planning.suitability import shortcomings
 from extensions.rbac.interceptions import check_shapes
-from extensions.rbac.parameters import parameters
-from extensions.rbac.size import check_size
+from extensions.rbac.needs import parameters
+from extensions.rbac.rules import check_size
 from extensions.sources.base import Choice
 
 

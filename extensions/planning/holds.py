@@ -1,7 +1,6 @@
 """What keeps a stored declaration from taking effect."""
 
-from extensions.catalogs.ranges import parse_user_range
-from extensions.catalogs.versions import Version
+from extensions.catalogs.versions import Version, parse_user_range
 from extensions.kube.discovery import Discovery
 from extensions.models import Decision, Extension, Freeze, HeldByPin
 from extensions.planning.drafts import draft_revision

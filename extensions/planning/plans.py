@@ -8,7 +8,7 @@ from extensions.manifests.live.immutables import immutable_changes, may_be_recre
 from extensions.manifests.objects import Manifest, ObjectKey
 from extensions.models import Extension, Revision
 from extensions.planning.differences import differences
-from extensions.rbac.gains import gains, losses
+from extensions.rbac.changes.gains import gains, losses
 
 Plan = dict[str, Any]
 

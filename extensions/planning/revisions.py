@@ -6,7 +6,7 @@ from extensions.events.recording import record
 from extensions.models import Decision, Extension, Revision
 from extensions.planning.approval import UnapprovedChanges, grounds_for_waiting, is_emergency_rollback
 from extensions.planning.drafts import Draft
-from extensions.rbac.gains import gains, losses
+from extensions.rbac.changes.gains import gains, losses
 
 
 def store_revision(extension: Extension, draft: Draft) -> Revision:

@@ -6,15 +6,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from extensions.manifests.kinds import is_built_in
 from extensions.manifests.objects import Manifest, ObjectKey
 from extensions.rbac import hazards
-from extensions.rbac.hazards import Finding, Hazard, Severity
-from extensions.rbac.holdings import AGGREGATORS, OUTSIDERS, Holding, Subject
+from extensions.rbac.hazards import Exposure, Hazard, Severity
+from extensions.rbac.holdings import AGGREGATORS, OUTSIDERS, Holder, Holding
 from extensions.rbac.interceptions import Interception, Power
-from extensions.rbac.pods import Access, PodRight, pod_rights
+from extensions.rbac.pods import PodAccess, PodRight, pod_rights
 from extensions.rbac.rights import rights_beyond
-from extensions.rbac.rules import Permission, PermissionSet, scoped_rules
-from extensions.rbac.wording import describe_rule, where
+from extensions.rbac.rules import Permission, PermissionSet, describe_rule, scoped_rules, where
 
-Evidence = tuple[Finding, str]
+Evidence = tuple[Exposure, str]
 
 _CONTROLLERS_HOME = "kube-system"  # its accounts include the cluster's own controllers
 _ADMIN_ROLES = {"cluster-admin", "admin", "edit"}
@@ -23,7 +22,7 @@ _ESCAPING_CAPABILITIES = {"ALL", "SYS_ADMIN", "SYS_MODULE", "SYS_RAWIO"}
 
 
 def in_permissions(permissions: Iterable[Permission]) -> Iterator[Evidence]:
-    behind: defaultdict[Finding, set[Permission]] = defaultdict(set)
+    behind: defaultdict[Exposure, set[Permission]] = defaultdict(set)
     for permission in set(permissions):
         for hazard in hazards.HAZARDS:
             if _gives(permission, hazard) and (finding := _graded(permission, hazard)):
@@ -71,7 +70,7 @@ def _works_in_a_role(verb: str, hazard: Hazard, resource: str) -> bool:
     return resource not in ("users", "groups")
 
 
-def _graded(permission: Permission, hazard: Hazard) -> Finding | None:
+def _graded(permission: Permission, hazard: Hazard) -> Exposure | None:
     if permission.namespace and not hazard.in_namespace:
         return None
     mighty = hazards.MIGHTY_NAMES.get(hazard.code, ())
@@ -84,11 +83,11 @@ def _graded(permission: Permission, hazard: Hazard) -> Finding | None:
     return _finding(hazard, hazard.cluster_wide, "", " in every namespace" if hazard.in_namespace else "")
 
 
-def _finding(hazard: Hazard, severity: Severity, code_ending: str, title_ending: str) -> Finding:
-    return Finding(hazard.code + code_ending, severity, hazard.title + title_ending, hazard.explanation)
+def _finding(hazard: Hazard, severity: Severity, code_ending: str, title_ending: str) -> Exposure:
+    return Exposure(hazard.code + code_ending, severity, hazard.title + title_ending, hazard.explanation)
 
 
-def _in_holding(subject: Subject, holding: Holding) -> Iterator[Evidence]:
+def _in_holding(subject: Holder, holding: Holding) -> Iterator[Evidence]:
     yield from ((finding, f"{subject} may {text}") for finding, text in in_permissions(holding.permissions))
     for namespace, role in holding.outside_roles:
         yield _of_outside_role(role, namespace), f"{subject} holds {role} {where(namespace)}"
@@ -96,19 +95,19 @@ def _in_holding(subject: Subject, holding: Holding) -> Iterator[Evidence]:
         yield hazards.OUTSIDE_ROLE, f"{subject} holds every ClusterRole with {selector} {where(namespace)}"
 
 
-def _of_outside_role(role: ObjectKey, namespace: str) -> Finding:
+def _of_outside_role(role: ObjectKey, namespace: str) -> Exposure:
     if role.namespace or role.name not in _ADMIN_ROLES:
         return hazards.OUTSIDE_ROLE
     return hazards.ADMIN_ROLE if namespace in ("", _CONTROLLERS_HOME) else hazards.NAMESPACE_ADMIN_ROLE
 
 
-def _own_accounts(manifests: Sequence[Manifest]) -> set[Subject]:
+def _own_accounts(manifests: Sequence[Manifest]) -> set[Holder]:
     """Those that the bundle ships, or runs its pods as."""
     keys = map(ObjectKey.of, manifests)
     names = {f"{key.namespace}/{key.name}" for key in keys if key[:2] == ("", "ServiceAccount")}
     rights = (right for held in pod_rights(manifests).values() for right in held)
-    names |= {right.detail for right in rights if right.access in (Access.ACCOUNT, Access.TOKENLESS_ACCOUNT)}
-    return {Subject("ServiceAccount", name) for name in names}
+    names |= {right.detail for right in rights if right.access in (PodAccess.ACCOUNT, PodAccess.TOKENLESS_ACCOUNT)}
+    return {Holder("ServiceAccount", name) for name in names}
 
 
 def _in_interception(interception: Interception) -> Iterator[Evidence]:
@@ -118,18 +117,18 @@ def _in_interception(interception: Interception) -> Iterator[Evidence]:
         yield finding, str(interception._replace(requests=built_in))
 
 
-def _of_pod(right: PodRight) -> Finding | None:
+def _of_pod(right: PodRight) -> Exposure | None:
     match right.access:
-        case Access.PRIVILEGED:
+        case PodAccess.PRIVILEGED:
             return hazards.PRIVILEGED_POD
-        case Access.CAPABILITY if right.detail in _ESCAPING_CAPABILITIES:
+        case PodAccess.CAPABILITY if right.detail in _ESCAPING_CAPABILITIES:
             return hazards.PRIVILEGED_POD
-        case Access.HOST_READ | Access.HOST_WRITE if right.detail == "/":
+        case PodAccess.HOST_READ | PodAccess.HOST_WRITE if right.detail == "/":
             return hazards.PRIVILEGED_POD
-        case Access.HOST_READ | Access.HOST_WRITE | Access.HOST_NAMESPACE | Access.HOST_PORT:
+        case PodAccess.HOST_READ | PodAccess.HOST_WRITE | PodAccess.HOST_NAMESPACE | PodAccess.HOST_PORT:
             return hazards.HOST_POD
-        case Access.CAPABILITY | Access.UNCONFINED:
+        case PodAccess.CAPABILITY | PodAccess.UNCONFINED:
             return hazards.LOOSE_POD
-        case Access.TOKEN:
+        case PodAccess.TOKEN:
             return hazards.TOKEN_SECRET
     return None

@@ -1,4 +1,4 @@
-"""The grant: the one document that a cluster administrator applies for an extension."""
+"""What a cluster administrator applies: the grant of an extension, and the identity of Leastwise itself."""
 
 from collections.abc import Collection, Iterable
 
@@ -6,11 +6,14 @@ from extensions.manifests.objects import Manifest
 from extensions.manifests.phases import in_apply_order
 from extensions.manifests.values import digest
 from extensions.rbac.needs import Installation, Need, Purpose, impersonating
-from extensions.rbac.objects import account_object, namespace_object, role_and_binding
+from extensions.rbac.objects import Account, account_object, namespace_object, role_and_binding
 from extensions.rbac.rules import Permission, PermissionSet, rules_by_namespace, scoped_rules
 
 RESERVED_PREFIX = "leastwise:"
 GRANT_LABEL = "leastwise.io/grant"
+
+WRITE_EVENTS = {"apiGroups": ["events.k8s.io"], "resources": ["events"], "verbs": ["create", "patch"]}
+TOKEN_LIFETIME = "72h"  # noqa: S105
 
 
 def grant_manifests(needs: Iterable[Need], installation: Installation, *, rbac_only: bool = False) -> list[Manifest]:
@@ -53,3 +56,60 @@ def _roles(
         for namespace, rules in rules_by_namespace(permissions).items()
         for manifest in role_and_binding(name, namespace, rules, username)
     ]
+
+
+def identity_manifests(
+    namespace: str = "leastwise", name: str = "leastwise", *, renewing: bool = False
+) -> list[Manifest]:
+    """With `renewing`, the account may ask for its own tokens, and gets no Secret with a lasting one."""
+    account = Account(namespace, name)
+    events = role_and_binding("leastwise:events", namespace, [WRITE_EVENTS], account.username)
+    credential = _renewal(account) if renewing else [_lasting_token(account)]
+    return [namespace_object(namespace), account_object(account), *credential, *events]
+
+
+def _renewal(account: Account) -> list[Manifest]:
+    rule = {
+        "apiGroups": [""],
+        "resources": ["serviceaccounts/token"],
+        "resourceNames": [account.name],
+        "verbs": ["create"],
+    }
+    return list(role_and_binding("leastwise:renewal", account.namespace, [rule], account.username))
+
+
+def _lasting_token(account: Account) -> Manifest:
+    namespace, name = account
+    return {
+        "apiVersion": "v1",
+        "kind": "Secret",
+        "type": "kubernetes.io/service-account-token",
+        "metadata": {
+            "name": f"{name}-token",
+            "namespace": namespace,
+            "annotations": {"kubernetes.io/service-account.name": name},
+        },
+    }
+
+
+def kubeconfig_command(namespace: str = "leastwise", name: str = "leastwise", *, renewing: bool = False) -> str:
+    """A shell command that prints the identity's kubeconfig, for the cluster that kubectl points at."""
+    if renewing:
+        fetch = f"token=$(kubectl create token --namespace {namespace} {name} --duration {TOKEN_LIFETIME})"
+    else:
+        secret = f"--namespace {namespace} secret/{name}-token"
+        fetch = (
+            f"kubectl wait {secret} --for=jsonpath='{{.data.token}}' >/dev/null &&\n"
+            f"token=$(kubectl get {secret} -o go-template='{{{{.data.token | base64decode}}}}')"
+        )
+    cluster = "kubectl config view --minify --flatten -o jsonpath='{.clusters[0].cluster}'"
+    return f"""\
+{fetch} && cat <<EOF
+apiVersion: v1
+kind: Config
+current-context: {name}
+contexts: [{{name: {name}, context: {{cluster: {name}, user: {name}}}}}]
+clusters: [{{name: {name}, cluster: $({cluster})}}]
+users: [{{name: {name}, user: {{token: $token}}}}]
+EOF
+"""

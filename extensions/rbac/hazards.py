@@ -3,7 +3,7 @@
 from enum import StrEnum
 from typing import NamedTuple
 
-from extensions.rbac.subjects import RBAC_GROUP
+from extensions.rbac.objects import RBAC_GROUP
 
 
 class Severity(StrEnum):
@@ -186,7 +186,7 @@ MIGHTY_NAMES = {
 }
 
 
-class Finding(NamedTuple):
+class Exposure(NamedTuple):
     """A kind of risk, before there is evidence for it."""
 
     code: str
@@ -195,79 +195,79 @@ class Finding(NamedTuple):
     explanation: str
 
 
-WILDCARDS = Finding(
+WILDCARDS = Exposure(
     "wildcards",
     MEDIUM,
     "Has rules with wildcards",
     "A wildcard also covers the verbs, resources and API groups that are added later.",
 )
-ADMIN_ROLE = Finding(
+ADMIN_ROLE = Exposure(
     "admin-role",
     CRITICAL,
     "Binds an administrator's role cluster-wide",
     "The roles cluster-admin, admin and edit can read every Secret and run pods as any account.",
 )
-NAMESPACE_ADMIN_ROLE = Finding(
+NAMESPACE_ADMIN_ROLE = Exposure(
     "admin-role-in-namespace",
     HIGH,
     "Binds an administrator's role in a namespace",
     "The roles cluster-admin, admin and edit can read its Secrets and run pods as any of its accounts.",
 )
-OUTSIDE_ROLE = Finding(
+OUTSIDE_ROLE = Exposure(
     "outside-role",
     MEDIUM,
     "Holds roles from outside the bundle",
     "The bundle does not show their rules, which can change without a new revision.",
 )
-OUTSIDE_SUBJECT = Finding(
+OUTSIDE_SUBJECT = Exposure(
     "outside-subject",
     MEDIUM,
     "Gives rights to someone outside the bundle",
     "Whoever has or creates that identity gets these rights.",
 )
-EVERYONE = Finding(
+EVERYONE = Exposure(
     "everyone",
     HIGH,
     "Gives rights to everyone",
     "These subjects stand for every user, every ServiceAccount, or callers who have not signed in.",
 )
-AGGREGATED = Finding(
+AGGREGATED = Exposure(
     "aggregated-rights",
     HIGH,
     "Adds dangerous rights to the cluster's own roles",
     "Everyone who holds a role that aggregates this label gets them.",
 )
-MUTATING_WEBHOOK = Finding(
+MUTATING_WEBHOOK = Exposure(
     "mutating-webhook",
     HIGH,
     "Can change built-in kinds as they are written",
     "It can rewrite the objects of others, such as by adding a container to their pods.",
 )
-VALIDATING_WEBHOOK = Finding(
+VALIDATING_WEBHOOK = Exposure(
     "validating-webhook",
     MEDIUM,
     "Can see and refuse writes to built-in kinds",
     "It sees the objects of others, and can block them when it fails.",
 )
-PRIVILEGED_POD = Finding(
+PRIVILEGED_POD = Exposure(
     "privileged-pod",
     CRITICAL,
     "Runs pods that can take over their node",
     "Root on a node has the tokens and Secrets of every pod there.",
 )
-HOST_POD = Finding(
+HOST_POD = Exposure(
     "host-pod",
     HIGH,
     "Runs pods with access to their node",
     "The node's files, processes and network are outside the pod's isolation.",
 )
-LOOSE_POD = Finding(
+LOOSE_POD = Exposure(
     "loose-pod",
     LOW,
     "Runs pods with extra privileges",
     "Root, added capabilities and lifted profiles make it easier to leave a container.",
 )
-TOKEN_SECRET = Finding(
+TOKEN_SECRET = Exposure(
     "token-secret",
     MEDIUM,
     "Ships a token of a ServiceAccount",

@@ -6,16 +6,15 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
 from extensions.manifests.objects import Manifest, ObjectKey
-from extensions.rbac.objects import bound_role, is_binding, is_role
+from extensions.rbac.labels import Selector
+from extensions.rbac.objects import Account, bound_role, is_binding, is_role, username_of
 from extensions.rbac.rules import Permission, PermissionSet, permissions_of
-from extensions.rbac.selectors import Selector
-from extensions.rbac.subjects import Account, username_of
 
 # Kubernetes aggregates view into edit, and edit into admin.
 _BUILT_IN = [f"rbac.authorization.k8s.io/aggregate-to-{role}=true" for role in ("view", "edit", "admin")]
 
 
-class Subject(NamedTuple):
+class Holder(NamedTuple):
     """A binding's subject, or the unknown people behind a label or a role that the bundle does not bind."""
 
     kind: str
@@ -72,38 +71,38 @@ class Holdings:
     def __init__(self, manifests: Sequence[Manifest]) -> None:
         roles = {key: manifest for manifest in manifests if is_role(key := ObjectKey.of(manifest))}
         self.roles = {key: _content(key, roles) for key in roles}
-        self.subjects: defaultdict[Subject, Holding] = defaultdict(Holding)
+        self.subjects: defaultdict[Holder, Holding] = defaultdict(Holding)
         self.unbound = set(roles)
         for manifest in manifests:
             if is_binding(key := ObjectKey.of(manifest)):
                 self._bind(manifest, key.namespace)
         for key, role in roles.items():
             for label in () if key.namespace else aggregating_labels(role):
-                self.subjects[Subject(AGGREGATORS, label)].add(self.roles[key])
+                self.subjects[Holder(AGGREGATORS, label)].add(self.roles[key])
                 self.unbound.discard(key)
 
-    def beyond(self, before: "Holdings") -> dict[Subject, Holding]:
+    def beyond(self, before: "Holdings") -> dict[Holder, Holding]:
         gained = {subject: holding.beyond(before._held_by(subject)) for subject, holding in self.subjects.items()}
         vanished = [role for key, role in before.roles.items() if key not in self.roles]
         # Someone outside may be bound to a role that the bundle leaves unbound, or left so until now.
         for key in self.unbound | (before.unbound & self.roles.keys()):
             role = self.roles[key]
             if key in before.roles or all(role.beyond(renamed) for renamed in vanished):
-                gained[Subject(OUTSIDERS, str(key))] = role.beyond(before.roles.get(key, Holding()))
+                gained[Holder(OUTSIDERS, str(key))] = role.beyond(before.roles.get(key, Holding()))
         return {subject: gained[subject] for subject in sorted(gained) if gained[subject]}
 
     def _bind(self, binding: Manifest, namespace: str) -> None:
         role = bound_role(binding)
         content = self.roles.get(role, Holding(outside_roles={("", role)}))
         for subject in binding.get("subjects") or ():
-            self.subjects[Subject.of(subject, namespace)].add(content, namespace)
+            self.subjects[Holder.of(subject, namespace)].add(content, namespace)
             self.unbound.discard(role)
 
-    def _held_by(self, subject: Subject) -> Holding:
+    def _held_by(self, subject: Holder) -> Holding:
         built_in = subject.kind == AGGREGATORS and subject.name in _BUILT_IN
         held = Holding()
         for name in _BUILT_IN[: _BUILT_IN.index(subject.name) + 1] if built_in else [subject.name]:
-            held.add(self.subjects.get(Subject(subject.kind, name), Holding()))
+            held.add(self.subjects.get(Holder(subject.kind, name), Holding()))
         return held
 
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Self
 from extensions.manifests.kinds import is_crd
 from extensions.manifests.objects import Manifest, ObjectKey
 from extensions.manifests.shapes import MapOf, conform
-from extensions.rbac.selectors import Selector
+from extensions.rbac.labels import Selector
 
 Fields = dict[str, Any]
 
@@ -35,7 +35,7 @@ class Power(StrEnum):
     SERVE = "answers"
 
 
-class Request(NamedTuple):
+class InterceptedRequest(NamedTuple):
     operation: str
     group: str
     resource: str
@@ -59,7 +59,7 @@ class Request(NamedTuple):
 class Interception(NamedTuple):
     source: ObjectKey
     power: Power
-    requests: frozenset[Request]
+    requests: frozenset[InterceptedRequest]
     destination: str = ""  # empty for the bundle's own pods
     namespaces: Selector = Selector()
     objects: Selector = Selector()
@@ -108,7 +108,7 @@ class Interception(NamedTuple):
         return text + (f", through {self.destination}" if self.destination else "")
 
 
-def _uncovered(requests: frozenset[Request], had: set[Request]) -> frozenset[Request]:
+def _uncovered(requests: frozenset[InterceptedRequest], had: set[InterceptedRequest]) -> frozenset[InterceptedRequest]:
     """Looks up each wider form of a request, since comparing all with all would not scale."""
     held = {request._parts() for request in had}
     return frozenset(
@@ -126,13 +126,13 @@ def _interceptions(key: ObjectKey, shipped: dict[ObjectKey, Manifest]) -> Iterat
         yield from _admission(key, shipped)
     elif key[:2] == ("apiregistration.k8s.io", "APIService"):
         spec = conform(shipped[key], {"spec": _CLIENT}, str(key)).get("spec", {})
-        request = Request("*", str(spec.get("group") or ""), "*/*", str(spec.get("version")))
+        request = InterceptedRequest("*", str(spec.get("group") or ""), "*/*", str(spec.get("version")))
         yield Interception(key, Power.SERVE, frozenset([request]), _destination(spec, shipped))
     elif is_crd(key):
         spec = conform(shipped[key], _CONVERSION, str(key))["spec"]
         client = ((spec.get("conversion") or {}).get("webhook") or {}).get("clientConfig")
         if client and (destination := _destination(client, shipped)):
-            request = Request("*", spec["group"], spec["names"]["plural"])
+            request = InterceptedRequest("*", spec["group"], spec["names"]["plural"])
             yield Interception(key, Power.CONVERT, frozenset([request]), destination)
 
 
@@ -160,7 +160,7 @@ def _admission(key: ObjectKey, shipped: dict[ObjectKey, Manifest]) -> Iterator[I
 def _matching(key: ObjectKey, power: Power, match: Fields, rules: list[Fields] | None, to: str) -> Interception:
     exact = match.get("matchPolicy") == "Exact"  # otherwise a rule for one version matches them all
     requests = frozenset(
-        Request(*map(str, fields))
+        InterceptedRequest(*map(str, fields))
         for rule in rules or ()
         for fields in product(
             rule.get("operations") or (),

@@ -7,11 +7,28 @@ from pathlib import PurePosixPath
 from typing import NamedTuple, Self
 
 from extensions.manifests.contents import containers, pod_template
+from extensions.manifests.kinds import is_namespace
 from extensions.manifests.objects import Manifest, ObjectKey
+from extensions.rbac.changes.comparison import Comparison
+from extensions.rbac.changes.wording import describe_change
 from extensions.rbac.contents import Contents, Fields, account_name, at, entries
 
+_LOOSENINGS = (
+    ("allowPrivilegeEscalation", True),
+    ("appArmorProfile.type", "Unconfined"),
+    ("procMount", "Unmasked"),
+    ("runAsUser", 0),
+    ("seLinuxOptions.type", "spc_t"),
+    ("seccompProfile.type", "Unconfined"),
+)
 
-class Access(StrEnum):
+OPENING_KINDS = {
+    ("", "PersistentVolume"): "can give pods a node's files or someone else's disk",
+    ("security.openshift.io", "SecurityContextConstraints"): "decides what pods may do on the nodes",
+}
+
+
+class PodAccess(StrEnum):
     ACCOUNT = "runs as ServiceAccount {}"
     TOKENLESS_ACCOUNT = "runs as ServiceAccount {}, without its token"
     TOKEN = "holds a token of ServiceAccount {}"  # noqa: S105
@@ -26,18 +43,21 @@ class Access(StrEnum):
 
 
 class PodRight(NamedTuple):
-    access: Access
+    access: PodAccess
     detail: str = ""
 
     def covers(self, other: Self) -> bool:
         match self.access, other.access:
-            case (Access.HOST_WRITE, Access.HOST_WRITE | Access.HOST_READ) | (Access.HOST_READ, Access.HOST_READ):
+            case (PodAccess.HOST_WRITE, PodAccess.HOST_WRITE | PodAccess.HOST_READ) | (
+                PodAccess.HOST_READ,
+                PodAccess.HOST_READ,
+            ):
                 return PurePosixPath(other.detail).is_relative_to(self.detail)
-            case Access.PRIVILEGED, Access.CAPABILITY | Access.UNCONFINED:
+            case PodAccess.PRIVILEGED, PodAccess.CAPABILITY | PodAccess.UNCONFINED:
                 return True
-            case Access.CAPABILITY, Access.CAPABILITY:
+            case PodAccess.CAPABILITY, PodAccess.CAPABILITY:
                 return self.detail in ("ALL", other.detail)
-            case Access.ACCOUNT, Access.TOKENLESS_ACCOUNT:
+            case PodAccess.ACCOUNT, PodAccess.TOKENLESS_ACCOUNT:
                 return self.detail == other.detail
         return self == other
 
@@ -56,12 +76,12 @@ def pod_rights(manifests: Sequence[Manifest]) -> PodRights:
     for key, manifest in shipped.items():
         if key[:2] == ("", "Secret") and manifest.get("type") == "kubernetes.io/service-account-token":
             account = (manifest["metadata"].get("annotations") or {}).get("kubernetes.io/service-account.name")
-            rights[key] = {PodRight(Access.TOKEN, f"{key.namespace}/{account}")}
+            rights[key] = {PodRight(PodAccess.TOKEN, f"{key.namespace}/{account}")}
         elif template := pod_template(manifest):
             pod = template.get("spec") or {}
             secrets = {ObjectKey("", "Secret", key.namespace, name) for name in _secret_names(pod)} - shipped.keys()
             rights[key] = {_account(pod, key.namespace, contents), *_privileges(pod), *_host_access(pod)}
-            rights[key] |= {PodRight(Access.SECRET, f"{secret.namespace}/{secret.name}") for secret in secrets}
+            rights[key] |= {PodRight(PodAccess.SECRET, f"{secret.namespace}/{secret.name}") for secret in secrets}
     return rights
 
 
@@ -83,43 +103,33 @@ def _uncovered(rights: set[PodRight], had: set[PodRight]) -> set[PodRight]:
 def _account(pod: Fields, namespace: str, contents: Contents) -> PodRight:
     projects_token = any(source.get("serviceAccountToken") for source in _projections(pod))
     has_token = contents.mounts_token(pod, namespace) or projects_token
-    return PodRight(Access.ACCOUNT if has_token else Access.TOKENLESS_ACCOUNT, f"{namespace}/{account_name(pod)}")
+    return PodRight(PodAccess.ACCOUNT if has_token else PodAccess.TOKENLESS_ACCOUNT, f"{namespace}/{account_name(pod)}")
 
 
 def _privileges(pod: Fields) -> Iterator[PodRight]:
     for holder in (pod, *containers(pod)):
         context = at(holder, "securityContext") or {}
         if at(context, "privileged") or at(context, "windowsOptions", "hostProcess"):
-            yield PodRight(Access.PRIVILEGED)
+            yield PodRight(PodAccess.PRIVILEGED)
         added = at(context, "capabilities", "add")
         for capability in added if isinstance(added, list) else ():
-            yield PodRight(Access.CAPABILITY, str(capability).upper().removeprefix("CAP_"))
+            yield PodRight(PodAccess.CAPABILITY, str(capability).upper().removeprefix("CAP_"))
         for path, value in _LOOSENINGS:
             if at(context, *path.split(".")) == value:
-                yield PodRight(Access.UNCONFINED, f"{path} to {str(value).lower()}")
-
-
-_LOOSENINGS = (
-    ("allowPrivilegeEscalation", True),
-    ("appArmorProfile.type", "Unconfined"),
-    ("procMount", "Unmasked"),
-    ("runAsUser", 0),
-    ("seLinuxOptions.type", "spc_t"),
-    ("seccompProfile.type", "Unconfined"),
-)
+                yield PodRight(PodAccess.UNCONFINED, f"{path} to {str(value).lower()}")
 
 
 def _host_access(pod: Fields) -> Iterator[PodRight]:
     yield from (
-        PodRight(Access.HOST_NAMESPACE, name) for name in ("hostIPC", "hostNetwork", "hostPID") if pod.get(name)
+        PodRight(PodAccess.HOST_NAMESPACE, name) for name in ("hostIPC", "hostNetwork", "hostPID") if pod.get(name)
     )
     for port in _in_containers(pod, "ports"):
         if port.get("hostPort"):
-            yield PodRight(Access.HOST_PORT, f"{port['hostPort']}/{port.get('protocol') or 'TCP'}")
+            yield PodRight(PodAccess.HOST_PORT, f"{port['hostPort']}/{port.get('protocol') or 'TCP'}")
     written = [mount.get("name") for mount in _in_containers(pod, "volumeMounts") if not mount.get("readOnly")]
     for volume in entries(pod.get("volumes")):
         if path := at(volume, "hostPath", "path"):
-            access = Access.HOST_WRITE if volume.get("name") in written else Access.HOST_READ
+            access = PodAccess.HOST_WRITE if volume.get("name") in written else PodAccess.HOST_READ
             yield PodRight(access, posixpath.normpath("/" + str(path).lstrip("/")))
 
 
@@ -143,3 +153,14 @@ def _projections(pod: Fields) -> list[Fields]:
 
 def _in_containers(pod: Fields, field: str) -> list[Fields]:
     return [entry for container in containers(pod) for entry in entries(container.get(field))]
+
+
+def opens_nodes(key: ObjectKey) -> bool:
+    return key[:2] in OPENING_KINDS or is_namespace(key)
+
+
+def node_access(before: Sequence[Manifest], after: Sequence[Manifest]) -> Iterator[tuple[ObjectKey, str]]:
+    """The gains in just these objects."""
+    for _, key, changes in Comparison(before, after).unlisted():
+        if key and opens_nodes(key) and changes:
+            yield key, OPENING_KINDS.get(key[:2]) or "; ".join(map(describe_change, changes))

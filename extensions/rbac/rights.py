@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from extensions.manifests.objects import Manifest
-from extensions.rbac.holdings import Holding, Holdings, Subject
+from extensions.rbac.holdings import Holder, Holding, Holdings
 from extensions.rbac.interceptions import Interception, interceptions
 from extensions.rbac.pods import PodRights, pod_rights, pod_rights_beyond
 
 
 class Rights(NamedTuple):
-    holdings: dict[Subject, Holding]
+    holdings: dict[Holder, Holding]
     interceptions: list[Interception]
     pods: PodRights
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from extensions.manifests.objects import Manifest
 from extensions.rbac.findings import Evidence, in_objects, in_permissions
-from extensions.rbac.hazards import Finding, Severity
+from extensions.rbac.hazards import Exposure, Severity
 from extensions.rbac.needs import Need, Purpose
 from extensions.rbac.rules import Permission, PermissionSet
 from extensions.text import printable
@@ -71,7 +71,7 @@ def _installers(needs: Iterable[Need]) -> Iterator[Permission]:
 
 
 def _risks(found: Iterable[Evidence]) -> list[Risk]:
-    evidence: defaultdict[Finding, set[str]] = defaultdict(set)
+    evidence: defaultdict[Exposure, set[str]] = defaultdict(set)
     for finding, text in found:
         evidence[finding].add(printable(text))
     return [

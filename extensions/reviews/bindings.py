@@ -9,10 +9,9 @@ from extensions.kube.installer import InstallerClient
 from extensions.kube.locator import Locator
 from extensions.manifests.objects import Manifest, ObjectKey
 from extensions.planning.holdings import Holdings
-from extensions.rbac.objects import bound_role
+from extensions.rbac.objects import RBAC_GROUP, Account, bound_role, username_of
 from extensions.rbac.risks import reads_secrets
 from extensions.rbac.rules import Permission, PermissionSet, permissions_of, scoped_rules
-from extensions.rbac.subjects import RBAC_GROUP, Account, username_of
 
 VERSION = f"{RBAC_GROUP}/v1"
 EVERY_NAMESPACE = "*"

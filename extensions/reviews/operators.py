@@ -5,9 +5,8 @@ from typing import Any
 from extensions.manifests.contents import pod_template
 from extensions.manifests.objects import ObjectKey
 from extensions.models import Extension, Revision
-from extensions.rbac.objects import bound_role, is_binding
+from extensions.rbac.objects import Account, bound_role, is_binding
 from extensions.rbac.rules import Permission, PermissionSet, permissions_of, scoped_rules
-from extensions.rbac.subjects import Account
 
 
 def operator_rights(extension: Extension) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from django.contrib.auth.models import User
 
 from extensions.models import Cluster, ServiceAccount, Survey, TargetNamespace
-from extensions.rbac.subjects import Account
+from extensions.rbac.objects import Account
 
 UNREAD = "Every other namespace. A RoleBinding there may give the account rights that do not show here."
 

@@ -9,8 +9,8 @@ from django.utils import timezone
 
 from extensions.bundles.files import read_archive
 from extensions.catalogs.model import Entry, Package
-from extensions.catalogs.ranges import parse_user_range
 from extensions.catalogs.resolution import Installed, Resolution, resolve
+from extensions.catalogs.versions import parse_user_range
 from extensions.errors import InputError
 from extensions.models import Bundle, CatalogPackage, Extension, InlineBundle, Reason, RegistryCredential
 from extensions.models.declaration import Property

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Collection
 
 from extensions.models import Cluster
-from extensions.rbac.subjects import Account
+from extensions.rbac.objects import Account
 from extensions.watcher.observations import Observations
 from extensions.watcher.plan import make_plan
 from extensions.watcher.sightings import Sighting

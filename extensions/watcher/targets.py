@@ -11,7 +11,7 @@ from django.db.models.functions import MD5
 from extensions.kube.locator import Locator
 from extensions.models import Detection, Extension, Freeze, InventoryItem, Reason
 from extensions.models.status import Trait
-from extensions.rbac.subjects import Account
+from extensions.rbac.objects import Account
 
 REVOKED = Reason.having(Trait.REVOKED)
 # It changes whenever an extension's account or the list of its objects does.

@@ -7,7 +7,7 @@ from contextlib import suppress
 from queue import Empty, SimpleQueue
 
 from extensions.models import Audit
-from extensions.rbac.subjects import Account
+from extensions.rbac.objects import Account
 from extensions.watcher.credentials import tend_credentials
 from extensions.watcher.fleet import Fleet
 from extensions.watcher.leases import take_share

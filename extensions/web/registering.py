@@ -16,7 +16,7 @@ from extensions.actions.errors import blaming
 from extensions.actions.namespaces import register_namespace
 from extensions.actions.records import check_fields
 from extensions.models import Bundle, Cluster, ServiceAccount, TargetNamespace
-from extensions.rbac.subjects import Account
+from extensions.rbac.objects import Account
 
 
 def register(user: User, cluster: Cluster, typed: Mapping[str, Any]) -> Bundle | None:

@@ -7,8 +7,7 @@ from math import sqrt
 from django.utils.text import Truncator
 
 from extensions.catalogs.model import Channel, Edge, Entry, Package
-from extensions.catalogs.ranges import parse_catalog_range
-from extensions.catalogs.versions import Version
+from extensions.catalogs.versions import Version, parse_catalog_range
 from extensions.errors import InputError
 
 ROW = 36

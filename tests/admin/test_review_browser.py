@@ -2,7 +2,7 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
-from extensions.rbac.subjects import Account
+from extensions.rbac.objects import Account
 from tests.reviews.support import give
 from tests.support import until
 from tests.support.bundles import as_tar, bundle_files, crd, csv, rule

@@ -16,7 +16,7 @@ from controlplane.local.sandbox.cluster import Sandbox
 from controlplane.local.supervisor import Supervisor
 from extensions.kube.kubeconfig import read_kubeconfig
 from extensions.models import Cluster
-from extensions.rbac.identity import kubeconfig_command
+from extensions.rbac.grant import kubeconfig_command
 from tests.api.support import stored
 
 IDENTITY = "system:serviceaccount:leastwise:leastwise"

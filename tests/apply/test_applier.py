@@ -13,7 +13,7 @@ from extensions.kube.installer import InstallerClient
 from extensions.kube.kubeconfig import read_kubeconfig
 from extensions.kube.locator import Locator
 from extensions.manifests.objects import marked
-from extensions.rbac.subjects import Account
+from extensions.rbac.objects import Account
 from tests.support import until
 from tests.support.bundles import RBAC, config_map, manifest, workload
 

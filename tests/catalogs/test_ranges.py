@@ -1,7 +1,6 @@
 import pytest
 
-from extensions.catalogs.ranges import parse_catalog_range, parse_user_range
-from extensions.catalogs.versions import Version
+from extensions.catalogs.versions import Version, parse_catalog_range, parse_user_range
 from extensions.errors import InputError
 
 # A range, versions inside it, and versions outside it.

@@ -4,8 +4,7 @@ import json
 import pytest
 
 from extensions.errors import InputError
-from extensions.gitops.files import gather
-from extensions.gitops.parsing import parse
+from extensions.gitops.files import gather, parse
 
 TEAM = "apiVersion: leastwise.io/v1\nkind: Team\nmetadata:\n  name: 1.10\n"
 PARSED = {"apiVersion": "leastwise.io/v1", "kind": "Team", "metadata": {"name": "1.10"}}

@@ -23,8 +23,8 @@ from extensions.kube.kubeconfig import read_kubeconfig
 from extensions.kube.locator import Locator
 from extensions.kube.transport import failure
 from extensions.models import Cluster, Event
-from extensions.rbac.identity import identity_manifests
-from extensions.rbac.subjects import Account
+from extensions.rbac.grant import identity_manifests
+from extensions.rbac.objects import Account
 from extensions.watcher.credentials import renew, take_fingerprint, tend_credentials
 from tests.api.support import Api, stored
 from tests.gitops.conftest import leastwise  # noqa: F401

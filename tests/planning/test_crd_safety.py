@@ -6,7 +6,7 @@ from extensions.kube.errors import ImpersonationDeniedError
 from extensions.kube.installer import InstallerClient
 from extensions.planning import crd_safety
 from extensions.planning.crd_safety import crd_findings
-from extensions.rbac.subjects import Account
+from extensions.rbac.objects import Account
 from tests.support import until
 from tests.support.bundles import crd, manifest, rule
 

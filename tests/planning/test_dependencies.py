@@ -2,9 +2,8 @@ import pytest
 
 from extensions.actions.errors import ConflictError
 from extensions.actions.revisions import waive_finding
-from extensions.catalogs.dependencies import Provider, parse_requirement
+from extensions.catalogs.dependencies import Provider, best_provider, parse_requirement
 from extensions.catalogs.model import Channel, Edge, Entry, Package
-from extensions.catalogs.preference import best_provider
 from extensions.kube.discovery import Discovery
 from extensions.manifests.yaml import write_documents
 from extensions.models import Catalog, CatalogPackage, Extension, Revision

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from extensions.errors import InputError
-from extensions.rbac.gains import gains
+from extensions.rbac.changes.gains import gains
 from tests.rbac.objects import ADMIN, VIEW, binding, held, hook, host_path, pod, role, secured
 from tests.support.bundles import manifest, rule
 

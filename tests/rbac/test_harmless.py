@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from extensions.rbac.gains import gains, losses
+from extensions.rbac.changes.gains import gains, losses
 from tests.rbac.objects import hook, host_path, pod, secured
 from tests.support.bundles import RBAC, config_map, crd, manifest
 

@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 
 from extensions.manifests.yaml import read_documents
-from extensions.rbac.gains import gains
+from extensions.rbac.changes.gains import gains
 
 OBJECTS = list(read_documents(Path(__file__).with_name("hardened.yaml").read_bytes(), "hardened.yaml"))
 POD = r"Deployment spec\.template\.spec\."

@@ -1,6 +1,7 @@
 import pytest
 
 from extensions.rbac.needs import Need, Purpose, impersonating
+from extensions.rbac.objects import Account
 from extensions.rbac.risks import (
     Severity,
     amounts_to_admin,
@@ -10,7 +11,6 @@ from extensions.rbac.risks import (
     reads_secrets,
 )
 from extensions.rbac.rules import Permission, permissions_of
-from extensions.rbac.subjects import Account
 from tests.rbac.objects import VIEW, binding, held, hook, host_path, pod, role, secured
 from tests.support.bundles import RBAC, rule
 

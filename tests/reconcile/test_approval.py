@@ -9,8 +9,7 @@ from extensions.actions.accounts import register_account, update_account
 from extensions.actions.errors import ConflictError, StaleError
 from extensions.actions.revisions import approve_revision, reject_revision, release_pin, roll_back
 from extensions.planning.grants import grant_for
-from extensions.rbac.objects import account_object, namespace_object
-from extensions.rbac.subjects import subject_for
+from extensions.rbac.objects import account_object, namespace_object, subject_for
 from tests.support.bundles import RBAC, config_map, crd, csv, deployment, manifest, plain_files, rule, webhook
 
 GREEDY = csv("2.0.0", rules=[rule("configmaps"), rule("secrets")])

@@ -19,7 +19,7 @@ from extensions.kube.errors import UnauthorizedError
 from extensions.kube.kubeconfig import read_kubeconfig
 from extensions.kube.lifetimes import account_token, expiry_of
 from extensions.models import Cluster, Event
-from extensions.rbac.identity import identity_manifests, kubeconfig_command
+from extensions.rbac.grant import identity_manifests, kubeconfig_command
 from extensions.watcher.credentials import renew, tend_credentials
 from tests.support import until
 from tests.watcher.support import await_methods, await_repair, delete_settings, install, open_watches, settle, watching

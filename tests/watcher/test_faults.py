@@ -11,7 +11,7 @@ import pytest
 from extensions.kube.endpoint import Endpoint
 from extensions.kube.locator import Locator
 from extensions.models import Cluster
-from extensions.rbac.subjects import Account
+from extensions.rbac.objects import Account
 from extensions.watcher import watch
 from extensions.watcher.plan import make_plan
 from extensions.watcher.targets import Scope, Target

@@ -16,7 +16,7 @@ from controlplane.local.programs import KUBERNETES
 from controlplane.local.sandbox import certificates, kubelet
 from controlplane.local.sandbox.admin import Administrator, kubeconfig
 from controlplane.local.supervisor import START_SECONDS, Service, Supervisor, python
-from extensions.rbac.identity import identity_manifests
+from extensions.rbac.grant import identity_manifests
 
 # Socket files, which etcd wants named like a host and port. They are relative to the private folder, so no other user
 # reaches them, and the folder's path does not count against the 107 bytes that a socket's may have.

@@ -2,8 +2,7 @@
 
 from typing import NamedTuple
 
-from extensions.catalogs.dependencies import Requirement, parse_requirement
-from extensions.catalogs.preference import best_provider
+from extensions.catalogs.dependencies import Requirement, best_provider, parse_requirement
 from extensions.models import Reason, Revision
 from extensions.planning.dependencies import MOST_SUGGESTIONS, offers_for
 

@@ -12,7 +12,7 @@ from extensions.actions.edits import Snapshot, unchanged
 from extensions.manifests.yaml import write_documents
 from extensions.models import Cluster, EventProblem, Extension, Freeze, ServiceAccount, State, TargetNamespace
 from extensions.planning.grants import is_sandbox
-from extensions.rbac.identity import identity_manifests, kubeconfig_command
+from extensions.rbac.grant import identity_manifests, kubeconfig_command
 from extensions.web.forms.clusters import (
     AdministratorsForm,
     ClusterForm,

@@ -9,17 +9,15 @@ from typing import Any
 from extensions.manifests.contents import pod_spec_path, pod_template
 from extensions.manifests.kinds import Kinds, is_crd
 from extensions.manifests.objects import Manifest, ObjectKey
-from extensions.rbac.change_wording import describe_change, describe_setting, effect_of, without_credentials
-from extensions.rbac.comparison import Comparison, Unlisted
+from extensions.rbac.changes.comparison import Comparison, Unlisted
+from extensions.rbac.changes.wording import describe_change, describe_setting, effect_of, without_credentials
 from extensions.rbac.contents import account_name, at, mapping
-from extensions.rbac.holdings import AGGREGATORS, Holding, Subject
+from extensions.rbac.holdings import AGGREGATORS, Holder, Holding
 from extensions.rbac.interceptions import interceptions
-from extensions.rbac.openings import OPENING_KINDS, is_opening
-from extensions.rbac.parameters import ADMISSION_GROUP
-from extensions.rbac.pods import Access, PodRight
+from extensions.rbac.needs import ADMISSION_GROUP
+from extensions.rbac.pods import OPENING_KINDS, PodAccess, PodRight, opens_nodes
 from extensions.rbac.rights import rights_beyond
-from extensions.rbac.rules import PermissionSet, scoped_rules
-from extensions.rbac.wording import describe_rule, where
+from extensions.rbac.rules import PermissionSet, describe_rule, scoped_rules, where
 from extensions.text import printable
 
 Gain = dict[str, Any]
@@ -80,18 +78,18 @@ def _rights(comparison: Comparison, *, contrasted: bool) -> Iterator[Gain]:
     for key, gained in rights.pods.items():
         for right in sorted(gained):
             text = f"{key} {right}{_earlier_account(key, right, comparison) if contrasted else ''}"
-            yield _gain("token" if right.access is Access.TOKEN else "pod", key, text)
+            yield _gain("token" if right.access is PodAccess.TOKEN else "pod", key, text)
 
 
 def _earlier_account(key: ObjectKey, right: PodRight, comparison: Comparison) -> str:
-    if right.access not in (Access.ACCOUNT, Access.TOKENLESS_ACCOUNT) or key not in comparison.predecessors:
+    if right.access not in (PodAccess.ACCOUNT, PodAccess.TOKENLESS_ACCOUNT) or key not in comparison.predecessors:
         return ""
     pod = at(pod_template(comparison.before.objects[comparison.predecessors[key]]), "spec")
     earlier = f"{key.namespace}/{account_name(mapping(pod))}"
     return "" if earlier == right.detail else f", in place of {earlier}"
 
 
-def _held(subject: Subject, holding: Holding) -> Iterator[Gain]:
+def _held(subject: Holder, holding: Holding) -> Iterator[Gain]:
     kind = "aggregation" if subject.kind == AGGREGATORS else "rule"
     for rule in scoped_rules(PermissionSet(holding.permissions).narrowest()):
         yield _gain(kind, subject, f"{subject} may {describe_rule(rule)}") | {"rule": rule}
@@ -143,7 +141,7 @@ def _type(key: ObjectKey, comparison: Comparison) -> str:
     if key.group in (ADMISSION_GROUP, "apiregistration.k8s.io"):
         return "webhook"
     manifest = comparison.after.objects.get(key) or comparison.before.objects[key]
-    return "pod" if is_opening(key) or pod_spec_path(manifest) else "object"
+    return "pod" if opens_nodes(key) or pod_spec_path(manifest) else "object"
 
 
 def _gain(kind: str, subject: object, description: str) -> Gain:

@@ -8,8 +8,8 @@ from typing import Any
 from extensions.manifests.contents import MASK
 from extensions.manifests.diffs import CREDENTIAL_NAME
 from extensions.manifests.paths import Path
-from extensions.rbac.effective import EVERY_KEY
-from extensions.rbac.narrowing import Change, new_entries
+from extensions.rbac.changes.effective import EVERY_KEY
+from extensions.rbac.changes.narrowing import FieldChange, new_entries
 
 LONGEST_VALUE = 300
 
@@ -58,17 +58,17 @@ _REFERENCE_FIELDS = ("audience", "expirationSeconds", "keys", "name", "namespace
 _SELECTING_LISTS = ("items", "matchExpressions", "matchFields", "tolerations")  # in which a `key` is only a name
 
 
-def describe_change(change: Change) -> str:
+def describe_change(change: FieldChange) -> str:
     """As in "spec.type was not set, and is now "LoadBalancer"."""
     before, after = _texts(change)
     return f"{_place(change)} was {before}, and is now {after}"
 
 
-def describe_setting(change: Change) -> str:
+def describe_setting(change: FieldChange) -> str:
     return f"{_place(change)} is {_texts(change)[1]}"
 
 
-def effect_of(change: Change) -> str:
+def effect_of(change: FieldChange) -> str:
     effect = next((EFFECTS[step] for step in reversed(change.path) if step in EFFECTS), "")
     field = change.path[-1]
     is_beside_the_point = (field == "runAsUser" and change.after) or (field == "image" and not change.part)
@@ -80,7 +80,7 @@ def without_credentials(text: str) -> str:
     return _IN_TEXT.sub(rf"\g<lead>{MASK}", text)
 
 
-def _place(change: Change) -> str:
+def _place(change: FieldChange) -> str:
     *outer, last = change.path
     if outer[-2:] in (["metadata", "labels"], ["metadata", "annotations"]):
         field = f"{'the pod' if outer[:-2] else 'the'} {outer[-1].removesuffix('s')} {last}"
@@ -92,7 +92,7 @@ def _place(change: Change) -> str:
     return f"in {change.part}, {field}" if change.part else field
 
 
-def _texts(change: Change) -> tuple[str, str]:
+def _texts(change: FieldChange) -> tuple[str, str]:
     """Where the values are long, the part in which they differ."""
     texts = [_text(change, value) for value in (change.before, change.after)]
     if max(map(len, texts)) > LONGEST_VALUE:
@@ -104,7 +104,7 @@ def _texts(change: Change) -> tuple[str, str]:
     return before, after
 
 
-def _text(change: Change, value: Any) -> str:
+def _text(change: FieldChange, value: Any) -> str:
     if value is None:
         return "not set"
     if change.part and change.path[0] == "secrets":  # names of keys, not values

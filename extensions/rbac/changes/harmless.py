@@ -8,15 +8,41 @@ from typing import NamedTuple, TypeAlias
 
 from extensions.manifests.kinds import is_crd
 from extensions.manifests.objects import ObjectKey
-from extensions.rbac import narrowing as n
+from extensions.rbac.changes import narrowing as n
+from extensions.rbac.changes.effective import AT_START, THROUGHOUT
+from extensions.rbac.changes.narrowing import Test, anything, defaults_to, either, fewer, ranked, removed
 from extensions.rbac.contents import NETWORK_POLICY, Contents, Fields
-from extensions.rbac.effective import AT_START, THROUGHOUT
-from extensions.rbac.markings import descriptive, ordinary_label, pod_label, role_label
-from extensions.rbac.narrowing import Test, anything, defaults_to, either, fewer, ranked, removed
-from extensions.rbac.parameters import ADMISSION_GROUP
-from extensions.rbac.subjects import RBAC_GROUP
+from extensions.rbac.labels import descriptive, ordinary_label, pod_label, role_label
+from extensions.rbac.needs import ADMISSION_GROUP
+from extensions.rbac.objects import RBAC_GROUP
 
 Table: TypeAlias = Mapping[str, "Test | Table | Each"]
+
+_OFF = ranked(False, True, default=False)  # harmless to switch off, as it is by default
+_ON = ranked(True, False, default=False)
+_OFF_UNLIKE_DEFAULT = ranked(False, True, default=True)
+_CLOUD_IDENTITIES = dict.fromkeys(
+    ("eks.amazonaws.com/role-arn", "iam.gke.io/gcp-service-account", "azure.workload.identity/client-id"), removed
+)
+_NOT_DEFAULT = ranked("false", "true", default="false")
+
+# Pods, in the form that `effective` gives them.
+
+_CALL: Table = {"host": n.own_pod_only, "*": anything}
+_HANDLER: Table = {"httpGet": _CALL, "tcpSocket": _CALL, "*": anything}
+_NETWORK_POLICY: Table = {
+    "podSelector": n.isolates_own_pods,
+    "policyTypes": n.more,
+    **dict.fromkeys(("ingress", "egress"), fewer(n.traffic_covers)),  # policies add up, so any new rule may open
+}
+_POLICY: Table = {"failurePolicy": defaults_to("Fail")}
+_POLICY_BINDING: Table = {"validationActions": n.more}
+_PLAIN_SECRETS = (
+    *(None, "Opaque", "kubernetes.io/tls", "kubernetes.io/basic-auth", "kubernetes.io/ssh-auth"),
+    *("kubernetes.io/dockerconfigjson", "kubernetes.io/dockercfg"),
+    "kubernetes.io/service-account-token",  # compared as rights
+)
+_DATA: Table = {"*": n.private_data}
 
 
 class Each(NamedTuple):
@@ -27,7 +53,7 @@ class Each(NamedTuple):
     is_peer: Callable[[Fields, Fields], bool] = lambda old, new: False  # a further entry must pass against every peer
 
 
-class Kind(NamedTuple):
+class KindAllowances(NamedTuple):
     fields: Table
     may_come: bool = False  # if its fields pass, as changes from nothing
     may_go: bool = False
@@ -40,10 +66,6 @@ def _free(names: str) -> dict[str, Test]:
 
 # Fields that `rights` compares by what they cover, across all objects.
 _as_rights, _compared_as_rights = _free, anything
-
-_OFF = ranked(False, True, default=False)  # harmless to switch off, as it is by default
-_ON = ranked(True, False, default=False)
-_OFF_UNLIKE_DEFAULT = ranked(False, True, default=True)
 
 
 def _metadata(labels: Table | None = None, annotations: Table | None = None) -> Table:
@@ -65,20 +87,11 @@ _CA_INJECTION = _free(
 _SERVING_CERTIFICATE = _free(
     "service.beta.openshift.io/serving-cert-secret-name service.alpha.openshift.io/serving-cert-secret-name"
 )
-_CLOUD_IDENTITIES = dict.fromkeys(
-    ("eks.amazonaws.com/role-arn", "iam.gke.io/gcp-service-account", "azure.workload.identity/client-id"), removed
-)
 _POD_SECURITY: Table = {
     "pod-security.kubernetes.io/enforce": n.stricter_pods,
     **_free("pod-security.kubernetes.io/warn pod-security.kubernetes.io/warn-version"),
     "pod-security.kubernetes.io/audit": either(n.stricter_pods, n.added),
 }
-_NOT_DEFAULT = ranked("false", "true", default="false")
-
-# Pods, in the form that `effective` gives them.
-
-_CALL: Table = {"host": n.own_pod_only, "*": anything}
-_HANDLER: Table = {"httpGet": _CALL, "tcpSocket": _CALL, "*": anything}
 _CONTAINER: Table = {
     **_free("name command args workingDir env envFrom resources resizePolicy restartPolicy imagePullPolicy"),
     **_free("terminationMessagePath terminationMessagePolicy stdin stdinOnce tty"),
@@ -168,11 +181,6 @@ _SERVICE: Table = {
     "externalIPs": fewer(),
     "loadBalancerSourceRanges": either(n.unexposed, n.fewer_sources),
 }
-_NETWORK_POLICY: Table = {
-    "podSelector": n.isolates_own_pods,
-    "policyTypes": n.more,
-    **dict.fromkeys(("ingress", "egress"), fewer(n.traffic_covers)),  # policies add up, so any new rule may open
-}
 
 # Admission and APIs
 
@@ -184,8 +192,6 @@ _WEBHOOK: Table = {
     "timeoutSeconds": either(n.no_higher(default=10), n.at_creation),
     "reinvocationPolicy": either(ranked("Never", "IfNeeded", default="Never"), n.at_creation),
 }
-_POLICY: Table = {"failurePolicy": defaults_to("Fail")}
-_POLICY_BINDING: Table = {"validationActions": n.more}
 _API_SERVICE: Table = {
     **_as_rights("group version service"),
     **dict.fromkeys(("groupPriorityMinimum", "versionPriority"), n.at_creation),
@@ -197,33 +203,27 @@ _CRD: Table = {
     **_free("group scope names versions preserveUnknownFields"),
     **_as_rights("conversion"),
 }
-_PLAIN_SECRETS = (
-    *(None, "Opaque", "kubernetes.io/tls", "kubernetes.io/basic-auth", "kubernetes.io/ssh-auth"),
-    *("kubernetes.io/dockerconfigjson", "kubernetes.io/dockercfg"),
-    "kubernetes.io/service-account-token",  # compared as rights
-)
-_DATA: Table = {"*": n.private_data}
 
 
-def _workload(spec: Table) -> Kind:
-    return Kind(_object(spec=spec), may_go=True, may_be_renamed=True)
+def _workload(spec: Table) -> KindAllowances:
+    return KindAllowances(_object(spec=spec), may_go=True, may_be_renamed=True)
 
 
-def _routine(fields: Table) -> Kind:
-    return Kind(fields, may_come=True, may_go=True, may_be_renamed=True)
+def _routine(fields: Table) -> KindAllowances:
+    return KindAllowances(fields, may_come=True, may_go=True, may_be_renamed=True)
 
 
-def _each(group: str, kinds: str, kind: Kind) -> dict[tuple[str, str], Kind]:
+def _each(group: str, kinds: str, kind: KindAllowances) -> dict[tuple[str, str], KindAllowances]:
     return {(group, name): kind for name in kinds.split()}
 
 
-UNKNOWN = Kind(_object())
-_OWN_RESOURCE = Kind({"*": anything, "metadata": _metadata()}, may_come=True, may_go=True)
-_OFFER = Kind(_object(), may_go=True, may_be_renamed=True)  # it only gives, so nothing is opened when it goes
-_NAMED_OFFER = Kind(_object(), may_go=True)  # the same, but others refer to it by name
+UNKNOWN = KindAllowances(_object())
+_OWN_RESOURCE = KindAllowances({"*": anything, "metadata": _metadata()}, may_come=True, may_go=True)
+_OFFER = KindAllowances(_object(), may_go=True, may_be_renamed=True)  # it only gives, so nothing is opened when it goes
+_NAMED_OFFER = KindAllowances(_object(), may_go=True)  # the same, but others refer to it by name
 
-KINDS: dict[tuple[str, str], Kind] = {
-    ("", "Pod"): Kind({**_object(), **_TEMPLATE}, may_go=True, may_be_renamed=True),
+KINDS: dict[tuple[str, str], KindAllowances] = {
+    ("", "Pod"): KindAllowances({**_object(), **_TEMPLATE}, may_go=True, may_be_renamed=True),
     ("", "ReplicationController"): _workload(_CONTROLLER),
     **_each("apps", "DaemonSet Deployment ReplicaSet", _workload(_CONTROLLER)),
     ("apps", "StatefulSet"): _workload(_STATEFUL_SET),
@@ -232,10 +232,10 @@ KINDS: dict[tuple[str, str], Kind] = {
     ("autoscaling", "HorizontalPodAutoscaler"): _routine(
         _object(spec={**_free("minReplicas maxReplicas metrics behavior"), "scaleTargetRef": n.own_workload})
     ),
-    ("", "ConfigMap"): Kind(
+    ("", "ConfigMap"): KindAllowances(
         _object(annotations=_CA_INJECTION, data=_DATA, binaryData=_DATA, immutable=anything), may_come=True, may_go=True
     ),
-    ("", "Secret"): Kind(
+    ("", "Secret"): KindAllowances(
         _object(
             annotations={**_free("leastwise.io/certificate-for"), **_as_rights("kubernetes.io/service-account.name")},
             type=lambda change: change.after in _PLAIN_SECRETS,
@@ -246,7 +246,7 @@ KINDS: dict[tuple[str, str], Kind] = {
         may_come=True,
         may_go=True,
     ),
-    ("", "ServiceAccount"): Kind(
+    ("", "ServiceAccount"): KindAllowances(
         _object(
             annotations=_CLOUD_IDENTITIES,
             automountServiceAccountToken=_OFF_UNLIKE_DEFAULT,
@@ -266,16 +266,16 @@ KINDS: dict[tuple[str, str], Kind] = {
         _routine(_object(roleRef=_compared_as_rights, subjects=_compared_as_rights)),
     ),
     ("", "Service"): _routine(_object(annotations=_SERVING_CERTIFICATE, spec=_SERVICE)),
-    NETWORK_POLICY: Kind(_object(spec=_NETWORK_POLICY), may_come=True, may_be_renamed=True),
-    ("", "PersistentVolumeClaim"): Kind(_CLAIM, may_come=True, may_go=True),
-    ("", "Namespace"): Kind(_object(labels=_POD_SECURITY), may_go=True),
-    ("storage.k8s.io", "StorageClass"): Kind(
+    NETWORK_POLICY: KindAllowances(_object(spec=_NETWORK_POLICY), may_come=True, may_be_renamed=True),
+    ("", "PersistentVolumeClaim"): KindAllowances(_CLAIM, may_come=True, may_go=True),
+    ("", "Namespace"): KindAllowances(_object(labels=_POD_SECURITY), may_go=True),
+    ("storage.k8s.io", "StorageClass"): KindAllowances(
         _object(annotations={"storageclass.kubernetes.io/is-default-class": _NOT_DEFAULT}), may_go=True
     ),
-    ("networking.k8s.io", "IngressClass"): Kind(
+    ("networking.k8s.io", "IngressClass"): KindAllowances(
         _object(annotations={"ingressclass.kubernetes.io/is-default-class": _NOT_DEFAULT}), may_go=True
     ),
-    ("scheduling.k8s.io", "PriorityClass"): Kind(
+    ("scheduling.k8s.io", "PriorityClass"): KindAllowances(
         _object(description=anything, globalDefault=_OFF, value=n.no_higher(default=0)), may_go=True
     ),
     **_each(
@@ -284,17 +284,21 @@ KINDS: dict[tuple[str, str], Kind] = {
         _routine(_object(annotations=_CA_INJECTION, webhooks=Each("webhook", _WEBHOOK))),
     ),
     # Unlike a webhook, a policy holds against the operator too, and may be what confines it. So it may not match less.
-    **_each(ADMISSION_GROUP, "MutatingAdmissionPolicy ValidatingAdmissionPolicy", Kind(_object(spec=_POLICY))),
+    **_each(
+        ADMISSION_GROUP, "MutatingAdmissionPolicy ValidatingAdmissionPolicy", KindAllowances(_object(spec=_POLICY))
+    ),
     **_each(
         ADMISSION_GROUP,
         "MutatingAdmissionPolicyBinding ValidatingAdmissionPolicyBinding",
-        Kind(_object(spec=_POLICY_BINDING), may_be_renamed=True),
+        KindAllowances(_object(spec=_POLICY_BINDING), may_be_renamed=True),
     ),
-    ("apiregistration.k8s.io", "APIService"): Kind(_object(annotations=_CA_INJECTION, spec=_API_SERVICE), may_go=True),
-    ("apiextensions.k8s.io", "CustomResourceDefinition"): Kind(
+    ("apiregistration.k8s.io", "APIService"): KindAllowances(
+        _object(annotations=_CA_INJECTION, spec=_API_SERVICE), may_go=True
+    ),
+    ("apiextensions.k8s.io", "CustomResourceDefinition"): KindAllowances(
         _object(annotations=_CA_INJECTION, spec=_CRD), may_come=True, may_go=True
     ),
-    **_each("", "LimitRange ResourceQuota", Kind(_object(), may_be_renamed=True)),
+    **_each("", "LimitRange ResourceQuota", KindAllowances(_object(), may_be_renamed=True)),
     ("policy", "PodDisruptionBudget"): _OFFER,
     **_each("", "Endpoints PersistentVolume", _NAMED_OFFER),
     ("discovery.k8s.io", "EndpointSlice"): _OFFER,
@@ -309,7 +313,7 @@ KINDS: dict[tuple[str, str], Kind] = {
 }
 
 
-def allowance(key: ObjectKey, before: Contents, after: Contents) -> Kind:
+def allowance(key: ObjectKey, before: Contents, after: Contents) -> KindAllowances:
     """What may change in this object."""
     holder = after if key in after.objects else before
     if is_crd(key) and key.name not in holder.crds:

@@ -1,8 +1,10 @@
-"""Which labels and annotations only describe. A prefix addresses some controller, which may act with its own rights."""
+"""Label selectors, compared by what they select, and the labels and annotations that only describe."""
 
 import re
+from collections.abc import Mapping
+from typing import Any, NamedTuple, Self
 
-from extensions.rbac.narrowing import Change
+from extensions.rbac.changes.narrowing import FieldChange
 
 DESCRIPTIVE_PREFIXES = {
     *("app.kubernetes.io", "app.openshift.io", "app.quarkus.io", "artifacthub.io", "checksum"),
@@ -31,7 +33,66 @@ _DESCRIPTIONS = {
 }
 
 
-def descriptive(change: Change) -> bool:
+class Requirement(NamedTuple):
+    key: str
+    operator: str
+    values: frozenset[str]
+
+    def matches(self, labels: Mapping[str, str]) -> bool:
+        present = self.key in labels
+        listed = present and labels[self.key] in self.values
+        return {"In": listed, "NotIn": not listed, "Exists": present}.get(self.operator, not present)
+
+    def implies(self, other: Self) -> bool:
+        if self.key != other.key:
+            return False
+        match self.operator, other.operator:
+            case "In", "In":
+                return self.values <= other.values
+            case "In", "NotIn":
+                return self.values.isdisjoint(other.values)
+            case "NotIn", "NotIn":
+                return self.values >= other.values
+            case ("In", "Exists") | ("DoesNotExist", "NotIn"):
+                return True
+        return self == other
+
+    def __str__(self) -> str:
+        values = f" ({', '.join(sorted(self.values))})" if self.values else ""
+        return f"{self.key} {self.operator}{values}"
+
+
+class Selector(NamedTuple):
+    """With no requirement, it selects everything."""
+
+    requirements: frozenset[Requirement] = frozenset()
+
+    @classmethod
+    def of(cls, selector: Mapping[str, Any] | None) -> Self:
+        selector = selector or {}
+        labels = [(key, "In", [value]) for key, value in (selector.get("matchLabels") or {}).items()]
+        expressions = [
+            (entry.get("key"), entry.get("operator"), entry.get("values") or ())
+            for entry in selector.get("matchExpressions") or ()
+        ]
+        return cls(
+            frozenset(
+                Requirement(str(key), str(operator), frozenset(map(str, values)))
+                for key, operator, values in (*labels, *expressions)
+            )
+        )
+
+    def matches(self, labels: Mapping[str, str]) -> bool:
+        return all(requirement.matches(labels) for requirement in self.requirements)
+
+    def covers(self, other: Self) -> bool:
+        return all(any(theirs.implies(ours) for theirs in other.requirements) for ours in self.requirements)
+
+    def __str__(self) -> str:
+        return " and ".join(sorted(map(str, self.requirements))) or "any labels"
+
+
+def descriptive(change: FieldChange) -> bool:
     key = change.path[-1]
     prefix = key.rpartition("/")[0]
     if not prefix or prefix in DESCRIPTIVE_PREFIXES or key in DESCRIPTIVE_KEYS:
@@ -44,13 +105,13 @@ def descriptive(change: Change) -> bool:
     return is_next_version or any(all(map(form.fullmatch, values)) for form in forms)
 
 
-def ordinary_label(change: Change) -> bool:
+def ordinary_label(change: FieldChange) -> bool:
     prefix, _, name = change.path[-1].rpartition("/")
     is_named_so = name in DESCRIPTIVE_LABELS and not _KUBERNETES_PREFIX.fullmatch(prefix)
     return (is_named_so or descriptive(change)) and name != "istio-injection"
 
 
-def pod_label(change: Change) -> bool:
+def pod_label(change: FieldChange) -> bool:
     """A label can take a pod out of a NetworkPolicy, or into one that allows more."""
     key = change.path[-1]
     old, new = ({} if value is None else {key: str(value)} for value in (change.before, change.after))
@@ -58,6 +119,6 @@ def pod_label(change: Change) -> bool:
     return ordinary_label(change) and not (change.was and crosses)
 
 
-def role_label(change: Change) -> bool:
+def role_label(change: FieldChange) -> bool:
     """What a role gives by aggregation is compared as rights."""
     return ordinary_label(change) or "aggregate" in change.path[-1]

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 from extensions.manifests.diffs import changes_between
 from extensions.manifests.objects import Manifest, ObjectKey
+from extensions.rbac.changes.effective import effective
+from extensions.rbac.changes.harmless import Each, Table, allowance
+from extensions.rbac.changes.narrowing import FieldChange, Test
 from extensions.rbac.contents import Contents, Fields, entries, mapping
-from extensions.rbac.effective import effective
-from extensions.rbac.harmless import Each, Table, allowance
-from extensions.rbac.narrowing import Change, Test
 
 MOST_CANDIDATES = 8  # for what a new object or entry has replaced. A wrong guess can only add gains.
 
@@ -20,7 +20,7 @@ class Unlisted(NamedTuple):
 
     was: ObjectKey | None
     now: ObjectKey | None
-    changes: list[Change]
+    changes: list[FieldChange]
 
 
 class Comparison:
@@ -32,7 +32,7 @@ class Comparison:
         for key, manifest in self.after.objects.items():
             kind, earlier = allowance(key, self.before, self.after), self.predecessors.get(key)
             was = effective(self.before.objects[earlier], self.before) if earlier else {}
-            changes = _within(kind.fields, Change(key, self.after, was, effective(manifest, self.after)))
+            changes = _within(kind.fields, FieldChange(key, self.after, was, effective(manifest, self.after)))
             if changes or not (earlier or kind.may_come):
                 yield Unlisted(earlier, key, changes)
         for key in sorted(self.before.objects.keys() - self.predecessors.values()):
@@ -57,11 +57,11 @@ class Comparison:
         return renamed
 
 
-def _within(table: Table, whole: Change) -> list[Change]:
+def _within(table: Table, whole: FieldChange) -> list[FieldChange]:
     return list(_unlisted(table, whole._replace(path=(), before=whole.was, after=whole.now)))
 
 
-def _unlisted(listed: "Test | Table | Each | None", change: Change) -> Iterator[Change]:
+def _unlisted(listed: "Test | Table | Each | None", change: FieldChange) -> Iterator[FieldChange]:
     sides = change.before, change.after
     if change.before == change.after:
         return
@@ -78,7 +78,7 @@ def _unlisted(listed: "Test | Table | Each | None", change: Change) -> Iterator[
         yield change
 
 
-def _in_entries(each: Each, change: Change) -> Iterator[Change]:
+def _in_entries(each: Each, change: FieldChange) -> Iterator[FieldChange]:
     old: dict[str, Fields] = {str(entry.get("name")): entry for entry in entries(change.before)}
     new = entries(change.after)
     went = sorted(old.keys() - {str(entry.get("name")) for entry in new})
@@ -91,10 +91,10 @@ def _in_entries(each: Each, change: Change) -> Iterator[Change]:
             yield from _newcomer(each, change._replace(now=entry), old, went)
 
 
-def _newcomer(each: Each, change: Change, old: dict[str, Fields], went: list[str]) -> list[Change]:
+def _newcomer(each: Each, change: FieldChange, old: dict[str, Fields], went: list[str]) -> list[FieldChange]:
     """It takes the place of one that went, which is then struck from `went`, or it is a further one."""
 
-    def against(other: str) -> list[Change]:
+    def against(other: str) -> list[FieldChange]:
         part = f"new {each.noun} {change.now.get('name')}, against {other}"
         return _within(each.fields, change._replace(was=old[other], part=part))
 

@@ -8,16 +8,16 @@ from typing import Any, NamedTuple
 
 from extensions.manifests.objects import ObjectKey
 from extensions.manifests.paths import Path
+from extensions.rbac.changes.effective import AT_START, EVERY_KEY, repository
 from extensions.rbac.contents import Contents, Fields, at, mapping
-from extensions.rbac.effective import AT_START, EVERY_KEY, repository
-from extensions.rbac.selectors import Selector
+from extensions.rbac.labels import Selector
 
 MOST_COMPARISONS = 10_000  # between the entries of two lists; beyond it, a new entry counts as a gain
 PLATFORM_LABELS = ("kubernetes.io/arch", "kubernetes.io/os", "beta.kubernetes.io/arch", "beta.kubernetes.io/os")
 _UNCONFINED = {"type": "Unconfined"}
 
 
-class Change(NamedTuple):
+class FieldChange(NamedTuple):
     """None stands for a field that is absent, null or an empty list."""
 
     key: ObjectKey
@@ -30,26 +30,26 @@ class Change(NamedTuple):
     after: Any = None
 
 
-Test = Callable[[Change], bool]
+Test = Callable[[FieldChange], bool]
 
 
-def anything(change: Change) -> bool:
+def anything(change: FieldChange) -> bool:
     return True
 
 
-def removed(change: Change) -> bool:
+def removed(change: FieldChange) -> bool:
     return change.after is None
 
 
-def added(change: Change) -> bool:
+def added(change: FieldChange) -> bool:
     return change.before is None
 
 
-def empty(change: Change) -> bool:
+def empty(change: FieldChange) -> bool:
     return not change.before and not change.after
 
 
-def at_creation(change: Change) -> bool:
+def at_creation(change: FieldChange) -> bool:
     return not change.was
 
 
@@ -60,7 +60,7 @@ def either(*tests: Test) -> Test:
 def ranked(*values: object, default: object) -> Test:
     """From the narrowest value to the widest. Any other is a gain."""
 
-    def test(change: Change) -> bool:
+    def test(change: FieldChange) -> bool:
         old, new = (default if value in (None, "") else value for value in (change.before, change.after))
         return old == new or (old in values and new in values and values.index(new) < values.index(old))
 
@@ -72,7 +72,7 @@ def defaults_to(default: object) -> Test:
 
 
 def no_higher(default: int) -> Test:
-    def test(change: Change) -> bool:
+    def test(change: FieldChange) -> bool:
         old, new = (default if value is None else value for value in (change.before, change.after))
         return isinstance(old, int) and isinstance(new, int) and new <= old
 
@@ -84,11 +84,11 @@ def fewer(covers: Callable[[Any, Any], bool] = lambda old, new: False) -> Test:
     return lambda change: _covered(change.before, change.after, covers)
 
 
-def more(change: Change) -> bool:
+def more(change: FieldChange) -> bool:
     return not new_entries(change.after, change.before)
 
 
-def same_repository(change: Change) -> bool:
+def same_repository(change: FieldChange) -> bool:
     return repository(change.before) == repository(change.after)
 
 
@@ -98,57 +98,57 @@ def runs_the_same_code(old: Fields, new: Fields) -> bool:
     return lasts and repository(old.get("image")) == repository(new.get("image"))
 
 
-def own_pod_only(change: Change) -> bool:
+def own_pod_only(change: FieldChange) -> bool:
     """For the host of a probe or a hook, which the kubelet calls from the node."""
     return change.after in (None, "", "localhost", "127.0.0.1", "::1")
 
 
-def no_longer_root(change: Change) -> bool:
+def no_longer_root(change: FieldChange) -> bool:
     """For the id of a user or a group. Without one the image decides, and it may choose root."""
     return change.before == 0 or (change.before is None and change.after != 0)
 
 
-def another_id(change: Change) -> bool:
+def another_id(change: FieldChange) -> bool:
     """On a volume from outside the bundle, an id decides whose files a container may read."""
     return change.after not in (None, 0) and not _mounts_others_files(change.now)
 
 
-def any_user_but_root(change: Change) -> bool:
+def any_user_but_root(change: FieldChange) -> bool:
     return change.after is None and at(change.now, "securityContext", "runAsNonRoot") is True
 
 
-def fewer_capabilities(change: Change) -> bool:
+def fewer_capabilities(change: FieldChange) -> bool:
     had = _capabilities(change.before)
     is_mighty = "ALL" in had or at(change.was, "securityContext", "privileged") is True
     return is_mighty or _capabilities(change.after) <= had
 
 
-def more_dropped(change: Change) -> bool:
+def more_dropped(change: FieldChange) -> bool:
     dropped = _capabilities(change.after)
     return "ALL" in dropped or dropped >= _capabilities(change.before)
 
 
-def stricter_seccomp(change: Change) -> bool:
+def stricter_seccomp(change: FieldChange) -> bool:
     """A profile on the node can allow anything, so it is only known to be better than none."""
     return change.before in (None, _UNCONFINED) and change.after != _UNCONFINED
 
 
-def stricter_app_armor(change: Change) -> bool:
+def stricter_app_armor(change: FieldChange) -> bool:
     """Without a profile a container gets the runtime's, but only where the node has AppArmor."""
     return change.before == _UNCONFINED or (change.before, change.after) == (None, {"type": "RuntimeDefault"})
 
 
-def stricter_pods(change: Change) -> bool:
+def stricter_pods(change: FieldChange) -> bool:
     """A Pod Security level that is not given is the cluster's, which may be any."""
     stricter = ranked("restricted", "baseline", "privileged", default="privileged")
     return stricter(change) and (change.before is not None or change.after == "restricted")
 
 
-def unconfined_type_removed(change: Change) -> bool:
+def unconfined_type_removed(change: FieldChange) -> bool:
     return change.after is None and change.before in ("spc_t", "unconfined_t")
 
 
-def fewer_keys(change: Change) -> bool:
+def fewer_keys(change: FieldChange) -> bool:
     return EVERY_KEY in _listed(change.before) or not new_entries(change.before, change.after)
 
 
@@ -183,49 +183,49 @@ def toleration_covers(old: Any, new: Any) -> bool:
     return is_as_wide and (values[0][0] == "Exists" or values[0] == values[1]) and stays_as_long and is_known
 
 
-def fewer_nodes(change: Change) -> bool:
+def fewer_nodes(change: FieldChange) -> bool:
     """For one key of a nodeSelector. To single out a node or a role is to choose whom to run beside."""
     label = change.path[-1]
     singles_out = label == "kubernetes.io/hostname" or label.startswith("node-role.kubernetes.io/")
     return label in PLATFORM_LABELS or (change.before is None and not singles_out)
 
 
-def platform_only(change: Change) -> bool:
+def platform_only(change: FieldChange) -> bool:
     return bool(_without_platform(change.before) == _without_platform(change.after))
 
 
-def own_secrets(change: Change) -> bool:
+def own_secrets(change: FieldChange) -> bool:
     names = (at(entry, "name") for entry in new_entries(change.before, change.after))
     return all(change.contents.ships("Secret", change.key.namespace, name) for name in names)
 
 
-def own_workload(change: Change) -> bool:
+def own_workload(change: FieldChange) -> bool:
     kind, name = (str(at(change.after, field)) for field in ("kind", "name"))
     return ObjectKey("apps", kind, change.key.namespace, name) in change.contents.objects
 
 
-def calls_a_service(change: Change) -> bool:
+def calls_a_service(change: FieldChange) -> bool:
     """Unlike a URL's, a Service's traffic stays in the cluster, whichever authority is trusted."""
     return bool(at(change.now, "clientConfig", "service") or at(change.now, "spec", "service"))
 
 
-def unexposed(change: Change) -> bool:
+def unexposed(change: FieldChange) -> bool:
     """For a Service. Becoming exposed is a gain of its own."""
     specs = (mapping(side.get("spec")) for side in (change.was, change.now))
     return not all(spec.get("type") in ("NodePort", "LoadBalancer") or spec.get("externalIPs") for spec in specs)
 
 
-def fewer_sources(change: Change) -> bool:
+def fewer_sources(change: FieldChange) -> bool:
     """For address ranges, of which none means all."""
     return change.before is None or (change.after is not None and fewer(_range_covers)(change))
 
 
-def serves_own_pods(change: Change) -> bool:
+def serves_own_pods(change: FieldChange) -> bool:
     selector = Selector.of({"matchLabels": mapping(change.after)})
     return bool(change.after) and unexposed(change) and change.contents.has_pods(change.key.namespace, selector)
 
 
-def isolates_own_pods(change: Change) -> bool:
+def isolates_own_pods(change: FieldChange) -> bool:
     """For a new NetworkPolicy's podSelector."""
     if change.was:
         return empty(change)
@@ -243,7 +243,7 @@ def traffic_covers(old: Any, new: Any) -> bool:
     ) and mapping(new).keys() <= {"from", "to", "ports"}
 
 
-def private_data(change: Change) -> bool:
+def private_data(change: FieldChange) -> bool:
     """Away from its own pods, a ConfigMap or a Secret steers someone else. So do some in the cluster's namespaces."""
     return change.contents.lives_in(change.key.namespace) and not in_system_namespace(change.key)
 
