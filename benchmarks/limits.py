@@ -33,7 +33,7 @@ from extensions.errors import InputError
 from extensions.ingest.images import pull_bundle, pull_catalog
 from extensions.ingest.unpacking import unpack_upload
 from extensions.kube.kubeconfig import read_kubeconfig
-from extensions.registry.access import Access
+from extensions.registry.access import RegistryAccess
 from tests.support.bundles import as_tar, as_zip, bundle_files, crd
 from tests.support.catalogs import fbc_bundle, fbc_channel, fbc_package, json_lines
 from tests.support.registry import serving
@@ -102,11 +102,11 @@ def _parse(parser: str, path: Path) -> None:
 
 
 def bundle_image(path: Path) -> None:
-    _pull(path, lambda image: load_bundle(pull_bundle(image, Access())[0]))
+    _pull(path, lambda image: load_bundle(pull_bundle(image, RegistryAccess())[0]))
 
 
 def catalog_image(path: Path) -> None:
-    _pull(path, lambda image: pull_catalog(image, Access(), path.parent / "unpacked"))
+    _pull(path, lambda image: pull_catalog(image, RegistryAccess(), path.parent / "unpacked"))
 
 
 def _pull(layer: Path, pull: Callable[[str], object]) -> None:

@@ -11,7 +11,7 @@ class ControlPlaneConfig(AppConfig):
         from controlplane.celery import app
         from controlplane.metrics import presence, sums
         from controlplane.request_ids import follow_into_tasks
-        from extensions.meters import tally
+        from extensions.metrics import tally
 
         follow_into_tasks()
         tally.receiver = sums.add

@@ -10,7 +10,7 @@ from controlplane.connections import broker_url, database, redis_tls, verified_r
 from controlplane.environment import Environment
 from controlplane.logs import logging_config
 from controlplane.paths import shipped
-from extensions.addresses import address_policy
+from extensions.net.addresses import address_policy
 
 django_stubs_ext.monkeypatch()
 
@@ -95,7 +95,7 @@ MIDDLEWARE = [
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "allauth.account.middleware.AccountMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
-    "extensions.events.denials.DenialMiddleware",
+    "extensions.events.evidence.DenialMiddleware",
     "extensions.web.clashes.ClashMiddleware",
     "extensions.web.sign_in.AuditorMiddleware",
 ]

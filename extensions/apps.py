@@ -6,6 +6,6 @@ class ExtensionsConfig(AppConfig):
     verbose_name = "Leastwise"
 
     def ready(self) -> None:
-        from extensions.events.sign_ins import listen
+        from extensions.events.evidence import listen
 
         listen()

@@ -8,7 +8,7 @@ from django.db import close_old_connections
 from django.utils.module_loading import import_string
 
 from extensions.jobs.kinds import KINDS, JobKind
-from extensions.models.sessions import end_stalled_transactions
+from extensions.models.database import end_stalled_transactions
 
 
 @worker_process_init.connect  # type: ignore[untyped-decorator]

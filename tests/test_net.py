@@ -5,17 +5,17 @@ import socket
 import pytest
 from django.core.exceptions import ValidationError
 
-from extensions import net
 from extensions.actions.catalogs import register_catalog
 from extensions.actions.sinks import create_sink
-from extensions.addresses import address_policy
 from extensions.events.recording import record
 from extensions.ingest.images import pull_bundle
 from extensions.kube.control_plane import ControlPlaneClient
 from extensions.kube.endpoint import Endpoint
 from extensions.kube.errors import UnreachableError
 from extensions.models import Delivery
-from extensions.registry.access import Access
+from extensions.net import pools
+from extensions.net.addresses import address_policy
+from extensions.registry.access import RegistryAccess
 from extensions.registry.images import RegistryError
 from tests.events.support import flush
 from tests.ingest.support import worked_off
@@ -71,15 +71,15 @@ def denied(monkeypatch):
     monkeypatch.setenv("LEASTWISE_DENIED_NETWORKS", "127.0.0.2")
     monkeypatch.setenv("no_proxy", "*")
     names = {"denied.test": ["127.0.0.2"], "both.test": ["127.0.0.2", "127.0.0.1"], "127.0.0.1": ["127.0.0.1"]}
-    dial = net.create_connection
+    dial = pools.create_connection
 
     def dial_permitted(address, *arguments, **options):
         if address[0] != "127.0.0.1":
             pytest.fail(f"{address} was about to be dialled")
         return dial(address, *arguments, **options)
 
-    monkeypatch.setattr(net, "_resolve", lambda host: names.get(host, []))
-    monkeypatch.setattr(net, "create_connection", dial_permitted)
+    monkeypatch.setattr(pools, "_resolve", lambda host: names.get(host, []))
+    monkeypatch.setattr(pools, "create_connection", dial_permitted)
     with socket.create_server(("127.0.0.2", 0)) as own:
         yield f"denied.test:{own.getsockname()[1]}"
 
@@ -91,7 +91,7 @@ def test_a_cluster_passes_the_guard(denied):
 
 def test_a_registry_its_redirects_and_its_token_realm_pass_the_guard(denied):
     with pytest.raises(RegistryError, match=DENIED):
-        pull_bundle(f"{denied}/bundle", Access())
+        pull_bundle(f"{denied}/bundle", RegistryAccess())
     redirect = 307, {"Location": f"https://{denied}/elsewhere"}
     challenge = 401, {"WWW-Authenticate": f'Bearer realm="https://{denied}/token"'}
     for answer in (redirect, challenge):
@@ -99,7 +99,7 @@ def test_a_registry_its_redirects_and_its_token_realm_pass_the_guard(denied):
             serving(lambda request, answer=answer: request.answer(*answer)) as host,
             pytest.raises(RegistryError, match=DENIED),
         ):
-            pull_bundle(f"{host}/bundle", Access())
+            pull_bundle(f"{host}/bundle", RegistryAccess())
 
 
 def test_a_catalog_passes_the_guard(denied, administrator):
@@ -117,7 +117,7 @@ def test_a_sink_passes_the_guard(denied, administrator):
 
 def test_of_a_names_addresses_only_the_permitted_are_dialled(denied):
     with serving(lambda request: request.answer(204)) as host:
-        assert net.pool_manager().request("GET", f"http://{host.replace('127.0.0.1', 'both.test')}").status == 204
+        assert pools.pool_manager().request("GET", f"http://{host.replace('127.0.0.1', 'both.test')}").status == 204
 
 
 def test_a_proxy_is_asked_for_nothing_that_the_guard_refuses_or_cannot_check(denied, monkeypatch):
@@ -127,6 +127,6 @@ def test_a_proxy_is_asked_for_nothing_that_the_guard_refuses_or_cannot_check(den
         monkeypatch.setenv("no_proxy", "")
         monkeypatch.setenv("LEASTWISE_ALLOWED_NETWORKS", "127.0.0.0/8")
         for host, refusal in ((denied, DENIED), ("unknown.test", "does not resolve here")):
-            with pytest.raises(net.ForbiddenAddressError, match=refusal):
-                net.Routes().open("GET", f"http://{host}/")
+            with pytest.raises(pools.ForbiddenAddressError, match=refusal):
+                pools.Routes().open("GET", f"http://{host}/")
     assert asked == []

@@ -12,9 +12,9 @@ import click
 from controlplane.cli.formats import output_option
 from controlplane.cli.options import cluster_choice
 from controlplane.cli.remote import connect
+from extensions.errors import printable
 from extensions.gitops.files import gather
 from extensions.manifests.yaml import write_documents
-from extensions.text import printable
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 Result = dict[str, Any]

@@ -2,7 +2,7 @@
 
 import click
 
-from extensions.text import plain
+from extensions.errors import plain
 
 REFUSED = 1
 USAGE = 2

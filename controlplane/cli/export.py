@@ -11,9 +11,8 @@ import click
 
 from controlplane.cli.formats import output_option
 from controlplane.cli.remote import connect
-from extensions.errors import InputError
+from extensions.errors import InputError, printable
 from extensions.manifests.yaml import write_documents
-from extensions.text import printable
 
 # None that `apply` takes for declarations, so that a file which an earlier export left does no harm.
 SUFFIXES = {"Bundle": ".tar.gz", "Catalog": ".upload"}

@@ -11,7 +11,7 @@ from controlplane.cli.exits import Refused
 from controlplane.cli.kinds import KINDS, Kind
 from controlplane.cli.output import Row
 from controlplane.cli.remote import Client, Query, connect, segment
-from extensions.text import one_line
+from extensions.errors import one_line
 
 
 def cluster_names(client: Client, cluster: str | None) -> list[str]:

@@ -9,10 +9,9 @@ import click
 
 from controlplane.cli.formats import output_option
 from extensions.bundles.olm_migration import MigrationStep, Subscribed, hand_over, olm_objects, subscribed, way_back
-from extensions.errors import InputError
+from extensions.errors import InputError, printable
 from extensions.manifests.objects import Manifest, ObjectKey, check_label
 from extensions.manifests.yaml import read_documents, write_documents
-from extensions.text import printable
 
 
 @click.command("from-olm")

@@ -9,7 +9,7 @@ from extensions.errors import InputError
 from extensions.registry.references import Reference, names_a_host, parse_reference
 
 if TYPE_CHECKING:
-    from extensions.registry.access import Access
+    pass
 
 Pulled = TypeVar("Pulled")
 
@@ -23,8 +23,8 @@ def is_image(argument: Path) -> bool:
 
 def pull(argument: Path, fetch: Callable[[Reference, "Access"], Pulled]) -> Pulled:
     # Imported late, so that reading a folder does not wait for the HTTP client to load.
-    from extensions.addresses import ALLOW_LOOPBACK, address_policy
-    from extensions.registry.access import Access, read_inline_logins
+    from extensions.net.addresses import ALLOW_LOOPBACK, address_policy
+    from extensions.registry.access import RegistryAccess, read_inline_logins
     from extensions.registry.images import RegistryError
 
     os.environ.setdefault(ALLOW_LOOPBACK, "true")  # it is the user's own machine
@@ -38,7 +38,7 @@ def pull(argument: Path, fetch: Callable[[Reference, "Access"], Pulled]) -> Pull
         logins, left_to_helpers = read_inline_logins(path.read_bytes() if path.exists() else "{}")
     except (OSError, InputError) as error:
         raise InputError(f"{path}: {getattr(error, 'strerror', error)}") from error
-    access = Access(logins)
+    access = RegistryAccess(logins)
     try:
         return fetch(reference, access)
     except RegistryError as error:

@@ -11,10 +11,9 @@ from controlplane.cli.formats import output_option
 from controlplane.cli.images import is_image, pull
 from extensions.bundles.config import check_config
 from extensions.bundles.files import Files, read_path
-from extensions.errors import InputError
+from extensions.errors import InputError, printable
 from extensions.manifests.objects import Manifest
 from extensions.manifests.yaml import read_documents, write_documents
-from extensions.text import printable
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from extensions.text import one_line, plain
+from extensions.errors import one_line, plain
 
 Row = dict[str, Any]
 Column = str | Callable[[Row], Any]  # a dotted path into the row, or a function of it

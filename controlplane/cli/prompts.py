@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import click
 
 from controlplane.cli.output import note
-from extensions.text import plain
+from extensions.errors import plain
 
 
 def read_secret(prompt: str, twice: bool = False) -> str:

@@ -11,7 +11,7 @@ import urllib3
 
 from controlplane.cli.exits import Failure, Refused, Unreachable
 from controlplane.cli.logins import Login, current_login
-from extensions.net import tls_context
+from extensions.net.pools import tls_context
 
 Query = Mapping[str, Any]
 

@@ -14,8 +14,7 @@ from controlplane.cli.images import is_image, pull
 from extensions.catalogs import resolution
 from extensions.catalogs.model import Package, Problem
 from extensions.catalogs.reading import read_catalog
-from extensions.errors import InputError
-from extensions.text import printable
+from extensions.errors import InputError, printable
 
 
 @click.command()

@@ -12,10 +12,9 @@ from controlplane.cli.exits import FINDING
 from controlplane.cli.formats import output_option
 from controlplane.cli.offline import read_bundle, read_config
 from extensions.bundles.review import Review
-from extensions.errors import InputError
+from extensions.errors import InputError, printable
 from extensions.manifests.yaml import write_documents
 from extensions.rbac.risks import Severity
-from extensions.text import printable
 
 PARTIES = ("operator", "installer")
 _PATH = click.Path(path_type=Path, readable=False)

@@ -12,7 +12,7 @@ from prometheus_client.utils import floatToGoString
 from redis import RedisError
 
 from controlplane.metrics.store import store
-from extensions.meters import COUNTERS, HISTOGRAMS, SUM, Counter, Histogram, Series
+from extensions.metrics import COUNTERS, HISTOGRAMS, SUM, Counter, Histogram, Series
 
 KEY = "leastwise:meters"
 

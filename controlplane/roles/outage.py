@@ -7,7 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.template.loader import render_to_string
 from django.views import defaults
 
-from extensions.models.outages import RETRY_SECONDS, is_outage
+from extensions.models.database import RETRY_SECONDS, is_outage
 
 
 def server_error(request: HttpRequest) -> HttpResponse:

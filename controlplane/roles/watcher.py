@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from controlplane.roles.probes import Probes, Pulse
 from controlplane.roles.schema import await_database
-from extensions.models.sessions import end_stalled_transactions
+from extensions.models.database import end_stalled_transactions
 from extensions.watcher.loop import run_watcher
 
 STACK_BYTES = 512 * 1024  # each watch is a thread

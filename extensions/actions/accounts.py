@@ -13,11 +13,10 @@ from extensions.actions.errors import ConflictError
 from extensions.actions.extensions import next_generation
 from extensions.actions.locks import lock
 from extensions.actions.records import check_fields, delete_unless_used, save_checked
-from extensions.events.changes import record_created, record_updated
-from extensions.events.recording import record
+from extensions.events.recording import record, record_created, record_updated
+from extensions.jobs.wake import wake
 from extensions.models import Cluster, ServiceAccount, TargetNamespace
 from extensions.models.policies import strictest
-from extensions.wake import wake
 
 
 class AccountSettings(TypedDict, total=False):

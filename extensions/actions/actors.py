@@ -3,13 +3,16 @@
 Actions take that user, so they have one access rule for all. A front end admits the actor, and passes its `principal`.
 """
 
+import math
+import time
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import Self
+from typing import Any, Self, cast
 
 from allauth.socialaccount.models import SocialAccount
 from django.conf import settings
 from django.contrib.auth.models import User
+from django.core.cache import cache
 from django.core.exceptions import PermissionDenied
 from django.db.models import Max
 from django.template.defaultfilters import pluralize
@@ -93,3 +96,10 @@ def lapse_of(user: User) -> str:
         f"Access lasts {hours} hour{pluralize(hours)} from a sign-in with {settings.LEASTWISE_OIDC_NAME}, "
         f"and the last by {user} was on {last:%Y-%m-%d at %H:%M} UTC."
     )
+
+
+def seconds_to_wait(key: str, limit: int, *, window: int = 1) -> int:
+    """Count one use. The answer is 0 if that is within the limit for this window of seconds."""
+    number, elapsed = divmod(time.time(), window)
+    uses = cast(Any, cache).count(f"rate:{key}:{number:.0f}", window + 1)
+    return math.ceil(window - elapsed) if uses > limit else 0

@@ -10,11 +10,11 @@ from extensions.actions.actors import name_of
 from extensions.actions.errors import ConflictError, StaleError
 from extensions.actions.locks import locked
 from extensions.events.recording import record
+from extensions.jobs.wake import wake_one
 from extensions.manifests.objects import ObjectKey
 from extensions.models import Extension
 from extensions.planning.adoption import adoption_plan, as_seen_by
 from extensions.planning.halts import Halt, listing
-from extensions.wake import wake_one
 
 
 def plan_adoption(user: User, extension: Extension) -> dict[str, Any]:

@@ -13,9 +13,9 @@ from extensions.actions.locks import lock
 from extensions.actions.records import save_checked
 from extensions.archives import MIB
 from extensions.errors import InputError
-from extensions.events.changes import record_created, record_deleted, record_updated
+from extensions.events.recording import record_created, record_deleted, record_updated
 from extensions.events.webhooks import check_url
-from extensions.ingest.schedule import refresh_soon, wake_subscribers
+from extensions.jobs.wake import refresh_soon, wake_subscribers
 from extensions.models import PRESETS, Catalog, CatalogState, CatalogUpload
 from extensions.registry.references import parse_reference
 

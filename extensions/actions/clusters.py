@@ -16,15 +16,14 @@ from extensions.actions.locks import lock, lock_name
 from extensions.actions.recognition import doubt_about
 from extensions.actions.records import delete_unless_used, save_checked
 from extensions.errors import InputError
-from extensions.events.changes import record_created, record_updated
-from extensions.events.recording import record
+from extensions.events.recording import record, record_created, record_updated
+from extensions.jobs.wake import wake
 from extensions.kube.control_plane import ControlPlaneClient
 from extensions.kube.endpoint import Endpoint
 from extensions.kube.errors import KubeError
 from extensions.kube.kubeconfig import read_kubeconfig
 from extensions.models import Cluster
 from extensions.rbac.objects import Account
-from extensions.wake import wake
 
 
 class ClusterSettings(TypedDict, total=False):

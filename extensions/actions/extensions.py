@@ -12,14 +12,13 @@ from extensions.actions.actors import name_of
 from extensions.actions.candidates import Candidate, candidate_for, refuse_if_needed, replaced
 from extensions.actions.declarations import checked, patched_source
 from extensions.actions.locks import lock, locked
-from extensions.events.changes import record_created, record_updated
-from extensions.events.recording import record
+from extensions.events.recording import record, record_created, record_updated
+from extensions.jobs.wake import wake_one
 from extensions.manifests.values import merge_patch
 from extensions.models import Cluster, Extension, Reason, State, UninstallPolicy
 from extensions.planning.dependencies import dependents_of
 from extensions.planning.discretion import OTHER_EXTENSION, known_to, packages_for, tell_administrators
 from extensions.planning.removal import removal_plan
-from extensions.wake import wake_one
 
 
 @transaction.atomic

@@ -10,8 +10,8 @@ from django.db import IntegrityError, transaction
 
 from extensions.actions.locks import lock_people
 from extensions.actions.names import namesake_of
-from extensions.events.changes import record_created, record_updated
 from extensions.events.people import Person
+from extensions.events.recording import record_created, record_updated
 from extensions.models.base import reads_everything
 from extensions.models.history import AUDITING
 

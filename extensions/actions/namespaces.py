@@ -9,9 +9,9 @@ from django.db.models import Q
 from extensions.actions.access import require_administrator
 from extensions.actions.actors import name_of
 from extensions.actions.records import delete_unless_used, save_checked
-from extensions.events.changes import record_created
+from extensions.events.recording import record_created
+from extensions.jobs.wake import wake
 from extensions.models import Cluster, Reason, TargetNamespace
-from extensions.wake import wake
 
 
 @transaction.atomic

@@ -9,10 +9,9 @@ from extensions.actions.actors import name_of
 from extensions.actions.errors import ConflictError
 from extensions.actions.locks import lock, locked
 from extensions.actions.records import save_checked
-from extensions.events.changes import record_created, record_deleted
-from extensions.events.recording import record
+from extensions.events.recording import record, record_created, record_deleted
+from extensions.jobs.wake import wake, wake_one
 from extensions.models import Cluster, Extension, Freeze
-from extensions.wake import wake, wake_one
 
 
 @transaction.atomic

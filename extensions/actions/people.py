@@ -19,8 +19,8 @@ from extensions.actions.errors import ConflictError
 from extensions.actions.locks import lock
 from extensions.actions.names import NAME_FIELDS, namesake_of
 from extensions.actions.tokens import revoke_tokens_of
-from extensions.events.changes import record_created, record_deleted, record_updated
 from extensions.events.people import Person, Team, is_named_auditor, own_permissions
+from extensions.events.recording import record_created, record_deleted, record_updated
 from extensions.models import ServiceAccount
 from extensions.models.base import Record
 from extensions.models.history import AUDITING

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from extensions.actions.access import administers
 from extensions.actions.candidates import Candidate, candidate_for
-from extensions.events.changes import field_changes
+from extensions.events.recording import field_changes
 from extensions.ingest.pulls import pull_now
 from extensions.kube.control_plane import ControlPlaneClient
 from extensions.kube.discovery import Discovery
@@ -17,12 +17,12 @@ from extensions.kube.installer import InstallerClient
 from extensions.manifests.kinds import is_crd
 from extensions.manifests.objects import Manifest, ObjectKey
 from extensions.models import Cluster, Extension, Reason, Revision
+from extensions.models.revisions import Finding
 from extensions.planning.bounds import transgressions
 from extensions.planning.crd_safety import crd_findings
 from extensions.planning.dependencies import dependency_findings
 from extensions.planning.discretion import discreet_findings
 from extensions.planning.drafts import draft_revision
-from extensions.planning.findings import Finding
 from extensions.planning.grants import installation_of, revision_needs
 from extensions.planning.halts import Halt
 from extensions.planning.holds import pin_hold

@@ -7,6 +7,7 @@ import re
 from contextlib import suppress
 
 from extensions.kube.control_plane import ControlPlaneClient
+from extensions.kube.discovery import Locator
 from extensions.kube.endpoint import Endpoint
 from extensions.kube.errors import (
     ForbiddenError,
@@ -17,7 +18,6 @@ from extensions.kube.errors import (
 )
 from extensions.kube.installer import InstallerClient
 from extensions.kube.lifetimes import account_uid, signing_key_id
-from extensions.kube.locator import Locator
 from extensions.models import Cluster
 
 WITNESSES = 10

@@ -10,7 +10,7 @@ from psycopg.errors import UniqueViolation
 from extensions.actions.actors import name_of
 from extensions.actions.errors import ConflictError
 from extensions.actions.locks import lock
-from extensions.events.changes import record_deleted
+from extensions.events.recording import record_deleted
 from extensions.models.base import Record
 
 NAMED_AT_MOST = 5

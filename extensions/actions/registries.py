@@ -8,19 +8,18 @@ from django.contrib.auth.models import Group, User
 from django.core.exceptions import PermissionDenied, ValidationError
 from django.db import transaction
 
-from extensions import net
 from extensions.actions.access import require_overall_administrator
 from extensions.actions.actors import name_of
 from extensions.actions.errors import blaming
 from extensions.actions.locks import lock
 from extensions.actions.records import save_checked
 from extensions.errors import InputError
-from extensions.events.changes import record_created, record_deleted, record_updated
-from extensions.ingest.schedule import refresh_soon
+from extensions.events.recording import record_created, record_deleted, record_updated
+from extensions.jobs.wake import refresh_soon, wake
 from extensions.models import Catalog, Extension, Pull, Reason, RegistryCredential
+from extensions.net import pools
 from extensions.registry.access import read_docker_config
 from extensions.registry.references import names_a_host, parse_reference
-from extensions.wake import wake
 
 
 class RegistrySettings(TypedDict, total=False):
@@ -100,7 +99,7 @@ def _check_authority(authority: str) -> None:
     if "PRIVATE KEY" in authority:  # it is stored in the clear, and shown
         raise InputError("This holds a private key. Give only the authority's certificate.")
     try:
-        net.tls_context(authority)
+        pools.tls_context(authority)
     except (ssl.SSLError, ValueError, TypeError):
         raise InputError("This is not a certificate in PEM.") from None
 

@@ -11,8 +11,8 @@ from extensions.actions.access import may_approve, may_use
 from extensions.actions.actors import name_of
 from extensions.actions.errors import ConflictError, StaleError
 from extensions.events.recording import record
+from extensions.jobs.wake import survey_now
 from extensions.models import AccountReview, ServiceAccount, SignOff, Verdict
-from extensions.reviews.schedule import survey_now
 
 LONGEST_NOTE = 1000
 LONGEST_TERM = timedelta(days=366)

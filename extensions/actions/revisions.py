@@ -16,9 +16,9 @@ from extensions.actions.errors import ConflictError, StaleError
 from extensions.actions.extensions import next_generation
 from extensions.actions.locks import locked
 from extensions.events.recording import record
+from extensions.jobs.wake import wake_one
 from extensions.models import Decision, Extension, Revision
 from extensions.rbac.changes.gains import gains
-from extensions.wake import wake_one
 
 LONGEST_NOTE = 1000
 EMERGENCY = timedelta(hours=24)

@@ -13,9 +13,8 @@ from extensions.actions.actors import name_of
 from extensions.actions.errors import blaming
 from extensions.actions.locks import lock
 from extensions.actions.records import save_checked
-from extensions.events.changes import audience_of, record_created, record_deleted, record_updated
-from extensions.events.signatures import new_secret, signing_key
-from extensions.events.webhooks import check_url
+from extensions.events.recording import audience_of, record_created, record_deleted, record_updated
+from extensions.events.webhooks import check_url, new_secret, signing_key
 from extensions.models import Delivery, Destination, Event, Sink
 
 

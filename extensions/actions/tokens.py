@@ -10,7 +10,7 @@ from knox.models import AuthToken
 from extensions.actions.actors import name_of
 from extensions.actions.locks import lock
 from extensions.actions.records import save_checked
-from extensions.events.changes import record_created, record_deleted
+from extensions.events.recording import record_created, record_deleted
 from extensions.models import Token
 
 DEFAULT_LIFETIME = timedelta(days=90)

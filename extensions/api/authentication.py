@@ -13,7 +13,7 @@ from rest_framework.permissions import SAFE_METHODS, BasePermission
 from rest_framework.request import Request
 
 from extensions.actions.actors import UNKNOWN_TOKEN, TokenBearer, refuse_auditor
-from extensions.events.sign_ins import record_refused_token
+from extensions.events.evidence import record_refused_token
 from extensions.models import Token
 
 LAST_USE_PRECISION = timedelta(minutes=1)

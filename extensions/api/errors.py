@@ -14,9 +14,9 @@ from rest_framework.settings import api_settings
 
 from extensions.actions.clashes import refusal_for
 from extensions.actions.errors import ConflictError, StaleError
-from extensions.events.denials import note_denial
+from extensions.events.evidence import note_denial
+from extensions.models.database import RETRY_SECONDS, is_outage
 from extensions.models.fields import storable
-from extensions.models.outages import RETRY_SECONDS, is_outage
 
 log = logging.getLogger(__name__)
 

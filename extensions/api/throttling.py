@@ -5,8 +5,8 @@ from rest_framework.exceptions import Throttled
 from rest_framework.request import Request
 from rest_framework.throttling import BaseThrottle
 
+from extensions.actions.actors import seconds_to_wait
 from extensions.models import Token
-from extensions.rates import seconds_to_wait
 
 
 class TokenThrottle(BaseThrottle):

@@ -8,8 +8,8 @@ from extensions.apply.deletion import delete, lingering
 from extensions.apply.recreation import create, recreate
 from extensions.apply.replacement import leftovers, replacing, unwanted_paths, with_leftovers
 from extensions.apply.types import OBJECT_ERRORS, Action, PendingError, Result, Target
+from extensions.kube.discovery import Locator
 from extensions.kube.errors import ConflictError, ImmutableError, InvalidError
-from extensions.kube.locator import Locator
 from extensions.manifests.contents import pod_spec_path
 from extensions.manifests.kinds import is_volume
 from extensions.manifests.live.field_managers import in_version, others_claims, without_own_updates

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from extensions.apply.types import Journal
+from extensions.kube.discovery import Locator
 from extensions.kube.errors import ObstructedError
 from extensions.kube.installer import InstallerClient
-from extensions.kube.locator import Locator
 from extensions.manifests.objects import Manifest
 from extensions.rbac.rules import Permission
 

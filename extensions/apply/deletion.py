@@ -5,9 +5,9 @@ from contextlib import suppress
 from typing import Any
 
 from extensions.apply.cluster import Writer
+from extensions.kube.discovery import Locator
 from extensions.kube.errors import ForbiddenError
 from extensions.kube.installer import InstallerClient
-from extensions.kube.locator import Locator
 from extensions.manifests.kinds import is_stateful_set
 from extensions.manifests.objects import Manifest, ObjectKey
 from extensions.rbac.rules import Permission

@@ -6,7 +6,7 @@ from typing import Protocol
 
 from extensions.apply.replacement import unstored_paths
 from extensions.kube import errors
-from extensions.kube.locator import Locator
+from extensions.kube.discovery import Locator
 from extensions.manifests.live.foreign_fields import with_filled_blanks, yielding
 from extensions.manifests.objects import Manifest, ObjectKey
 from extensions.manifests.paths import Path, is_under

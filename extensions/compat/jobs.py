@@ -10,7 +10,7 @@ from extensions.jobs.kinds import DELIVERIES, PASSES, PULLS, REFRESHES, SURVEYS
 from extensions.jobs.leases import DUE
 from extensions.models import Destination
 from extensions.models.jobs import Job, Leasable
-from extensions.reviews.schedule import claim_survey
+from extensions.reviews.surveys import claim_survey
 from extensions.tasks import TASKS
 
 RECONCILE = PASSES.task

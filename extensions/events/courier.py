@@ -7,12 +7,12 @@ from typing import NamedTuple
 from celery.exceptions import SoftTimeLimitExceeded
 from django.utils import timezone
 
-from extensions.events.failures import DestinationDownError, UndeliveredError
 from extensions.events.kubernetes import publish
+from extensions.events.outbox import DestinationDownError, UndeliveredError
 from extensions.events.webhooks import post
 from extensions.jobs.kinds import DELIVERIES
 from extensions.jobs.leases import Lease
-from extensions.meters import DELIVERY_ATTEMPTS
+from extensions.metrics import DELIVERY_ATTEMPTS
 from extensions.models import Delivery, DeliveryState, Destination, EventPlacement, Reason
 from extensions.models.jobs import BackOff
 

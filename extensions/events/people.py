@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from django.contrib.auth.models import Group, Permission, User
 from django.db.models import Prefetch
 
-from extensions.events.changes import record_updated
+from extensions.events.recording import record_updated
 from extensions.models.base import Subject
 from extensions.models.history import AUDITING
 

@@ -2,17 +2,20 @@
 
 from collections.abc import Iterable
 from datetime import timedelta
-from typing import Any
+from typing import Any, Protocol
 
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.utils import timezone
 
 from extensions.events.outbox import enqueue
-from extensions.models import Event, EventType
+from extensions.models import Bundle, Event, EventType, RegistryCredential, Sink, Token
 from extensions.models.base import Subject
+from extensions.models.declaration import FIELDS
 
 FOLDING_WINDOW = timedelta(minutes=30)
+
+UNQUOTED_FIELDS = frozenset(field.name for field in FIELDS if field.confidential)
 
 
 @transaction.atomic(savepoint=False)
@@ -52,3 +55,56 @@ def _fold(fields: dict[str, Any]) -> Event | None:
         event.count, event.last_seen_at = event.count + 1, now
         event.save(update_fields=("count", "last_seen_at"))
     return event
+
+
+class Declared(Protocol):
+    """A record, a person or a team."""
+
+    @property
+    def subject(self) -> Subject: ...
+
+    def declaration(self) -> dict[str, Any]: ...
+
+
+def record_created(thing: Declared, actor: str) -> None:
+    _record(thing, "Created", "was created.", actor, field_changes({}, thing.declaration()))
+
+
+def record_updated(thing: Declared, actor: str, before: dict[str, Any], *, also: tuple[str, ...] = ()) -> bool:
+    """Record how the declaration differs from `before`, if it does. `also` names changes whose values stay unsaid."""
+    changes: dict[str, Any] = field_changes(before, thing.declaration()) | {field: {} for field in also}
+    if changes:
+        _record(thing, "Updated", f"was updated: {', '.join(changes)}.", actor, changes)
+    return bool(changes)
+
+
+def record_deleted(thing: Declared, actor: str, detail: str = "") -> None:
+    _record(thing, "Deleted", f"was deleted. {detail}".strip(), actor, {})
+
+
+def audience_of(thing: Declared) -> dict[str, Any]:
+    """The fields of an event that show it to those whom the thing belongs to."""
+    if isinstance(thing, Token):
+        return {"owner": thing.key.user}
+    if isinstance(thing, Bundle):
+        return {"team_ids": list(thing.teams.values_list("pk", flat=True))}
+    if isinstance(thing, Sink | RegistryCredential) and thing.team_id:
+        return {"team_ids": [thing.team_id]}
+    return {}
+
+
+def _record(thing: Declared, reason: str, predicate: str, actor: str, changes: dict[str, Any]) -> None:
+    subject = thing.subject
+    message = f"{subject.kind} {subject.name} {predicate}"
+    audience = audience_of(thing)
+    if isinstance(thing, Bundle) and (own := thing.teams.filter(user__username=actor)):
+        audience = {"team_ids": [team.pk for team in own]}  # teams that upload the same content do not meet
+    record(subject, reason, message, actor=actor, changes=changes, evidence=True, **audience)
+
+
+def field_changes(before: dict[str, Any], after: dict[str, Any]) -> dict[str, Any]:
+    return {
+        field: {} if field in UNQUOTED_FIELDS else {"from": before.get(field), "to": value}
+        for field, value in after.items()
+        if before.get(field) != value
+    }

@@ -1,24 +1,105 @@
-"""Sending one delivery to a sink. No error holds the URL or the reply's body, since people read the errors."""
+"""A delivery to a sink: its body, its Standard Webhooks signature, and sending it.
 
+No error holds the URL or the reply's body, since people read the errors.
+"""
+
+import hmac
+import html
 import json
+import secrets
+import time
+from base64 import b64decode, b64encode
 from contextlib import suppress
 from functools import cache
 from http import HTTPStatus
+from typing import Any
+from urllib.parse import quote
 
 import urllib3
 from cryptography.fernet import InvalidToken
 from django.conf import settings
 from urllib3.exceptions import HTTPError, LocationParseError
 
-from extensions import net
 from extensions.errors import InputError
-from extensions.events.failures import DestinationDownError
-from extensions.events.formats import cloud_event, slack_message
-from extensions.events.signatures import signature_headers
-from extensions.models import Delivery, Sink, SinkFormat
+from extensions.events.outbox import DestinationDownError
+from extensions.models import Delivery, EventType, Sink, SinkFormat
+from extensions.net import pools
+
+LONGEST_SLACK_MESSAGE = 3000
+
+PREFIX = "whsec_"
+KEY_BYTES = range(24, 65)
 
 TIMEOUT = urllib3.Timeout(connect=3, read=20)  # Standard Webhooks advises 15 to 30 s
 LONGEST_URL = 2000
+
+
+def cloud_event(delivery: Delivery) -> dict[str, Any]:
+    event = delivery.event
+    return {
+        "specversion": "1.0",
+        "id": delivery.message_id,
+        "source": settings.LEASTWISE_URL,
+        "type": f"io.leastwise.{event.kind}.{event.reason}".lower(),
+        "subject": _attribute("/".join(filter(None, (event.cluster, event.kind, event.name)))),
+        "time": delivery.created_at.isoformat(),
+        "datacontenttype": "application/json",
+        "data": {
+            "kind": event.kind,
+            "name": event.name,
+            "cluster": event.cluster,
+            "extension": event.extension,
+            "reason": event.reason,
+            "type": event.type,
+            "message": event.message,
+            "actor": event.actor,
+            "changes": event.changes,
+            "count": delivery.occurrence,
+            "evidence": event.evidence,
+        },
+    }
+
+
+def _attribute(text: str) -> str:
+    """CloudEvents allows no control character or noncharacter in an attribute."""
+    return "".join(character if character.isprintable() else quote(character) for character in text)
+
+
+def slack_message(delivery: Delivery) -> dict[str, Any]:
+    event = delivery.event
+    heading = [
+        "Warning:" if event.type == EventType.WARNING else "",
+        f"{event.reason}: {event.kind} {event.name}",
+        f"on {event.cluster}" if event.cluster and event.kind != "Cluster" else "",
+        f"by {event.actor}" if event.actor else "",
+        f"({delivery.occurrence} times)" if delivery.occurrence > 1 else "",
+    ]
+    text = f"{' '.join(filter(None, heading))}\n{event.message}"[:LONGEST_SLACK_MESSAGE]
+    # Slack reads mentions and links between angle brackets, and knows only these three entities.
+    return {"text": html.escape(text, quote=False), "mrkdwn": False, "unfurl_links": False}
+
+
+def new_secret() -> str:
+    return PREFIX + b64encode(secrets.token_bytes(32)).decode()
+
+
+def signing_key(secret: str) -> bytes:
+    try:
+        key = b64decode(secret.removeprefix(PREFIX), validate=True)
+    except ValueError:
+        key = b""
+    if len(key) not in KEY_BYTES:
+        raise InputError(f"A signing secret is {PREFIX} followed by 24 to 64 bytes in base64.")
+    return key
+
+
+def signature_headers(secret: str, message_id: str, body: bytes) -> dict[str, str]:
+    timestamp = str(int(time.time()))
+    digest = hmac.digest(signing_key(secret), f"{message_id}.{timestamp}.".encode() + body, "sha256")
+    signature = f"v1,{b64encode(digest).decode()}"
+    return {"webhook-id": message_id, "webhook-timestamp": timestamp, "webhook-signature": signature}
+
+
 FORMATS = {
     SinkFormat.CLOUDEVENTS: (cloud_event, "application/cloudevents+json; charset=utf-8"),
     SinkFormat.SLACK: (slack_message, "application/json"),
@@ -38,8 +119,8 @@ def check_url(url: str) -> None:
         raise InputError(f"The URL must be at most {LONGEST_URL} ASCII characters, without spaces or backslashes.")
     try:
         with suppress(ValueError):  # a host name, which is checked each time that it is resolved
-            net.check_address(parts.host.strip("[]"))
-    except net.ForbiddenAddressError as error:
+            pools.check_address(parts.host.strip("[]"))
+    except pools.ForbiddenAddressError as error:
         raise InputError(f"{error}.") from None
 
 
@@ -62,16 +143,16 @@ def post(sink: Sink, delivery: Delivery) -> int:
             "POST", url, body=body, headers=headers, timeout=TIMEOUT, redirect=False, preload_content=False
         )
     except HTTPError as error:
-        raise DestinationDownError(f"Cannot reach {sink.host}: {net.explain(error)}.") from None
+        raise DestinationDownError(f"Cannot reach {sink.host}: {pools.explain(error)}.") from None
     reply.close()  # unread, since the body could be endless
     reply.release_conn()
     if not HTTPStatus.OK <= reply.status < HTTPStatus.MULTIPLE_CHOICES:
         raise DestinationDownError(
-            f"{sink.host} answered with HTTP {reply.status}.", reply.status, net.retry_after(reply)
+            f"{sink.host} answered with HTTP {reply.status}.", reply.status, pools.retry_after(reply)
         )
     return reply.status
 
 
 @cache
 def _connections() -> urllib3.PoolManager:
-    return net.pool_manager(ssl_context=net.tls_context())
+    return pools.pool_manager(ssl_context=pools.tls_context())

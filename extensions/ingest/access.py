@@ -3,16 +3,16 @@
 from django.db.models import QuerySet
 
 from extensions.models import RegistryCredential
-from extensions.registry.access import Access, Login, read_docker_config
+from extensions.registry.access import RegistryAccess, RegistryLogin, read_docker_config
 
 
-def access_of(credentials: QuerySet[RegistryCredential]) -> Access:
+def access_of(credentials: QuerySet[RegistryCredential]) -> RegistryAccess:
     """Where two have a login or a mirror for the same place, the first by name is used."""
-    logins: dict[str, Login] = {}
+    logins: dict[str, RegistryLogin] = {}
     mirrors: dict[str, str] = {}
     ordered = list(credentials.order_by("-name"))
     for credential in ordered:
         logins |= read_docker_config(credential.docker_config() or "{}")
         mirrors |= credential.mirrors
     authority = "\n".join(credential.authority for credential in ordered if credential.authority)
-    return Access(logins, authority, mirrors, frozenset(host for each in ordered for host in each.plain_http))
+    return RegistryAccess(logins, authority, mirrors, frozenset(host for each in ordered for host in each.plain_http))

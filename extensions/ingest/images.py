@@ -7,7 +7,7 @@ from typing import Any
 from extensions.archives import MIB
 from extensions.bundles.files import Collector, Files
 from extensions.bundles.plain import CHART
-from extensions.registry.access import Access
+from extensions.registry.access import RegistryAccess
 from extensions.registry.errors import RegistryError, quoted
 from extensions.registry.images import as_reference, pull
 from extensions.registry.layers import Parts, files_under, split_path
@@ -28,14 +28,14 @@ MAX_CATALOG_BYTES = 4096 * MIB  # to download, and again to unpack
 _BUNDLE_ROOTS = (("manifests",), ("metadata",))
 
 
-def pull_bundle(reference: Reference | str, access: Access) -> tuple[Files, str]:
+def pull_bundle(reference: Reference | str, access: RegistryAccess) -> tuple[Files, str]:
     """The files under manifests/ and metadata/, and the reference pinned by digest."""
     wanted = as_reference(reference)
     files, digest = pull(wanted, access, BUNDLE_SECONDS, _read_bundle)
     return files, str(wanted.pinned(digest))
 
 
-def pull_catalog(reference: Reference | str, access: Access, into: Path) -> str:
+def pull_catalog(reference: Reference | str, access: RegistryAccess, into: Path) -> str:
     """Unpacks a catalog into a new or empty folder, which a failure leaves empty. Returns the pinned reference."""
     wanted = as_reference(reference)
     into.mkdir(parents=True, exist_ok=True)

@@ -9,13 +9,13 @@ from typing import NamedTuple
 from urllib3 import BaseHTTPResponse
 from urllib3.exceptions import HTTPError
 
-from extensions import net
 from extensions.archives import MIB
 from extensions.errors import InputError
 from extensions.ingest.access import access_of
 from extensions.ingest.images import pull_catalog
 from extensions.ingest.unpacking import Folder, unpack_upload
 from extensions.models import Catalog, CatalogUpload, RegistryCredential
+from extensions.net import pools
 from extensions.registry.images import resolve_digest
 from extensions.registry.references import parse_reference
 
@@ -55,19 +55,19 @@ def _from_catalogd(catalog: Catalog, into: Path) -> Edition:
     headers = {"Accept-Encoding": "gzip"}
     if catalog.last_modified:
         headers["If-Modified-Since"] = catalog.last_modified
-    context = net.tls_context()
+    context = pools.tls_context()
     for credential in RegistryCredential.objects.for_catalogs().exclude(authority=""):
         context.load_verify_locations(cadata=credential.authority)
     try:
         with (
-            net.pool_manager(ssl_context=context) as pool,
+            pools.pool_manager(ssl_context=context) as pool,
             pool.request("GET", url, headers=headers, preload_content=False, redirect=False) as reply,
         ):
             if reply.status == HTTPStatus.NOT_MODIFIED and catalog.last_modified:
                 return Edition(catalog.digest, catalog.last_modified)
             return _download(reply, url, into)
     except HTTPError as error:
-        raise InputError(f"{url} could not be read: {net.explain(error)}.") from None
+        raise InputError(f"{url} could not be read: {pools.explain(error)}.") from None
 
 
 def _download(reply: BaseHTTPResponse, url: str, into: Path) -> Edition:

@@ -11,9 +11,9 @@ from extensions.errors import InputError
 from extensions.events.recording import record
 from extensions.ingest.generations import Loaded, drop_unserved, load_generation
 from extensions.ingest.origins import Edition, fetch
-from extensions.ingest.schedule import wake_subscribers
 from extensions.jobs.kinds import REFRESHES
 from extensions.jobs.leases import Lease, LeaseLostError
+from extensions.jobs.wake import wake_subscribers
 from extensions.models import Catalog, CatalogState
 from extensions.planning.halts import listing
 

@@ -7,10 +7,10 @@ from typing import Any
 
 from urllib3.util import parse_url
 
-from extensions import net
 from extensions.errors import InputError
 from extensions.kube.endpoint import Endpoint
 from extensions.manifests.yaml import read_documents
+from extensions.net import pools
 
 MAX_KUBECONFIG_BYTES = 1024 * 1024
 PEM_TEXT = re.compile(rb"[\s -~]*")
@@ -122,10 +122,10 @@ def _check_credential(endpoint: Endpoint) -> None:
     if not re.fullmatch(r"[!-~]*", endpoint.token):
         raise InputError("kubeconfig: `token` holds a space, a line break or a character outside ASCII.")
     try:
-        net.tls_context(endpoint.authority)
+        pools.tls_context(endpoint.authority)
     except (ssl.SSLError, ValueError):
         raise InputError("kubeconfig: `certificate-authority-data` holds no certificate.") from None
     try:
-        net.tls_context(endpoint.authority, endpoint.client_certificate, endpoint.client_key)
+        pools.tls_context(endpoint.authority, endpoint.client_certificate, endpoint.client_key)
     except ssl.SSLError:
         raise InputError("kubeconfig: the client certificate and key are unreadable, or are not a pair.") from None

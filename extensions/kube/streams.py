@@ -9,9 +9,9 @@ from typing import NamedTuple
 import urllib3
 from urllib3.exceptions import HTTPError, ReadTimeoutError
 
-from extensions import net
 from extensions.kube.errors import UnreachableError
 from extensions.kube.transport import failure
+from extensions.net import pools
 
 
 class SilentError(UnreachableError):
@@ -36,7 +36,7 @@ class WatchStream:
             yield from map(self._parse, self._response)
         except HTTPError as error:
             kind = SilentError if isinstance(error, ReadTimeoutError) else UnreachableError
-            raise kind(f"Lost the watch on {self._server}: {net.explain(error)}.") from None
+            raise kind(f"Lost the watch on {self._server}: {pools.explain(error)}.") from None
         except (AttributeError, KeyError, TypeError, ValueError):
             raise UnreachableError(f"{self._server} does not answer a watch as an API server does.") from None
 

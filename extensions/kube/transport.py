@@ -7,6 +7,7 @@ import json
 import re
 import ssl
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import lru_cache
 from http import HTTPStatus
 from typing import Any
@@ -16,12 +17,14 @@ import urllib3
 from kubernetes.client import ApiClient, ApiException, Configuration
 from urllib3.exceptions import HTTPError
 
-from extensions import net
 from extensions.kube import errors
+from extensions.kube.discovery import Locator
 from extensions.kube.endpoint import Endpoint
+from extensions.kube.errors import ConflictError, NotFoundError, proxy_refusal
 from extensions.kube.pacing import pace_of
-from extensions.kube.proxies import proxy_refusal
-from extensions.meters import CLUSTER_CALLS
+from extensions.manifests.objects import Manifest
+from extensions.metrics import CLUSTER_CALLS
+from extensions.net import pools
 
 JSON = "application/json"
 BEARER = "BearerToken"
@@ -76,7 +79,7 @@ class Transport:
 
     def stream(self, path: str, query: Mapping[str, str], accept: str, silence: float) -> urllib3.BaseHTTPResponse:
         """A long answer, on a connection of its own, so that cutting it short cannot hit another request."""
-        timeout = urllib3.Timeout(connect=net.CONNECT_SECONDS, read=silence)
+        timeout = urllib3.Timeout(connect=pools.CONNECT_SECONDS, read=silence)
         pool = _new_pool(self._endpoint)
         return self.open("GET", path, query, {"Accept": accept}, pool=pool, preload_content=False, timeout=timeout)
 
@@ -116,7 +119,7 @@ class Transport:
                     rest = pace.rest(retry_after)
         except HTTPError as error:
             CLUSTER_CALLS.count(verb, "none")
-            raise errors.UnreachableError(f"Cannot reach {server}: {net.explain(error)}.") from None
+            raise errors.UnreachableError(f"Cannot reach {server}: {pools.explain(error)}.") from None
         raise errors.ThrottledError(server, rest)
 
 
@@ -164,7 +167,9 @@ def _send(
         # ApiClient encodes the body again if it knows the type. It does not after a space, which HTTP ignores.
         headers = headers | {"Content-Type": " " + headers.get("Content-Type", JSON)}
     # Always given, since ApiClient otherwise turns the pool's own timeouts off.
-    seconds = (timeout.connect_timeout, timeout.read_timeout) if timeout else (net.CONNECT_SECONDS, net.READ_SECONDS)
+    seconds = (
+        (timeout.connect_timeout, timeout.read_timeout) if timeout else (pools.CONNECT_SECONDS, pools.READ_SECONDS)
+    )
     try:
         answer = client.call_api(method, url, headers, body, _request_timeout=seconds)
     except ApiException as error:  # its wrapping of a TLS failure
@@ -192,12 +197,12 @@ def _api_client(endpoint: Endpoint, pool: urllib3.PoolManager) -> ApiClient:
 
 
 def _new_pool(endpoint: Endpoint) -> urllib3.PoolManager:
-    return net.pool_manager(ssl_context=_tls_context(endpoint), server_hostname=endpoint.tls_server_name or None)
+    return pools.pool_manager(ssl_context=_tls_context(endpoint), server_hostname=endpoint.tls_server_name or None)
 
 
 @lru_cache(maxsize=256)
 def _tls_context(endpoint: Endpoint) -> ssl.SSLContext:
-    return net.tls_context(endpoint.authority, endpoint.client_certificate, endpoint.client_key)
+    return pools.tls_context(endpoint.authority, endpoint.client_certificate, endpoint.client_key)
 
 
 def _parse(data: bytes) -> dict[str, Any] | None:
@@ -214,3 +219,16 @@ def _yaml_safe(text: str) -> bytes:
 
 def _escape(match: re.Match[str]) -> str:
     return f"\\u{ord(match[0]):04x}"
+
+
+def write_event(transport: Transport, event: Manifest) -> None:
+    """Writing the same one twice is harmless. A repeat changes only `series`, as nothing else may change."""
+    metadata = event["metadata"]
+    collection = Locator(event["apiVersion"], "events", metadata["namespace"])
+    if "series" in event:
+        with suppress(NotFoundError):  # clusters forget Events after an hour or so
+            path, patch = collection._replace(name=metadata["name"]).path, {"series": event["series"]}
+            transport.call("PATCH", path, body=patch, content_type="application/merge-patch+json")
+            return
+    with suppress(ConflictError):
+        transport.call("POST", collection.path, body=event)

@@ -4,12 +4,11 @@ from extensions.models.bundles import Bundle, BundleArchive
 from extensions.models.catalogs import PRESETS, Catalog, CatalogPackage, CatalogState, CatalogUpload, InlineBundle
 from extensions.models.clusters import Cluster, EventPlacement, ServiceAccount, TargetNamespace
 from extensions.models.deliveries import Delivery, DeliveryState, Destination, EventProblem
-from extensions.models.drift import Drift, Method, Observation
+from extensions.models.drift import ClusterLease, Drift, Heartbeat, Method, Observation
 from extensions.models.extensions import Extension, HeldByPin
 from extensions.models.freezes import Freeze
 from extensions.models.history import Audit, Event, EventType
 from extensions.models.inventory import Health, InventoryItem
-from extensions.models.leases import ClusterLease, Heartbeat
 from extensions.models.policies import Approval, Detection, UninstallPolicy
 from extensions.models.registries import Pull, RegistryCredential
 from extensions.models.reviews import AccountReview, PendingApproval, ReviewStatus, SignOff, Survey, Verdict

@@ -16,9 +16,8 @@ from django.db.models import Q
 from django.utils import timezone
 
 from extensions.kube.endpoint import Endpoint, in_cluster_endpoint
-from extensions.kube.errors import UnauthorizedError
+from extensions.kube.errors import UnauthorizedError, proxy_advice
 from extensions.kube.lifetimes import account_token, expiry_of
-from extensions.kube.proxies import proxy_advice
 from extensions.models.base import Record, Subject, reads_everything, validate_label, validate_subdomain
 from extensions.models.fields import ForeignTextField, seal, storable, unseal
 from extensions.models.policies import Approval

@@ -1,9 +1,10 @@
-"""What others did to an extension's objects, and how Leastwise learns of it."""
+"""What others did to an extension's objects, how Leastwise learns of it, and which watcher has each cluster."""
 
 from django.db import models
 from django.utils import timezone
 
 from extensions.manifests.objects import ObjectKey
+from extensions.models.clusters import Cluster
 from extensions.models.extensions import Extension
 from extensions.models.fields import ForeignJSONField
 
@@ -64,3 +65,21 @@ class Observation(models.Model):
 
     def __str__(self) -> str:
         return f"{self.kind}: {self.get_method_display()}"
+
+
+class Heartbeat(models.Model):
+    watcher = models.UUIDField(primary_key=True)
+    alive_until = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return f"Watcher {self.watcher}"
+
+
+class ClusterLease(models.Model):
+    """It holds for as long as its watcher's heartbeat does."""
+
+    cluster = models.OneToOneField(Cluster, models.CASCADE, primary_key=True, related_name="watch_lease")
+    watcher = models.UUIDField()
+
+    def __str__(self) -> str:
+        return f"Lease on {self.cluster}"

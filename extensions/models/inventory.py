@@ -2,7 +2,7 @@
 
 from django.db import models
 
-from extensions.kube.locator import Locator
+from extensions.kube.discovery import Locator
 from extensions.manifests.objects import ObjectKey
 from extensions.models.clusters import Cluster
 from extensions.models.extensions import Extension

@@ -7,8 +7,8 @@ from django.utils import timezone
 
 from extensions.bundles.certificates import with_certificates
 from extensions.kube import errors
+from extensions.kube.discovery import Locator
 from extensions.kube.installer import InstallerClient
-from extensions.kube.locator import Locator
 from extensions.manifests.diffs import changes_between, shown
 from extensions.manifests.live.adoption import overlaid, without_inheritance
 from extensions.manifests.live.foreign_fields import additions, ignored_paths, with_clear_claims, yielding

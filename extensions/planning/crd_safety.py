@@ -4,16 +4,16 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
+from extensions.kube.discovery import Locator
 from extensions.kube.errors import BusyError, ForbiddenError, NotFoundError, RejectedError
 from extensions.kube.installer import InstallerClient
-from extensions.kube.locator import Locator
 from extensions.manifests.kinds import is_crd
 from extensions.manifests.objects import Manifest, ObjectKey
 from extensions.manifests.paths import value_at
 from extensions.manifests.schemas.compatibility import tightenings
 from extensions.manifests.schemas.validation import Schema, new_faults
 from extensions.models import Reason
-from extensions.planning.findings import Finding
+from extensions.models.revisions import Finding
 
 MOST_OBJECTS = 10_000  # read of one version
 MOST_DETAILS = 2_000

@@ -2,9 +2,9 @@
 
 from typing import Any
 
+from extensions.kube.discovery import Locator
 from extensions.kube.errors import KubeError, UnreachableError
 from extensions.kube.installer import InstallerClient
-from extensions.kube.locator import Locator
 from extensions.manifests.kinds import holds_user_data, is_crd
 from extensions.models import Extension, InventoryItem, UninstallPolicy
 from extensions.planning.dependencies import dependents_of

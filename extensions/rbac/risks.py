@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from extensions.errors import printable
 from extensions.manifests.objects import Manifest
 from extensions.rbac.findings import Evidence, in_objects, in_permissions
 from extensions.rbac.hazards import Exposure, Severity
 from extensions.rbac.needs import Need, Purpose
 from extensions.rbac.rules import Permission, PermissionSet
-from extensions.text import printable
 
 __all__ = [
     "Risk",

@@ -9,10 +9,9 @@ from extensions.apply.cluster import MetadataCache
 from extensions.apply.types import ApplyError, Failure, PendingError, explain
 from extensions.kube import errors
 from extensions.kube.control_plane import ControlPlaneClient
-from extensions.kube.discovery import Discovery
+from extensions.kube.discovery import Discovery, Locator
 from extensions.kube.endpoint import Endpoint
 from extensions.kube.installer import InstallerClient
-from extensions.kube.locator import Locator
 from extensions.manifests.objects import Manifest, ObjectKey
 from extensions.manifests.values import digest
 from extensions.models import Extension, InventoryItem, Reason, Revision

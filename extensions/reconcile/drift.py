@@ -17,7 +17,7 @@ from extensions.manifests.live.foreign_fields import added_paths, additions, ign
 from extensions.manifests.objects import OWNER_LABEL, Manifest, ObjectKey
 from extensions.manifests.paths import ABSENT, Path, is_under
 from extensions.manifests.values import digest
-from extensions.meters import DRIFT_REPAIRS
+from extensions.metrics import DRIFT_REPAIRS
 from extensions.models import Detection, Drift, Health, InventoryItem, Reason
 from extensions.models.fields import storable
 from extensions.planning.halts import halt_if

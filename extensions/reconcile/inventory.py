@@ -15,8 +15,9 @@ from extensions.apply.applier import Applier
 from extensions.apply.types import REFUSALS, Target
 from extensions.events.recording import record
 from extensions.jobs.leases import LeaseLostError
+from extensions.jobs.wake import wake
+from extensions.kube.discovery import Locator
 from extensions.kube.errors import KubeError
-from extensions.kube.locator import Locator
 from extensions.manifests.kinds import holds_user_data
 from extensions.manifests.live.adoption import inherited_fields
 from extensions.manifests.live.field_managers import own_fields_digest
@@ -29,7 +30,6 @@ from extensions.models import Extension, InventoryItem, Reason
 from extensions.models.fields import seal, unseal
 from extensions.planning.halts import Halt, halt_if
 from extensions.reconcile.context import Desired, Pass, as_halt
-from extensions.wake import wake
 
 
 def check_other_extensions(run: Pass, desired: Desired) -> None:

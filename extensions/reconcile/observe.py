@@ -8,7 +8,8 @@ from django.db.models import Q
 from django.utils import timezone
 
 from extensions.events.recording import record
-from extensions.kube.locator import Locator
+from extensions.jobs.wake import wake
+from extensions.kube.discovery import Locator
 from extensions.manifests.live.foreign_fields import REQUESTED_SIZE, ignored_paths
 from extensions.manifests.objects import Manifest, ObjectKey
 from extensions.manifests.paths import value_at
@@ -19,7 +20,6 @@ from extensions.rbac.rules import Permission
 from extensions.reconcile.context import Desired, Pass, check_all
 from extensions.reconcile.drift import is_let_go
 from extensions.reconcile.health import Verdict, has_probe, judge, pod_trouble
-from extensions.wake import wake
 
 # Kubernetes sets one of these as soon as it wants a volume for the claim.
 ASKED_FOR = (

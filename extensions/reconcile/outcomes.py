@@ -6,14 +6,13 @@ from typing import Any
 from django.utils import timezone
 
 from extensions.events.recording import record
+from extensions.jobs.wake import resync_seconds, survey_soon
 from extensions.models import Detection, Event, Extension, Method, Reason, State
 from extensions.models.jobs import jittered
 from extensions.models.status import Notice, Trait
 from extensions.planning.discretion import WHO_KNOWS, concealed, tell_administrators
 from extensions.planning.holds import has_hops_left, pin_hold, pin_holds_a_change
 from extensions.reconcile.context import Pass
-from extensions.reviews.schedule import survey_soon
-from extensions.wake import resync_seconds
 
 OVERDUE = "ProgressDeadlineExceeded"
 BACK_OFF = 0.1  # each wait is this share of the time that the reason has lasted

@@ -7,7 +7,7 @@ from structlog.contextvars import bound_contextvars
 from extensions.jobs.leases import LeaseLostError
 from extensions.kube import errors
 from extensions.models import Extension, Freeze, Reason, Revision
-from extensions.models.sessions import SESSION_LOST
+from extensions.models.database import SESSION_LOST
 from extensions.planning.halts import Halt
 from extensions.reconcile.apply import apply, rehearse
 from extensions.reconcile.breaker import circuit_breaker

@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from extensions.meters import PASS_DURATION
+from extensions.metrics import PASS_DURATION
 from extensions.models import Extension
 
 log = logging.getLogger(__name__)

@@ -5,10 +5,10 @@ from datetime import timedelta
 from django.utils import timezone
 
 from extensions.apply.deletion import lingering
-from extensions.events.changes import record_deleted
+from extensions.events.recording import record_deleted
 from extensions.jobs.dispatch import sweep_on_commit
 from extensions.jobs.kinds import PASSES
-from extensions.kube.locator import Locator
+from extensions.kube.discovery import Locator
 from extensions.manifests.kinds import is_crd
 from extensions.manifests.objects import Manifest, ObjectKey
 from extensions.models import InventoryItem, Reason, UninstallPolicy

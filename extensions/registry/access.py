@@ -19,19 +19,19 @@ _BREAKS = re.compile(r"[\t\n\r]")
 
 
 @dataclass(frozen=True, repr=False)
-class Login:
+class RegistryLogin:
     username: str
     password: str
 
 
 @dataclass(frozen=True)
-class Access:
-    logins: Mapping[str, Login] = field(default_factory=dict)  # by host or host/path prefix; a host may hold *
+class RegistryAccess:
+    logins: Mapping[str, RegistryLogin] = field(default_factory=dict)  # by host or host/path prefix; a host may hold *
     authority: str = ""  # PEM, trusted besides the system's authorities
     mirrors: Mapping[str, str] = field(default_factory=dict)  # from a source's prefix to its mirror's
     plain_http: frozenset[str] = frozenset()  # hosts that need no TLS, as loopback never does
 
-    def login_for(self, reference: Reference) -> Login | None:
+    def login_for(self, reference: Reference) -> RegistryLogin | None:
         prefix = _longest_prefix(self.logins, reference) or _longest_wildcard(self.logins, reference)
         return self.logins[prefix] if prefix else None
 
@@ -89,7 +89,7 @@ def _matches_host(pattern: str, host: str) -> bool:
     return len(parts) == len(patterns) and all(map(fnmatchcase, parts, patterns))
 
 
-def read_docker_config(content: str | bytes) -> dict[str, Login]:
+def read_docker_config(content: str | bytes) -> dict[str, RegistryLogin]:
     """The logins of a Docker `config.json`, by host or prefix. One that relies on a credential helper is refused."""
     logins, left_to_helpers = read_inline_logins(content)
     if left_to_helpers:
@@ -100,7 +100,7 @@ def read_docker_config(content: str | bytes) -> dict[str, Login]:
     return logins
 
 
-def read_inline_logins(content: str | bytes) -> tuple[dict[str, Login], bool]:
+def read_inline_logins(content: str | bytes) -> tuple[dict[str, RegistryLogin], bool]:
     """The logins written in a Docker config, and whether it leaves others to a credential helper."""
     try:
         config = json.loads(content)
@@ -120,7 +120,7 @@ def _prefix_of(key: str) -> str:
     return _normal(re.sub(r"/v[12]/?$", "", address) if "://" in key else address)
 
 
-def _login(prefix: str, entry: Any) -> Login | None:
+def _login(prefix: str, entry: Any) -> RegistryLogin | None:
     place = f"The Docker config's entry for {quoted(prefix)}"
     if not isinstance(entry, dict):
         raise InputError(f"{place} must be an object.")
@@ -130,7 +130,7 @@ def _login(prefix: str, entry: Any) -> Login | None:
     if not all(isinstance(value, str) and value.isprintable() for value in (token, auth_line, username, password_line)):
         raise InputError(f"{place} has a value that is not one line of text. Only a password may have several.")
     if token:
-        return Login(IDENTITY_TOKEN, token)
+        return RegistryLogin(IDENTITY_TOKEN, token)
     if auth:
         try:
             username, password = base64.b64decode(auth_line, validate=True).decode().split(":", 1)
@@ -138,4 +138,4 @@ def _login(prefix: str, entry: Any) -> Login | None:
             raise InputError(f"{place} has an auth that is not the base64 of USERNAME:PASSWORD.") from None
     elif bool(username) != bool(password):
         raise InputError(f"{place} needs both a username and a password.")
-    return Login(username, password) if username or password else None
+    return RegistryLogin(username, password) if username or password else None

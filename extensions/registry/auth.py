@@ -7,9 +7,9 @@ from urllib.parse import urlencode
 
 from urllib3.util import parse_url
 
-from extensions.registry.access import IDENTITY_TOKEN, Login, is_loopback
+from extensions.registry.access import IDENTITY_TOKEN, RegistryLogin, is_loopback
 from extensions.registry.errors import RegistryError
-from extensions.registry.transport import Transport, discard
+from extensions.registry.transport import RegistryTransport, discard
 
 MAX_TOKEN_BYTES = 1024 * 1024
 # A word alone starts a challenge, and `name=value` belongs to the one before it.
@@ -17,7 +17,7 @@ _ITEM = re.compile(r'([\w-]+)(?:\s*=\s*(?:"((?:[^"\\]|\\.)*)"|([^\s,]*)))?')
 _TOKEN = re.compile(r"[!-~]+")
 
 
-def authorization(transport: Transport, header: str, repository: str, login: Login | None) -> str:
+def authorization(transport: RegistryTransport, header: str, repository: str, login: RegistryLogin | None) -> str:
     """The `Authorization` that answers a `WWW-Authenticate` header."""
     challenges = _challenges(header)
     if "bearer" in challenges:
@@ -27,7 +27,7 @@ def authorization(transport: Transport, header: str, repository: str, login: Log
     raise refusal(login)
 
 
-def refusal(login: Login | None) -> RegistryError:
+def refusal(login: RegistryLogin | None) -> RegistryError:
     if login:
         return RegistryError("the registry refused the login. Check it, and that it may pull this repository.")
     return RegistryError("the registry asks for a login, and there is none for it (or the image does not exist).")
@@ -45,11 +45,13 @@ def _challenges(header: str) -> dict[str, dict[str, str]]:
     return challenges
 
 
-def _basic(login: Login) -> str:
+def _basic(login: RegistryLogin) -> str:
     return "Basic " + base64.b64encode(f"{login.username}:{login.password}".encode()).decode()
 
 
-def _token(transport: Transport, challenge: dict[str, str], repository: str, login: Login | None) -> str:
+def _token(
+    transport: RegistryTransport, challenge: dict[str, str], repository: str, login: RegistryLogin | None
+) -> str:
     realm = transport.checked(challenge.get("realm", ""))
     host = parse_url(realm).netloc or ""
     if login and realm.startswith("http:") and not is_loopback(host):

@@ -5,11 +5,11 @@ from contextlib import closing
 from typing import TypeVar
 
 from extensions.errors import InputError
-from extensions.registry.access import Access
+from extensions.registry.access import RegistryAccess
 from extensions.registry.errors import RegistryError
 from extensions.registry.references import Reference, parse_reference
 from extensions.registry.repository import Repository
-from extensions.registry.transport import Deadline, Transport
+from extensions.registry.transport import Deadline, RegistryTransport
 
 __all__ = ["RegistryError", "as_reference", "pull", "resolve_digest"]
 
@@ -18,7 +18,7 @@ Result = TypeVar("Result")
 RESOLVE_SECONDS = 90  # for a mirror and its source together
 
 
-def resolve_digest(reference: Reference | str, access: Access) -> str:
+def resolve_digest(reference: Reference | str, access: RegistryAccess) -> str:
     """The digest that a reference names now, such as `sha256:…`. One that has a digest needs no request."""
     wanted = as_reference(reference)
     return wanted.digest or pull(wanted, access, RESOLVE_SECONDS, lambda source: source.digest_of(wanted.tag))
@@ -28,9 +28,9 @@ def as_reference(reference: Reference | str) -> Reference:
     return parse_reference(reference) if isinstance(reference, str) else reference
 
 
-def pull(reference: Reference, access: Access, seconds: float, read: Callable[[Repository], Result]) -> Result:
+def pull(reference: Reference, access: RegistryAccess, seconds: float, read: Callable[[Repository], Result]) -> Result:
     problems: list[str] = []
-    with closing(Transport(access, Deadline(seconds))) as transport:
+    with closing(RegistryTransport(access, Deadline(seconds))) as transport:
         for source in access.sources_of(reference):
             place = str(source) if source == reference else f"{source} (a mirror)"
             try:

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 from urllib3 import BaseHTTPResponse
 
-from extensions.registry.access import Access
+from extensions.registry.access import RegistryAccess
 from extensions.registry.auth import authorization, refusal
 from extensions.registry.errors import RegistryError
 from extensions.registry.references import DIGEST, DOCKER_HUB, Reference
-from extensions.registry.transport import Transport, UnreachableError, discard, origin
+from extensions.registry.transport import RegistryTransport, RegistryUnreachableError, discard, origin
 
 MAX_DOCUMENT_BYTES = 4 * 1024 * 1024
 MANIFEST_TYPES = (
@@ -28,7 +28,7 @@ class Descriptor:
 
 
 class Repository:
-    def __init__(self, reference: Reference, access: Access, transport: Transport) -> None:
+    def __init__(self, reference: Reference, access: RegistryAccess, transport: RegistryTransport) -> None:
         self.reference = reference
         self.deadline = transport.deadline
         self._transport = transport
@@ -96,7 +96,7 @@ class Repository:
         may_drop_tls, self._may_drop_tls = self._may_drop_tls, False  # the first request settles it
         try:
             return self._transport.send(method, self._url(path), self._headers)
-        except UnreachableError as error:
+        except RegistryUnreachableError as error:
             if not may_drop_tls or error.untrusted:
                 raise
         self._scheme = "http"

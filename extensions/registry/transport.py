@@ -9,8 +9,8 @@ from urllib3 import BaseHTTPResponse
 from urllib3.exceptions import HTTPError
 from urllib3.util import parse_url
 
-from extensions import net
-from extensions.registry.access import Access
+from extensions.net import pools
+from extensions.registry.access import RegistryAccess
 from extensions.registry.errors import RegistryError
 
 CHUNK_BYTES = 256 * 1024
@@ -20,11 +20,11 @@ MAX_WAIT_SECONDS = 30
 _BUSY = frozenset({429, 502, 503, 504})
 
 
-class UnreachableError(RegistryError):
+class RegistryUnreachableError(RegistryError):
     """No answer came. Unless the certificate was to blame, the host may speak plain HTTP."""
 
     def __init__(self, host: str, error: HTTPError) -> None:
-        super().__init__(f"could not reach {host}: {net.explain(error)}.")
+        super().__init__(f"could not reach {host}: {pools.explain(error)}.")
         self.untrusted = any(isinstance(cause, ssl.SSLCertVerificationError) for cause in error.args)
 
 
@@ -48,17 +48,17 @@ def discard(response: BaseHTTPResponse) -> None:
     response.release_conn()
 
 
-class Transport:
-    def __init__(self, access: Access, deadline: Deadline) -> None:
+class RegistryTransport:
+    def __init__(self, access: RegistryAccess, deadline: Deadline) -> None:
         self.deadline = deadline
         self._access = access
-        context = net.tls_context()
+        context = pools.tls_context()
         try:
             if access.authority:
                 context.load_verify_locations(cadata=access.authority)
         except (ssl.SSLError, TypeError):
             raise RegistryError("The registry's certificate authority is not a PEM certificate.") from None
-        self._routes = net.Routes(ssl_context=context)
+        self._routes = pools.Routes(ssl_context=context)
 
     def close(self) -> None:
         self._routes.close()
@@ -101,7 +101,7 @@ class Transport:
                     raise RegistryError(f"{what} is larger than {limit:,} bytes.")
                 yield chunk
         except HTTPError as error:
-            raise RegistryError(f"the registry broke off {what}: {net.explain(error)}.") from None
+            raise RegistryError(f"the registry broke off {what}: {pools.explain(error)}.") from None
         finally:
             discard(response)
 
@@ -112,11 +112,11 @@ class Transport:
             try:
                 response = self._routes.open(method, url, headers=headers, body=body)
             except HTTPError as error:
-                raise UnreachableError(host, error) from None
+                raise RegistryUnreachableError(host, error) from None
             if response.status not in _BUSY:
                 return response
             discard(response)
-            wait = net.retry_after(response, default=attempt)
+            wait = pools.retry_after(response, default=attempt)
             if wait > MAX_WAIT_SECONDS or attempt == MAX_ATTEMPTS:
                 break
             self.deadline.check(after=wait)

@@ -4,9 +4,9 @@ from collections.abc import Collection, Iterator
 from functools import cached_property
 from typing import Any
 
+from extensions.kube.discovery import Locator
 from extensions.kube.errors import ForbiddenError
 from extensions.kube.installer import InstallerClient
-from extensions.kube.locator import Locator
 from extensions.manifests.objects import Manifest, ObjectKey
 from extensions.planning.holdings import Holdings
 from extensions.rbac.objects import RBAC_GROUP, Account, bound_role, username_of

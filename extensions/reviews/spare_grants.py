@@ -2,11 +2,11 @@
 
 from typing import Any
 
+from extensions.jobs.wake import survey_soon
 from extensions.manifests.objects import ObjectKey
 from extensions.models import AccountReview, Extension
 from extensions.planning.grants import grant_for, granted_needs, revoke_command
 from extensions.rbac.rules import Permission, PermissionSet, permissions_of_scoped, scoped_rules
-from extensions.reviews.schedule import survey_soon
 
 
 def note_spare_grant(extension: Extension) -> None:

@@ -8,7 +8,7 @@ from django.db import IntegrityError
 from django.db.models.functions import Now
 
 from extensions.models import Cluster
-from extensions.models.leases import ClusterLease, Heartbeat
+from extensions.models.drift import ClusterLease, Heartbeat
 
 LEASE_TIME = timedelta(seconds=10)
 

@@ -7,9 +7,9 @@ from contextlib import suppress
 
 from django.db import connection
 
-from extensions.models.sessions import SESSION_LOST
-from extensions.retention import expire_history
+from extensions.models.database import SESSION_LOST
 from extensions.watcher.leases import resign
+from extensions.watcher.retention import expire_history
 from extensions.watcher.sweeps import Sweeps
 from extensions.watcher.watcher import Watcher
 

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 
 from django.db import transaction
 
+from extensions.jobs.wake import call_off_polls, wake
 from extensions.models import Extension, Method, Observation
 from extensions.models.fields import storable
-from extensions.wake import call_off_polls, wake
 from extensions.watcher.plan import Way, Ways
 from extensions.watcher.targets import Scope
 

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
 
+from extensions.jobs.wake import wake
 from extensions.models import InventoryItem
-from extensions.wake import wake
 from extensions.watcher.targets import Scope, Target, watched_extensions
 
 PLACE = ("cluster", "extension__service_account__namespace", "extension__service_account__name", *Scope._fields)

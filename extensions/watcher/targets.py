@@ -8,7 +8,7 @@ from django.contrib.postgres.aggregates import StringAgg
 from django.db.models import Exists, Func, OuterRef, Q, QuerySet, TextField, Value
 from django.db.models.functions import MD5
 
-from extensions.kube.locator import Locator
+from extensions.kube.discovery import Locator
 from extensions.models import Detection, Extension, Freeze, InventoryItem, Reason
 from extensions.models.status import Trait
 from extensions.rbac.objects import Account

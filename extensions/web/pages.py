@@ -17,7 +17,7 @@ from django_htmx.middleware import HtmxDetails
 from extensions.actions.clashes import refusal_for
 from extensions.actions.edits import Snapshot
 from extensions.actions.errors import ConflictError
-from extensions.events.denials import note_denial
+from extensions.events.evidence import note_denial
 from extensions.models.base import Record, reads_everything
 
 FormType = TypeVar("FormType", bound=forms.Form)

@@ -15,7 +15,7 @@ from django.utils.deprecation import MiddlewareMixin
 from django_htmx.http import HttpResponseClientRefresh
 
 from extensions.actions.actors import Actor, refuse_auditor
-from extensions.events.denials import note_denial
+from extensions.events.evidence import note_denial
 
 SELF_EVIDENT = ("account/messages/logged_in.txt", "account/messages/logged_out.txt")
 OPEN_TO_AUDITORS = (

@@ -8,10 +8,10 @@ import pytest
 from extensions.apply.applier import Applier
 from extensions.apply.cluster import MetadataCache
 from extensions.apply.types import Action, PendingError, RecreationError, Target
+from extensions.kube.discovery import Locator
 from extensions.kube.errors import ForbiddenError, InvalidError
 from extensions.kube.installer import InstallerClient
 from extensions.kube.kubeconfig import read_kubeconfig
-from extensions.kube.locator import Locator
 from extensions.manifests.objects import marked
 from extensions.rbac.objects import Account
 from tests.support import until

@@ -8,7 +8,7 @@ from extensions.bundles.files import read_archive, read_path
 from extensions.bundles.render import load_bundle
 from extensions.errors import InputError
 from extensions.ingest.images import pull_bundle
-from extensions.registry.access import Access
+from extensions.registry.access import RegistryAccess
 from extensions.registry.images import RegistryError
 from tests.cli.running import leastwise
 from tests.support.bundles import as_zip, bundle_files, config_map, manifest, plain_files, write_folder
@@ -56,7 +56,7 @@ def test_a_packaged_chart_is_refused_alone_in_a_folder_and_in_a_registry(package
     helm(tmp_path, "push", packaged_chart, f"oci://{registry.host}/charts", "--plain-http")
     name, _, version = packaged_chart.stem.partition("-")
     with pytest.raises(RegistryError, match="this is a Helm chart"):
-        pull_bundle(f"{registry.host}/charts/{name}:{version}", Access())
+        pull_bundle(f"{registry.host}/charts/{name}:{version}", RegistryAccess())
 
 
 @pytest.mark.parametrize("name", ["chart.yaml", "Chart.yaml", "kustomization.yaml"])

@@ -1,6 +1,6 @@
 from django.utils import timezone
 
-from extensions.events.formats import cloud_event
+from extensions.events.webhooks import cloud_event
 from extensions.models import Delivery, Event
 
 

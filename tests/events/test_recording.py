@@ -4,12 +4,12 @@ import pytest
 from django.db import transaction
 from django.utils import timezone
 
-from extensions import retention
 from extensions.actions.sinks import create_sink
 from extensions.events.recording import record
 from extensions.jobs.kinds import DELIVERIES
 from extensions.models import Delivery, Event
 from extensions.models.base import Subject
+from extensions.watcher import retention
 from tests.support.jobs import swept
 
 pytestmark = pytest.mark.django_db

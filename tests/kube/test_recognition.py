@@ -17,10 +17,10 @@ from extensions.actions import clusters
 from extensions.actions.clusters import register_cluster, update_cluster
 from extensions.actions.errors import ConflictError
 from extensions.kube.control_plane import ControlPlaneClient
+from extensions.kube.discovery import Locator
 from extensions.kube.errors import ImpersonationDeniedError
 from extensions.kube.installer import InstallerClient
 from extensions.kube.kubeconfig import read_kubeconfig
-from extensions.kube.locator import Locator
 from extensions.kube.transport import failure
 from extensions.models import Cluster, Event
 from extensions.rbac.grant import identity_manifests

@@ -6,10 +6,10 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 from kubernetes.client import ApiClient
 
-from extensions import net
 from extensions.kube.endpoint import Endpoint, in_cluster_endpoint
 from extensions.kube.errors import KubeError, UnauthorizedError, UnreachableError
 from extensions.kube.transport import JSON, Transport
+from extensions.net import pools
 
 
 class Recording(BaseHTTPRequestHandler):
@@ -69,7 +69,7 @@ def test_an_answer_that_is_cut_short_counts_as_unreachable(server):
 
 
 def test_a_silent_server_is_given_up_on(monkeypatch):
-    monkeypatch.setattr(net, "READ_SECONDS", 0.05)
+    monkeypatch.setattr(pools, "READ_SECONDS", 0.05)
     with HTTPServer(("127.0.0.1", 0), Recording) as silent, pytest.raises(UnreachableError, match="in time"):
         Transport(Endpoint(f"http://127.0.0.1:{silent.server_port}"), {}).call("GET", "/")
 

@@ -9,7 +9,7 @@ from controlplane.local.ports import LOOPBACK, free_port
 from controlplane.metrics import sums
 from controlplane.metrics.store import store
 from controlplane.paths import PACKAGE
-from extensions.meters import PASS_DURATION, tally
+from extensions.metrics import PASS_DURATION, tally
 from extensions.models import Cluster, Extension
 from tests.operations.support import Scrape, scraped
 from tests.support import until

@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from extensions.actions.revisions import previous_revision
 from extensions.models import AccountReview, Bundle, Event, Extension, Pull, Revision, SignOff, Survey
-from extensions.retention import IN_PLAY, expire_history
+from extensions.watcher.retention import IN_PLAY, expire_history
 
 
 def ago(days):

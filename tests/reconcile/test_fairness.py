@@ -5,9 +5,9 @@ import pytest
 from django.utils import timezone
 
 from extensions.jobs.kinds import PASSES
+from extensions.jobs.wake import wake
 from extensions.models import Cluster, Extension
 from extensions.reconcile.lease import PassLease
-from extensions.wake import wake
 from tests.support.jobs import swept
 
 

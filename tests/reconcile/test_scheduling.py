@@ -5,9 +5,9 @@ from django.utils import timezone
 
 from extensions.jobs.kinds import PASSES
 from extensions.jobs.leases import LeaseLostError
+from extensions.jobs.wake import wake_one
 from extensions.models import Extension
 from extensions.reconcile.lease import PassLease
-from extensions.wake import wake_one
 from tests.support import until
 from tests.support.jobs import swept
 

@@ -4,7 +4,7 @@ import json
 import pytest
 
 from extensions.errors import InputError
-from extensions.registry.access import IDENTITY_TOKEN, Access, Login, read_docker_config
+from extensions.registry.access import IDENTITY_TOKEN, RegistryAccess, RegistryLogin, read_docker_config
 from extensions.registry.references import parse_reference
 
 
@@ -15,9 +15,9 @@ def test_every_form_of_login_is_read_from_a_docker_config():
         "b.test:5000": {"identitytoken": "d"},
     }
     assert read_docker_config(json.dumps({"auths": auths})) == {
-        "docker.io": Login("owner", "a:b"),
-        "a.test/team": Login("teammate", "c"),
-        "b.test:5000": Login(IDENTITY_TOKEN, "d"),
+        "docker.io": RegistryLogin("owner", "a:b"),
+        "a.test/team": RegistryLogin("teammate", "c"),
+        "b.test:5000": RegistryLogin(IDENTITY_TOKEN, "d"),
     }
 
 
@@ -62,19 +62,19 @@ def test_a_bad_docker_config_is_explained_without_its_values(content, cause):
 )
 def test_a_wildcard_stands_for_one_part_of_a_hosts_name(key, name, matches):
     logins = read_docker_config(json.dumps({"auths": {key: {"username": "owner", "password": "hunter2"}}}))
-    assert bool(Access(logins).login_for(parse_reference(name))) is matches
+    assert bool(RegistryAccess(logins).login_for(parse_reference(name))) is matches
 
 
 def test_a_named_host_beats_a_wildcard_and_a_narrow_wildcard_beats_a_wide_one():
     keys = ["eu.a.test", "*.a.test/team", "*.a.test", "*.*.test"]
-    access = Access({key: Login(key, "hunter2") for key in keys})
+    access = RegistryAccess({key: RegistryLogin(key, "hunter2") for key in keys})
     names = ["eu.a.test/team/x", "us.a.test/team/x", "us.a.test/x", "us.b.test/x"]
     assert [access.login_for(parse_reference(name)).username for name in names] == keys
 
 
 def test_the_longest_prefix_of_whole_parts_chooses_the_login():
-    wide, narrow = Login("owner", "hunter2"), Login("teammate", "hunter2")
-    access = Access({"a.test": wide, "a.test/team": narrow})
+    wide, narrow = RegistryLogin("owner", "hunter2"), RegistryLogin("teammate", "hunter2")
+    access = RegistryAccess({"a.test": wide, "a.test/team": narrow})
     names = ["a.test/team/x", "a.test/teams/x", "a.test.b.test/x", "a.test:5000/x"]
     assert [access.login_for(parse_reference(name)) for name in names] == [narrow, wide, None, None]
     assert "hunter2" not in repr(access)

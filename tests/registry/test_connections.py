@@ -12,10 +12,10 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 from urllib3.util import parse_url
 
-from extensions import net
 from extensions.ingest import images
 from extensions.ingest.images import pull_bundle
-from extensions.registry.access import Access
+from extensions.net import pools
+from extensions.registry.access import RegistryAccess
 from extensions.registry.images import RegistryError, resolve_digest
 
 
@@ -41,17 +41,17 @@ def secure(front, tmp_path):
 
 def test_a_private_authority_is_trusted_only_when_given(secure, files):
     image, authority = secure
-    assert pull_bundle(image, Access(authority=authority))[0] == files
+    assert pull_bundle(image, RegistryAccess(authority=authority))[0] == files
     with pytest.raises(RegistryError, match="certificate is not trusted"):
-        pull_bundle(image, Access(plain_http=frozenset({"registry.test"})))
+        pull_bundle(image, RegistryAccess(plain_http=frozenset({"registry.test"})))
     with pytest.raises(RegistryError, match="not a PEM certificate"):
-        pull_bundle(image, Access(authority="text"))
+        pull_bundle(image, RegistryAccess(authority="text"))
 
 
 def test_plain_http_off_loopback_needs_leave(image, files):
     with pytest.raises(RegistryError, match="TLS handshake failed"):
-        pull_bundle(elsewhere(image), Access())
-    assert pull_bundle(elsewhere(image), Access(plain_http=frozenset({"registry.test"})))[0] == files
+        pull_bundle(elsewhere(image), RegistryAccess())
+    assert pull_bundle(elsewhere(image), RegistryAccess(plain_http=frozenset({"registry.test"})))[0] == files
 
 
 def test_a_pull_tunnels_through_the_proxy_unless_exempt(secure, serve, monkeypatch, files):
@@ -67,11 +67,11 @@ def test_a_pull_tunnels_through_the_proxy_unless_exempt(secure, serve, monkeypat
                 other[ready[0]].sendall(data)
 
     monkeypatch.setenv("HTTPS_PROXY", f"http://owner:a%40b@{serve(tunnel)}")
-    assert pull_bundle(image, Access(authority=authority))[0] == files
+    assert pull_bundle(image, RegistryAccess(authority=authority))[0] == files
     assert set(logins) == {"Basic b3duZXI6YUBi"}
     logins.clear()
     monkeypatch.setenv("NO_PROXY", "other.test, registry.test")
-    assert pull_bundle(image, Access(authority=authority))[0] == files
+    assert pull_bundle(image, RegistryAccess(authority=authority))[0] == files
     assert not logins
 
 
@@ -90,26 +90,26 @@ def test_a_pull_tunnels_through_the_proxy_unless_exempt(secure, serve, monkeypat
 def test_no_proxy_takes_domains_ports_and_networks(monkeypatch, entry, host, direct):
     monkeypatch.setenv("HTTPS_PROXY", "proxy.test")
     monkeypatch.setenv("NO_PROXY", entry)
-    assert net.proxy_for(parse_url(f"https://{host}/")) == ("" if direct else "proxy.test")
+    assert pools.proxy_for(parse_url(f"https://{host}/")) == ("" if direct else "proxy.test")
 
 
 @pytest.mark.parametrize("proxy", ["", "proxy.test"])
 def test_the_address_guard_stops_a_pull_before_it_dials(image, monkeypatch, proxy):
     monkeypatch.setenv("HTTPS_PROXY", proxy)
     monkeypatch.setenv("LEASTWISE_DENIED_NETWORKS", "127.0.0.1")
-    monkeypatch.setattr(net, "create_connection", lambda *arguments, **options: pytest.fail("dialled"))
+    monkeypatch.setattr(pools, "create_connection", lambda *arguments, **options: pytest.fail("dialled"))
     with pytest.raises(RegistryError, match="is in LEASTWISE_DENIED_NETWORKS"):
-        pull_bundle(elsewhere(image), Access())
+        pull_bundle(elsewhere(image), RegistryAccess())
 
 
 def test_a_mirror_comes_first_and_the_source_keeps_its_name(registry, image, files):
-    access = Access(mirrors={"source.test/upstream": f"{registry.host}/team"})
-    pinned = f"source.test/upstream/bundle@{resolve_digest(image, Access())}"
+    access = RegistryAccess(mirrors={"source.test/upstream": f"{registry.host}/team"})
+    pinned = f"source.test/upstream/bundle@{resolve_digest(image, RegistryAccess())}"
     assert pull_bundle("source.test/upstream/bundle:v1", access) == (files, pinned)
 
 
 def test_the_source_serves_what_its_mirror_lacks(registry, image, files):
-    access = Access(mirrors={registry.host: f"{registry.host}/empty"})
+    access = RegistryAccess(mirrors={registry.host: f"{registry.host}/empty"})
     assert pull_bundle(image, access)[0] == files
     with pytest.raises(RegistryError, match=r"empty/team/bundle:v19 \(a mirror\).*\n.*team/bundle:v19"):
         pull_bundle(f"{image}9", access)
@@ -121,9 +121,9 @@ def test_content_that_differs_from_its_digest_is_refused(front, registry, part, 
     def fault(request):
         return (200, {}, change(request.fetch(registry.host)[2])) if part in request.path else None
 
-    digest = resolve_digest(f"{registry.host}/team/bundle:v1", Access())
+    digest = resolve_digest(f"{registry.host}/team/bundle:v1", RegistryAccess())
     with pytest.raises(RegistryError, match=r"does not match its digest|is larger than"):
-        pull_bundle(f"{front(fault)}@{digest}", Access())
+        pull_bundle(f"{front(fault)}@{digest}", RegistryAccess())
 
 
 @pytest.mark.parametrize(
@@ -132,7 +132,7 @@ def test_content_that_differs_from_its_digest_is_refused(front, registry, part, 
 )
 def test_a_bad_redirect_is_not_followed(front, location, cause):
     with pytest.raises(RegistryError, match=cause):
-        pull_bundle(front(lambda request: (302, {"Location": location})), Access())
+        pull_bundle(front(lambda request: (302, {"Location": location})), RegistryAccess())
 
 
 @pytest.fixture
@@ -144,14 +144,14 @@ def waits(monkeypatch):
 
 def test_retry_after_is_honoured(front, files, waits):
     answers = [(429, {"Retry-After": "7"}), (503, {"Retry-After": "soon"})]
-    assert pull_bundle(front(lambda request: answers.pop(0) if answers else None), Access())[0] == files
+    assert pull_bundle(front(lambda request: answers.pop(0) if answers else None), RegistryAccess())[0] == files
     assert waits == [7, 2]
 
 
 @pytest.mark.parametrize(("seconds", "expected"), [(3600, []), (5, [5, 5])])
 def test_waiting_for_a_rate_limit_is_bounded(front, waits, seconds, expected):
     with pytest.raises(RegistryError, match=f"limits the rate of pulls .* {seconds} s"):
-        pull_bundle(front(lambda request: (429, {"Retry-After": seconds})), Access())
+        pull_bundle(front(lambda request: (429, {"Retry-After": seconds})), RegistryAccess())
     assert waits == expected
 
 
@@ -160,7 +160,7 @@ def test_a_stalled_or_trickling_registry_ends_the_pull(serve, monkeypatch, drip,
     if drip:
         monkeypatch.setattr(images, "BUNDLE_SECONDS", 1)
     else:
-        monkeypatch.setattr(net, "READ_SECONDS", 0.3)
+        monkeypatch.setattr(pools, "READ_SECONDS", 0.3)
     done = threading.Event()
 
     def respond(request):
@@ -171,6 +171,6 @@ def test_a_stalled_or_trickling_registry_ends_the_pull(serve, monkeypatch, drip,
 
     try:
         with pytest.raises(RegistryError, match=cause):
-            pull_bundle(f"{serve(respond)}/slow", Access())
+            pull_bundle(f"{serve(respond)}/slow", RegistryAccess())
     finally:
         done.set()

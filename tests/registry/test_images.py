@@ -8,7 +8,7 @@ import urllib3
 
 from extensions.ingest import images
 from extensions.ingest.images import CONFIGS_LABEL, DATABASE_LABEL, pull_bundle, pull_catalog
-from extensions.registry.access import Access
+from extensions.registry.access import RegistryAccess
 from extensions.registry.images import RegistryError, resolve_digest
 from extensions.registry.layers import zstd
 from extensions.registry.references import parse_reference
@@ -45,10 +45,10 @@ def test_a_bundle_is_pulled_by_tag_and_stays_the_same_by_digest(registry, files,
     tagged = registry.push_layers("moving", [layer(files | {"etc/x": b"", "bin": special(tarfile.SYMTYPE)})], oci=oci)
     digest = crane("digest", tagged)
     pinned = f"{registry.host}/moving@{digest}"
-    assert resolve_digest(parse_reference(tagged), Access()) == digest
-    assert pull_bundle(parse_reference(tagged), Access()) == (files, pinned)
+    assert resolve_digest(parse_reference(tagged), RegistryAccess()) == digest
+    assert pull_bundle(parse_reference(tagged), RegistryAccess()) == (files, pinned)
     registry.push("moving", {"manifests/other.yaml": b""})
-    assert pull_bundle(pinned, Access()) == (files, pinned)
+    assert pull_bundle(pinned, RegistryAccess()) == (files, pinned)
 
 
 @pytest.mark.parametrize("media_type", [OCI_INDEX, DOCKER_INDEX])
@@ -68,12 +68,12 @@ def test_an_index_yields_linux_amd64_or_else_any_image_but_an_attestation(regist
         )
     index = put_manifest(registry, "multi", {"schemaVersion": 2, "mediaType": media_type, "manifests": entries})
     expected = {"manifests/for": platforms[1].encode()}
-    assert pull_bundle(index, Access()) == (expected, f"{index}@{crane('digest', index)}")
+    assert pull_bundle(index, RegistryAccess()) == (expected, f"{index}@{crane('digest', index)}")
 
 
 @pytest.mark.parametrize("compress", [gzip.compress, zstd.compress, bytes])
 def test_a_layer_may_be_gzip_zstd_or_plain(registry, files, compress):
-    assert pull_bundle(push_as_is(registry, "packed", compress(layer(files))), Access())[0] == files
+    assert pull_bundle(push_as_is(registry, "packed", compress(layer(files))), RegistryAccess())[0] == files
 
 
 @pytest.mark.parametrize(
@@ -88,7 +88,7 @@ def test_a_layer_may_be_gzip_zstd_or_plain(registry, files, compress):
 )
 def test_a_damaged_layer_is_refused(registry, blob):
     with pytest.raises(RegistryError, match="a layer is damaged"):
-        pull_bundle(push_as_is(registry, "damaged", blob), Access())
+        pull_bundle(push_as_is(registry, "damaged", blob), RegistryAccess())
 
 
 def test_upper_layers_replace_and_white_out_what_is_below(registry):
@@ -98,7 +98,7 @@ def test_upper_layers_replace_and_white_out_what_is_below(registry):
     upper = {f"./manifests/{name}": b"new" for name in ["changed", "was-folder", "was-file/a"]}
     upper |= dict.fromkeys(["manifests/.wh.gone", "manifests/.wh.folder", "manifests/.wh.link"], b"")
     upper |= {"metadata/.wh..wh..opq": b"", "metadata/new": b"new"}
-    assert pull_bundle(registry.push_layers("layered", [layer(lower), layer(upper)]), Access())[0] == {
+    assert pull_bundle(registry.push_layers("layered", [layer(lower), layer(upper)]), RegistryAccess())[0] == {
         "manifests/kept": b"old",
         "manifests/changed": b"new",
         "manifests/was-folder": b"new",
@@ -122,19 +122,19 @@ def test_upper_layers_replace_and_white_out_what_is_below(registry):
 def test_an_image_that_is_no_proper_bundle_is_refused(registry, monkeypatch, content, cause):
     monkeypatch.setattr("extensions.bundles.files.MAX_UNPACKED_BYTES", 1000)
     with pytest.raises(RegistryError, match=cause):
-        pull_bundle(registry.push("improper", content), Access())
+        pull_bundle(registry.push("improper", content), RegistryAccess())
 
 
 def test_a_missing_image_is_named(registry):
     with pytest.raises(RegistryError, match="absent:v9: the registry has no manifest v9"):
-        resolve_digest(f"{registry.host}/absent:v9", Access())
+        resolve_digest(f"{registry.host}/absent:v9", RegistryAccess())
 
 
 def test_only_the_labelled_folder_of_a_catalog_is_unpacked(registry, tmp_path):
     large = bytes(range(256)) * 5000
     content = {"srv/configs/a/c.json": large, "srv/configs/.indexignore": b"*.md", "srv/configs2/b": b"", "opm": b""}
     catalog = registry.push("catalog", content, {CONFIGS_LABEL: "/srv/configs/"})
-    assert pull_catalog(catalog, Access(), tmp_path) == f"{registry.host}/catalog@{crane('digest', catalog)}"
+    assert pull_catalog(catalog, RegistryAccess(), tmp_path) == f"{registry.host}/catalog@{crane('digest', catalog)}"
     assert sorted(str(path.relative_to(tmp_path)) for path in tmp_path.rglob("*")) == [".indexignore", "a", "a/c.json"]
     assert (tmp_path / "a/c.json").read_bytes() == large
 
@@ -153,5 +153,5 @@ def test_a_refused_catalog_leaves_nothing_behind(registry, tmp_path, monkeypatch
     monkeypatch.setattr(images, "MAX_CATALOG_BYTES", 5000)
     catalog = registry.push("refused", {"configs/a": b"{}", "configs/b": bytes(5000)}, labels)
     with pytest.raises(RegistryError, match=cause):
-        pull_catalog(catalog, Access(), tmp_path)
+        pull_catalog(catalog, RegistryAccess(), tmp_path)
     assert not list(tmp_path.iterdir())

@@ -5,14 +5,14 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 
 from extensions.ingest.images import pull_bundle
-from extensions.registry.access import IDENTITY_TOKEN, Access, Login, read_docker_config
+from extensions.registry.access import IDENTITY_TOKEN, RegistryAccess, RegistryLogin, read_docker_config
 from extensions.registry.images import RegistryError
 
 SCOPE = "repository:team/bundle:pull,push registry:catalog:* a=b&c+d"
 
 
 def as_owner(reference, username="owner", **options):
-    return Access({reference.partition("/")[0]: Login(username, "hunter2")}, **options)
+    return RegistryAccess({reference.partition("/")[0]: RegistryLogin(username, "hunter2")}, **options)
 
 
 def bearer(realm):
@@ -34,9 +34,9 @@ def tokens(serve):
 
 def test_a_private_registry_needs_the_right_password(private_registry, files):
     image = private_registry.push("private", files)
-    assert pull_bundle(image, Access(read_docker_config(private_registry.docker_config)))[0] == files
+    assert pull_bundle(image, RegistryAccess(read_docker_config(private_registry.docker_config)))[0] == files
     with pytest.raises(RegistryError, match="asks for a login"):
-        pull_bundle(image, Access())
+        pull_bundle(image, RegistryAccess())
     with pytest.raises(RegistryError, match="refused the login") as caught:
         pull_bundle(image, as_owner(image))
     assert "hunter2" not in str(caught.value)
@@ -53,7 +53,7 @@ def test_a_password_of_several_lines_arrives_whole_at_a_host_that_a_wildcard_mat
     host, seen = tokens
     image = front(bearer(f"http://{host}/token"))
     config = json.dumps({"auths": {image.partition("/")[0].replace("127.0.0.1", "127.0.0.*"): entry}})
-    assert pull_bundle(image, Access(read_docker_config(config)))[0] == files
+    assert pull_bundle(image, RegistryAccess(read_docker_config(config)))[0] == files
     assert [request.headers["Authorization"] for request in seen] == [f"Basic {base64.b64encode(KEY_LOGIN).decode()}"]
 
 
@@ -61,7 +61,7 @@ def test_a_password_of_several_lines_arrives_whole_at_a_host_that_a_wildcard_mat
 def test_a_bearer_challenge_has_its_scope_passed_unchanged(front, tokens, files, sent):
     host, seen = tokens
     image = front(bearer(f"http://{host}/token?tenant=a"))
-    assert pull_bundle(image, as_owner(image) if sent else Access())[0] == files
+    assert pull_bundle(image, as_owner(image) if sent else RegistryAccess())[0] == files
     [request] = seen
     assert parse_qs(urlsplit(request.path).query) == {"tenant": ["a"], "service": ["store"], "scope": [SCOPE]}
     assert request.headers["Authorization"] == sent

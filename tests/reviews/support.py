@@ -1,7 +1,7 @@
+from extensions.jobs.wake import survey_soon
 from extensions.models import AccountReview
 from extensions.rbac.objects import role_and_binding
 from extensions.rbac.rules import permissions_of_scoped
-from extensions.reviews.schedule import survey_soon
 from extensions.reviews.surveys import survey_account
 from tests.support import until
 

@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from extensions.jobs.kinds import SURVEYS
 from extensions.models import AccountReview, Cluster, ServiceAccount
-from extensions.reviews.schedule import claim_survey
+from extensions.reviews.surveys import claim_survey
 from tests.support.jobs import swept
 
 pytestmark = pytest.mark.django_db

@@ -11,8 +11,7 @@ from extensions.kube.errors import UnreachableError
 from extensions.kube.installer import InstallerClient
 from extensions.models import AccountReview, Event, Extension, Survey
 from extensions.reviews import reading
-from extensions.reviews.schedule import claim_survey
-from extensions.reviews.surveys import survey_account
+from extensions.reviews.surveys import claim_survey, survey_account
 from tests.reviews.support import named, surveyed, widen
 from tests.support.bundles import manifest, rule
 from tests.support.jobs import swept

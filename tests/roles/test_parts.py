@@ -9,7 +9,7 @@ from controlplane.cli import main
 from controlplane.cli.roles import QUEUES
 from controlplane.roles import probes
 from controlplane.roles.administrator import create_first_administrator
-from extensions.models.outages import is_outage
+from extensions.models.database import is_outage
 
 
 def test_only_a_loop_that_should_turn_can_be_stalled(monkeypatch):

@@ -14,10 +14,10 @@ from django.utils import timezone
 from controlplane.cli import remote
 from controlplane.cli.exits import Refused
 from controlplane.cli.logins import Login
-from extensions import rates
+from extensions.actions import actors
 from extensions.actions.tokens import create_token
 from extensions.models import Event
-from extensions.retention import expire_history
+from extensions.watcher.retention import expire_history
 
 PASSWORD = "a-long-and-rare-password"
 
@@ -45,7 +45,7 @@ def redis(request, settings):
 def clock(monkeypatch):
     """It stands still, so that no window ends in mid-test."""
     clock = SimpleNamespace(now=1000.0)
-    monkeypatch.setattr(rates, "time", SimpleNamespace(time=lambda: clock.now))
+    monkeypatch.setattr(actors, "time", SimpleNamespace(time=lambda: clock.now))
     return clock
 
 

@@ -12,11 +12,11 @@ from extensions.actions.clusters import register_cluster
 from extensions.actions.extensions import declare_extension, patch_extension, remove_extension
 from extensions.actions.namespaces import register_namespace
 from extensions.actions.revisions import approve_revision
+from extensions.jobs.wake import wake_one
 from extensions.models import Audit, Event, Extension
 from extensions.planning.grants import grant_for
 from extensions.rbac.grant import field_manager
 from extensions.reconcile.passes import reconcile
-from extensions.wake import wake_one
 from tests.support import until
 from tests.support.bundles import as_tar, bundle_files, config_map, crd, csv, plain_files
 

@@ -8,8 +8,8 @@ from queue import SimpleQueue
 
 import pytest
 
+from extensions.kube.discovery import Locator
 from extensions.kube.endpoint import Endpoint
-from extensions.kube.locator import Locator
 from extensions.models import Cluster
 from extensions.rbac.objects import Account
 from extensions.watcher import watch

@@ -2,7 +2,7 @@
 
 from queue import SimpleQueue
 
-from extensions.kube.locator import Locator
+from extensions.kube.discovery import Locator
 from extensions.watcher import watch
 from extensions.watcher.targets import Scope, Target
 from tests.support import until

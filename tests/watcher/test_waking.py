@@ -3,9 +3,9 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
+from extensions.jobs.wake import wake_one
 from extensions.models import Extension, Method
 from extensions.reconcile.lease import PassLease
-from extensions.wake import wake_one
 from extensions.watcher.observations import Observations
 from extensions.watcher.plan import Way
 from extensions.watcher.sightings import Sighting, wake_for

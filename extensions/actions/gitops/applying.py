@@ -21,8 +21,8 @@ from extensions.actions.gitops.kinds import KINDS
 from extensions.actions.gitops.reading import declarations_in
 from extensions.actions.previews import preview_extension
 from extensions.errors import InputError
-from extensions.events.changes import field_changes
-from extensions.events.denials import note_denial
+from extensions.events.evidence import note_denial
+from extensions.events.recording import field_changes
 from extensions.models import Cluster
 
 CREATED, UPDATED, UNCHANGED = OUTCOMES = ("created", "updated", "unchanged")

@@ -6,6 +6,7 @@ Rights are compared by coverage and not by text. Any other change is a gain unle
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+from extensions.errors import printable
 from extensions.manifests.contents import pod_spec_path, pod_template
 from extensions.manifests.kinds import Kinds, is_crd
 from extensions.manifests.objects import Manifest, ObjectKey
@@ -18,7 +19,6 @@ from extensions.rbac.needs import ADMISSION_GROUP
 from extensions.rbac.pods import OPENING_KINDS, PodAccess, PodRight, opens_nodes
 from extensions.rbac.rights import rights_beyond
 from extensions.rbac.rules import PermissionSet, describe_rule, scoped_rules, where
-from extensions.text import printable
 
 Gain = dict[str, Any]
 

@@ -5,7 +5,7 @@ from typing import Any
 from requests.adapters import HTTPAdapter
 from urllib3.util import create_urllib3_context
 
-from extensions.net import verifying_alike
+from extensions.net.pools import verifying_alike
 
 
 class TlsAdapter(HTTPAdapter):

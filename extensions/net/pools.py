@@ -16,7 +16,7 @@ from urllib3.exceptions import TimeoutError as TimedOut
 from urllib3.util import Url, parse_url
 from urllib3.util.connection import create_connection
 
-from extensions.addresses import ALLOWED_NETWORKS, address_policy
+from extensions.net.addresses import ALLOWED_NETWORKS, address_policy
 
 CONNECT_SECONDS = 5
 READ_SECONDS = 30

@@ -1,23 +1,59 @@
-"""Evidence of sign-ins and of refused tokens. Nothing that was typed or sent as a credential is kept."""
+"""Evidence of denied actions, sign-ins and refused tokens. Nothing that was typed or sent as a credential is kept."""
 
+from collections.abc import Callable
+from contextvars import ContextVar
 from datetime import timedelta
 from typing import Any
 
 from allauth.account.signals import password_changed, user_logged_in
 from django.contrib.auth.models import User
 from django.contrib.auth.signals import user_login_failed
-from django.http import HttpRequest
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 
-from extensions.events.changes import audience_of
-from extensions.events.denials import request_line
 from extensions.events.people import Person
-from extensions.events.recording import record
+from extensions.events.recording import audience_of, record
 from extensions.models import Event, Token
 from extensions.models.base import Subject
 
+LONGEST_REQUEST_LINE = 300
+
+_denials: ContextVar[list[Exception]] = ContextVar("denials")
+
 UNKNOWN = "(unknown)"  # no user name has brackets
 REFUSALS_PER_HOUR = 20
+
+
+def note_denial(error: Exception) -> None:
+    """For code that answers a denial itself, and so keeps it from the middleware."""
+    _denials.get([]).append(error)
+
+
+def request_line(request: HttpRequest) -> str:
+    """Without the query, where people put secrets by mistake."""
+    return f"{request.method} {request.path}"[:LONGEST_REQUEST_LINE]
+
+
+class DenialMiddleware:
+    def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
+        self.get_response = get_response
+
+    def __call__(self, request: HttpRequest) -> HttpResponse:
+        denials: list[Exception] = []
+        outer = _denials.set(denials)
+        try:
+            response = self.get_response(request)
+        finally:
+            _denials.reset(outer)
+        if denials and request.user.is_authenticated:
+            message = f"{request_line(request)} was denied. {denials[0]}".strip()
+            record(Person(request.user).subject, "Denied", message, actor=request.user.username, warning=True)
+        return response
+
+    def process_exception(self, request: HttpRequest, error: Exception) -> None:
+        if isinstance(error, PermissionDenied):
+            note_denial(error)
 
 
 def listen() -> None:

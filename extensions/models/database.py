@@ -1,14 +1,26 @@
-"""A limit on the database sessions of background processes."""
+"""Telling a database that is away from a query that is wrong, and a limit on the sessions of background processes."""
 
 from typing import Any
 
 from django.conf import settings
-from django.db import InterfaceError, InternalError, OperationalError
+from django.db import Error, InterfaceError, InternalError, OperationalError
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.backends.signals import connection_created
 
+RETRY_SECONDS = 5
+# SQLSTATEs: a broken connection, a lack of resources, a shutdown, and a session ended for idling in a transaction.
+PASSING = ("08", "53", "57", "25P03")
+
 # Postgres reports the end of a stalled transaction, and a write to a demoted primary, as internal errors.
 SESSION_LOST = (InterfaceError, InternalError, OperationalError)
+
+
+def is_outage(error: BaseException | None) -> bool:
+    if not isinstance(error, Error):
+        return False
+    if state := getattr(error.__cause__, "sqlstate", None):
+        return bool(state.startswith(PASSING))
+    return isinstance(error, InterfaceError | OperationalError)  # the server said nothing
 
 
 def end_stalled_transactions() -> None:

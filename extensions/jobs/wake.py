@@ -1,14 +1,14 @@
-"""When an extension gets a pass: at once if something wakes it, and otherwise at its next resync."""
+"""Asking for work: a pass at once or at the next resync, the refresh of a catalog, the survey of an account."""
 
 from collections.abc import Collection
 
-from django.db.models import F, QuerySet
-from django.db.models.functions import Now
+from django.db.models import F, Q, QuerySet
+from django.db.models.functions import Least, Now
 from structlog.contextvars import get_contextvars
 
-from extensions.jobs.dispatch import make_due
-from extensions.jobs.kinds import PASSES
-from extensions.models import Extension, Reason
+from extensions.jobs.dispatch import make_due, send
+from extensions.jobs.kinds import PASSES, REFRESHES, SURVEYS
+from extensions.models import AccountReview, Catalog, Extension, Reason, ServiceAccount
 from extensions.models.jobs import jittered
 from extensions.models.status import RESYNC_SECONDS
 
@@ -42,3 +42,31 @@ def call_off_polls(cluster_id: int, extension_ids: Collection[int]) -> None:
         seconds = resync_seconds(cluster_id)
         for pk in waiting:
             Extension.objects.filter(pk=pk).update(due_at=F("reconciled_at") + jittered(seconds))
+
+
+def refresh_soon(catalogs: QuerySet[Catalog]) -> None:
+    make_due(REFRESHES, catalogs)
+
+
+def wake_subscribers() -> None:
+    """Any catalog may now have, or lack, what an extension that names a package is after."""
+    wake(Extension.objects.filter(source__has_key="package"))
+
+
+def survey_now(account: ServiceAccount) -> None:
+    """Out of turn, for a person who waits."""
+    AccountReview.objects.update_or_create(account=account, defaults={"due_at": Now(), "sent_at": Now()})
+    send(SURVEYS.task, [account.pk])
+
+
+def survey_soon(account: ServiceAccount) -> None:
+    """In its turn, so that many changes to one account cost one survey."""
+    AccountReview.objects.bulk_create([AccountReview(account=account)], ignore_conflicts=True)
+    AccountReview.objects.filter(account=account).update(due_at=Least("due_at", Now()))
+
+
+def survey_around(extension: Extension) -> None:
+    """Its account, and any that takes a grant of this name for spare."""
+    spare = Q(cluster=extension.cluster_id, review__spare_grants__contains=[{"extension": extension.name}])
+    for account in ServiceAccount.objects.filter(Q(pk=extension.service_account_id) | spare).order_by("pk"):
+        survey_soon(account)

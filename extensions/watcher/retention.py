@@ -10,7 +10,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.db.models.fields.json import KT
 from django.utils import timezone
 
-from extensions.events.changes import record_deleted
+from extensions.events.recording import record_deleted
 from extensions.models import (
     AccountReview,
     Audit,

@@ -1,0 +1,1 @@
+"""Outbound connections, and the guard on their addresses."""
