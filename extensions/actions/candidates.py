@@ -18,9 +18,9 @@ from extensions.actions.records import check_fields
 from extensions.models import Bundle, Cluster, Extension, HeldByPin, ServiceAccount, UninstallPolicy
 from extensions.models.declaration import FIELDS, Effect, fields_named
 from extensions.models.policies import strictest
-from extensions.planning.approval import UnapprovedChanges
 from extensions.planning.dependencies import dependents_of
 from extensions.planning.discretion import packages_for
+from extensions.planning.revisions import UnapprovedChanges
 from extensions.rbac.objects import Account
 from extensions.sources import check_source, source_of
 

@@ -18,7 +18,7 @@ from extensions.manifests.values import merge_patch
 from extensions.models import Cluster, Extension, Reason, State, UninstallPolicy
 from extensions.planning.dependencies import dependents_of
 from extensions.planning.discretion import OTHER_EXTENSION, known_to, packages_for, tell_administrators
-from extensions.planning.removal import removal_plan
+from extensions.planning.plans import removal_plan
 
 
 @transaction.atomic

@@ -11,7 +11,7 @@ from django.utils.html import format_html, format_html_join
 from extensions.admin.exports import ExportingAdmin
 from extensions.models import Audit, PendingApproval, SignOff, Survey
 from extensions.rbac.rules import permissions_of_scoped
-from extensions.reviews.differences import differences
+from extensions.reviews.results import differences
 
 
 def columns(*fields: str) -> dict[str, str]:

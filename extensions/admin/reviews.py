@@ -19,8 +19,8 @@ from extensions.admin.exports import FORMAT, ExportingAdmin, download
 from extensions.admin.review_forms import AttentionFilter, NamespaceForm, SignOffForm
 from extensions.models import AccountReview, SignOff, Survey
 from extensions.rbac.rules import permissions_of_scoped
-from extensions.reviews.matrix import matrix_of
-from extensions.reviews.scope import scope_of
+from extensions.reviews.reading import scope_of
+from extensions.reviews.results import matrix_of
 from extensions.reviews.secret_readers import Reader, blind_spots, secret_readers
 
 PAGE = "admin:extensions_accountreview_change"

@@ -16,7 +16,7 @@ from extensions.api.inputs import Input
 from extensions.api.plan_bodies import AdoptionSerializer, ModesSerializer, PreviewSerializer, RemovalSerializer
 from extensions.api.views import View
 from extensions.models import Extension, UninstallPolicy
-from extensions.planning.modes import declared_revision, mode_risks
+from extensions.planning.drafts import declared_revision, mode_risks
 
 
 class AdoptionConsent(Input):

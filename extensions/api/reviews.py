@@ -17,7 +17,7 @@ from extensions.api.pagination import NewestFirst, Pagination
 from extensions.api.surveys import AccountPartView
 from extensions.models import AccountReview, ReviewStatus, SignOff, Verdict
 from extensions.models.reviews import AccountReviewQuerySet
-from extensions.reviews.secret_readers import Reach, Source, blind_spots, secret_readers
+from extensions.reviews.secret_readers import Evidence, Reach, blind_spots, secret_readers
 
 
 class SignOffSerializer(serializers.ModelSerializer[SignOff]):
@@ -100,7 +100,7 @@ class SecretReaderSerializer(serializers.Serializer[Any]):
     name = serializers.CharField()
     reach = serializers.ChoiceField(Reach.values, help_text="Which Secrets. With unknown, it cannot be ruled out.")
     evidence = texts()
-    source = serializers.ChoiceField(Source.choices, help_text="Where the row comes from.")  # type: ignore[assignment]
+    source = serializers.ChoiceField(Evidence.choices, help_text="Where the row comes from.")  # type: ignore[assignment]
 
 
 class SecretReadersSerializer(serializers.Serializer[Any]):

@@ -10,7 +10,7 @@ from rest_framework.mixins import ListModelMixin
 from extensions.api.pagination import NewestFirst
 from extensions.api.views import Row, View, found
 from extensions.models import ServiceAccount, Survey
-from extensions.reviews.scope import nameable_namespaces
+from extensions.reviews.reading import nameable_namespaces
 
 
 class SurveySerializer(serializers.ModelSerializer[Survey]):

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 
-from extensions.apply.cluster import Writer
+from extensions.apply.cluster import FencedWriter
 from extensions.apply.deletion import delete, lingering
 from extensions.apply.recreation import create, recreate
 from extensions.apply.replacement import leftovers, replacing, unwanted_paths, with_leftovers
@@ -23,7 +23,7 @@ CONFLICTS_TO_BEAR = 5
 NEVER_SACRIFICED = ("metadata", "status", "data", "binaryData")
 
 
-class Applier(Writer):
+class Applier(FencedWriter):
     """It takes one object at a time, so that each result can be stored before the next write."""
 
     def apply(self, target: Target, *, dry_run: bool = False) -> Result:

@@ -63,7 +63,7 @@ class MetadataCache:
 
 
 @dataclass(frozen=True)
-class Writer:
+class FencedWriter:
     """What updating, recreating and deleting all work with."""
 
     client: InstallerClient

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from extensions.apply.cluster import Writer
+from extensions.apply.cluster import FencedWriter
 from extensions.kube.discovery import Locator
 from extensions.kube.errors import ForbiddenError
 from extensions.kube.installer import InstallerClient
@@ -19,7 +19,7 @@ PODS_READ = 20
 
 
 def delete(
-    writer: Writer,
+    writer: FencedWriter,
     key: ObjectKey,
     locator: Locator,
     *,
@@ -69,7 +69,7 @@ def _may_own_claims(stateful_set: Manifest) -> bool:
     return bool(spec.get("volumeClaimTemplates")) and may_have_deleted
 
 
-def _stop_pods(writer: Writer, locator: Locator, live: Manifest) -> str:
+def _stop_pods(writer: FencedWriter, locator: Locator, live: Manifest) -> str:
     """Scale to nothing, and name what still runs. A deletion that spares the claims would spare the pods too."""
     if any(live["spec"].get(field) != value for field, value in STOPPED.items()):
         same = {"op": "test", "path": "/metadata/uid", "value": live["metadata"]["uid"]}
@@ -87,7 +87,7 @@ def _stop_pods(writer: Writer, locator: Locator, live: Manifest) -> str:
         return "" if is_stopped else "some are still there"
 
 
-def _disown_kept_objects(writer: Writer, doomed: Locator, uid: str) -> None:
+def _disown_kept_objects(writer: FencedWriter, doomed: Locator, uid: str) -> None:
     """Whoever made a shipped claim, CRD or Namespace this object's dependent would have it collected as garbage."""
     for locator in writer.kept():
         with suppress(ForbiddenError):  # the grant no longer covers one that was let go
@@ -95,7 +95,7 @@ def _disown_kept_objects(writer: Writer, doomed: Locator, uid: str) -> None:
                 _disown(writer, locator, kept, uid)
 
 
-def _disown_dependents(writer: Writer, doomed: Locator, uid: str, plural: str) -> Iterator[str]:
+def _disown_dependents(writer: FencedWriter, doomed: Locator, uid: str, plural: str) -> Iterator[str]:
     """Set free what the operator made, as far as its rights show it to the installer. Name those that stay bound."""
     namespace = doomed.namespace or writer.namespace
     if not writer.allows(Permission(namespace, "list", "", plural)):
@@ -110,7 +110,7 @@ def _disown_dependents(writer: Writer, doomed: Locator, uid: str, plural: str) -
             yield f"{plural}/{locator.name}"
 
 
-def _disown(writer: Writer, locator: Locator, metadata: dict[str, Any], uid: str) -> None:
+def _disown(writer: FencedWriter, locator: Locator, metadata: dict[str, Any], uid: str) -> None:
     others = [owner for owner in metadata["ownerReferences"] if owner["uid"] != uid]
     writer.journal.check()
     writer.cache.remember(locator, writer.client.patch_metadata(locator, metadata, ownerReferences=others)["metadata"])

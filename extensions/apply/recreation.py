@@ -6,7 +6,7 @@ crash, and it can be put back if the new one is refused.
 
 from contextlib import suppress
 
-from extensions.apply.cluster import Writer, fenced
+from extensions.apply.cluster import FencedWriter, fenced
 from extensions.apply.deletion import CLAIMS, delete
 from extensions.apply.replacement import leftovers, with_leftovers
 from extensions.apply.types import REFUSALS, Action, PendingError, RecreationError, Result, Target, explain
@@ -25,7 +25,7 @@ SPARED = (*CLAIMS, "secrets", "configmaps")  # the operator goes on, and may not
 OWN_METADATA = ("name", "namespace", "labels", "annotations", "ownerReferences")
 
 
-def recreate(writer: Writer, target: Target, live: Manifest, *, dry_run: bool) -> Result:
+def recreate(writer: FencedWriter, target: Target, live: Manifest, *, dry_run: bool) -> Result:
     _rehearse(writer, target, live)
     if dry_run:
         return Result(target, Action.RECREATED, target.manifest)
@@ -41,7 +41,7 @@ def recreate(writer: Writer, target: Target, live: Manifest, *, dry_run: bool) -
     return create(writer, target)
 
 
-def create(writer: Writer, target: Target, *, dry_run: bool = False) -> Result:
+def create(writer: FencedWriter, target: Target, *, dry_run: bool = False) -> Result:
     """Make an object that is not there, with what is owed to it from a predecessor."""
     if dry_run or not (former := writer.journal.predecessor(target.key)):
         return Result(target, Action.CREATED, writer.apply_fenced(target.locator, target.manifest, dry_run=dry_run))
@@ -51,7 +51,7 @@ def create(writer: Writer, target: Target, *, dry_run: bool = False) -> Result:
         raise RecreationError(_put_back(writer, target, former, error)) from None
 
 
-def _rehearse(writer: Writer, target: Target, live: Manifest) -> None:
+def _rehearse(writer: FencedWriter, target: Target, live: Manifest) -> None:
     """Find out as much as can be while the name is taken. Only an account that may create any name learns all."""
     if target.refusal:
         raise RecreationError(target.refusal)
@@ -75,7 +75,7 @@ def _carried(manifest: Manifest, former: Manifest) -> list[Path]:
     return [path for path in leftovers(manifest, former) if any(is_under(path, field) for field in CARRIED)]
 
 
-def _create_successor(writer: Writer, target: Target, former: Manifest) -> Manifest:
+def _create_successor(writer: FencedWriter, target: Target, former: Manifest) -> Manifest:
     locator, (ours, whole) = target.locator, _successor(target, former)
     if whole == ours:
         return writer.apply_fenced(locator, ours)
@@ -88,7 +88,7 @@ def _create_successor(writer: Writer, target: Target, former: Manifest) -> Manif
     return writer.client.apply_as(CARRIER, locator, with_leftovers(bare, former, _carried(ours, former)))
 
 
-def _put_back(writer: Writer, target: Target, former: Manifest, error: errors.KubeError) -> str:
+def _put_back(writer: FencedWriter, target: Target, former: Manifest, error: errors.KubeError) -> str:
     """Say what came of it. Each attempt interrupts the operator, so the next waits until a person asks for it."""
     refusal, old = f"{target.key}: {explain(target.key, error)}", former["metadata"]
     metadata = {field: old[field] for field in OWN_METADATA if field in old}

@@ -21,7 +21,7 @@ MOST_FAULTS = 10  # shown of one object
 IN_SUMMARY = 3
 
 
-class Step(NamedTuple):
+class CrdChange(NamedTuple):
     """One version of the new CRD, and the live version in which its objects can be read."""
 
     version: str
@@ -84,21 +84,21 @@ def _of_versions(live: Manifest, crd: Manifest) -> Iterator[str]:
         yield from (f"{name} is new, and rests on the conversion webhook" for name in now if name not in was)
 
 
-def _steps(live: Manifest, crd: Manifest) -> Iterator[Step]:
+def _steps(live: Manifest, crd: Manifest) -> Iterator[CrdChange]:
     was, now = _schemas(live), _schemas(crd)
     readable, stored = _served(live), _storage(live)
     for name, after in now.items():
         if _converts(crd):
             if name in was:
-                yield Step(name, name, was[name], after)
+                yield CrdChange(name, name, was[name], after)
             continue
         # With no webhook, each version shows the stored fields, and a write keeps only the storage version's.
         shows_stored = name not in was or name == _storage(crd) or _converts(live)
         read_as = stored if stored in readable or not readable else readable[0]
-        yield Step(name, read_as, was[stored if shows_stored else name], after)
+        yield CrdChange(name, read_as, was[stored if shows_stored else name], after)
 
 
-def _of_objects(installer: InstallerClient, live: Manifest, steps: list[Step]) -> Iterator[Finding]:
+def _of_objects(installer: InstallerClient, live: Manifest, steps: list[CrdChange]) -> Iterator[Finding]:
     harmed: dict[str, list[str]] = {}
     obstacle = ""
     for version in sorted({step.read_as for step in steps}):
@@ -120,7 +120,7 @@ def _of_objects(installer: InstallerClient, live: Manifest, steps: list[Step]) -
         yield _finding(live, f"gets stricter, and {obstacle}. A person must decide whether that is safe.")
 
 
-def _harms(resource: Manifest, steps: list[Step]) -> list[str]:
+def _harms(resource: Manifest, steps: list[CrdChange]) -> list[str]:
     found = [f"in {step.version}, {fault}" for step in steps for fault in new_faults(resource, step.before, step.after)]
     return _cut(found, MOST_FAULTS)
 

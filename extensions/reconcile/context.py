@@ -1,12 +1,21 @@
-"""What the steps of a pass share."""
+"""What the steps of a pass work with."""
 
+import uuid
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from datetime import timedelta
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
+
+from django.db.models import Case, F, TextField, Value, When
+from django.db.models.functions import Now
 
 from extensions.apply.cluster import MetadataCache
 from extensions.apply.types import ApplyError, Failure, PendingError, explain
+from extensions.jobs import leases
+from extensions.jobs.dispatch import sweep_on_commit
+from extensions.jobs.kinds import PASSES
+from extensions.jobs.leases import LeaseLostError
 from extensions.kube import errors
 from extensions.kube.control_plane import ControlPlaneClient
 from extensions.kube.discovery import Discovery, Locator
@@ -15,9 +24,8 @@ from extensions.kube.installer import InstallerClient
 from extensions.manifests.objects import Manifest, ObjectKey
 from extensions.manifests.values import digest
 from extensions.models import Extension, InventoryItem, Reason, Revision
+from extensions.planning.audits import InstallerRights
 from extensions.planning.halts import Halt
-from extensions.planning.holdings import Holdings
-from extensions.reconcile.lease import PassLease
 
 FAILURES: dict[type[errors.KubeError], Reason] = {
     errors.RejectedError: Reason.APPLY_REJECTED,
@@ -25,6 +33,29 @@ FAILURES: dict[type[errors.KubeError], Reason] = {
     errors.BusyError: Reason.ROLLOUT_STUCK,
     errors.NotFoundError: Reason.ROLLOUT_STUCK,
 }
+
+
+class PassLease(leases.Lease[Extension]):
+    def __init__(self, extension_id: int, token: uuid.UUID) -> None:
+        super().__init__(Extension.objects.filter(pk=extension_id, lease=token, leased_until__gte=Now()).only("pk"))
+        self.extension_id, self.token = extension_id, token
+
+    @classmethod
+    def claim(cls, extension_id: int) -> Self | None:
+        token = leases.acquire(Extension.objects.filter(pk=extension_id))
+        return cls(extension_id, token) if token else None
+
+    def update(self, extension: Extension, **fields: Any) -> None:
+        """Write only these columns, since people change the others while a pass runs."""
+        if not self.held.update(**fields):
+            raise LeaseLostError
+        for name, value in fields.items():
+            setattr(extension, name, value)
+
+    def release(self, delay: timedelta | None = None, **fields: Any) -> None:
+        unless_woken = Case(When(due_at=None, then=Value("")), default=F("request_id"), output_field=TextField())
+        super().release(delay, request_id=unless_woken, **fields)
+        sweep_on_commit(PASSES)  # its place is free
 
 
 class Pass:
@@ -65,8 +96,8 @@ class Pass:
         return MetadataCache(self.installer)
 
     @cached_property
-    def holdings(self) -> Holdings:
-        return Holdings(self.installer)
+    def holdings(self) -> InstallerRights:
+        return InstallerRights(self.installer)
 
     @cached_property
     def discovery(self) -> Discovery:

@@ -14,13 +14,13 @@ from extensions.manifests.schemas.builtin import table
 from extensions.models import Health
 
 
-class Verdict(NamedTuple):
+class HealthVerdict(NamedTuple):
     health: Health
     message: str = ""
 
 
-HEALTHY = Verdict(Health.HEALTHY)
-UNSEEN = Verdict(Health.PROGRESSING, "its controller has not seen the change yet")
+HEALTHY = HealthVerdict(Health.HEALTHY)
+UNSEEN = HealthVerdict(Health.PROGRESSING, "its controller has not seen the change yet")
 LONGEST_MESSAGE = 500
 ORDINARY_WAITS = ("ContainerCreating", "PodInitializing")
 
@@ -29,9 +29,9 @@ def has_probe(key: ObjectKey) -> bool:
     return bool(_probe_of(key))
 
 
-def judge(key: ObjectKey, live: Manifest) -> Verdict:
+def judge(key: ObjectKey, live: Manifest) -> HealthVerdict:
     if "deletionTimestamp" in live["metadata"]:
-        return Verdict(Health.FAILING, "it is being deleted")
+        return HealthVerdict(Health.FAILING, "it is being deleted")
     probe = _probe_of(key)
     return probe(live) if probe else HEALTHY
 
@@ -61,7 +61,7 @@ def _troubles(pod: Manifest) -> Iterator[str]:
             yield f"container {container['name']} is in {waiting['reason']}{last_exit}: {waiting.get('message', '')}"
 
 
-def _probe_of(key: ObjectKey) -> Callable[[Manifest], Verdict] | None:
+def _probe_of(key: ObjectKey) -> Callable[[Manifest], HealthVerdict] | None:
     return PROBES.get((key.group, key.kind)) or (None if key.group in _built_in_groups() else _by_convention)
 
 
@@ -86,7 +86,7 @@ def _is_behind(live: Manifest, observer: Any) -> bool:
     return is_given and seen < live["metadata"].get("generation", 0)
 
 
-def _by_convention(live: Manifest) -> Verdict:
+def _by_convention(live: Manifest) -> HealthVerdict:
     """An object that reports nothing counts as healthy, since it may have no controller."""
     if _is_behind(live, live.get("status")) or _is_behind(live, _condition(live, "Ready")):
         return UNSEEN
@@ -97,40 +97,40 @@ def _by_convention(live: Manifest) -> Verdict:
     ):
         if str((condition := _condition(live, kind)).get("status")) in bad:
             why = "".join(f": {condition[field]}" for field in ("reason", "message") if condition.get(field))
-            return Verdict(health, f"{kind} is {condition['status']}{why}"[:LONGEST_MESSAGE])
+            return HealthVerdict(health, f"{kind} is {condition['status']}{why}"[:LONGEST_MESSAGE])
     return HEALTHY
 
 
-def _awaiting(kind: str) -> Callable[[Manifest], Verdict]:
-    def probe(live: Manifest) -> Verdict:
+def _awaiting(kind: str) -> Callable[[Manifest], HealthVerdict]:
+    def probe(live: Manifest) -> HealthVerdict:
         condition = _condition(live, kind)
         if condition.get("status") == "True":
             return UNSEEN if _is_behind(live, condition) else HEALTHY
-        return Verdict(Health.PROGRESSING, condition.get("message") or f"it is not {kind} yet")
+        return HealthVerdict(Health.PROGRESSING, condition.get("message") or f"it is not {kind} yet")
 
     return probe
 
 
-def _crd(live: Manifest) -> Verdict:
+def _crd(live: Manifest) -> HealthVerdict:
     if (names := _condition(live, "NamesAccepted")).get("status") == "False":
-        return Verdict(Health.FAILING, names.get("message", ""))
+        return HealthVerdict(Health.FAILING, names.get("message", ""))
     return _awaiting("Established")(live)
 
 
-def _rollout(live: Manifest, *, wanted: int, updated: int, available: int, total: int) -> Verdict:
+def _rollout(live: Manifest, *, wanted: int, updated: int, available: int, total: int) -> HealthVerdict:
     # A workload stays Available in mid-rollout, so the counts decide.
     if (live.get("status") or {}).get("observedGeneration", 0) < live["metadata"]["generation"]:
         return UNSEEN
     if updated < wanted:
-        return Verdict(Health.PROGRESSING, f"{updated} of {wanted} pods are updated")
+        return HealthVerdict(Health.PROGRESSING, f"{updated} of {wanted} pods are updated")
     if available < wanted:
-        return Verdict(Health.PROGRESSING, f"{available} of {wanted} pods are available")
+        return HealthVerdict(Health.PROGRESSING, f"{available} of {wanted} pods are available")
     if total > updated:
-        return Verdict(Health.PROGRESSING, f"{total - updated} old pods are still there")
+        return HealthVerdict(Health.PROGRESSING, f"{total - updated} old pods are still there")
     return HEALTHY
 
 
-def _replicated(live: Manifest) -> Verdict:
+def _replicated(live: Manifest) -> HealthVerdict:
     status, wanted = live.get("status") or {}, live["spec"].get("replicas", 1)
     total = status.get("replicas", 0)
     verdict = _rollout(
@@ -144,11 +144,11 @@ def _replicated(live: Manifest) -> Verdict:
         return verdict
     for kind, bad in (("ReplicaFailure", "True"), ("Progressing", "False")):
         if (condition := _condition(live, kind)).get("status") == bad:
-            return Verdict(Health.FAILING, condition.get("message", verdict.message))
+            return HealthVerdict(Health.FAILING, condition.get("message", verdict.message))
     return verdict
 
 
-def _daemon_set(live: Manifest) -> Verdict:
+def _daemon_set(live: Manifest) -> HealthVerdict:
     status = live.get("status") or {}
     wanted = status.get("desiredNumberScheduled", 0)
     updated = status.get("updatedNumberScheduled", 0) if _updates_itself(live) else wanted
@@ -162,32 +162,36 @@ def _updates_itself(live: Manifest) -> bool:
     return strategy.get("type") != "OnDelete" and not (strategy.get("rollingUpdate") or {}).get("partition")
 
 
-def _job(live: Manifest) -> Verdict:
+def _job(live: Manifest) -> HealthVerdict:
     if (failed := _condition(live, "Failed")).get("status") == "True":
-        return Verdict(Health.FAILING, failed.get("message", "it failed"))
+        return HealthVerdict(Health.FAILING, failed.get("message", "it failed"))
     return HEALTHY if live["spec"].get("suspend") else _awaiting("Complete")(live)
 
 
-def _pod(live: Manifest) -> Verdict:
+def _pod(live: Manifest) -> HealthVerdict:
     status = live.get("status") or {}
     if status.get("phase") == "Failed":
-        return Verdict(Health.FAILING, status.get("reason") or "it failed")
+        return HealthVerdict(Health.FAILING, status.get("reason") or "it failed")
     return HEALTHY if status.get("phase") == "Succeeded" else _awaiting("Ready")(live)
 
 
-def _claim(live: Manifest) -> Verdict:
+def _claim(live: Manifest) -> HealthVerdict:
     phase = value_at(live, ("status", "phase"))
     if phase == "Lost":
-        return Verdict(Health.FAILING, "its volume is lost")
-    return HEALTHY if phase == "Bound" else Verdict(Health.PROGRESSING, "it is not bound to a volume yet")
+        return HealthVerdict(Health.FAILING, "its volume is lost")
+    return HEALTHY if phase == "Bound" else HealthVerdict(Health.PROGRESSING, "it is not bound to a volume yet")
 
 
-def _volume(live: Manifest) -> Verdict:
+def _volume(live: Manifest) -> HealthVerdict:
     status = live.get("status") or {}
-    return Verdict(Health.FAILING, status.get("message", "it failed")) if status.get("phase") == "Failed" else HEALTHY
+    return (
+        HealthVerdict(Health.FAILING, status.get("message", "it failed"))
+        if status.get("phase") == "Failed"
+        else HEALTHY
+    )
 
 
-PROBES: dict[tuple[str, str], Callable[[Manifest], Verdict]] = {
+PROBES: dict[tuple[str, str], Callable[[Manifest], HealthVerdict]] = {
     ("", "PersistentVolume"): _volume,
     ("", "PersistentVolumeClaim"): _claim,
     ("", "Pod"): _pod,

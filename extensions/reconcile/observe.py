@@ -19,7 +19,7 @@ from extensions.planning.halts import Halt, halt_if, listing
 from extensions.rbac.rules import Permission
 from extensions.reconcile.context import Desired, Pass, check_all
 from extensions.reconcile.drift import is_let_go
-from extensions.reconcile.health import Verdict, has_probe, judge, pod_trouble
+from extensions.reconcile.health import HealthVerdict, has_probe, judge, pod_trouble
 
 # Kubernetes sets one of these as soon as it wants a volume for the claim.
 ASKED_FOR = (
@@ -28,7 +28,7 @@ ASKED_FOR = (
     "volume.beta.kubernetes.io/storage-provisioner",
 )
 TIME_TO_ASK = timedelta(seconds=3)
-AWAITS_CONSUMER = Verdict(Health.HEALTHY, "it gets its volume when a pod first uses it")
+AWAITS_CONSUMER = HealthVerdict(Health.HEALTHY, "it gets its volume when a pod first uses it")
 
 
 def observe(run: Pass, desired: Desired) -> None:
@@ -58,7 +58,7 @@ def require_health(run: Pass, desired: Desired, keys: Iterable[ObjectKey]) -> No
         raise Halt(reason, listing(f"{item}: {item.health_message}" for item in ailing))
 
 
-def assess(run: Pass, manifest: Manifest, live: Manifest) -> Verdict:
+def assess(run: Pass, manifest: Manifest, live: Manifest) -> HealthVerdict:
     verdict = judge(key := ObjectKey.of(manifest), live)
     return _claim_health(run, manifest, live, verdict) if key[:2] == ("", "PersistentVolumeClaim") else verdict
 
@@ -109,9 +109,9 @@ def _refreshed(run: Pass, desired: Desired, item: InventoryItem) -> InventoryIte
         # `version` stays the one that was checked for drift, or the watcher could miss an edit.
         verdict = assess(run, desired.objects[item.key], live)
     else:
-        verdict = Verdict(Health.FAILING, "it does not exist")
+        verdict = HealthVerdict(Health.FAILING, "it does not exist")
     if verdict.health != Health.HEALTHY and (trouble := pod_trouble(run.installer, desired.objects[item.key])):
-        verdict = Verdict(Health.FAILING, trouble)
+        verdict = HealthVerdict(Health.FAILING, trouble)
 
     if (version, *verdict) != (item.resource_version, item.health, item.health_message):
         item.resource_version, item.health, item.health_message = version, *verdict
@@ -120,17 +120,19 @@ def _refreshed(run: Pass, desired: Desired, item: InventoryItem) -> InventoryIte
     return item
 
 
-def _claim_health(run: Pass, manifest: Manifest, live: Manifest, verdict: Verdict) -> Verdict:
+def _claim_health(run: Pass, manifest: Manifest, live: Manifest, verdict: HealthVerdict) -> HealthVerdict:
     """A volume claim alone does not tell its health."""
     if verdict.health == Health.PROGRESSING:
         return _unbound(run, live) or verdict
     size, declared = value_at(live, REQUESTED_SIZE), value_at(manifest, REQUESTED_SIZE)
     if verdict.health == Health.HEALTHY and exceeds(size, declared):
-        return Verdict(Health.HEALTHY, f"it has grown from {declared} to {size}, and stays so since it cannot shrink")
+        return HealthVerdict(
+            Health.HEALTHY, f"it has grown from {declared} to {size}, and stays so since it cannot shrink"
+        )
     return verdict
 
 
-def _unbound(run: Pass, claim: Manifest) -> Verdict | None:
+def _unbound(run: Pass, claim: Manifest) -> HealthVerdict | None:
     """None where it waits for a volume. No grant lets the installer read StorageClasses that it does not ship."""
     name, annotations = claim["spec"].get("storageClassName"), claim["metadata"].get("annotations") or {}
     if not name or claim["spec"].get("volumeName") or annotations.keys() & ASKED_FOR:
@@ -140,5 +142,5 @@ def _unbound(run: Pass, claim: Manifest) -> Verdict | None:
         unsure = f"{AWAITS_CONSUMER.message}, if the StorageClass {name} exists"
         return None if is_new else AWAITS_CONSUMER._replace(message=unsure)
     if not (storage_class := run.installer.get(Locator("storage.k8s.io/v1", "storageclasses", name=name))):
-        return Verdict(Health.FAILING, f"the StorageClass {name} does not exist")
+        return HealthVerdict(Health.FAILING, f"the StorageClass {name} does not exist")
     return AWAITS_CONSUMER if storage_class.get("volumeBindingMode") == "WaitForFirstConsumer" else None

@@ -1,5 +1,9 @@
 """The one place that turns the end of a pass into status, an event and a retry time."""
 
+import logging
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -7,6 +11,7 @@ from django.utils import timezone
 
 from extensions.events.recording import record
 from extensions.jobs.wake import resync_seconds, survey_soon
+from extensions.metrics import PASS_DURATION
 from extensions.models import Detection, Event, Extension, Method, Reason, State
 from extensions.models.jobs import jittered
 from extensions.models.status import Notice, Trait
@@ -16,6 +21,11 @@ from extensions.reconcile.context import Pass
 
 OVERDUE = "ProgressDeadlineExceeded"
 BACK_OFF = 0.1  # each wait is this share of the time that the reason has lasted
+
+log = logging.getLogger(__name__)
+
+REMOVED = "Removed"
+DROPPED = "Dropped"
 
 
 def conclude(run: Pass, reason: Reason, message: str) -> None:
@@ -114,3 +124,24 @@ def _conditions(
         if installed
         else condition("Installed", False, reason, ""),
     ]
+
+
+@contextmanager
+def reported(extension: Extension) -> Iterator[None]:
+    begun, was, before = time.monotonic(), extension.state, _standing(extension)
+    try:
+        yield
+    except Exception:
+        PASS_DURATION.observe(time.monotonic() - begun, DROPPED)
+        raise
+    seconds = time.monotonic() - begun
+    state, reason = (str(extension.state), str(extension.reason)) if extension.pk else (REMOVED, "")
+    PASS_DURATION.observe(seconds, state)
+    if _standing(extension) != before:
+        # Without the status message, which can quote an object.
+        fields = {"was": was, "state": state, "reason": reason, "generation": extension.generation}
+        log.info("A pass changed the status.", extra=fields | {"seconds": round(seconds, 3)})
+
+
+def _standing(extension: Extension) -> tuple[object, ...]:
+    return extension.pk, extension.state, extension.reason, extension.observed_generation

@@ -18,7 +18,7 @@ from extensions.planning.halts import Halt, halt_if, listing
 from extensions.reconcile.context import Pass
 from extensions.reconcile.preflight import verify_account
 from extensions.reconcile.prune import clear_conversion, deletable, owned_crds, remove
-from extensions.reviews.spare_grants import note_spare_grant
+from extensions.reviews.surveys import note_spare_grant
 
 PATIENCE = timedelta(minutes=5)
 RESOURCES_PER_PASS = 200

@@ -1,26 +1,69 @@
-"""Reading what one account holds, and setting it against what its extensions need."""
+"""Where a survey looks, what the account holds there, and how that compares with what its extensions need."""
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
+
+from django.contrib.auth.models import User
 
 from extensions.kube.errors import ImpersonationDeniedError
 from extensions.kube.installer import InstallerClient
 from extensions.manifests.values import digest
-from extensions.models import AccountReview, ServiceAccount, Survey
+from extensions.models import AccountReview, Cluster, ServiceAccount, Survey, TargetNamespace
+from extensions.planning.audits import InstallerRights
 from extensions.planning.grants import granted_needs
-from extensions.planning.holdings import Holdings
 from extensions.rbac.needs import Need
-from extensions.rbac.risks import amounts_to_admin, permission_risks
-from extensions.rbac.rules import Permission, PermissionSet, Rule, permissions_of_scoped, scoped_rules
-from extensions.reviews.baseline import EVERYONES
-from extensions.reviews.bindings import LiveBindings
-from extensions.reviews.operators import operator_accounts, operator_rights
-from extensions.reviews.ranking import risk_rank
-from extensions.reviews.scope import always_read
+from extensions.rbac.objects import Account
+from extensions.rbac.risks import Risk, amounts_to_admin, permission_risks
+from extensions.rbac.rules import Permission, PermissionSet, Rule, permissions_of, permissions_of_scoped, scoped_rules
+from extensions.reviews.operators import LiveBindings, operator_accounts, operator_rights
+
+UNREAD = "Every other namespace. A RoleBinding there may give the account rights that do not show here."
 
 MOST_NAMESPACES = 50
 WITH_EXTENSIONS = ("cluster", "target_revision", "applied_revision", "installed_revision")
+
+PUBLIC_PATHS = ("/api", "/apis", "/openapi", "/version", "/.well-known/openid-configuration", "/openid/v1/jwks")
+RULES: list[Rule] = [
+    {
+        "apiGroups": ["authorization.k8s.io"],
+        "resources": ["selfsubjectaccessreviews", "selfsubjectrulesreviews"],
+        "verbs": ["create"],
+    },
+    {"apiGroups": ["authentication.k8s.io"], "resources": ["selfsubjectreviews"], "verbs": ["create"]},
+    {"apiGroups": ["certificates.k8s.io"], "resources": ["clustertrustbundles"], "verbs": ["get", "list", "watch"]},
+    {"nonResourceURLs": [*PUBLIC_PATHS, *(f"{path}/*" for path in PUBLIC_PATHS)], "verbs": ["get"]},
+    {"nonResourceURLs": ["/healthz", "/livez", "/readyz"], "verbs": ["get"]},
+]
+EVERYONES = PermissionSet(permissions_of(RULES))
+
+BASE = 100
+
+
+class SurveyScope(NamedTuple):
+    read: str
+    unread: str
+
+
+def always_read(cluster: Cluster) -> list[str]:
+    """Rights in kube-system, or beside Leastwise's own account, reach far. A careless binding lands in default."""
+    itself = Account.from_username(cluster.identity)
+    return ["kube-system", "default", *([itself.namespace] if itself else [])]
+
+
+def nameable_namespaces(user: User, account: ServiceAccount) -> set[str]:
+    registered = TargetNamespace.objects.visible_to(user).filter(cluster=account.cluster_id)
+    return {account.namespace, *always_read(account.cluster), *registered.values_list("name", flat=True)}
+
+
+def scope_of(user: User, account: ServiceAccount, survey: Survey) -> SurveyScope | None:
+    """None where nothing could be read."""
+    if not survey.namespaces:
+        return None
+    named = sorted(nameable_namespaces(user, account).intersection(survey.namespaces))
+    more = f" and {others} more" if (others := len(survey.namespaces) - len(named)) else ""
+    return SurveyScope(f"cluster-wide, and in {', '.join(named)}{more}", UNREAD)
 
 
 @dataclass(frozen=True)
@@ -36,7 +79,7 @@ def read_account(review: AccountReview) -> Reading:
     wanted = _namespaces(review, [extension.namespace for extension in extensions], needs)
     namespaces = list(dict.fromkeys([*wanted[:MOST_NAMESPACES], *always_read(account.cluster)]))
     installer = InstallerClient(account.cluster.endpoint(), account.account, "leastwise survey")
-    holdings = Holdings(installer)
+    holdings = InstallerRights(installer)
     installed = [extension for extension in extensions if extension.applied_revision]
     operators = {extension.name: operator_rights(extension) for extension in installed}
     try:
@@ -91,7 +134,7 @@ def _namespaces(review: AccountReview, installed_in: list[str], needs: set[Need]
     return list(dict.fromkeys(filter(None, ordered)))
 
 
-def _listed(holdings: Holdings, namespace: str) -> Iterable[Permission]:
+def _listed(holdings: InstallerRights, namespace: str) -> Iterable[Permission]:
     """A review in a namespace repeats the cluster-wide rules, and lists URLs, which no RoleBinding can give."""
     everywhere = set(holdings.listed("")) if namespace else set()
     for permission in holdings.listed(namespace):
@@ -100,7 +143,7 @@ def _listed(holdings: Holdings, namespace: str) -> Iterable[Permission]:
             yield permission
 
 
-def _caveats(holdings: Holdings, wanted: list[str], read: list[str]) -> list[str]:
+def _caveats(holdings: InstallerRights, wanted: list[str], read: list[str]) -> list[str]:
     caveats = []
     if unread := set(wanted) - set(read):
         caveats.append(f"Only {len(wanted) - len(unread)} of {len(wanted)} namespaces were read.")
@@ -111,3 +154,9 @@ def _caveats(holdings: Holdings, wanted: list[str], read: list[str]) -> list[str
 
 def _rules(permissions: Iterable[Permission]) -> list[Rule]:
     return scoped_rules(PermissionSet(permissions).narrowest())
+
+
+def risk_rank(risks: Iterable[Risk]) -> int:
+    """One graver risk outranks any number of lesser ones."""
+    counts = Counter(risk.severity.rank for risk in risks)
+    return int(sum(min(count, BASE - 1) * BASE**rank for rank, count in counts.items()))

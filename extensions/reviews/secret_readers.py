@@ -8,8 +8,8 @@ from django.db.models import TextChoices
 from extensions.models import AccountReview, Survey
 from extensions.rbac.risks import reads_secrets
 from extensions.rbac.rules import Rule, permissions_of_scoped, scoped_rules
-from extensions.reviews.bindings import EVERY_NAMESPACE
-from extensions.reviews.differences import beyond
+from extensions.reviews.operators import EVERY_NAMESPACE
+from extensions.reviews.results import beyond
 
 ALWAYS_UNSEEN = (
     "It lists only installers and operators that you may see: no people, other accounts or orphaned operators.",
@@ -25,7 +25,7 @@ class Reach(TextChoices):
     UNKNOWN = "unknown", "Perhaps"
 
 
-class Source(TextChoices):
+class Evidence(TextChoices):
     SURVEY = "survey", "The API server, asked as the account"
     REVISION = "revision", "The roles of its installed revision"
     BINDINGS = "bindings", "Bindings on the cluster, beyond its revision"
@@ -37,7 +37,7 @@ class Reader(NamedTuple):
     name: str
     reach: Reach
     evidence: list[str]
-    source: Source = Source.SURVEY
+    source: Evidence = Evidence.SURVEY
 
 
 def secret_readers(reviews: Iterable[AccountReview], namespace: str) -> Iterator[Reader]:
@@ -45,7 +45,7 @@ def secret_readers(reviews: Iterable[AccountReview], namespace: str) -> Iterator
     for review in reviews:
         survey = review.survey
         doubts = _doubts(survey, namespace) if survey else ["It has not been surveyed yet."]
-        candidates = [("Installer", str(review.account), survey.held if survey else [], doubts, Source.SURVEY)]
+        candidates = [("Installer", str(review.account), survey.held if survey else [], doubts, Evidence.SURVEY)]
         for name, rights in survey.operators.items() if survey else ():
             candidates += [("Operator", name, *found) for found in _of_operator(rights, namespace)]
         for kind, name, rules, doubts, source in candidates:
@@ -71,14 +71,14 @@ def blind_spots(reviews: Iterable[AccountReview], namespace: str) -> list[str]:
     return [*spots, *ALWAYS_UNSEEN]
 
 
-def _of_operator(rights: dict[str, Any], namespace: str) -> Iterator[tuple[list[Rule], list[str], Source]]:
+def _of_operator(rights: dict[str, Any], namespace: str) -> Iterator[tuple[list[Rule], list[str], Evidence]]:
     shipped, live = _roles_in(rights, namespace), _live(rights)
     binds = [f"It binds the {role}, whose rules are not in its bundle." for role in shipped]
-    yield rights["rules"], binds, Source.REVISION
+    yield rights["rules"], binds, Evidence.REVISION
     added = beyond(permissions_of_scoped(live["rules"]), permissions_of_scoped(rights["rules"]))
     unread = [role for role in _roles_in(live, namespace) if role not in shipped]
     bound = [f"It is bound to the {role}, which its installer may not read." for role in unread]
-    yield scoped_rules(added), bound, Source.BINDINGS
+    yield scoped_rules(added), bound, Evidence.BINDINGS
 
 
 def _live(rights: dict[str, Any]) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""A survey, from claiming the account to storing the result."""
+"""A survey, from claiming the account to storing the result and reporting the grants that changed or are spare."""
 
 import logging
 from datetime import timedelta
@@ -7,16 +7,20 @@ from typing import Any
 from django.db.models.functions import Now
 from django.utils import timezone
 
+from extensions.events.recording import record
 from extensions.jobs.dispatch import sweep
 from extensions.jobs.kinds import SURVEYS
 from extensions.jobs.leases import Lease
-from extensions.jobs.wake import wake
+from extensions.jobs.wake import survey_soon, wake
 from extensions.kube.errors import KubeError
-from extensions.models import AccountReview, ServiceAccount, Survey
+from extensions.manifests.objects import ObjectKey
+from extensions.models import AccountReview, Extension, ServiceAccount, Survey
 from extensions.models.jobs import jittered
-from extensions.reviews.alerts import report_changes
+from extensions.planning.grants import grant_for, granted_needs, revoke_command
+from extensions.planning.halts import listing
+from extensions.rbac.rules import Permission, PermissionSet, permissions_of_scoped, scoped_rules
 from extensions.reviews.reading import read_account
-from extensions.reviews.spare_grants import settled_grants
+from extensions.reviews.results import beyond
 
 log = logging.getLogger(__name__)
 
@@ -69,3 +73,60 @@ def claim_survey(account_id: int) -> Lease[AccountReview] | None:
     neighbours = ServiceAccount.objects.filter(cluster__service_accounts=account_id).count()
     interval = max(neighbours * INTERVAL_PER_ACCOUNT, SHORTEST_INTERVAL)
     return SURVEYS.claim(account_id, {"due_at": Now() + jittered(interval.total_seconds())})
+
+
+def report_changes(account: ServiceAccount, previous: Survey | None, survey: Survey) -> bool:
+    """Call it before the survey is saved. It returns whether the account lost anything."""
+    if not survey.namespaces:
+        if cut_off := bool(previous and previous.namespaces):
+            message = f"Leastwise may no longer act as {account}."
+            record(account.subject, "GrantNarrowed", message, warning=bool(survey.needed))
+        return cut_off
+    # The last that could be read, so that nothing slips in while Leastwise is locked out.
+    if not (known := Survey.objects.filter(account=account).exclude(namespaces=[]).first()):
+        return False
+    # A namespace that only one of them read shows no change.
+    scopes = {"", *(set(known.namespaces) & set(survey.namespaces))}
+    before, after = ({p for p in permissions_of_scoped(s.held) if p.namespace in scopes} for s in (known, survey))
+    needed = permissions_of_scoped(survey.needed)
+
+    if gained := beyond(after, before | needed | permissions_of_scoped((previous or known).needed)):
+        message = f"{account} gained rights that none of its extensions needs:\n{_named(gained)}"
+        record(account.subject, "GrantWidened", message, warning=True, changes={"held": {"to": scoped_rules(gained)}})
+    if lost := beyond(before, after):
+        missing = permissions_of_scoped(survey.missing)
+        hurts = missing != beyond(missing, lost)
+        message = f"{account} lost rights{', and now lacks some that it needs' if hurts else ''}:\n{_named(lost)}"
+        record(account.subject, "GrantNarrowed", message, warning=hurts, changes={"held": {"from": scoped_rules(lost)}})
+    return bool(lost)
+
+
+def _named(permissions: set[Permission]) -> str:
+    return listing(sorted(map(str, permissions)))
+
+
+def note_spare_grant(extension: Extension) -> None:
+    """Call it in the transaction that deletes the extension, beforehand."""
+    survey_soon(extension.service_account)  # this locks the row
+    if not (objects := grant_for(extension, rbac_only=True)):
+        return
+    grant = {
+        "extension": extension.name,
+        "objects": [str(ObjectKey.of(manifest)) for manifest in objects],
+        "command": revoke_command(extension),
+        "rules": scoped_rules(PermissionSet(need.permission for need in granted_needs(extension)).narrowest()),
+    }
+    review = AccountReview.objects.get(account=extension.service_account)
+    review.spare_grants = [*(other for other in review.spare_grants if other["extension"] != extension.name), grant]
+    review.save(update_fields=["spare_grants"])
+
+
+def settled_grants(review: AccountReview, unneeded: set[Permission]) -> list[dict[str, Any]]:
+    """Those whose rights are gone, and those whose name is in use again: the command would revoke a live grant."""
+    names = [grant["extension"] for grant in review.spare_grants]
+    in_use = set(review.account.cluster.extensions.filter(name__in=names).values_list("name", flat=True))
+    return [
+        grant
+        for grant in review.spare_grants
+        if grant["extension"] in in_use or not unneeded & permissions_of_scoped(grant["rules"])
+    ]

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from extensions.models import Method
-from extensions.watcher.targets import Demand, Scope, Target
+from extensions.watcher.targets import Demand, WatchedScope, WatchTarget
 from extensions.watcher.watch import Standing, Watch
 
 
@@ -14,21 +14,21 @@ class Way(NamedTuple):
     why: str = ""
 
 
-Ways = dict[Scope, Way]
+Ways = dict[WatchedScope, Way]
 
 
 @dataclass
 class Plan:
-    targets: set[Target] = field(default_factory=set)  # the denied ones too, since they are asked for again
+    targets: set[WatchTarget] = field(default_factory=set)  # the denied ones too, since they are asked for again
     ways: dict[int, Ways | None] = field(default_factory=dict)  # by extension; None while its watches are starting
 
 
-def make_plan(demands: Mapping[int, Demand], watches: Mapping[Target, Watch], budget: int) -> Plan:
+def make_plan(demands: Mapping[int, Demand], watches: Mapping[WatchTarget, Watch], budget: int) -> Plan:
     """Extensions are served in the order given, so a newcomer never takes a watch from an older one."""
     denied = {target for target, watch in watches.items() if watch.standing == Standing.DENIED}
     beyond_budget = Way(Method.POLL, f"Its watches do not fit in the cluster's watch budget of {budget}.")
     plan = Plan()
-    held: set[Target] = set()
+    held: set[WatchTarget] = set()
     for extension_id, demand in demands.items():
         chosen = {kind: objects if _is_secret(kind) or kind in denied else [kind] for kind, objects in demand.items()}
         wanted = {target for targets in chosen.values() for target in targets}
@@ -46,7 +46,7 @@ def make_plan(demands: Mapping[int, Demand], watches: Mapping[Target, Watch], bu
     return plan
 
 
-def _way(kind: Target, targets: list[Target], watches: Mapping[Target, Watch]) -> Way:
+def _way(kind: WatchTarget, targets: list[WatchTarget], watches: Mapping[WatchTarget, Watch]) -> Way:
     for target in targets:
         watch = watches[target]
         if watch.standing == Standing.DOWN:
@@ -60,10 +60,10 @@ def _way(kind: Target, targets: list[Target], watches: Mapping[Target, Watch]) -
     return Way(Method.NAMED, f"{_denial(kind)}, except by name.")
 
 
-def _denial(kind: Target) -> str:
+def _denial(kind: WatchTarget) -> str:
     where = f"in {kind.scope.namespace}" if kind.scope.namespace else "across the cluster"
     return f"{kind.account} may not list and watch {kind.locator.plural} {where}"
 
 
-def _is_secret(target: Target) -> bool:
+def _is_secret(target: WatchTarget) -> bool:
     return (target.scope.group, target.scope.kind) == ("", "Secret")

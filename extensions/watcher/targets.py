@@ -18,7 +18,7 @@ REVOKED = Reason.having(Trait.REVOKED)
 STAMP = Func(Value(":"), "pk", "service_account", "inventory_version", function="concat_ws", output_field=TextField())
 
 
-class Scope(NamedTuple):
+class WatchedScope(NamedTuple):
     """One kind in one namespace."""
 
     group: str
@@ -26,18 +26,18 @@ class Scope(NamedTuple):
     namespace: str
 
 
-class Target(NamedTuple):
+class WatchTarget(NamedTuple):
     """What one watch covers. The account is part of it, so accounts never share a watch."""
 
     account: Account
-    scope: Scope
+    scope: WatchedScope
     locator: Locator
 
     def named(self, name: str) -> Self:
         return self._replace(locator=self.locator._replace(name=name))
 
 
-Demand = dict[Target, list[Target]]  # each kind that an extension holds, with its objects
+Demand = dict[WatchTarget, list[WatchTarget]]  # each kind that an extension holds, with its objects
 
 
 def watched_extensions() -> QuerySet[Extension]:
@@ -76,7 +76,7 @@ def _load(extension_ids: list[int]) -> dict[int, Demand]:
     account_of = {pk: Account(namespace, name) for pk, namespace, name in accounts}
     demands: dict[int, Demand] = {pk: defaultdict(list) for pk in extension_ids}
     for item in InventoryItem.objects.filter(extension__in=account_of).order_by().iterator():
-        scope = Scope(item.group, item.kind, item.namespace)
-        target = Target(account_of[item.extension_id], scope, item.locator)
+        scope = WatchedScope(item.group, item.kind, item.namespace)
+        target = WatchTarget(account_of[item.extension_id], scope, item.locator)
         demands[item.extension_id][target.named("")].append(target)
     return demands

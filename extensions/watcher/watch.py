@@ -16,8 +16,8 @@ from extensions.kube.streams import SilentError, WatchStream
 from extensions.manifests.objects import OWNER_LABEL
 from extensions.models import Cluster
 from extensions.models.jobs import BackOff
-from extensions.watcher.sightings import Sighting
-from extensions.watcher.targets import Target
+from extensions.watcher.observations import Sighting
+from extensions.watcher.targets import WatchTarget
 
 log = logging.getLogger(__name__)
 
@@ -49,7 +49,7 @@ class Link:
 class Watch:
     """A denied watch holds no thread, so only the budget bounds their number. `tend` asks again."""
 
-    def __init__(self, link: Link, target: Target) -> None:
+    def __init__(self, link: Link, target: WatchTarget) -> None:
         self.standing = Standing.STARTING
         self.trouble = "The API server has not answered."
         self._link, self._target = link, target

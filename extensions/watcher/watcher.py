@@ -1,28 +1,32 @@
-"""The clusters that this process watches. Only its one thread talks to the database."""
+"""The clusters that this process watches, each kept in step with its extensions. Only its one thread uses the database."""
 
 import time
 import uuid
 from collections import defaultdict
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from queue import Empty, SimpleQueue
 
-from extensions.models import Audit
+from extensions.models import Audit, Cluster
 from extensions.rbac.objects import Account
 from extensions.watcher.credentials import tend_credentials
-from extensions.watcher.fleet import Fleet
 from extensions.watcher.leases import take_share
-from extensions.watcher.sightings import Sighting, wake_for
-from extensions.watcher.targets import fingerprints
+from extensions.watcher.observations import ObservationLog, Sighting, wake_for
+from extensions.watcher.plan import make_plan
+from extensions.watcher.targets import Demands, WatchTarget, fingerprints
+from extensions.watcher.watch import Link, Watch
 
 RENEW_SECONDS = 2
 ALIGN_SECONDS = (1, 3)
 ALIGNING_SHARE = 0.005  # of the time, within those bounds
 
+CONNECTION = ("in_cluster", "server", "authority", "tls_server_name", "sealed_credential")
+
 
 class Watcher:
     def __init__(self) -> None:
         self.id = uuid.uuid4()
-        self._fleets: dict[int, Fleet] = {}
+        self._fleets: dict[int, ClusterWatches] = {}
         self._sightings: SimpleQueue[Sighting] = SimpleQueue()
         self._unjudged: list[Sighting] = []
         self._renew_at = self._align_at = 0.0
@@ -63,7 +67,7 @@ class Watcher:
         audited = self._newly_audited()
         for cluster in clusters.values():
             if cluster.pk not in self._fleets:
-                self._fleets[cluster.pk] = Fleet(cluster, self._sightings.put)
+                self._fleets[cluster.pk] = ClusterWatches(cluster, self._sightings.put)
             self._fleets[cluster.pk].tend(cluster, audited[cluster.name])
 
     def _newly_audited(self) -> dict[str, set[Account]]:
@@ -76,3 +80,47 @@ class Watcher:
             audited[cluster].add(Account(*account))
             self._last_audit = pk
         return audited
+
+
+class ClusterWatches:
+    def __init__(self, cluster: Cluster, report: Callable[[Sighting], None]) -> None:
+        self._link = Link(cluster, report)
+        self._demands = Demands(cluster.pk)
+        self._observations = ObservationLog(cluster.pk)
+        self._watches: dict[WatchTarget, Watch] = {}
+        self._fingerprint: str | None = None
+
+    def tend(self, cluster: Cluster, audited: Collection[Account]) -> None:
+        """Follow the cluster's settings, and retry what is due. `audited` accounts have other rights than before."""
+        before, self._link.cluster = self._link.cluster, cluster
+        if any(getattr(cluster, column) != getattr(before, column) for column in CONNECTION):
+            self.stop()  # an open watch would go on under the old credential
+        if cluster.watch_budget != before.watch_budget:
+            self._link.plan_is_stale.set()
+        now = time.monotonic()
+        for target, watch in self._watches.items():
+            if target.account in audited:
+                watch.hurry()
+            watch.tend(now)
+
+    def align(self, fingerprint: str) -> None:
+        """Start and stop watches. It does nothing where nothing has changed."""
+        if fingerprint != self._fingerprint:
+            self._demands.refresh()
+            self._fingerprint = fingerprint
+        elif not self._link.plan_is_stale.is_set():
+            return
+        self._link.plan_is_stale.clear()
+        plan = make_plan(self._demands.by_extension, self._watches, self._link.cluster.watch_budget)
+        for target in self._watches.keys() - plan.targets:
+            self._watches.pop(target).stop()
+        for target in plan.targets - self._watches.keys():
+            self._watches[target] = Watch(self._link, target)
+            self._watches[target].start()
+        if not self._observations.store(plan.ways):
+            self._link.plan_is_stale.set()
+
+    def stop(self) -> None:
+        while self._watches:
+            self._watches.popitem()[1].stop()
+        self._fingerprint = None

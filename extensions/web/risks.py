@@ -5,8 +5,8 @@ from typing import Any
 from django.core.cache import cache
 
 from extensions.models import Extension, Revision
+from extensions.planning.drafts import declared_revision, mode_risks
 from extensions.planning.grants import revision_needs
-from extensions.planning.modes import declared_revision, mode_risks
 from extensions.rbac.risks import Risk, installer_risks, operator_risks
 
 KEPT_SECONDS = 300  # a live page asks every two seconds, and each mode takes a rendering

@@ -3,9 +3,8 @@ import pytest
 from extensions.compat.apply import write
 from extensions.jobs.wake import wake_one
 from extensions.kube.errors import InvalidError
-from extensions.reconcile.context import Pass
+from extensions.reconcile.context import Pass, PassLease
 from extensions.reconcile.desired import desired_state
-from extensions.reconcile.lease import PassLease
 from tests.support.bundles import manifest
 
 

@@ -9,7 +9,7 @@ from extensions.manifests.yaml import write_documents
 from extensions.models import Catalog, CatalogPackage, Extension, Revision
 from extensions.models.catalogs import api_name
 from extensions.planning.dependencies import dependency_findings, dependents_of
-from extensions.planning.removal import removal_plan
+from extensions.planning.plans import removal_plan
 from tests.support.bundles import csv
 from tests.support.catalogs import demo_package, edge
 

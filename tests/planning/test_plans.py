@@ -6,7 +6,7 @@ from django.core.exceptions import PermissionDenied, ValidationError
 
 from extensions.actions.previews import preview_extension
 from extensions.planning.grants import grant_for
-from extensions.planning.removal import removal_plan
+from extensions.planning.plans import removal_plan
 from tests.support.bundles import bundle_files, config_map, crd, csv, manifest, rule
 
 

@@ -1,9 +1,8 @@
 import pytest
 
 from extensions.kube.installer import InstallerClient
-from extensions.planning.audits import audit
+from extensions.planning.audits import MOST_DENIALS, InstallerRights, audit
 from extensions.planning.grants import grant_for, granted_needs, missing_grant
-from extensions.planning.holdings import MOST_DENIALS, Holdings
 from extensions.rbac.needs import Need, Purpose
 from extensions.rbac.rules import Permission, PermissionSet, permissions_of, rules_by_namespace
 from tests.support import until
@@ -28,7 +27,7 @@ def test_taking_any_one_permission_out_of_the_grant_makes_the_audit_name_it(oper
     assert len(granted(roles)) > 60
 
     def missing():
-        return {need.permission for need in audit(extension, Holdings(installer(operator)), needs).missing}
+        return {need.permission for need in audit(extension, InstallerRights(installer(operator)), needs).missing}
 
     for role in roles:
         namespace = role["metadata"].get("namespace", "")
@@ -84,11 +83,11 @@ def test_where_the_rules_review_is_incomplete_access_reviews_decide_and_are_boun
 ):
     operator.declare(csv(rules=[], cluster_rules=[], account="default"), config_map()).grant()
     needs = {need for need in granted_needs(operator.extension) if not need.role}
-    until(lambda: not Holdings(installer(operator)).missing(needs), "the access reviews to allow it")
+    until(lambda: not InstallerRights(installer(operator)).missing(needs), "the access reviews to allow it")
 
     before = len(operator.requests())
     forbidden = {Need(Permission("", "get", "", f"things{number}"), Purpose.MANAGE) for number in range(500)}
-    assert Holdings(installer(operator)).missing(forbidden) == forbidden
+    assert InstallerRights(installer(operator)).missing(forbidden) == forbidden
     assert len(operator.requests()) - before <= MOST_DENIALS + 1
 
 

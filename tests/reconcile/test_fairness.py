@@ -7,7 +7,7 @@ from django.utils import timezone
 from extensions.jobs.kinds import PASSES
 from extensions.jobs.wake import wake
 from extensions.models import Cluster, Extension
-from extensions.reconcile.lease import PassLease
+from extensions.reconcile.context import PassLease
 from tests.support.jobs import swept
 
 

@@ -7,7 +7,7 @@ from extensions.jobs.kinds import PASSES
 from extensions.jobs.leases import LeaseLostError
 from extensions.jobs.wake import wake_one
 from extensions.models import Extension
-from extensions.reconcile.lease import PassLease
+from extensions.reconcile.context import PassLease
 from tests.support import until
 from tests.support.jobs import swept
 

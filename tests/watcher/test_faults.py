@@ -14,10 +14,12 @@ from extensions.models import Cluster
 from extensions.rbac.objects import Account
 from extensions.watcher import watch
 from extensions.watcher.plan import make_plan
-from extensions.watcher.targets import Scope, Target
+from extensions.watcher.targets import WatchedScope, WatchTarget
 from tests.support import until
 
-TARGET = Target(Account("team", "installer"), Scope("", "ConfigMap", "team"), Locator("v1", "configmaps", "team"))
+TARGET = WatchTarget(
+    Account("team", "installer"), WatchedScope("", "ConfigMap", "team"), Locator("v1", "configmaps", "team")
+)
 
 
 class Handler(BaseHTTPRequestHandler):

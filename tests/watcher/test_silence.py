@@ -4,7 +4,7 @@ from queue import SimpleQueue
 
 from extensions.kube.discovery import Locator
 from extensions.watcher import watch
-from extensions.watcher.targets import Scope, Target
+from extensions.watcher.targets import WatchedScope, WatchTarget
 from tests.support import until
 from tests.watcher.support import delete_settings, install
 
@@ -13,9 +13,11 @@ def test_a_quiet_watch_is_no_fault_and_misses_nothing(operator, monkeypatch):
     monkeypatch.setattr(watch, "SILENCE_SECONDS", 2.4)
     monkeypatch.setattr(watch, "_jittered", lambda seconds: seconds / 2)
     install(operator)
-    scope, locator = Scope("", "ConfigMap", operator.namespace), Locator("v1", "configmaps", operator.namespace)
+    scope, locator = WatchedScope("", "ConfigMap", operator.namespace), Locator("v1", "configmaps", operator.namespace)
     sightings = SimpleQueue()
-    subject = watch.Watch(watch.Link(operator.cluster, sightings.put), Target(operator.account.account, scope, locator))
+    subject = watch.Watch(
+        watch.Link(operator.cluster, sightings.put), WatchTarget(operator.account.account, scope, locator)
+    )
 
     def calls(verb):
         lines = [line for line in operator.requests() if line["verb"] == verb]

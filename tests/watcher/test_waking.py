@@ -5,20 +5,19 @@ from django.utils import timezone
 
 from extensions.jobs.wake import wake_one
 from extensions.models import Extension, Method
-from extensions.reconcile.lease import PassLease
-from extensions.watcher.observations import Observations
+from extensions.reconcile.context import PassLease
+from extensions.watcher.observations import ObservationLog, Sighting, wake_for
 from extensions.watcher.plan import Way
-from extensions.watcher.sightings import Sighting, wake_for
-from extensions.watcher.targets import Scope, Target
+from extensions.watcher.targets import WatchedScope, WatchTarget
 from tests.watcher.support import install, is_due
 
 
 def scope_of(operator):
-    return Scope("", "ConfigMap", operator.namespace)
+    return WatchedScope("", "ConfigMap", operator.namespace)
 
 
 def observe(operator, method):
-    Observations(operator.extension.cluster_id).store({operator.id: {scope_of(operator): Way(method)}})
+    ObservationLog(operator.extension.cluster_id).store({operator.id: {scope_of(operator): Way(method)}})
 
 
 def minutes_to_next_pass(extension):
@@ -30,7 +29,7 @@ def test_a_change_during_a_pass_is_judged_after_it(operator, noted, wakes):
     item = install(operator).extension.inventory.get()
     wake_one(operator.id)
     lease = PassLease.claim(operator.id)
-    target = Target(operator.account.account, scope_of(operator), item.locator)
+    target = WatchTarget(operator.account.account, scope_of(operator), item.locator)
     unjudged = wake_for([Sighting(item.cluster_id, target, {item.name: "seen"})])
     operator.extension.inventory.update(resource_version=noted)
     lease.release(timedelta(minutes=5))

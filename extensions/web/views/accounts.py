@@ -5,7 +5,7 @@ from django.shortcuts import get_object_or_404
 
 from extensions.actions.access import administers
 from extensions.models import AccountReview, ServiceAccount
-from extensions.reviews.scope import scope_of
+from extensions.reviews.reading import scope_of
 from extensions.web.lists import paginated
 from extensions.web.pages import Request, page
 
