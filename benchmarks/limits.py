@@ -76,7 +76,7 @@ def catalog(path: Path) -> None:
 
 
 def json_body(path: Path) -> None:
-    _parse("extensions.api.parsers.ObjectParser", path)
+    _parse("extensions.api.formats.ObjectParser", path)
 
 
 def declarations(path: Path) -> None:
@@ -84,7 +84,7 @@ def declarations(path: Path) -> None:
 
 
 def bundle_upload(path: Path) -> None:
-    _parse("extensions.api.parsers.UploadParser", path)
+    _parse("extensions.api.formats.UploadParser", path)
 
 
 def catalog_upload(path: Path) -> None:

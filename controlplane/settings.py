@@ -96,7 +96,7 @@ MIDDLEWARE = [
     "allauth.account.middleware.AccountMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
     "extensions.events.evidence.DenialMiddleware",
-    "extensions.web.clashes.ClashMiddleware",
+    "extensions.web.pages.ClashMiddleware",
     "extensions.web.sign_in.AuditorMiddleware",
 ]
 
@@ -134,7 +134,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
-                "extensions.web.context.site",
+                "extensions.web.pages.site",
             ],
             "libraries": {"leastwise": "extensions.web.tags"},
         },
@@ -194,7 +194,7 @@ SOCIALACCOUNT_ADAPTER = "extensions.web.oidc.views.SocialAccountAdapter"
 # REST
 LEASTWISE_API_CALLS_PER_SECOND = env.int("LEASTWISE_API_CALLS_PER_SECOND", default=200, least=1)
 REST_FRAMEWORK = {
-    "DEFAULT_THROTTLE_CLASSES": ["extensions.api.throttling.TokenThrottle"],
+    "DEFAULT_THROTTLE_CLASSES": ["extensions.api.authentication.TokenThrottle"],
     "DEFAULT_AUTHENTICATION_CLASSES": ["extensions.api.authentication.BearerAuthentication"],
     "DEFAULT_PERMISSION_CLASSES": [
         "rest_framework.permissions.IsAuthenticated",
@@ -203,7 +203,7 @@ REST_FRAMEWORK = {
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_PARSER_CLASSES": ["rest_framework.parsers.JSONParser"],
     "DEFAULT_FILTER_BACKENDS": ["django_filters.rest_framework.DjangoFilterBackend"],
-    "DEFAULT_PAGINATION_CLASS": "extensions.api.pagination.Pagination",
+    "DEFAULT_PAGINATION_CLASS": "extensions.api.views.Pagination",
     "DEFAULT_SCHEMA_CLASS": "extensions.api.openapi.operations.Operation",
     "EXCEPTION_HANDLER": "extensions.api.errors.handle",
 }

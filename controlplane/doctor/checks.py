@@ -15,7 +15,7 @@ from controlplane.doctor.keys import check_keys
 from controlplane.environment import is_confidential
 from controlplane.metrics.presence import live_workers
 from controlplane.metrics.store import store
-from extensions.actions.names import clashing_names
+from extensions.actions.people import clashing_names
 from extensions.jobs.dispatch import backlogs
 from extensions.watcher.leases import live_watchers
 

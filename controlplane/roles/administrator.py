@@ -4,8 +4,8 @@ from django.contrib.auth.models import User
 from django.contrib.auth.password_validation import validate_password
 from django.db import transaction
 
-from extensions.actions.locks import lock_people
 from extensions.actions.people import check_name
+from extensions.actions.records import lock_people
 
 
 @transaction.atomic

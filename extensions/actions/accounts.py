@@ -1,22 +1,44 @@
-"""Registering installer accounts."""
+"""Registering target namespaces and installer accounts."""
 
 from collections.abc import Iterable
+from itertools import chain
 from typing import TypedDict, Unpack
 
 from django.contrib.auth.models import Group, User
 from django.core.exceptions import ValidationError
 from django.db import transaction
+from django.db.models import Q
 
 from extensions.actions.access import require_administrator
 from extensions.actions.actors import name_of
 from extensions.actions.errors import ConflictError
 from extensions.actions.extensions import next_generation
-from extensions.actions.locks import lock
-from extensions.actions.records import check_fields, delete_unless_used, save_checked
+from extensions.actions.records import check_fields, delete_unless_used, lock, save_checked
 from extensions.events.recording import record, record_created, record_updated
 from extensions.jobs.wake import wake
-from extensions.models import Cluster, ServiceAccount, TargetNamespace
+from extensions.models import Cluster, Reason, ServiceAccount, TargetNamespace
 from extensions.models.policies import strictest
+
+
+@transaction.atomic
+def register_namespace(user: User, cluster: Cluster, *, name: str) -> TargetNamespace:
+    require_administrator(user, cluster)
+    namespace = TargetNamespace(cluster=cluster, name=name)
+    save_checked(namespace)
+    record_created(namespace, name_of(user))
+    wake(cluster.extensions.filter(reason=Reason.OUT_OF_BOUNDS))
+    return namespace
+
+
+@transaction.atomic
+def delete_namespace(user: User, namespace: TargetNamespace) -> None:
+    """Forget the registration. The namespace itself stays on the cluster."""
+    require_administrator(user, namespace.cluster)
+    name = namespace.name
+    in_use = Q(namespace=name) | Q(watch_namespaces__contains=[name]) | Q(inventory__namespace=name)
+    extensions = namespace.cluster.extensions.filter(in_use).distinct()
+    # An account that lost its last namespace would be free to use all of them.
+    delete_unless_used(user, namespace, chain(extensions, namespace.service_accounts.all()))
 
 
 class AccountSettings(TypedDict, total=False):

@@ -8,7 +8,7 @@ from django.db import transaction
 from extensions.actions.access import administers, require_administrator, require_use
 from extensions.actions.actors import name_of
 from extensions.actions.errors import ConflictError, StaleError
-from extensions.actions.locks import locked
+from extensions.actions.records import locked
 from extensions.events.recording import record
 from extensions.jobs.wake import wake_one
 from extensions.manifests.objects import ObjectKey

@@ -9,8 +9,7 @@ from django.utils import timezone
 
 from extensions.actions.actors import name_of
 from extensions.actions.errors import ConflictError, blaming
-from extensions.actions.locks import lock
-from extensions.actions.records import delete_unless_used
+from extensions.actions.records import delete_unless_used, lock
 from extensions.bundles.files import MAX_ARCHIVE_BYTES, Files, read_archive
 from extensions.events.recording import record_created, record_updated
 from extensions.models import Bundle, Cluster, ServiceAccount

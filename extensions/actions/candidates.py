@@ -13,8 +13,7 @@ from extensions.actions.access import administers, require_use
 from extensions.actions.actors import name_of
 from extensions.actions.declarations import checked
 from extensions.actions.errors import ConflictError, StaleError, blaming
-from extensions.actions.locks import lock, locked
-from extensions.actions.records import check_fields
+from extensions.actions.records import check_fields, lock, locked
 from extensions.models import Bundle, Cluster, Extension, HeldByPin, ServiceAccount, UninstallPolicy
 from extensions.models.declaration import FIELDS, Effect, fields_named
 from extensions.models.policies import strictest

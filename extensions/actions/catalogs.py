@@ -9,8 +9,7 @@ from django.db import transaction
 from extensions.actions.access import require_overall_administrator
 from extensions.actions.actors import name_of
 from extensions.actions.errors import blaming
-from extensions.actions.locks import lock
-from extensions.actions.records import save_checked
+from extensions.actions.records import lock, save_checked
 from extensions.archives import MIB
 from extensions.errors import InputError
 from extensions.events.recording import record_created, record_deleted, record_updated

@@ -12,9 +12,8 @@ from django.utils import timezone
 from extensions.actions.access import require_administrator, require_overall_administrator
 from extensions.actions.actors import name_of
 from extensions.actions.errors import ConflictError, blaming
-from extensions.actions.locks import lock, lock_name
 from extensions.actions.recognition import doubt_about
-from extensions.actions.records import delete_unless_used, save_checked
+from extensions.actions.records import delete_unless_used, lock, lock_name, save_checked
 from extensions.errors import InputError
 from extensions.events.recording import record, record_created, record_updated
 from extensions.jobs.wake import wake

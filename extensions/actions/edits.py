@@ -15,7 +15,7 @@ from django.http import QueryDict
 
 from extensions.actions.declarations import flat_declaration
 from extensions.actions.errors import StaleError
-from extensions.actions.locks import lock
+from extensions.actions.records import lock
 from extensions.events.people import Person, Team
 from extensions.manifests.values import digest
 from extensions.models import Event, Extension, RegistryCredential

@@ -1,12 +1,29 @@
-"""Refusals that Django has no exception for."""
+"""Refusals that Django has no exception for, and what the database's errors mean to a request that lost a race."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from django.core.exceptions import ValidationError
+from django.core.exceptions import ObjectDoesNotExist, ValidationError
+from django.db import DatabaseError
+from django.db.models import ProtectedError, RestrictedError
+from django.http import Http404
+from psycopg import errors
 
 from extensions.errors import InputError
 from extensions.kube.errors import KubeError
+
+log = logging.getLogger(__name__)
+
+GONE = "Something that this request needs was deleted meanwhile."
+IN_USE = "Something began to use this record meanwhile."
+CROSSED = "Another change to the same records came at the same moment. Try again."
+CONFLICTS: dict[type, str] = {
+    errors.UniqueViolation: "The same record was created meanwhile.",
+    errors.ForeignKeyViolation: "A related record was deleted, or came into use, meanwhile. Look again.",
+    errors.DeadlockDetected: CROSSED,
+    errors.SerializationFailure: CROSSED,
+}
 
 
 class ConflictError(Exception):
@@ -26,3 +43,24 @@ def blaming(field: str) -> Iterator[None]:
         raise ValidationError({field: list(error.problems)}) from None
     except KubeError as error:
         raise ValidationError({field: str(error)}) from None
+
+
+def refusal_for(error: Exception) -> ConflictError | Http404 | None:
+    """None for an error that no other request can have caused."""
+    refusal: ConflictError | Http404
+    if isinstance(error, ProtectedError | RestrictedError):
+        refusal = ConflictError(IN_USE)
+    elif isinstance(error, DatabaseError) and type(error.__cause__) in CONFLICTS:
+        refusal = ConflictError(CONFLICTS[type(error.__cause__)])
+    elif isinstance(error, ObjectDoesNotExist) or _updated_nothing(error):
+        refusal = Http404(GONE)
+    else:
+        return None
+    # Only its class, since Postgres quotes the values of the row.
+    log.info("A request clashed with another: %s", type(error.__cause__ or error).__qualname__)
+    return refusal
+
+
+def _updated_nothing(error: Exception) -> bool:
+    """Django 5.2 has no class for a `save` that finds its row gone."""
+    return type(error) is DatabaseError and "did not affect any rows" in str(error)

@@ -11,7 +11,7 @@ from extensions.actions.access import require_administrator, require_use
 from extensions.actions.actors import name_of
 from extensions.actions.candidates import Candidate, candidate_for, refuse_if_needed, replaced
 from extensions.actions.declarations import checked, patched_source
-from extensions.actions.locks import lock, locked
+from extensions.actions.records import lock, locked
 from extensions.events.recording import record, record_created, record_updated
 from extensions.jobs.wake import wake_one
 from extensions.manifests.values import merge_patch

@@ -8,8 +8,8 @@ from django.contrib.auth.models import Group, Permission, User
 from django.core.exceptions import ValidationError
 from django.db import IntegrityError, transaction
 
-from extensions.actions.locks import lock_people
-from extensions.actions.names import namesake_of
+from extensions.actions.people import namesake_of
+from extensions.actions.records import lock_people
 from extensions.events.people import Person
 from extensions.events.recording import record_created, record_updated
 from extensions.models.base import reads_everything

@@ -7,8 +7,7 @@ from django.db.models import QuerySet
 from extensions.actions.access import require_administrator, require_overall_administrator
 from extensions.actions.actors import name_of
 from extensions.actions.errors import ConflictError
-from extensions.actions.locks import lock, locked
-from extensions.actions.records import save_checked
+from extensions.actions.records import lock, locked, save_checked
 from extensions.events.recording import record, record_created, record_deleted
 from extensions.jobs.wake import wake, wake_one
 from extensions.models import Cluster, Extension, Freeze

@@ -1,5 +1,7 @@
 """Users and teams. Only overall administrators change them."""
 
+import unicodedata
+from collections import defaultdict
 from collections.abc import Iterable
 from typing import TypedDict, Unpack
 
@@ -10,20 +12,22 @@ from django.contrib.sessions.models import Session
 from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import Q
+from django.db.models.functions import Collate, Lower
 from django.utils import timezone
 
 from extensions.actions.access import require_overall_administrator
 from extensions.actions.accounts import update_account
 from extensions.actions.actors import name_of
 from extensions.actions.errors import ConflictError
-from extensions.actions.locks import lock
-from extensions.actions.names import NAME_FIELDS, namesake_of
+from extensions.actions.records import lock, lock_people
 from extensions.actions.tokens import revoke_tokens_of
 from extensions.events.people import Person, Team, is_named_auditor, own_permissions
 from extensions.events.recording import record_created, record_deleted, record_updated
 from extensions.models import ServiceAccount
 from extensions.models.base import Record
 from extensions.models.history import AUDITING
+
+NAME_FIELDS = {User: "username", Group: "name"}
 
 
 class UserSettings(TypedDict, total=False):
@@ -227,3 +231,28 @@ def _is_last_administrator(user: User) -> bool:
 
 def _last_administrator(user: User) -> ConflictError:
     return ConflictError(f"{user} is the last overall administrator. Appoint another first.")
+
+
+def folded(name: str) -> str:
+    """Without case, width, ligatures, invisible marks or runs of spaces."""
+    # By way of upper case, in which Postgres compares names at a sign-in. There, a dotless i is an i.
+    plain = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", name).upper().casefold())
+    return " ".join("".join(letter for letter in plain if unicodedata.category(letter) != "Cf").split())
+
+
+def namesake_of(holder: User | Group) -> str:
+    """Another's name that reads like this one's. If there is none, none appears until the transaction ends."""
+    lock_people()
+    field = NAME_FIELDS[type(holder)]
+    wanted = folded(getattr(holder, field))
+    others = type(holder).objects.exclude(pk=holder.pk).alias(lowered=Lower(Collate(field, "C")))
+    # Postgres can fold only a word in ASCII as Python does.
+    candidates = others.filter(Q(lowered=wanted) | Q(lowered__regex=r"[^!-~]")).order_by("pk")
+    return next((name for name in candidates.values_list(field, flat=True) if folded(name) == wanted), "")
+
+
+def clashing_names(model: type[User | Group]) -> list[list[str]]:
+    alike = defaultdict(list)
+    for name in model.objects.values_list(NAME_FIELDS[model], flat=True):
+        alike[folded(name)].append(name)
+    return sorted(sorted(names) for names in alike.values() if len(names) > 1)

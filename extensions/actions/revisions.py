@@ -14,7 +14,7 @@ from extensions.actions.actors import name_of
 from extensions.actions.candidates import note_change
 from extensions.actions.errors import ConflictError, StaleError
 from extensions.actions.extensions import next_generation
-from extensions.actions.locks import locked
+from extensions.actions.records import locked
 from extensions.events.recording import record
 from extensions.jobs.wake import wake_one
 from extensions.models import Decision, Extension, Revision

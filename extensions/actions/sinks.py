@@ -11,8 +11,7 @@ from django.utils import timezone
 from extensions.actions.access import require_overall_administrator
 from extensions.actions.actors import name_of
 from extensions.actions.errors import blaming
-from extensions.actions.locks import lock
-from extensions.actions.records import save_checked
+from extensions.actions.records import lock, save_checked
 from extensions.events.recording import audience_of, record_created, record_deleted, record_updated
 from extensions.events.webhooks import check_url, new_secret, signing_key
 from extensions.models import Delivery, Destination, Event, Sink

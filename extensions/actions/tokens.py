@@ -8,8 +8,7 @@ from django.db import transaction
 from knox.models import AuthToken
 
 from extensions.actions.actors import name_of
-from extensions.actions.locks import lock
-from extensions.actions.records import save_checked
+from extensions.actions.records import lock, save_checked
 from extensions.events.recording import record_created, record_deleted
 from extensions.models import Token
 

@@ -1,5 +1,3 @@
 """The Django admin: people, the RBAC review, and a view of the records, which change only through actions."""
 
-from extensions.admin import catalogs, drift, history, people, records, reviews, sinks, site
-
 __all__ = ["catalogs", "drift", "history", "people", "records", "reviews", "sinks", "site"]

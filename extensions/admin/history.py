@@ -8,7 +8,7 @@ from django.template.loader import render_to_string
 from django.urls import reverse
 from django.utils.html import format_html, format_html_join
 
-from extensions.admin.exports import ExportingAdmin
+from extensions.admin.base import ExportingAdmin
 from extensions.models import Audit, PendingApproval, SignOff, Survey
 from extensions.rbac.rules import permissions_of_scoped
 from extensions.reviews.results import differences

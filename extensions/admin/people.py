@@ -24,7 +24,7 @@ from knox.models import AuthToken
 from extensions.actions import people
 from extensions.actions.edits import Snapshot
 from extensions.actions.errors import ConflictError, StaleError
-from extensions.actions.locks import lock
+from extensions.actions.records import lock
 from extensions.admin.base import BaseAdmin
 from extensions.events.people import Person, Team, is_named_auditor
 from extensions.models.base import reads_everything
@@ -66,7 +66,7 @@ class AuditorForm(VersionedForm, forms.ModelForm):  # type: ignore[type-arg]
             self.snapshot.stamp(self)
 
 
-class PasswordForm(VersionedForm, AdminPasswordChangeForm):  # type: ignore[type-arg]
+class AdminPasswordForm(VersionedForm, AdminPasswordChangeForm):  # type: ignore[type-arg]
     def __init__(self, user: User, *args: Any, **options: Any) -> None:
         super().__init__(user, *args, **options)
         self.snapshot = Snapshot(user)
@@ -152,7 +152,7 @@ class PeopleAdmin(BaseAdmin):
 
 @admin.register(User)
 class UserAdmin(PeopleAdmin, auth.UserAdmin):  # type: ignore[type-arg]
-    change_password_form = PasswordForm
+    change_password_form = AdminPasswordForm
     change_user_password_template = "admin/people/password.html"  # noqa: S105
     fieldsets = (
         (None, {"fields": ("username", "first_name", "last_name", "email", "last_login", "sign_in")}),

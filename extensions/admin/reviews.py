@@ -1,7 +1,9 @@
 """The RBAC review: accounts by risk, each account's rights, and who can read Secrets."""
 
+from datetime import date, timedelta
 from typing import Any, cast
 
+from django import forms
 from django.contrib import admin, messages
 from django.contrib.auth.models import User
 from django.core.exceptions import BadRequest, PermissionDenied, ValidationError
@@ -10,21 +12,64 @@ from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, Ht
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.urls import URLPattern
+from django.utils import timezone
 from django.utils.html import format_html
 
 from extensions.actions.access import may_approve
 from extensions.actions.errors import ConflictError
 from extensions.actions.reviews import may_request_survey, request_survey, sign_off
-from extensions.admin.exports import FORMAT, ExportingAdmin, download
-from extensions.admin.review_forms import AttentionFilter, NamespaceForm, SignOffForm
-from extensions.models import AccountReview, SignOff, Survey
+from extensions.admin.base import FORMAT, ExportingAdmin, download
+from extensions.models import AccountReview, Cluster, SignOff, Survey, Verdict
+from extensions.models.base import validate_label
 from extensions.rbac.rules import permissions_of_scoped
 from extensions.reviews.reading import scope_of
 from extensions.reviews.results import matrix_of
 from extensions.reviews.secret_readers import Reader, blind_spots, secret_readers
 
+USUAL_TERM = timedelta(days=90)
+
 PAGE = "admin:extensions_accountreview_change"
 RECENT = 10
+
+
+def usual_due_date() -> date:
+    return timezone.localdate() + USUAL_TERM
+
+
+class SignOffForm(forms.Form):
+    verdict = forms.ChoiceField(
+        choices=[(Verdict.ACCEPTED, "Accept"), (Verdict.FLAGGED, "Flag")], widget=forms.RadioSelect
+    )
+    note = forms.CharField(required=False, widget=forms.Textarea({"rows": 2}))
+    due_on = forms.DateField(
+        label="Review again by", initial=usual_due_date, widget=forms.DateInput({"type": "date"}, "%Y-%m-%d")
+    )
+    rights_digest = forms.CharField(widget=forms.HiddenInput)
+
+
+class SecretReadersForm(forms.Form):
+    cluster = forms.ModelChoiceField(Cluster.objects.none(), to_field_name="name", empty_label=None)
+    namespace = forms.CharField(validators=[validate_label])
+
+    def __init__(self, request: HttpRequest) -> None:
+        super().__init__(request.GET or None)
+        self.fields["cluster"].queryset = Cluster.objects.visible_to(request.user)  # type: ignore[attr-defined, arg-type]
+
+
+class AttentionFilter(admin.SimpleListFilter):
+    title = parameter_name = "attention"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        return [("due", "Needs review"), ("flagged", "Flagged"), ("admin", "Amounts to admin"), ("spare", "Has spare")]
+
+    def queryset(self, request: HttpRequest, queryset: Any) -> Any:
+        choices = {
+            "due": queryset.needing_review(),
+            "flagged": queryset.filter(sign_off__verdict=Verdict.FLAGGED),
+            "admin": queryset.filter(survey__amounts_to_admin=True),
+            "spare": queryset.filter(survey__spare__0__isnull=False),
+        }
+        return choices.get(self.value() or "", queryset)
 
 
 @admin.register(AccountReview)
@@ -127,7 +172,7 @@ class AccountReviewAdmin(ExportingAdmin):
         return download(f"rights-{review.account.namespace}-{review.account.name}", suffix, header, lines)
 
     def secrets_view(self, request: HttpRequest) -> HttpResponse:
-        form = NamespaceForm(request)
+        form = SecretReadersForm(request)
         context: dict[str, Any] = {"form": form}
         if form.is_valid():
             context["readers"] = self._readers(request, form)
@@ -135,7 +180,7 @@ class AccountReviewAdmin(ExportingAdmin):
         return self._page(request, "secrets", "Who can read Secrets", context)
 
     def secrets_export_view(self, request: HttpRequest, suffix: str) -> HttpResponseBase:
-        if not (form := NamespaceForm(request)).is_valid():
+        if not (form := SecretReadersForm(request)).is_valid():
             raise BadRequest("Give a cluster and a namespace.")
         rows = [
             (reader.kind, reader.name, reader.reach, reader.evidence, str(reader.review.account), reader.source)
@@ -145,10 +190,10 @@ class AccountReviewAdmin(ExportingAdmin):
         header = ["kind", "name", "reach", "evidence", "service_account", "source", "blind_spots"]
         return download("secret-readers", suffix, header, ((*row, unseen) for row in rows))
 
-    def _on_cluster(self, request: HttpRequest, form: NamespaceForm) -> QuerySet[AccountReview]:
+    def _on_cluster(self, request: HttpRequest, form: SecretReadersForm) -> QuerySet[AccountReview]:
         return self.get_queryset(request).filter(account__cluster=form.cleaned_data["cluster"])
 
-    def _readers(self, request: HttpRequest, form: NamespaceForm) -> list[Reader]:
+    def _readers(self, request: HttpRequest, form: SecretReadersForm) -> list[Reader]:
         readers = secret_readers(
             self._on_cluster(request, form).order_by(*self.ordering), form.cleaned_data["namespace"]
         )

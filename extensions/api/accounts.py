@@ -1,4 +1,4 @@
-"""A cluster's installer accounts."""
+"""A cluster's target namespaces and installer accounts."""
 
 from typing import Any
 
@@ -9,10 +9,42 @@ from rest_framework.mixins import ListModelMixin, RetrieveModelMixin
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from extensions.actions.accounts import accept_replacement, delete_account, register_account, update_account
+from extensions.actions.accounts import (
+    accept_replacement,
+    delete_account,
+    delete_namespace,
+    register_account,
+    register_namespace,
+    update_account,
+)
 from extensions.api.inputs import ByName, Input, TeamField
 from extensions.api.views import View
 from extensions.models import Approval, ServiceAccount, TargetNamespace
+
+
+class NamespaceSerializer(serializers.ModelSerializer[TargetNamespace]):
+    cluster = ByName(read_only=True)
+
+    class Meta:
+        model = TargetNamespace
+        fields = ("name", "cluster", "created_at")
+
+
+class NewNamespace(Input):
+    name = serializers.CharField()
+
+
+class Namespaces(ListModelMixin, RetrieveModelMixin, View[TargetNamespace]):
+    queryset = TargetNamespace.objects.select_related("cluster")
+    serializer_class = NamespaceSerializer
+
+    @extend_schema(request=NewNamespace)
+    def create(self, request: Request, **route: Any) -> Response:
+        return self.show(register_namespace(self.user, self.cluster, **NewNamespace.read(self.body)), 201)
+
+    def destroy(self, request: Request, **route: Any) -> Response:
+        delete_namespace(self.user, self.get_object())
+        return Response(status=204)
 
 
 class ServiceAccountSerializer(serializers.ModelSerializer[ServiceAccount]):

@@ -1,18 +1,20 @@
-"""Bearer tokens."""
+"""Bearer tokens, and the limit on each one's requests."""
 
 from datetime import timedelta
 from typing import cast
 
+from django.conf import settings
 from django.contrib.auth.models import User
 from django.utils import timezone
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from knox.crypto import hash_token
 from rest_framework.authentication import BaseAuthentication, get_authorization_header
-from rest_framework.exceptions import AuthenticationFailed, PermissionDenied
+from rest_framework.exceptions import AuthenticationFailed, PermissionDenied, Throttled
 from rest_framework.permissions import SAFE_METHODS, BasePermission
 from rest_framework.request import Request
+from rest_framework.throttling import BaseThrottle
 
-from extensions.actions.actors import UNKNOWN_TOKEN, TokenBearer, refuse_auditor
+from extensions.actions.actors import UNKNOWN_TOKEN, TokenBearer, refuse_auditor, seconds_to_wait
 from extensions.events.evidence import record_refused_token
 from extensions.models import Token
 
@@ -68,3 +70,13 @@ def _note_use(token: Token) -> None:
     now = timezone.now()
     if not token.last_used_at or now - token.last_used_at > LAST_USE_PRECISION:
         Token.objects.filter(pk=token.pk).update(last_used_at=now)
+
+
+class TokenThrottle(BaseThrottle):
+    """REST framework's own throttles read and rewrite a list of times, which is slow and loses counts in a race."""
+
+    def allow_request(self, request: Request, view: object) -> bool:
+        limit = settings.LEASTWISE_API_CALLS_PER_SECOND
+        if isinstance(request.auth, Token) and (wait := seconds_to_wait(f"token:{request.auth.pk}", limit)):
+            raise Throttled(wait, f"A token may make {limit} requests a second.")
+        return True

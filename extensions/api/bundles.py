@@ -11,8 +11,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from extensions.actions.bundles import delete_bundle, upload_bundle
+from extensions.api.formats import UploadParser
 from extensions.api.inputs import Input, OwnTeamField
-from extensions.api.parsers import UploadParser
 from extensions.api.views import View
 from extensions.models import Bundle
 from extensions.models.base import reads_everything

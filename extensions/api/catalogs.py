@@ -16,8 +16,8 @@ from extensions.actions.catalogs import (
     register_catalog,
     update_catalog,
 )
+from extensions.api.formats import MergePatchParser, ObjectParser, UploadParser
 from extensions.api.inputs import Input
-from extensions.api.parsers import MergePatchParser, ObjectParser, UploadParser
 from extensions.api.views import View
 from extensions.models import PRESETS, Catalog
 

@@ -12,8 +12,8 @@ from rest_framework.response import Response
 
 from extensions.actions.access import require_overall_administrator
 from extensions.actions.clusters import delete_cluster, register_cluster, update_cluster
+from extensions.api.formats import manifest_list
 from extensions.api.inputs import Input, TeamField
-from extensions.api.manifests import manifest_list
 from extensions.api.views import View
 from extensions.models import Cluster, EventPlacement, EventProblem
 from extensions.rbac.grant import identity_manifests

@@ -12,8 +12,7 @@ from rest_framework.renderers import JSONRenderer
 from rest_framework.response import Response
 from rest_framework.settings import api_settings
 
-from extensions.actions.clashes import refusal_for
-from extensions.actions.errors import ConflictError, StaleError
+from extensions.actions.errors import ConflictError, StaleError, refusal_for
 from extensions.events.evidence import note_denial
 from extensions.models.database import RETRY_SECONDS, is_outage
 from extensions.models.fields import storable

@@ -1,31 +1,99 @@
-"""Extensions."""
+"""Extensions: a declaration, and keys that only Leastwise writes."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import django_filters as filters
 from django.db.models import Q, QuerySet
+from drf_spectacular.extensions import OpenApiSerializerExtension
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers
 from rest_framework.mixins import ListModelMixin
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from extensions.actions.declarations import SCHEMA
 from extensions.actions.errors import ConflictError, StaleError
 from extensions.actions.extensions import declare_extension, patch_extension, remove_extension, request_pass
 from extensions.actions.pausing import pause_extension, request_repair, resume_extension
 from extensions.actions.revisions import release_pin
-from extensions.api.extension_body import ExtensionSerializer, declared
-from extensions.api.manifests import manifest_list
+from extensions.api.formats import manifest_list
 from extensions.api.views import View
 from extensions.models import Extension, UninstallPolicy
 from extensions.planning.grants import grant_for, missing_grant, pending_grants, unplanned, why_unplanned
 from extensions.planning.halts import listing
+
+WITH_MICROSECONDS = "%Y-%m-%dT%H:%M:%S.%fZ"  # two passes within a second must differ
 
 IF_MATCH = OpenApiParameter("If-Match", location="header", description="Act only if this is still the ETag.")
 ETAG = OpenApiParameter("ETag", location="header", response=[200, 201], description="The generation, in quotes.")
 POLICY = OpenApiParameter("policy", enum=UninstallPolicy.values, description="Replaces the declared `uninstall`.")
 RBAC_ONLY = OpenApiParameter("rbac_only", bool, description="Leave out the namespaces and the service account.")
 MISSING_ONLY = OpenApiParameter("missing_only", bool, description="Only what the newest audit found missing.")
+
+
+class StatusSerializer(serializers.ModelSerializer[Extension]):
+    next_step = serializers.CharField()
+    installed_version = serializers.CharField(allow_null=True)
+    pinned_revision = serializers.IntegerField(source="pinned_revision.number", allow_null=True)
+    reconciled_at = serializers.DateTimeField(format=WITH_MICROSECONDS, allow_null=True)
+
+    class Meta:
+        model = Extension
+        fields = (
+            "state",
+            "reason",
+            "message",
+            "next_step",
+            "installed_version",
+            "catalog",
+            "image",
+            "resolution",
+            "pinned_revision",
+            "paused_by",
+            "observed_generation",
+            "reconciled_at",
+            "conditions",
+        )
+
+
+class ExtensionSerializer(serializers.Serializer[Extension]):
+    name = serializers.CharField(read_only=True)
+    cluster = serializers.CharField(source="cluster.name", read_only=True)
+    generation = serializers.IntegerField(read_only=True)
+    status = StatusSerializer(source="*", read_only=True)
+
+    def to_representation(self, instance: Extension) -> dict[str, Any]:
+        shown = super().to_representation(instance)
+        status = shown.pop("status")
+        return shown | instance.declaration() | {"status": status}
+
+
+class ExtensionSchema(OpenApiSerializerExtension):  # type: ignore[no-untyped-call]
+    target_class = ExtensionSerializer
+
+    def map_serializer(self, auto_schema: Any, direction: str) -> dict[str, Any]:
+        # A request may hold the read-only keys too.
+        read_only = auto_schema._map_serializer(ExtensionSerializer, "response", bypass_extensions=True)["properties"]
+        declaration = _as_patch(SCHEMA) if self.target.partial and direction == "request" else SCHEMA
+        schema = declaration | {"properties": read_only | declaration["properties"]}
+        return schema | {"required": list(schema["properties"])} if direction == "response" else schema
+
+
+def _as_patch(schema: dict[str, Any]) -> dict[str, Any]:
+    """In a merge patch, any field may be left out, or be null to restore its default."""
+    patch = {key: value for key, value in schema.items() if key not in ("required", "default")}
+    if "enum" in patch:
+        patch["enum"] = [*patch["enum"], None]
+    if "properties" in patch:
+        patch["properties"] = {name: _as_patch(rule) | {"nullable": True} for name, rule in patch["properties"].items()}
+    return patch
+
+
+def declared(body: Mapping[str, Any]) -> dict[str, Any]:
+    """A body without its read-only keys, so that what GET gave can be sent back."""
+    read_only = ExtensionSerializer().fields
+    return {key: value for key, value in body.items() if key not in read_only}
 
 
 class ExtensionFilter(filters.FilterSet):  # type: ignore[misc]

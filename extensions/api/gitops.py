@@ -9,14 +9,12 @@ from rest_framework.exceptions import ValidationError
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from extensions.actions.clashes import GONE
-from extensions.actions.errors import ConflictError
+from extensions.actions.errors import GONE, ConflictError
 from extensions.actions.gitops.applying import OUTCOMES, apply_documents
-from extensions.actions.gitops.exporting import export_documents
-from extensions.api.inputs import Input
-from extensions.api.lists import mappings, texts
-from extensions.api.parsers import ObjectParser
-from extensions.api.plan_bodies import PreviewSerializer
+from extensions.actions.gitops.kinds import export_documents
+from extensions.api.formats import ObjectParser
+from extensions.api.inputs import Input, mappings, texts
+from extensions.api.plans import PreviewSerializer
 from extensions.api.views import View
 from extensions.archives import MIB
 from extensions.models import Cluster

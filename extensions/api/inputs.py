@@ -1,4 +1,4 @@
-"""What the serializers of requests share."""
+"""What the serializers of requests and answers share."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -54,3 +54,11 @@ class OwnTeamField(TeamField):
     def to_internal_value(self, data: Any) -> Any:
         require_own_teams(self.context["user"], [serializers.CharField().run_validation(data)])
         return super().to_internal_value(data)
+
+
+def texts(**options: Any) -> serializers.ListField:
+    return serializers.ListField(child=serializers.CharField(), **options)
+
+
+def mappings(**options: Any) -> serializers.ListField:
+    return serializers.ListField(child=serializers.DictField(), **options)

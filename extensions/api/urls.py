@@ -4,21 +4,19 @@ from typing import Any
 
 from django.urls import path, re_path
 
-from extensions.api.accounts import ServiceAccounts
+from extensions.api.accounts import Namespaces, ServiceAccounts
 from extensions.api.approvals import Approvals
 from extensions.api.bundles import Bundles
 from extensions.api.catalogs import Catalogs
 from extensions.api.clusters import Clusters
-from extensions.api.drift import Drifts, Observations
 from extensions.api.extensions import Extensions
+from extensions.api.formats import AS_MANIFESTS
 from extensions.api.freezes import Freezes
 from extensions.api.gitops import Declarations
 from extensions.api.history import Audits, EventExport, Events
-from extensions.api.manifests import AS_MANIFESTS
-from extensions.api.namespaces import Namespaces
-from extensions.api.openapi.views import Schema, viewer
+from extensions.api.openapi.document import Schema, viewer
 from extensions.api.packages import Packages, PackageSearch
-from extensions.api.parts import Objects
+from extensions.api.parts import Drifts, Objects, Observations
 from extensions.api.people import Teams, Users
 from extensions.api.plans import Plans
 from extensions.api.registries import RegistryCredentials

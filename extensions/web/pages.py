@@ -1,23 +1,29 @@
-"""What all views share: who asks, rendering, and turning an action's refusal into words on the page."""
+"""What all views share: who asks, what every page knows, and turning a refusal into words on the page."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from http import HTTPStatus
+from typing import Any, TypeVar, cast
 
 from django import forms
+from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth.models import Group, User
 from django.core.exceptions import PermissionDenied, ValidationError
 from django.db import IntegrityError, OperationalError, connection
-from django.http import HttpRequest, HttpResponse
+from django.db.models import QuerySet
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.cache import patch_vary_headers
+from django.utils.deprecation import MiddlewareMixin
+from django.views.defaults import page_not_found
 from django_htmx.middleware import HtmxDetails
 
-from extensions.actions.clashes import refusal_for
+from extensions.actions.access import may_enter_admin
 from extensions.actions.edits import Snapshot
-from extensions.actions.errors import ConflictError
+from extensions.actions.errors import ConflictError, refusal_for
 from extensions.events.evidence import note_denial
+from extensions.models import Freeze
 from extensions.models.base import Record, reads_everything
 
 FormType = TypeVar("FormType", bound=forms.Form)
@@ -107,3 +113,30 @@ def confirm(request: Request, action: Callable[[], object], *, success: str, the
             action()
             return done(request, success, then)
     return form_page(request, form, **{"back": then, "danger": True, **words})
+
+
+def site(request: HttpRequest) -> dict[str, Any]:
+    # A template calls the function, so a part of a page that shows no banner makes no query.
+    return {
+        "is_sandbox": bool(settings.LEASTWISE_SANDBOX_KUBECTL),
+        "freezes": lambda: _freezes(request),
+        "may_enter_admin": lambda: may_enter_admin(cast(User, request.user)),
+        "sees_people": lambda: reads_everything(cast(User, request.user)),
+    }
+
+
+def _freezes(request: HttpRequest) -> QuerySet[Freeze]:
+    user = getattr(request, "user", None)  # a request can be refused before it has one
+    if not (user and user.is_authenticated):
+        return Freeze.objects.none()
+    return Freeze.objects.visible_to(user).select_related("cluster")
+
+
+class ClashMiddleware(MiddlewareMixin):
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        match refusal := error if isinstance(error, ConflictError) else refusal_for(error):
+            case ConflictError():
+                return render(request, "409.html", {"reason": str(refusal)}, status=HTTPStatus.CONFLICT)
+            case Http404():
+                return page_not_found(request, refusal)
+        return None

@@ -9,11 +9,10 @@ from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 
 from extensions.actions.access import administers
-from extensions.actions.accounts import new_account, register_account
+from extensions.actions.accounts import new_account, register_account, register_namespace
 from extensions.actions.bundles import read_upload, upload_bundle
 from extensions.actions.candidates import Unregistered
 from extensions.actions.errors import blaming
-from extensions.actions.namespaces import register_namespace
 from extensions.actions.records import check_fields
 from extensions.models import Bundle, Cluster, ServiceAccount, TargetNamespace
 from extensions.rbac.objects import Account

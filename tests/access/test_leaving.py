@@ -9,7 +9,7 @@ from django.test import Client
 
 from extensions.actions import people
 from extensions.actions.gitops.applying import apply_documents
-from extensions.actions.gitops.exporting import export_documents
+from extensions.actions.gitops.kinds import export_documents
 from extensions.actions.identities import Identity, admit
 from extensions.models import Event, Token
 from tests.api.support import Api

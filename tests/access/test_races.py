@@ -13,12 +13,10 @@ from django.test import Client
 from pytest_django.asserts import assertContains, assertNotContains
 
 from extensions.actions import people
-from extensions.actions.accounts import delete_account, update_account
-from extensions.actions.clashes import GONE, refusal_for
+from extensions.actions.accounts import delete_account, delete_namespace, update_account
 from extensions.actions.clusters import register_cluster
-from extensions.actions.locks import lock
-from extensions.actions.namespaces import delete_namespace
-from extensions.actions.records import save_checked
+from extensions.actions.errors import GONE, refusal_for
+from extensions.actions.records import lock, save_checked
 from extensions.models import Cluster, Event, Extension, ServiceAccount, TargetNamespace
 from tests.access.world import REGISTRY, SINK_URL
 from tests.api.support import Api

@@ -6,11 +6,10 @@ import uuid
 import pytest
 from django.contrib.auth.models import Group, Permission, User
 
-from extensions.actions.accounts import register_account
+from extensions.actions.accounts import register_account, register_namespace
 from extensions.actions.bundles import upload_bundle
 from extensions.actions.clusters import register_cluster
 from extensions.actions.extensions import declare_extension, patch_extension, remove_extension
-from extensions.actions.namespaces import register_namespace
 from extensions.actions.revisions import approve_revision
 from extensions.jobs.wake import wake_one
 from extensions.models import Audit, Event, Extension

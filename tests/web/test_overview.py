@@ -11,7 +11,7 @@ from extensions.actions.accounts import update_account
 from extensions.actions.sinks import create_sink
 from extensions.manifests.yaml import read_documents
 from extensions.models import AccountReview, Catalog, Destination, Event, Extension, Revision, SignOff, Survey
-from extensions.web.status.activity import activity_of
+from extensions.web.status.overview import activity_of
 from extensions.web.status.versions import Upgrades, VersionTable
 from tests.support.bundles import bundle_files, csv
 from tests.support.catalogs import fbc

@@ -5,7 +5,7 @@ from django.utils.html import escape
 from pytest_django.asserts import assertContains, assertNotContains
 
 from extensions.models import Pull
-from extensions.web.markdown import as_html
+from extensions.web.untrusted import as_html
 from extensions.web.upgrade_graph import draw
 from tests.support.bundles import bundle_files, csv, rule
 from tests.support.catalogs import demo_package, edge, fbc, fbc_bundle, fbc_channel, fbc_package

@@ -5,7 +5,7 @@ from typing import Any
 from django.contrib.auth.management.commands import createsuperuser
 from django.contrib.auth.models import User
 
-from extensions.actions.names import namesake_of
+from extensions.actions.people import namesake_of
 
 
 class Command(createsuperuser.Command):

@@ -15,7 +15,7 @@ from django.http import Http404
 from extensions.actions.access import administers
 from extensions.actions.candidates import Candidate
 from extensions.actions.errors import ConflictError
-from extensions.actions.gitops.content import Extensions
+from extensions.actions.gitops.content import ExtensionKind
 from extensions.actions.gitops.documents import Declaration, without
 from extensions.actions.gitops.kinds import KINDS
 from extensions.actions.gitops.reading import declarations_in
@@ -87,7 +87,7 @@ class _Run:
             kind.prepare(self.user, declared)
             if declared.kind == "Bundle":
                 self._digests[declared.name] = declared.spec["digest"]
-            if self.dry_run and isinstance(kind, Extensions):
+            if self.dry_run and isinstance(kind, ExtensionKind):
                 self.done.append((declared, _foreseen(declared, kind.candidate(self.user, declared))))
             else:
                 self.done.append((declared, _reconcile(self.user, declared)))

@@ -7,12 +7,11 @@ from django.core.exceptions import ValidationError
 from django.db.models import QuerySet
 
 from extensions.actions.access import administers, require_administrator, require_overall_administrator
-from extensions.actions.accounts import register_account, update_account
+from extensions.actions.accounts import register_account, register_namespace, update_account
 from extensions.actions.clusters import register_cluster, update_cluster
 from extensions.actions.errors import blaming
 from extensions.actions.gitops import schemas
 from extensions.actions.gitops.documents import Declaration, Kind, Spec, teams_named, without
-from extensions.actions.namespaces import register_namespace
 from extensions.kube.errors import UnauthorizedError
 from extensions.kube.kubeconfig import read_kubeconfig
 from extensions.models import Cluster, ServiceAccount, TargetNamespace
@@ -21,7 +20,7 @@ ON_A_CLUSTER = {"name": "name", "cluster": "cluster__name"}
 INSIST = "allow_different_cluster"
 
 
-class Clusters(Kind[Cluster]):
+class ClusterKind(Kind[Cluster]):
     schema = schemas.CLUSTER
     credentials = ("kubeconfig",)
 
@@ -62,7 +61,7 @@ class Clusters(Kind[Cluster]):
         return spec | {"administrators": teams_named("administrators", spec["administrators"])}
 
 
-class Namespaces(Kind[TargetNamespace]):
+class NamespaceKind(Kind[TargetNamespace]):
     schema = schemas.NAMESPACE
     lookups = ON_A_CLUSTER
 
@@ -79,7 +78,7 @@ class Namespaces(Kind[TargetNamespace]):
         """It has no settings."""
 
 
-class Accounts(Kind[ServiceAccount]):
+class AccountKind(Kind[ServiceAccount]):
     schema = schemas.ACCOUNT
     lookups = ON_A_CLUSTER | {"namespace": "namespace"}
 

@@ -16,7 +16,7 @@ from extensions.events.webhooks import new_secret
 from extensions.models import RegistryCredential, Sink, SinkFormat
 
 
-class RegistryCredentials(Kind[RegistryCredential]):
+class RegistryCredentialKind(Kind[RegistryCredential]):
     schema = schemas.CREDENTIAL
     credentials = ("docker_config",)
 
@@ -50,7 +50,7 @@ class RegistryCredentials(Kind[RegistryCredential]):
             declared.warnings.append(f"spec.hosts follows the docker_config: {', '.join(row.hosts) or 'none'}.")
 
 
-class Sinks(Kind[Sink]):
+class SinkKind(Kind[Sink]):
     schema = schemas.SINK
     credentials = ("url", "secret")
 

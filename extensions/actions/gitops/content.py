@@ -25,7 +25,7 @@ NEEDS_FILE = "It is not stored here, so its file is needed. `leastwise export --
 UNNAMED = "upload"
 
 
-class Catalogs(Kind[Catalog]):
+class CatalogKind(Kind[Catalog]):
     schema = schemas.CATALOG
     credentials = ("content",)
 
@@ -66,7 +66,7 @@ class Catalogs(Kind[Catalog]):
         return spec
 
 
-class Bundles(Kind[Bundle]):
+class BundleKind(Kind[Bundle]):
     """A bundle is its content. The name serves only for the extensions that are declared with it."""
 
     schema = schemas.BUNDLE
@@ -131,7 +131,7 @@ class Bundles(Kind[Bundle]):
             upload_bundle(user, file=io.BytesIO(content), filename=filename, team=team)
 
 
-class Extensions(Kind[Extension]):
+class ExtensionKind(Kind[Extension]):
     schema = schemas.EXTENSION
     lookups = ON_A_CLUSTER
 

@@ -10,7 +10,7 @@ from extensions.events.people import Person, Team, auditing, is_named_auditor
 from extensions.models.base import reads_everything
 
 
-class Teams(Kind[Group]):
+class TeamKind(Kind[Group]):
     schema = schemas.TEAM
 
     def rows(self, user: User) -> QuerySet[Group]:
@@ -27,7 +27,7 @@ class Teams(Kind[Group]):
         update_team(user, row, **declared.spec)
 
 
-class Users(Kind[User]):
+class UserKind(Kind[User]):
     schema = schemas.USER
     lookups = {"name": "username"}
 

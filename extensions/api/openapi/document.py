@@ -1,17 +1,27 @@
-"""The whole document."""
+"""The whole document, and a viewer for it."""
 
 import json
 from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_safe
 from drf_spectacular.generators import SchemaGenerator
+from drf_spectacular.renderers import OpenApiYamlRenderer2
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from rest_framework.renderers import JSONRenderer
+from rest_framework.request import Request
+from rest_framework.response import Response
 
 from extensions.api.errors import CODES
-from extensions.api.manifests import YAMLStreamRenderer
+from extensions.api.formats import YAMLStreamRenderer
 from extensions.api.openapi.examples import EXAMPLES
 from extensions.api.openapi.shapes import TEXT, TEXTS
 from extensions.api.openapi.words import ERRORS, INTRODUCTION, TAGS
+from extensions.api.views import View
 from extensions.manifests.yaml import write_documents
 
 FILE_ONLY = "multipart/form-data"
@@ -73,3 +83,18 @@ def _error(status: int) -> dict[str, Any]:
         wait = {"description": "Seconds to wait.", "required": True, "schema": {"type": "integer", "minimum": 1}}
         answer["headers"] = {"Retry-After": wait}
     return answer
+
+
+class Schema(View[Any]):
+    renderer_classes = (JSONRenderer, OpenApiYamlRenderer2)
+
+    @extend_schema(responses=OpenApiTypes.OBJECT)
+    def read(self, request: Request) -> Response:
+        """This OpenAPI document."""
+        return Response(document())
+
+
+@require_safe
+def viewer(request: HttpRequest) -> HttpResponse:
+    """A page, so it takes a session. It carries the document, because the API takes none."""
+    return render(request, "api/docs.html", {"document": document()})

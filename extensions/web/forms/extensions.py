@@ -13,7 +13,7 @@ from extensions.actions.declarations import flat_declaration
 from extensions.models import Bundle, Cluster, Extension, ServiceAccount, UninstallPolicy
 from extensions.models.declaration import FIELDS
 from extensions.sources import SOURCES
-from extensions.web.forms.bundles import ARCHIVE_HELP
+from extensions.web.forms.catalogs import ARCHIVE_HELP
 from extensions.web.forms.fields import SwitchedForm, input_for, name_input, offer_owning_team
 from extensions.web.tags import short_digest
 

@@ -12,7 +12,7 @@ from extensions.bundles.registry_v1.modes import MULTI_NAMESPACE, OWN_NAMESPACE,
 from extensions.catalogs.graph import Graph
 from extensions.models import Bundle, CatalogPackage, Cluster, ServiceAccount, TargetNamespace
 from extensions.web.forms.fields import NamesField, name_input
-from extensions.web.offers import assess, channel_of, label_for, usable_channels
+from extensions.web.packages import assess, channel_of, label_for, usable_channels
 
 USUAL_ACCOUNT = "installer"
 # These choices decide what the others offer, so the form is fetched again with all that was typed.

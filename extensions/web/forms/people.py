@@ -1,4 +1,4 @@
-"""Users and teams."""
+"""Users, teams and API tokens."""
 
 from typing import Any
 
@@ -6,6 +6,7 @@ from django import forms
 from django.contrib.auth.models import User
 from django.contrib.auth.password_validation import password_validators_help_texts
 
+from extensions.actions.tokens import DEFAULT_LIFETIME
 from extensions.models import ServiceAccount
 from extensions.web.forms.fields import name_input, teams_field
 
@@ -66,4 +67,12 @@ class TeamForm(forms.Form):
     )
     auditor = forms.BooleanField(
         label="Auditors", required=False, help_text="Its members read everything and change nothing."
+    )
+
+
+class TokenForm(forms.Form):
+    name = forms.CharField(help_text="What it is for, so that you can tell later which one to revoke.")
+    days = forms.IntegerField(label="Days until it expires", min_value=1, max_value=3650, initial=DEFAULT_LIFETIME.days)
+    read_only = forms.BooleanField(
+        label="Read-only", required=False, help_text="It sees what you see, and changes nothing."
     )

@@ -16,8 +16,11 @@ from allauth.socialaccount.providers.openid_connect.views import OpenIDConnectOA
 from django.conf import settings
 from django.http import HttpRequest
 from django.urls import reverse
+from requests.adapters import HTTPAdapter
+from urllib3.util import create_urllib3_context
 
 from extensions.actions.identities import NotAdmitted, admit
+from extensions.net.pools import verifying_alike
 from extensions.web.oidc.claims import Claims, identity_of, verified
 
 ENDPOINTS = ("authorization_endpoint", "token_endpoint", "jwks_uri")
@@ -25,7 +28,7 @@ BASIC, POST = "client_secret_basic", "client_secret_post"
 CLIENT_REFUSALS = ("invalid_client", "unauthorized_client")
 
 
-class Provider(OpenIDConnectProvider):  # type: ignore[misc]
+class OpenIdProvider(OpenIDConnectProvider):  # type: ignore[misc]
     def __init__(self, request: HttpRequest) -> None:
         app = SocialApp(
             provider=self.id,
@@ -41,7 +44,7 @@ class Provider(OpenIDConnectProvider):  # type: ignore[misc]
         return Exchange(request)
 
 
-class Client(OAuth2Client):  # type: ignore[misc]
+class OpenIdClient(OAuth2Client):  # type: ignore[misc]
     basic_auth: bool
     consumer_key: str
     consumer_secret: str
@@ -69,14 +72,14 @@ class Client(OAuth2Client):  # type: ignore[misc]
 class Exchange(OpenIDConnectOAuth2Adapter):  # type: ignore[misc]
     """One request's calls to the provider."""
 
-    client_class = Client
+    client_class = OpenIdClient
     nonce: str  # the callback sets it, from the state
 
     def __init__(self, request: HttpRequest) -> None:
         super().__init__(request, settings.LEASTWISE_OIDC_ISSUER)
 
-    def get_provider(self) -> Provider:
-        return Provider(self.request)
+    def get_provider(self) -> OpenIdProvider:
+        return OpenIdProvider(self.request)
 
     def get_callback_url(self, request: HttpRequest, app: SocialApp) -> str:
         return f"{settings.LEASTWISE_URL}{reverse('oidc_callback')}"
@@ -126,3 +129,15 @@ def _fetch(url: str, **headers: str) -> Claims:
         if not isinstance(document := reply.json(), dict):
             raise NotAdmitted(f"The provider's {url} is not a JSON object.")
         return document
+
+
+class TlsAdapter(HTTPAdapter):
+    """The context starts with no authority, and requests adds its own or those of REQUESTS_CA_BUNDLE."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._context = verifying_alike(create_urllib3_context())
+
+    def build_connection_pool_key_attributes(self, *args: Any, **kwargs: Any) -> Any:
+        host, options = super().build_connection_pool_key_attributes(*args, **kwargs)
+        return host, {**options, "ssl_context": self._context}

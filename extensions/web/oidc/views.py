@@ -23,8 +23,7 @@ from requests import RequestException, Session
 
 from extensions.actions.actors import seconds_to_wait
 from extensions.actions.identities import NotAdmitted
-from extensions.web.oidc.provider import Exchange, Provider
-from extensions.web.oidc.tls import TlsAdapter
+from extensions.web.oidc.provider import Exchange, OpenIdProvider, TlsAdapter
 
 log = logging.getLogger(__name__)
 
@@ -56,7 +55,9 @@ def start(request: HttpRequest) -> HttpResponse:
     if request.user.is_authenticated:  # so that a link from elsewhere cannot end a session
         return redirect(next_url or settings.LOGIN_REDIRECT_URL)
     nonce = {"nonce": secrets.token_urlsafe()}
-    return cast(HttpResponse, Provider(request).redirect(request, "login", next_url, nonce, auth_params=dict(nonce)))
+    return cast(
+        HttpResponse, OpenIdProvider(request).redirect(request, "login", next_url, nonce, auth_params=dict(nonce))
+    )
 
 
 @step
@@ -65,7 +66,7 @@ def callback(request: HttpRequest) -> HttpResponse:
 
 
 class Callback(OAuth2CallbackView):  # type: ignore[misc]
-    def _get_state(self, request: HttpRequest, provider: Provider) -> Any:
+    def _get_state(self, request: HttpRequest, provider: OpenIdProvider) -> Any:
         state, refusal = super()._get_state(request, provider)
         if state:
             self.adapter.nonce = state["data"]["nonce"]
@@ -79,7 +80,7 @@ class SocialAccountAdapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
         return session
 
     def on_authentication_error(
-        self, request: HttpRequest, provider: Provider, exception: Exception | None = None, **details: Any
+        self, request: HttpRequest, provider: OpenIdProvider, exception: Exception | None = None, **details: Any
     ) -> None:
         if not exception and "state" in details["extra_context"]:
             exception = NotAdmitted("The provider did not sign you in.")

@@ -9,7 +9,7 @@ from django.db.models import Count, Exists, Min, OuterRef, Q, QuerySet
 
 from extensions.models import AccountReview, Catalog, CatalogState, Cluster, Drift, Extension, Reason, Sink, State
 from extensions.models.status import Trait
-from extensions.web.status.batches import SAME_CHANGE, proposals
+from extensions.web.status.review import SAME_CHANGE, proposals
 
 LACKS_GRANT = Q(state=State.NEEDS_PERMISSIONS)
 HELD_BY_DRIFT = Q(reason__in=Reason.having(Trait.DRIFT))
@@ -17,7 +17,7 @@ DRIFTED = HELD_BY_DRIFT | Exists(Drift.objects.filter(extension=OuterRef("pk"), 
 IN_TROUBLE = Q(state__in=(State.BLOCKED, State.DEGRADED)) | Q(reason__in=Reason.having(Trait.TROUBLE))
 
 
-class Kind(NamedTuple):
+class Concern(NamedTuple):
     """Its rows are shown by `status/NAME.html`."""
 
     name: str
@@ -31,7 +31,7 @@ class Kind(NamedTuple):
 
 
 class Section(NamedTuple):
-    kind: Kind
+    kind: Concern
     rows: list[Any]
     total: int
 
@@ -111,13 +111,13 @@ def _sinks(user: User) -> QuerySet[Sink]:
 KINDS = {
     kind.name: kind
     for kind in (
-        Kind("credentials", "Credentials that run out", _credentials),
-        Kind("grants", "Waiting for a grant", _grants),
-        Kind("approvals", "Waiting for approval", _approvals, _with_examples),
-        Kind("troubles", "Blocked or unhealthy", _troubles),
-        Kind("drift", "Changed by others", _drift),
-        Kind("reviews", "Reviews that are due", _reviews),
-        Kind("catalogs", "Failing catalogs", _catalogs),
-        Kind("sinks", "Failing sinks", _sinks),
+        Concern("credentials", "Credentials that run out", _credentials),
+        Concern("grants", "Waiting for a grant", _grants),
+        Concern("approvals", "Waiting for approval", _approvals, _with_examples),
+        Concern("troubles", "Blocked or unhealthy", _troubles),
+        Concern("drift", "Changed by others", _drift),
+        Concern("reviews", "Reviews that are due", _reviews),
+        Concern("catalogs", "Failing catalogs", _catalogs),
+        Concern("sinks", "Failing sinks", _sinks),
     )
 }

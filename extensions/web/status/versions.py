@@ -18,7 +18,7 @@ from extensions.sources.catalog import SELF_CERTIFIED
 OF_REVISION = ("installed_revision__package", "installed_revision__version", "installed_revision__catalog")
 
 
-class Installation(NamedTuple):
+class InstalledVersion(NamedTuple):
     package: str
     version: str
     catalog: str
@@ -33,21 +33,21 @@ class Upgrades(NamedTuple):
     beyond: str = ""  # newer still, and reachable once its range is widened
 
 
-class Row(NamedTuple):
+class VersionRow(NamedTuple):
     package: str
-    cells: list[list[tuple[Installation, Upgrades]]]
+    cells: list[list[tuple[InstalledVersion, Upgrades]]]
 
 
 class Offers:
     """The catalogs' word on some installations. Each different question is resolved once."""
 
-    def __init__(self, user: User, installations: Iterable[Installation]) -> None:
+    def __init__(self, user: User, installations: Iterable[InstalledVersion]) -> None:
         names = {one.package for one in installations}
         offers = CatalogPackage.objects.visible_to(user).filter(name__in=names).select_related("catalog")
         self._offers = {(offer.catalog.name, offer.name): offer for offer in offers.defer("catalog__problems")}
         self._newer = cache(self._resolve)
 
-    def upgrades(self, one: Installation) -> Upgrades:
+    def upgrades(self, one: InstalledVersion) -> Upgrades:
         source = one.source
         offer = self._offers.get((source.get("catalog") or one.catalog, one.package))
         if not offer or source.get("package") != one.package:
@@ -84,15 +84,15 @@ class VersionTable:
         in_use = Cluster.objects.filter(pk__in={cluster for *_, clusters in releases for cluster in clusters})
         self.clusters = sorted(in_use.values_list("name", flat=True))
 
-    def rows(self, packages: Sequence[str], clusters: Sequence[str]) -> list[Row]:
-        found: defaultdict[tuple[str, str], list[Installation]] = defaultdict(list)
+    def rows(self, packages: Sequence[str], clusters: Sequence[str]) -> list[VersionRow]:
+        found: defaultdict[tuple[str, str], list[InstalledVersion]] = defaultdict(list)
         inside = self._installed.filter(installed_revision__package__in=[*packages], cluster__name__in=[*clusters])
         for one in _installations(inside.order_by("name")):
             found[one.package, one.cluster].append(one)
         shown = {package: [found[package, cluster] for cluster in clusters] for package in packages}
         offers = Offers(self._user, (one for cells in shown.values() for cell in cells for one in cell))
         return [
-            Row(package, [[(one, offers.upgrades(one)) for one in cell] for cell in cells])
+            VersionRow(package, [[(one, offers.upgrades(one)) for one in cell] for cell in cells])
             for package, cells in shown.items()
         ]
 
@@ -103,8 +103,8 @@ def upgrades_of(user: User, extension: Extension) -> Upgrades:
     return Offers(user, found).upgrades(found[0])
 
 
-def _installations(extensions: QuerySet[Extension]) -> list[Installation]:
+def _installations(extensions: QuerySet[Extension]) -> list[InstalledVersion]:
     rows = extensions.exclude(installed_revision=None).values_list(
         *OF_REVISION, "cluster__name", "name", "state", "source"
     )
-    return [Installation(*row) for row in rows]
+    return [InstalledVersion(*row) for row in rows]

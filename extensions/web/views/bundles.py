@@ -9,11 +9,11 @@ from django.urls import reverse
 
 from extensions.actions.bundles import delete_bundle, upload_bundle, uploading_teams
 from extensions.models import Bundle, Extension
-from extensions.web.forms.bundles import UploadForm
+from extensions.web.forms.catalogs import UploadForm
 from extensions.web.forms.extensions import clusters_to_install_on
 from extensions.web.lists import Filters, list_page, paginated
-from extensions.web.markdown import as_html
 from extensions.web.pages import Request, confirm, done, form_for, form_page, page, refusals_on
+from extensions.web.untrusted import as_html
 
 
 class BundleFilters(Filters):

@@ -24,7 +24,7 @@ from extensions.sources import SOURCES
 from extensions.web.forms.extensions import NO_ACCOUNT, EditForm, InstallForm, clusters_to_install_on, initial_source
 from extensions.web.forms.installing import PackageInstallForm
 from extensions.web.links import extension_url, find_extension
-from extensions.web.offers import ask_for_bundle, find_offer
+from extensions.web.packages import ask_for_bundle, find_package
 from extensions.web.pages import Request, done, edit_form_for, form_for, page, refusals_on
 from extensions.web.registering import register, unregistered
 
@@ -60,7 +60,7 @@ def install(request: Request) -> HttpResponse:
 
 def install_package(request: Request, catalog: str, name: str) -> HttpResponse:
     """The short form, for a catalog's package. A POST names its `step`: pull, review, install, or none to go back."""
-    user, offer, review = request.user, find_offer(request, catalog, name), None
+    user, offer, review = request.user, find_package(request, catalog, name), None
     if not (clusters := list(clusters_to_install_on(user))):
         return _nowhere_to_install(user)
     typed, step = request.POST or request.GET, request.POST.get("step")

@@ -11,7 +11,7 @@ from extensions.web.forms.revisions import WaiverForm
 from extensions.web.links import extension_url, find_revision
 from extensions.web.lists import paginated
 from extensions.web.pages import Request, done, form_for, form_page, page, refusals_on
-from extensions.web.status.providers import providers_for
+from extensions.web.status.review import providers_for
 
 
 def detail(request: Request, cluster: str, name: str, number: int, finding_id: str) -> HttpResponse:

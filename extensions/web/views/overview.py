@@ -10,9 +10,8 @@ from extensions.web.forms.extensions import clusters_to_install_on
 from extensions.web.links import install_url
 from extensions.web.lists import paginated
 from extensions.web.pages import Request, page
-from extensions.web.status.activity import activity_of
 from extensions.web.status.attention import KINDS, sections
-from extensions.web.status.fleet import states_of
+from extensions.web.status.overview import activity_of, states_of
 from extensions.web.status.versions import VersionTable
 
 OF_EACH_KIND = 3

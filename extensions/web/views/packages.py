@@ -7,13 +7,12 @@ from extensions.catalogs.dependencies import parse_requirement
 from extensions.catalogs.graph import Graph
 from extensions.catalogs.model import Channel, Entry, Package
 from extensions.catalogs.versions import Version
+from extensions.web.forms.catalogs import PackageFilters
 from extensions.web.forms.extensions import NO_ACCOUNT, clusters_to_install_on
-from extensions.web.forms.packages import PackageFilters
-from extensions.web.icons import icon_response
 from extensions.web.lists import paginated
-from extensions.web.markdown import as_html
-from extensions.web.offers import ask_for_bundle, assess, channel_of, find_offer, usable_channels
+from extensions.web.packages import ask_for_bundle, assess, channel_of, find_package, usable_channels
 from extensions.web.pages import Request, page
+from extensions.web.untrusted import as_html, icon_response
 from extensions.web.upgrade_graph import draw
 
 
@@ -24,7 +23,7 @@ def index(request: Request) -> HttpResponse:
 
 
 def detail(request: Request, catalog: str, name: str) -> HttpResponse:
-    offer = find_offer(request, catalog, name)
+    offer = find_package(request, catalog, name)
     package = offer.package
     channel = channel_of(package, request.GET.get("channel"))
     head = _head(package, channel)
@@ -44,13 +43,13 @@ def detail(request: Request, catalog: str, name: str) -> HttpResponse:
 
 
 def icon(request: Request, catalog: str, name: str) -> HttpResponse:
-    found = find_offer(request, catalog, name).package.icon
+    found = find_package(request, catalog, name).package.icon
     return icon_response(found.base64 if found else "")
 
 
 def risks(request: Request, catalog: str, name: str) -> HttpResponse:
     """Of a channel's newest version. A POST asks for its image to be pulled."""
-    offer, may_pull = find_offer(request, catalog, name), _may_install(request)
+    offer, may_pull = find_package(request, catalog, name), _may_install(request)
     head = _head(offer.package, channel_of(offer.package, request.GET.get("channel")))
     if request.method == "POST":
         if not may_pull:

@@ -19,7 +19,7 @@ from extensions.planning.plans import fates, plan_of
 from extensions.web.forms.revisions import DecisionForm
 from extensions.web.links import extension_url, find_extension, find_revision
 from extensions.web.pages import Request, confirm, done, form_for, form_page, page, refusals_on
-from extensions.web.risks import KEPT_SECONDS, risks_of
+from extensions.web.status.review import KEPT_SECONDS, risks_of
 from extensions.web.views.findings import findings_of
 
 

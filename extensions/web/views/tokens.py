@@ -11,7 +11,7 @@ from django.views.decorators.cache import never_cache
 
 from extensions.actions.tokens import create_token, revoke_token
 from extensions.models import Token
-from extensions.web.forms.tokens import TokenForm
+from extensions.web.forms.people import TokenForm
 from extensions.web.lists import ConditionField, Filters, list_page
 from extensions.web.pages import Request, confirm, form_for, form_page, refusals_on
 

@@ -1,11 +1,30 @@
-"""A stranger's Markdown as HTML that can run nothing and load nothing."""
+"""Strangers' icons and Markdown, served so that they can run nothing and load nothing."""
 
+import base64
 import re
 
 import nh3
+from django.http import HttpResponse
+from django.shortcuts import redirect
+from django.templatetags.static import static
+from django.utils.cache import patch_cache_control
 from django.utils.safestring import SafeString
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
+
+KEPT_SECONDS = 3600
+XML_PROLOGUE = rb"(?:\s|<\?xml\s.*?\?>|<!--.*?-->|<!DOCTYPE\s+svg[^>\[]*(?:\[[^\]]*\]\s*)?>)*+"
+# The content decides. The type that a catalog states is often wrong, and could be text/html.
+SIGNATURES = {
+    "image/png": rb"\x89PNG\r\n\x1a\n",
+    "image/jpeg": rb"\xff\xd8\xff",
+    "image/gif": rb"GIF8[79]a",
+    "image/webp": rb"RIFF....WEBP",
+    "image/svg+xml": rb"(?:\xef\xbb\xbf)?" + XML_PROLOGUE + rb"<svg[\s>]",
+}
+SNIFFED_BYTES = 4096
+# Opened by itself, an SVG is a document. This leaves it no script, request, form or origin.
+INERT = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'; sandbox"
 
 LONGEST = 100_000
 HEADINGS = ("h3", "h4", "h5", "h6")  # the page has the first two levels
@@ -15,6 +34,24 @@ TABLE_TAGS = {"table", "thead", "tbody", "tr", "th", "td"}
 OUTWARD = re.compile(r"https?://|mailto:", re.IGNORECASE)
 
 _parser = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
+
+
+def icon_response(encoded: str) -> HttpResponse:
+    """The image, or a stand-in for whatever is not one."""
+    try:
+        data = base64.b64decode(encoded + "==")
+    except ValueError:
+        data = b""
+    if not (media_type := _media_type(data[:SNIFFED_BYTES])):
+        return redirect(static("web/package.svg"))
+    headers = {"Content-Security-Policy": INERT, "X-Content-Type-Options": "nosniff"}
+    response = HttpResponse(data, content_type=media_type, headers=headers)
+    patch_cache_control(response, private=True, max_age=KEPT_SECONDS)
+    return response
+
+
+def _media_type(start: bytes) -> str | None:
+    return next((name for name, signature in SIGNATURES.items() if re.match(signature, start, re.DOTALL)), None)
 
 
 def as_html(text: str) -> SafeString:

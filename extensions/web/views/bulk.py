@@ -21,9 +21,8 @@ from extensions.web.forms.revisions import BatchForm
 from extensions.web.links import find_cluster, find_revision
 from extensions.web.lists import paginated
 from extensions.web.pages import Request, done, form_for, form_page, refusals_on
-from extensions.web.risks import risks_of
 from extensions.web.status.attention import lacking_grants
-from extensions.web.status.batches import proposing_the_same
+from extensions.web.status.review import proposing_the_same, risks_of
 
 LARGEST_BATCH = 200
 MOST_UNPLANNED = 20

@@ -69,7 +69,7 @@ class Assessment:
     problem: str = ""
 
 
-def find_offer(request: Request, catalog: str, name: str) -> CatalogPackage:
+def find_package(request: Request, catalog: str, name: str) -> CatalogPackage:
     if storable(name) != name:
         raise Http404("No such package.")
     offers = CatalogPackage.objects.visible_to(request.user).select_related("catalog")

@@ -1,15 +1,20 @@
-"""Request bodies. What gets past these is bounded, and Postgres can store it."""
+"""Request bodies, bounded and fit for Postgres, and answers that kubectl can read."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import IO, Any
 
-from rest_framework import parsers
+from rest_framework import parsers, serializers
 from rest_framework.exceptions import ParseError, ValidationError
+from rest_framework.renderers import BaseRenderer, JSONRenderer
+from rest_framework.response import Response
 
 from extensions.api.errors import TooLarge
 from extensions.archives import MIB
 from extensions.bundles.files import MAX_ARCHIVE_BYTES
+from extensions.manifests.contents import masked
+from extensions.manifests.objects import Manifest
+from extensions.manifests.yaml import write_documents
 from extensions.models.fields import UNSTORABLE
 
 MAX_JSON_BYTES = 2 * MIB
@@ -76,3 +81,31 @@ def _problem(value: Any, depth: int = 0) -> str | None:
         items = [*value, *value.values()] if isinstance(value, dict) else value
         return next(filter(None, (_problem(item, depth + 1) for item in items)), None)
     return None
+
+
+class YAMLStreamRenderer(BaseRenderer):
+    media_type = "application/yaml"
+    format = "yaml"
+
+    def render(
+        self, data: Any, accepted_media_type: str | None = None, renderer_context: Mapping[str, Any] | None = None
+    ) -> bytes:
+        # With no body, the answer would lose its Content-Type.
+        return write_documents(data["items"]).encode() or b"# No objects.\n"
+
+
+class ManifestListSerializer(serializers.Serializer[Any]):
+    apiVersion = serializers.CharField()  # noqa: N815
+    kind = serializers.CharField()
+    items = serializers.ListField(child=serializers.DictField())
+
+
+# Options of a view that answers with `manifest_list`.
+AS_MANIFESTS: dict[str, Any] = {
+    "renderer_classes": (YAMLStreamRenderer, JSONRenderer),
+    "serializer_class": ManifestListSerializer,
+}
+
+
+def manifest_list(manifests: Iterable[Manifest]) -> Response:
+    return Response({"apiVersion": "v1", "kind": "List", "items": [masked(manifest) for manifest in manifests]})
