@@ -6,7 +6,7 @@ import sys
 from importlib.util import find_spec
 from pathlib import Path
 
-from controlplane.local.folders import ENV_FILE, default_data_dir
+from controlplane.local.host import ENV_FILE, default_data_dir
 from controlplane.local.programs import POSTGRES
 
 VENV = Path(__file__).resolve().parent / ".venv"

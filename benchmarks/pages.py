@@ -20,7 +20,7 @@ import urllib3
 from cryptography.fernet import Fernet
 
 from benchmarks.report import Options, Row, progress
-from controlplane.local.ports import LOOPBACK, free_port
+from controlplane.local.host import LOOPBACK, free_port
 from controlplane.local.stores import Postgres, Redis
 from controlplane.local.supervisor import Service, Supervisor, python
 

@@ -23,6 +23,8 @@ FLAGS = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(("false"
 SIGNING_KEY_LENGTH = 50  # what `check --deploy` asks for
 DISTINCT_CHARACTERS = 5
 
+PACKAGE = Path(__file__).resolve().parent
+
 
 class SettingError(ImproperlyConfigured, InputError):
     """Also an `InputError`, which the command line prints without a traceback."""
@@ -181,3 +183,9 @@ def _require_strength(name: str, value: str, length: int) -> None:
 
 def _malformed_url(name: str, form: str) -> SettingError:
     return SettingError(f"{name} must look like {form}. Percent-encode any punctuation in the password.")
+
+
+def shipped(folder: str) -> Path:
+    """A wheel carries `templates` and `examples` inside this package; a checkout has them beside it."""
+    packaged = PACKAGE / folder
+    return packaged if packaged.is_dir() else PACKAGE.parent / folder

@@ -7,9 +7,8 @@ from csp.constants import NONE, SELF
 from django.core.exceptions import ImproperlyConfigured
 
 from controlplane.connections import broker_url, database, redis_tls, verified_redis, without_tls_options
-from controlplane.environment import Environment
+from controlplane.environment import Environment, shipped
 from controlplane.logs import logging_config
-from controlplane.paths import shipped
 from extensions.net.addresses import address_policy
 
 django_stubs_ext.monkeypatch()

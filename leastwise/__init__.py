@@ -1,8 +1,8 @@
 """The Python interface that Leastwise offers to other programs. Every name that is not listed here is internal."""
 
 from controlplane.cli import remote
-from controlplane.cli.exits import Failure, Refused, Unreachable
 from controlplane.cli.logins import Login, current_login
+from controlplane.cli.terminal import Failure, Refused, Unreachable
 from controlplane.offline import grant, render, review
 from extensions.errors import InputError
 

@@ -17,10 +17,10 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from controlplane.cli.exits import Unreachable
 from controlplane.cli.logins import Login
 from controlplane.cli.remote import Client
-from controlplane.local.ports import LOOPBACK, free_port
+from controlplane.cli.terminal import Unreachable
+from controlplane.local.host import LOOPBACK, free_port
 from controlplane.local.programs import REDIS
 from controlplane.local.supervisor import Service, Supervisor
 from extensions.kube.control_plane import ControlPlaneClient

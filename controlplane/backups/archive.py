@@ -15,7 +15,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import IO
 
-from controlplane.backups.errors import BackupError
+from extensions.errors import InputError
 
 FORMAT = 1
 MANIFEST = "manifest.json"
@@ -23,8 +23,12 @@ DUMP = "database.dump"
 LARGEST_MANIFEST_BYTES = 100_000
 
 
+class BackupError(InputError):
+    """A backup could not be made or restored. The message says why, and what to do about it."""
+
+
 @dataclass(frozen=True)
-class Contents:
+class BackupContents:
     format: int
     version: str
     created_at: str
@@ -36,7 +40,7 @@ class Contents:
         return set(self.key_fingerprints) <= set(_fingerprints(keys))
 
 
-def write(file: Path, dump_to: Callable[[Path], None], keys: str, secrets: Mapping[str, str | None]) -> Contents:
+def write(file: Path, dump_to: Callable[[Path], None], keys: str, secrets: Mapping[str, str | None]) -> BackupContents:
     """The file appears whole or not at all, and only its owner can read it."""
     if not file.parent.is_dir():
         raise BackupError(f"There is no folder {file.parent}.")
@@ -44,7 +48,9 @@ def write(file: Path, dump_to: Callable[[Path], None], keys: str, secrets: Mappi
         dump, draft = Path(scratch, DUMP), Path(scratch, "draft")
         begun = f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}"
         dump_to(dump)
-        contents = Contents(FORMAT, version("leastwise"), begun, _sha256(dump), _fingerprints(keys), dict(secrets))
+        contents = BackupContents(
+            FORMAT, version("leastwise"), begun, _sha256(dump), _fingerprints(keys), dict(secrets)
+        )
         draft.touch(mode=0o600)
         with draft.open("wb") as output:
             with tarfile.open(fileobj=output, mode="w") as tar, dump.open("rb") as dumped:
@@ -57,7 +63,7 @@ def write(file: Path, dump_to: Callable[[Path], None], keys: str, secrets: Mappi
 
 
 @contextmanager
-def opened(file: Path) -> Iterator[tuple[Contents, Path]]:
+def opened(file: Path) -> Iterator[tuple[BackupContents, Path]]:
     """The manifest, and a temporary copy of the dump, which is known to be whole."""
     with tempfile.TemporaryDirectory(prefix="leastwise-restore-") as scratch:
         dump = Path(scratch, DUMP)
@@ -66,7 +72,7 @@ def opened(file: Path) -> Iterator[tuple[Contents, Path]]:
                 manifest = json.loads(_member(tar, MANIFEST).read(LARGEST_MANIFEST_BYTES))
                 if manifest["format"] != FORMAT:
                     raise BackupError(f"{file} was made by a newer Leastwise. Restore it with that release.")
-                contents = Contents(**manifest)
+                contents = BackupContents(**manifest)
                 shutil.copyfileobj(_member(tar, DUMP), output)
         except (tarfile.TarError, KeyError, TypeError, ValueError):
             raise BackupError(f"{file} is not a whole backup of Leastwise.") from None

@@ -6,18 +6,18 @@ from django.conf import settings
 from psycopg.pq import Conninfo
 
 from controlplane.backups import archive
+from controlplane.backups.archive import BackupError
 from controlplane.backups.dumps import Database
-from controlplane.backups.errors import BackupError
 
 LIBPQ_NAMES = {"NAME": "dbname", "USER": "user", "PASSWORD": "password", "HOST": "host", "PORT": "port"}
 
 
-def back_up(file: Path, *, with_keys: bool) -> archive.Contents:
+def back_up(file: Path, *, with_keys: bool) -> archive.BackupContents:
     secrets = {"encryption_key": keys(), "secret_key": settings.SECRET_KEY} if with_keys else {}
     return archive.write(file, _database().dump, keys(), secrets)
 
 
-def restore(file: Path, *, replace: bool, frozen: bool) -> archive.Contents:
+def restore(file: Path, *, replace: bool, frozen: bool) -> archive.BackupContents:
     database = _database()
     with archive.opened(file) as (contents, dump):
         if database.is_in_use():

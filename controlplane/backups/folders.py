@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from controlplane.backups import archive
+from controlplane.backups.archive import BackupError
 from controlplane.backups.dumps import Database
-from controlplane.backups.errors import BackupError
 from controlplane.local.datadir import DataDir, Secrets
 from controlplane.local.stores import Postgres
 from controlplane.local.supervisor import Supervisor
@@ -18,7 +18,7 @@ CARRIED = ("secret_key", "encryption_key", "metrics_token", "admin_password", "a
 SET_BY = {"secret_key": "LEASTWISE_SECRET_KEY", "encryption_key": "LEASTWISE_ENCRYPTION_KEYS"}
 
 
-def back_up(data: DataDir, file: Path, *, with_keys: bool) -> archive.Contents:
+def back_up(data: DataDir, file: Path, *, with_keys: bool) -> archive.BackupContents:
     if not data.secrets_file.exists():
         raise BackupError(f"{data.path} holds no Leastwise. Name its folder with --data-dir, or set DATABASE_URL.")
     # The environment of `up` may have overridden the folder's own secrets.
@@ -28,7 +28,7 @@ def back_up(data: DataDir, file: Path, *, with_keys: bool) -> archive.Contents:
         return archive.write(file, database.dump, secrets["encryption_key"], secrets if with_keys else {})
 
 
-def restore(file: Path, data: DataDir, *, replace: bool, frozen: bool) -> tuple[archive.Contents, Path | None]:
+def restore(file: Path, data: DataDir, *, replace: bool, frozen: bool) -> tuple[archive.BackupContents, Path | None]:
     """Also return where the folder's former data went. It is moved only once the new database is complete."""
     with archive.opened(file) as (contents, dump), data.claimed():
         former = [path for path in (data.postgres, data.secrets_file, data.env_file) if path.exists()]
@@ -49,7 +49,7 @@ def restore(file: Path, data: DataDir, *, replace: bool, frozen: bool) -> tuple[
     return contents, aside
 
 
-def _secrets_after(contents: archive.Contents, data: DataDir) -> Secrets:
+def _secrets_after(contents: archive.BackupContents, data: DataDir) -> Secrets:
     """Where the backup has no keys, the folder's own are the likeliest to open it."""
     if not contents.secrets and data.secrets_file.exists():
         return data.secrets()

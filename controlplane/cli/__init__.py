@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from controlplane.cli.exits import Failure
+from controlplane.cli.terminal import Failure
 from extensions.errors import InputError
 
 SECTIONS = {
@@ -23,14 +23,15 @@ COMMANDS = tuple(name for names in SECTIONS.values() for name in names)
 
 # Any other command is in the module of its own name.
 SHARED_MODULES = {
-    "login": ("logout",),
+    "login": ("logout", "create-token", "set-password"),
+    "declarations": ("apply", "diff"),
+    "waiting": ("wait",),
+    "offline": ("render", "grant"),
     "backups": ("backup", "restore"),
     "roles": ("web", "worker", "watcher", "migrate"),
     "decisions": ("approve", "reject", "rollback", "waive", "adopt"),
-    "controls": ("release", "pause", "resume", "repair", "reconcile", "freeze", "unfreeze"),
-    "connections": ("refresh", "test-sink"),
+    "controls": ("release", *SECTIONS["Operate"]),
     "accounts": SECTIONS["Review accounts"],
-    "people": ("create-token", "set-password"),
 }
 
 EXIT_CODES = "Exit codes: 1 refused, 2 usage, 3 a finding or difference, 4 timeout, 5 needs a person, 6 unreachable."

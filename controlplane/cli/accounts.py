@@ -4,14 +4,13 @@ from datetime import UTC, datetime, timedelta
 
 import click
 
-from controlplane.cli.exits import Failure
 from controlplane.cli.finding import find, path_of
 from controlplane.cli.kinds import KINDS
 from controlplane.cli.options import account_argument, cluster_option, note_option, yes_option
 from controlplane.cli.output import Row, say
-from controlplane.cli.prompts import confirm
 from controlplane.cli.remote import Client, connect
 from controlplane.cli.reports import survey_lines
+from controlplane.cli.terminal import Failure, confirm
 
 ACCOUNTS = KINDS["service-accounts"]
 

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import click
 
-from controlplane.cli.exits import Failure
-from controlplane.cli.finding import Extension, the_cluster
+from controlplane.cli.finding import RemoteExtension, the_cluster
 from controlplane.cli.output import Columns, Row, note
 from controlplane.cli.remote import connect, segment
+from controlplane.cli.terminal import Failure
 
 RISK = {"severity": "severity", "admin": "amounts_to_admin", "risk": "title"}
 
@@ -25,7 +25,7 @@ class Analysis(NamedTuple):
 
 
 def _risks(name: str, cluster: str | None) -> list[Row]:
-    extension = Extension.named(name, cluster)
+    extension = RemoteExtension.named(name, cluster)
     if not (revision := extension.newest_revision()):
         raise Failure(f"{extension} has no revision yet.")
     by_holder = extension.get(f"revisions/{revision['number']}/risks/")
@@ -33,7 +33,7 @@ def _risks(name: str, cluster: str | None) -> list[Row]:
 
 
 def _modes(name: str, cluster: str | None) -> list[Row]:
-    answer = Extension.named(name, cluster).get("modes/")
+    answer = RemoteExtension.named(name, cluster).get("modes/")
     return [
         {"mode": mode, "declared": mode == answer["install_mode"], "risks": risks}
         for mode, risks in answer["modes"].items()

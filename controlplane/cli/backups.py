@@ -8,10 +8,10 @@ from pathlib import Path
 
 import click
 
-from controlplane.backups.archive import Contents
-from controlplane.cli.exits import Failure
+from controlplane.backups.archive import BackupContents
 from controlplane.cli.installation import chosen_folder, data_dir_option, start_django
 from controlplane.cli.output import note
+from controlplane.cli.terminal import Failure
 
 
 @click.command()
@@ -69,7 +69,7 @@ def restore(file: Path, data_dir: Path | None, replace: bool, freeze: bool) -> N
     _warn_of_keys(contents, keys)
 
 
-def _warn_of_keys(contents: Contents, keys: str) -> None:
+def _warn_of_keys(contents: BackupContents, keys: str) -> None:
     if not contents.is_opened_by(keys):
         where = "They are in its manifest.json" if contents.secrets else "The backup does not hold them"
         note(

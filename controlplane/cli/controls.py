@@ -1,14 +1,17 @@
-"""The commands that hold Leastwise back, or urge it on."""
+"""The commands that hold Leastwise back, urge it on, or make it reach out to a catalog or a sink."""
 
 import click
 from click.core import ParameterSource
 
 from controlplane.cli import output
-from controlplane.cli.exits import Failure
-from controlplane.cli.finding import Extension, the_cluster
+from controlplane.cli.completion import names_of
+from controlplane.cli.finding import RemoteExtension, the_cluster
 from controlplane.cli.options import cluster_option, extension_argument, note_option
 from controlplane.cli.output import say
-from controlplane.cli.remote import Client, connect
+from controlplane.cli.remote import Client, connect, segment
+from controlplane.cli.terminal import Failure
+
+all_option = click.option("--all", "everywhere", is_flag=True, help="The freeze that covers every cluster.")
 
 
 def _action(route: str, summary: str, outcome: str) -> click.Command:
@@ -16,7 +19,7 @@ def _action(route: str, summary: str, outcome: str) -> click.Command:
     @extension_argument
     @cluster_option
     def command(name: str, cluster: str | None) -> None:
-        extension = Extension.named(name, cluster)
+        extension = RemoteExtension.named(name, cluster)
         status = extension.post(f"{route}/").get("status", {})
         say(f"{extension} {outcome}.")
         if route != "pause" and (status.get("paused_by") or status.get("reason") == "Frozen"):
@@ -30,8 +33,6 @@ resume = _action("resume", "End a pause.", "is resumed")
 repair = _action("repair", "Repair drift once, even where it is only reported.", "will be repaired")
 reconcile = _action("reconcile", "Ask a worker to look at an extension now.", "will be looked at")
 release = _action("release", "End the pin of a rollback.", "follows its declaration again")
-
-all_option = click.option("--all", "everywhere", is_flag=True, help="The freeze that covers every cluster.")
 
 
 @click.command()
@@ -66,3 +67,19 @@ def _scope(client: Client, cluster: str | None, everywhere: bool) -> str | None:
     if everywhere and click.get_current_context().get_parameter_source("cluster") == ParameterSource.COMMANDLINE:
         raise click.UsageError("Give either --cluster or --all.")
     return None if everywhere else the_cluster(client, cluster)
+
+
+@click.command()
+@click.argument("catalog", shell_complete=names_of("catalogs"))
+def refresh(catalog: str) -> None:
+    """Ask a worker to read a catalog again now."""
+    connect().call("POST", f"catalogs/{segment(catalog)}/refresh/")
+    say(f"{catalog} will be read again. `leastwise get catalog {catalog}` shows how it went.")
+
+
+@click.command("test-sink")
+@click.argument("sink", shell_complete=names_of("sinks"))
+def test_sink(sink: str) -> None:
+    """Send a test event to a sink."""
+    delivery = connect().call("POST", f"sinks/{segment(sink)}/test/")
+    say(f"Delivery {delivery['id']} is queued. `leastwise get deliveries {sink}` shows how it went.")

@@ -3,13 +3,12 @@
 import click
 
 from controlplane.cli.completion import names_of
-from controlplane.cli.exits import Failure
-from controlplane.cli.finding import Extension
+from controlplane.cli.finding import RemoteExtension
 from controlplane.cli.options import cluster_option, extension_argument, note_option, yes_option
 from controlplane.cli.output import Row, say
-from controlplane.cli.prompts import confirm
 from controlplane.cli.remote import connect, segment
 from controlplane.cli.reports import adoption_lines, plan_lines
+from controlplane.cli.terminal import Failure, confirm
 from controlplane.cli.waiting import planned_status, summary
 
 PLANNING_SECONDS = 60
@@ -40,7 +39,7 @@ def approve(
         return
     if package or not name:
         raise click.UsageError("Give either NAME or --package. --revision and --digest go with NAME.")
-    extension = Extension.named(name, cluster)
+    extension = RemoteExtension.named(name, cluster)
     revision = _proposal(extension, number)
     part, title = f"revisions/{revision['number']}/", _title(extension, revision)
     confirm("Approve it?", [title, *plan_lines(extension.get(f"{part}plan/")), ""], yes)
@@ -58,7 +57,7 @@ def reject(name: str, cluster: str | None, number: int | None, note: str) -> Non
 
     What is installed stays. `approve --revision N` takes it back.
     """
-    extension = Extension.named(name, cluster)
+    extension = RemoteExtension.named(name, cluster)
     revision = _proposal(extension, number)
     extension.post(f"revisions/{revision['number']}/reject/", {"note": note})
     say(f"{_title(extension, revision)} is rejected.")
@@ -74,7 +73,7 @@ def rollback(name: str, cluster: str | None, number: int | None, yes: bool) -> N
 
     The default is the one before that on the cluster. Data is not rolled back. `release` ends the pin.
     """
-    extension = Extension.named(name, cluster)
+    extension = RemoteExtension.named(name, cluster)
     revision = extension.get(f"revisions/{number}/") if number else _previous(extension)
     part, title = f"revisions/{revision['number']}/", _title(extension, revision)
     # What it once waited for is history.
@@ -95,7 +94,7 @@ def waive(name: str, finding: str, cluster: str | None, number: int | None, note
 
     FINDING is an id that `describe` shows.
     """
-    extension = Extension.named(name, cluster)
+    extension = RemoteExtension.named(name, cluster)
     if not (revision := extension.get(f"revisions/{number}/") if number else extension.newest_revision()):
         raise Failure(f"{extension} has no revision yet.")
     extension.post(f"revisions/{revision['number']}/findings/{segment(finding)}/waive/", {"note": note})
@@ -108,7 +107,7 @@ def waive(name: str, finding: str, cluster: str | None, number: int | None, note
 @yes_option
 def adopt(name: str, cluster: str | None, yes: bool) -> None:
     """Let an extension take over objects that exist already."""
-    extension = Extension.named(name, cluster)
+    extension = RemoteExtension.named(name, cluster)
     adoption = extension.get("adoption/")
     is_possible = adoption["objects"] and not adoption["blockers"]  # if not, the server says why
     confirm("Take them over?", adoption_lines(adoption), yes or not is_possible)
@@ -122,7 +121,7 @@ def _approve_together(package: str, cluster: str | None, note: str, yes: bool) -
         raise Failure(f"No revision of the package {package} waits for approval.")
     titles, preview = [], []
     for row in waiting:
-        extension = Extension(client, row["cluster"], row["extension"])
+        extension = RemoteExtension(client, row["cluster"], row["extension"])
         titles.append(_title(extension, row))
         preview += [titles[-1], *plan_lines(extension.get(f"revisions/{row['number']}/plan/")), ""]
     confirm(f"Approve all {len(waiting)}?", preview, yes)
@@ -131,7 +130,7 @@ def _approve_together(package: str, cluster: str | None, note: str, yes: bool) -
     say("\n".join(f"{title} is approved." for title in titles))
 
 
-def _proposal(extension: Extension, number: int | None) -> Row:
+def _proposal(extension: RemoteExtension, number: int | None) -> Row:
     status = planned_status(extension, PLANNING_SECONDS)
     revision: Row | None = extension.get(f"revisions/{number}/") if number else extension.pending_revision()
     if not revision:
@@ -139,7 +138,7 @@ def _proposal(extension: Extension, number: int | None) -> Row:
     return revision
 
 
-def _previous(extension: Extension) -> Row:
+def _previous(extension: RemoteExtension) -> Row:
     ready = [row for row in extension.rows("revisions/") if row["installed_at"]]
     current = extension.get(f"revisions/{ready[0]['number']}/plan/")["from_revision"] if ready else None
     if not (earlier := [row for row in ready if row["number"] != current]):
@@ -147,6 +146,6 @@ def _previous(extension: Extension) -> Row:
     return max(earlier, key=lambda row: (row["installed_at"], row["number"]))
 
 
-def _title(extension: Extension, revision: Row) -> str:
+def _title(extension: RemoteExtension, revision: Row) -> str:
     content = f"{revision['package']} {revision['version']}".strip()
     return f"Revision {revision['number']} of {extension} ({content})"

@@ -9,9 +9,9 @@ from typing import Any, TypeVar
 
 import click
 
-from controlplane.cli.formats import output_option
 from controlplane.cli.options import cluster_choice
 from controlplane.cli.remote import connect
+from controlplane.cli.terminal import output_option
 from extensions.errors import printable
 from extensions.gitops.files import gather
 from extensions.manifests.yaml import write_documents

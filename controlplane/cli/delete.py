@@ -3,13 +3,13 @@
 import click
 
 from controlplane.cli.completion import names_of
-from controlplane.cli.finding import Extension, find, path_of
+from controlplane.cli.finding import RemoteExtension, find, path_of
 from controlplane.cli.kinds import KINDS, REGISTERED, KindChoice
 from controlplane.cli.options import cluster_option, timeout_option, yes_option
 from controlplane.cli.output import say, table
-from controlplane.cli.prompts import confirm
 from controlplane.cli.remote import connect
 from controlplane.cli.reports import removal_lines
+from controlplane.cli.terminal import confirm
 from controlplane.cli.waiting import DELETED, wait_for
 
 
@@ -38,7 +38,7 @@ def delete(
             raise click.UsageError("--policy and --force apply to extensions only.")
         _unregister(kind, name, cluster, yes)
         return
-    extension = Extension.named(name, cluster)
+    extension = RemoteExtension.named(name, cluster)
     removal = extension.get("removal/", {"policy": policy})
     heading = f"Uninstalling {extension} with the policy {removal['policy']}."
     confirm("Uninstall it?", [heading, *removal_lines(removal), ""], yes)

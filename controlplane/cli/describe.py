@@ -7,14 +7,13 @@ import click
 
 from controlplane.cli.completion import names_of
 from controlplane.cli.events import COLUMNS as EVENT_COLUMNS
-from controlplane.cli.exits import USAGE, Failure
-from controlplane.cli.finding import Extension, find, path_of
-from controlplane.cli.formats import output_option
+from controlplane.cli.finding import RemoteExtension, find, path_of
 from controlplane.cli.kinds import KINDS, REGISTERED, KindChoice
 from controlplane.cli.options import cluster_option
 from controlplane.cli.output import Row, facts, print_data, say, section, table
 from controlplane.cli.remote import connect, segment
 from controlplane.cli.reports import drift_lines, finding_lines, permission_lines
+from controlplane.cli.terminal import USAGE, Failure, output_option
 from extensions.rbac.grant import field_manager
 
 RECENT = 10
@@ -34,7 +33,7 @@ def describe(ctx: click.Context, first: str, name: str | None, cluster: str | No
     kind = KindChoice([*REGISTERED, "packages"]).convert(first, None, ctx) if name else "extensions"
     lines: Callable[[Row], list[str]]
     if kind == "extensions":
-        report, lines = _extension_report(Extension.named(name or first, cluster)), _extension_lines
+        report, lines = _extension_report(RemoteExtension.named(name or first, cluster)), _extension_lines
     else:
         report, lines = _row(kind, name or first, cluster), _row_lines
     if output == "text":
@@ -43,7 +42,7 @@ def describe(ctx: click.Context, first: str, name: str | None, cluster: str | No
         print_data(report, output)
 
 
-def _extension_report(extension: Extension) -> Row:
+def _extension_report(extension: RemoteExtension) -> Row:
     events = extension.client.rows("events/", {"cluster": extension.cluster, "extension": extension.name})
     return {
         "extension": extension.get(),

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from controlplane.cli.declarations import Result, changed_fields, declaration_options, hold_of, report, send, title
-from controlplane.cli.exits import FINDING
+from controlplane.cli.terminal import FINDING
 
 SIGNS = {"created": "+", "updated": "~"}
 STEPS = {"added": "add", "changed": "change", "recreated": "recreate", "pruned": "prune", "kept": "keep"}

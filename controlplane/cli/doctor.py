@@ -7,11 +7,10 @@ from pathlib import Path
 
 import click
 
-from controlplane.cli.exits import FINDING
-from controlplane.cli.formats import output_option
 from controlplane.cli.installation import chosen_folder, data_dir_option, start_django
 from controlplane.cli.output import print_data, say
-from controlplane.doctor.findings import Finding, Level
+from controlplane.cli.terminal import FINDING, output_option
+from controlplane.doctor.checks import Diagnosis, Level
 from controlplane.local.datadir import DataDir
 
 
@@ -34,25 +33,27 @@ def doctor(data_dir: Path | None, output: str) -> None:
         sys.exit(FINDING)
 
 
-def _examine(data: DataDir | None) -> Iterator[Finding]:
+def _examine(data: DataDir | None) -> Iterator[Diagnosis]:
     from django.core.exceptions import ImproperlyConfigured
 
     try:
         if data and not data.is_in_use():
             start = f"`leastwise up --data-dir {shlex.quote(str(data.path))}`"
             mend = f"Run {start}. For another installation, give its --data-dir or set its DATABASE_URL."
-            yield Finding(Level.PROBLEM, "data folder", f"Leastwise is not running in {data.path}.", mend)
+            yield Diagnosis(Level.PROBLEM, "data folder", f"Leastwise is not running in {data.path}.", mend)
             return
         start_django(data)
     except (ImproperlyConfigured, OSError) as error:
-        yield Finding(Level.PROBLEM, "settings", str(error), "Run the doctor with the settings and user of Leastwise.")
+        yield Diagnosis(
+            Level.PROBLEM, "settings", str(error), "Run the doctor with the settings and user of Leastwise."
+        )
         return
     from controlplane.doctor.checks import examine  # models can be imported only now
 
     yield from examine()
 
 
-def _show(finding: Finding) -> None:
+def _show(finding: Diagnosis) -> None:
     say(f"{finding.level:<8} {finding.subject:<17} {' '.join(finding.message.split())}")
     if finding.next_step:
         say(f"{'':<26} -> {finding.next_step}")

@@ -10,11 +10,10 @@ from typing import Any
 import click
 
 from controlplane.cli.completion import names_of
-from controlplane.cli.exits import Unreachable
-from controlplane.cli.formats import output_option
 from controlplane.cli.options import cluster_option, since_option
 from controlplane.cli.output import Columns, Row, cell, note, pick, print_data, say, table
 from controlplane.cli.remote import Client, Query, connect
+from controlplane.cli.terminal import Unreachable, output_option
 
 RECENT = 50
 WINDOW = 200

@@ -9,8 +9,8 @@ from urllib.parse import quote
 
 import click
 
-from controlplane.cli.formats import output_option
 from controlplane.cli.remote import connect
+from controlplane.cli.terminal import output_option
 from extensions.errors import InputError, printable
 from extensions.manifests.yaml import write_documents
 

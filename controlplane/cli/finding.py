@@ -7,10 +7,10 @@ from typing import Any
 
 import click
 
-from controlplane.cli.exits import Refused
-from controlplane.cli.kinds import KINDS, Kind
+from controlplane.cli.kinds import KINDS, ResourceKind
 from controlplane.cli.output import Row
 from controlplane.cli.remote import Client, Query, connect, segment
+from controlplane.cli.terminal import Refused
 from extensions.errors import one_line
 
 
@@ -27,7 +27,7 @@ def the_cluster(client: Client, cluster: str | None) -> str:
     return names[0]
 
 
-def rows_of(client: Client, kind: Kind, cluster: str | None, query: Query | None = None) -> Iterator[Row]:
+def rows_of(client: Client, kind: ResourceKind, cluster: str | None, query: Query | None = None) -> Iterator[Row]:
     """The rows of a kind that has no owner, on one cluster or on all."""
     if not kind.per_cluster or (not cluster and "cluster" in kind.filters):
         narrowed = {"cluster": cluster} if "cluster" in kind.filters else {}
@@ -37,12 +37,12 @@ def rows_of(client: Client, kind: Kind, cluster: str | None, query: Query | None
         yield from client.rows(f"clusters/{segment(name)}/{kind.plural}/", query)
 
 
-def path_of(kind: Kind, row: Row) -> str:
+def path_of(kind: ResourceKind, row: Row) -> str:
     prefix = f"clusters/{segment(row['cluster'])}/" if kind.per_cluster else ""
     return f"{prefix}{kind.plural}/" + "".join(f"{segment(part)}/" for part in kind.name_of(row).split("/"))
 
 
-def find(client: Client, kind: Kind, name: str, cluster: str | None) -> Row:
+def find(client: Client, kind: ResourceKind, name: str, cluster: str | None) -> Row:
     """The one row with this name. An account's namespace may be left out where that is unambiguous."""
     rows = list(rows_of(client, kind, cluster))
     matches = [row for row in rows if name in (kind.name_of(row), str(row[kind.key[-1]]))]
@@ -58,7 +58,7 @@ def find(client: Client, kind: Kind, name: str, cluster: str | None) -> Row:
 
 
 @dataclass(frozen=True)
-class Extension:
+class RemoteExtension:
     """An extension's routes. Each `part` is relative to its own."""
 
     client: Client
@@ -66,7 +66,7 @@ class Extension:
     name: str
 
     @classmethod
-    def named(cls, name: str, cluster: str | None) -> "Extension":
+    def named(cls, name: str, cluster: str | None) -> "RemoteExtension":
         client = connect()
         return cls(client, find(client, KINDS["extensions"], name, cluster)["cluster"], name)
 

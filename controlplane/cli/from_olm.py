@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from controlplane.cli.formats import output_option
+from controlplane.cli.terminal import output_option
 from extensions.bundles.olm_migration import MigrationStep, Subscribed, hand_over, olm_objects, subscribed, way_back
 from extensions.errors import InputError, printable
 from extensions.manifests.objects import Manifest, ObjectKey, check_label

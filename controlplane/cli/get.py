@@ -8,12 +8,12 @@ import click
 
 from controlplane.cli.analyses import ANALYSES
 from controlplane.cli.completion import names_of
-from controlplane.cli.finding import Extension, find, path_of, rows_of, the_cluster
-from controlplane.cli.formats import output_option
-from controlplane.cli.kinds import KINDS, Kind, KindChoice
+from controlplane.cli.finding import RemoteExtension, find, path_of, rows_of, the_cluster
+from controlplane.cli.kinds import KINDS, KindChoice, ResourceKind
 from controlplane.cli.options import cluster_option, since_option, timeout_option
 from controlplane.cli.output import Columns, Row, note, print_data, print_documents, say, table
 from controlplane.cli.remote import Client, connect
+from controlplane.cli.terminal import output_option
 from controlplane.cli.waiting import pending_grants, planned_status
 
 # What kubectl reads, with the options that each takes.
@@ -67,7 +67,9 @@ def get(
         _print_rows(KINDS[kind], name, cluster, query, limit, output)
 
 
-def _print_rows(kind: Kind, name: str | None, cluster: str | None, query: Row, limit: int | None, output: str) -> None:
+def _print_rows(
+    kind: ResourceKind, name: str | None, cluster: str | None, query: Row, limit: int | None, output: str
+) -> None:
     if name and kind.only_listed:
         raise click.UsageError(f"{kind.plural} takes no NAME.")
     client = connect()
@@ -93,7 +95,7 @@ def _print_list(plural: str, rows: list[Row], columns: Columns, output: str) -> 
         note(f"No {plural} found.")
 
 
-def _listed(client: Client, kind: Kind, name: str | None, cluster: str | None, query: Row) -> Iterator[Row]:
+def _listed(client: Client, kind: ResourceKind, name: str | None, cluster: str | None, query: Row) -> Iterator[Row]:
     if not kind.owner:
         return rows_of(client, kind, cluster, query | ({kind.name_filter: name} if name else {}))
     if not name:
@@ -107,7 +109,7 @@ def _manifests(kind: str, name: str | None, cluster: str | None, query: Row, tim
     if name and "partial" in query:
         raise click.UsageError("--partial goes with no NAME.")
     if name:
-        extension = Extension.named(name, cluster)
+        extension = RemoteExtension.named(name, cluster)
         if planned_status(extension, timeout)["state"] == "NeedsApproval":
             note(f"Warning: this leaves out the revision of {extension} that waits for approval.")
         return extension.get(f"{kind}/", query)

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from controlplane.local.datadir import DataDir, superseding
-from controlplane.local.folders import default_data_dir
+from controlplane.local.host import default_data_dir
 
 NAMING_A_DATABASE = ("DATABASE_URL", "DATABASE_URL_FILE", "LEASTWISE_ENV_FILE")
 

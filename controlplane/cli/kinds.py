@@ -9,7 +9,7 @@ from controlplane.cli.output import Column, Columns, Row, age, count, object_nam
 
 
 @dataclass(frozen=True)
-class Kind:
+class ResourceKind:
     plural: str
     columns: Columns
     key: tuple[str, ...] = ("name",)  # the fields that make up NAME, joined by slashes
@@ -24,7 +24,7 @@ class Kind:
         return "delivery" if self.plural == "deliveries" else self.plural.removesuffix("s")
 
     @property
-    def named(self) -> "Kind":
+    def named(self) -> "ResourceKind":
         """The kind of what NAME names."""
         return KINDS[self.owner or ("extensions" if self.name_filter == "extension" else self.plural)]
 
@@ -49,92 +49,100 @@ def _drift_state(row: Row) -> str:
 AGE = age("created_at")
 
 _KINDS = (
-    Kind(
+    ResourceKind(
         "extensions",
         _columns("name", "cluster", "namespace", version="status.installed_version")
         | _columns("status.state", "status.reason"),
         per_cluster=True,
         filters=("cluster", "namespace", "package", "state"),
     ),
-    Kind("clusters", _columns("name", "server", "identity", "administrators", version="kubernetes_version", age=AGE)),
-    Kind("namespaces", _columns("name", "cluster", age=AGE), per_cluster=True),
-    Kind(
+    ResourceKind(
+        "clusters", _columns("name", "server", "identity", "administrators", version="kubernetes_version", age=AGE)
+    ),
+    ResourceKind("namespaces", _columns("name", "cluster", age=AGE), per_cluster=True),
+    ResourceKind(
         "service-accounts",
         _columns("namespace", "name", "cluster", "teams", "namespaces", "cluster_wide"),
         key=("namespace", "name"),
         per_cluster=True,
     ),
-    Kind(
+    ResourceKind(
         "catalogs",
         _columns("name", "status.state", "priority", packages="status.package_count")
         | _columns(refreshed=age("status.refreshed_at"), message="status.message"),
     ),
-    Kind(
+    ResourceKind(
         "packages",
         _columns("name", "catalog", latest="latest_version", summary="summary"),
         name_filter="name",
         filters=("catalog", "search"),
     ),
-    Kind("bundles", _columns("digest", "package", "version", "format", "teams", age=AGE), key=("digest",)),
-    Kind(
+    ResourceKind("bundles", _columns("digest", "package", "version", "format", "teams", age=AGE), key=("digest",)),
+    ResourceKind(
         "revisions",
         _columns("number", "version", "decision", "decided_by", "authors", "rollback_of")
         | _columns(ready=age("installed_at"), age=AGE),
         owner="extensions",
     ),
-    Kind("objects", _columns("kind", "namespace", "name", "health", message="health_message"), owner="extensions"),
-    Kind(
+    ResourceKind(
+        "objects", _columns("kind", "namespace", "name", "health", message="health_message"), owner="extensions"
+    ),
+    ResourceKind(
         "drift",
         _columns(object=object_name, state=_drift_state, by="managers", age=age("seen_at"), fields=_drifted),
         owner="extensions",
     ),
-    Kind("observations", _columns("kind", "namespace", "method", "explanation"), owner="extensions"),
-    Kind(
+    ResourceKind("observations", _columns("kind", "namespace", "method", "explanation"), owner="extensions"),
+    ResourceKind(
         "audits",
         _columns("id", "cluster", "extension", "service_account", "revision")
         | _columns(needed=count("needed"), missing=count("missing"), age=AGE),
         name_filter="extension",
         filters=("cluster", "since"),
     ),
-    Kind(
+    ResourceKind(
         "surveys",
         _columns("id", "service_account", "amounts_to_admin")
         | _columns(held=count("held"), missing=count("missing"), spare=count("spare"), age=AGE),
         owner="service-accounts",
     ),
-    Kind(
+    ResourceKind(
         "sign-offs",
         _columns("id", "verdict", "signed_by", "due_on", age=AGE, note="note"),
         owner="service-accounts",
     ),
-    Kind(
+    ResourceKind(
         "reviews",
         _columns("service_account", "cluster", "state", "amounts_to_admin", "sign_off.due_on")
         | _columns(surveyed=age("surveyed_at"), problem="problem"),
         filters=("cluster", "due"),
         only_listed=True,
     ),
-    Kind(
+    ResourceKind(
         "approvals",
         _columns("extension", "cluster", revision="number") | _columns("package", "version", "authors", age=AGE),
         filters=("cluster", "package"),
         only_listed=True,
     ),
-    Kind("sinks", _columns("name", "format", "host", "team", age=AGE)),
-    Kind("deliveries", _columns("id", "event.reason", "state", "attempts", "last_status", "last_error"), owner="sinks"),
-    Kind(
+    ResourceKind("sinks", _columns("name", "format", "host", "team", age=AGE)),
+    ResourceKind(
+        "deliveries", _columns("id", "event.reason", "state", "attempts", "last_status", "last_error"), owner="sinks"
+    ),
+    ResourceKind(
         "freezes",
         _columns("id", cluster=lambda row: row["cluster"] or "(all)", by="created_by", age=AGE, note="note"),
         key=("id",),
     ),
-    Kind("teams", _columns("name", "auditor", "members")),
-    Kind(
+    ResourceKind("teams", _columns("name", "auditor", "members")),
+    ResourceKind(
         "users",
         _columns("username", "teams", "auditor", administrator="is_superuser", active="is_active"),
         key=("username",),
     ),
-    Kind("tokens", _columns("id", "name", "user", "read_only", "expires_at", used=age("last_used_at")), key=("id",)),
-    Kind("registry-credentials", _columns("name", "team", "hosts", "mirrors")),
+    ResourceKind(
+        "tokens", _columns("id", "name", "user", "read_only", "expires_at", used=age("last_used_at")), key=("id",)
+    ),
+    ResourceKind("registry-credentials", _columns("name", "team", "hosts", "mirrors")),
 )
 KINDS = {kind.plural: kind for kind in _KINDS}
 REGISTERED = [kind.plural for kind in _KINDS if not (kind.owner or kind.name_filter or kind.only_listed)]

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from controlplane.cli.exits import Failure
-from controlplane.local.folders import default_data_dir, write_private
+from controlplane.cli.terminal import Failure
+from controlplane.local.host import default_data_dir, write_private
 
 SERVER, TOKEN = "LEASTWISE_SERVER", "LEASTWISE_TOKEN"
 

@@ -1,4 +1,4 @@
-"""Options and output that the offline commands share. Nothing here may import Django."""
+"""`leastwise render` and `grant`, and what the offline commands share. Nothing here may import Django."""
 
 import json
 from collections.abc import Callable, Iterable
@@ -7,8 +7,9 @@ from typing import Any, TypeVar
 
 import click
 
-from controlplane.cli.formats import output_option
+from controlplane import offline
 from controlplane.cli.images import is_image, pull
+from controlplane.cli.terminal import output_option
 from extensions.bundles.config import check_config
 from extensions.bundles.files import Files, read_path
 from extensions.errors import InputError, printable
@@ -78,3 +79,53 @@ def read_config(path: Path) -> dict[str, Any]:
     except InputError as error:
         raise InputError(*(f"{path}: {problem}" for problem in error.problems)) from error
     return config
+
+
+@click.command()
+@bundle_options
+def render(bundle: Path, config: Path | None, output: str, **options: Any) -> None:
+    """Print the objects that installing BUNDLE creates.
+
+    BUNDLE is a folder, a tar, tar.gz or zip archive, or an image as HOST/REPOSITORY:TAG.
+    The objects come in the order in which they are applied.
+    No server or cluster is needed. Webhooks get a fresh certificate, whose key is in the output.
+    """
+    settings = read_config(config) if config else None
+    objects = offline.render(bundle, config=settings, on_warning=print_warning, read=read_bundle, **options)
+    print_objects(objects, output)
+
+
+@click.command()
+@bundle_options
+@click.option("--service-account", required=True, metavar="NAME", help="The installer, as NAME or NAMESPACE/NAME.")
+@click.option("--control-plane", default="", metavar="USER", help="Let this user impersonate the installer.")
+@click.option(
+    "--previous",
+    type=click.Path(path_type=Path, readable=False),
+    metavar="BUNDLE",
+    help="The installed bundle, which the grant must cover too during an upgrade.",
+)
+@click.option(
+    "--drift",
+    type=click.Choice(offline.DRIFT_MODES),
+    default="watch",
+    show_default=True,
+    help="How drift is detected. Only watching needs rights of its own.",
+)
+@click.option(
+    "--uninstall",
+    type=click.Choice(offline.UNINSTALL_POLICIES),
+    default="keep-data",
+    show_default=True,
+    help="The uninstall policy. Only remove-all needs rights of its own.",
+)
+@click.option("--rbac-only", is_flag=True, help="Leave out the namespaces and the account, for Git or for revoking.")
+def grant(bundle: Path, config: Path | None, output: str, **options: Any) -> None:
+    """Print the exact RBAC that an installer needs for BUNDLE.
+
+    A cluster administrator applies it with `kubectl apply --server-side --field-manager=leastwise-grant-NAME`.
+    No server or cluster is needed.
+    """
+    settings = read_config(config) if config else None
+    objects = offline.grant(bundle, config=settings, on_warning=print_warning, read=read_bundle, **options)
+    print_objects(objects, output)

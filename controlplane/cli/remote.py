@@ -9,8 +9,8 @@ from urllib.parse import parse_qsl, quote, urlencode, urlsplit
 
 import urllib3
 
-from controlplane.cli.exits import Failure, Refused, Unreachable
 from controlplane.cli.logins import Login, current_login
+from controlplane.cli.terminal import Failure, Refused, Unreachable
 from extensions.net.pools import tls_context
 
 Query = Mapping[str, Any]

@@ -9,8 +9,8 @@ from tempfile import TemporaryDirectory
 
 import click
 
-from controlplane.cli.formats import output_option
 from controlplane.cli.images import is_image, pull
+from controlplane.cli.terminal import output_option
 from extensions.catalogs import resolution
 from extensions.catalogs.model import Package, Problem
 from extensions.catalogs.reading import read_catalog

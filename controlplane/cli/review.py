@@ -8,9 +8,8 @@ from typing import Any
 import click
 
 from controlplane import offline
-from controlplane.cli.exits import FINDING
-from controlplane.cli.formats import output_option
 from controlplane.cli.offline import read_bundle, read_config
+from controlplane.cli.terminal import FINDING, output_option
 from extensions.bundles.review import Review
 from extensions.errors import InputError, printable
 from extensions.manifests.yaml import write_documents

@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING
 import click
 from cryptography.fernet import Fernet
 
-from controlplane.cli.exits import FINDING, Failure, Unreachable
 from controlplane.cli.installation import chosen_folder, data_dir_option, start_django
 from controlplane.cli.output import say
+from controlplane.cli.terminal import FINDING, Failure, Unreachable
 from controlplane.local.datadir import DataDir, superseding
-from controlplane.local.folders import write_private
+from controlplane.local.host import write_private
 from controlplane.local.stores import Postgres
 from controlplane.local.supervisor import Supervisor
 

@@ -10,9 +10,7 @@ from types import FrameType
 import click
 
 from controlplane.local.datadir import DataDir
-from controlplane.local.errors import StartError
-from controlplane.local.folders import default_data_dir
-from controlplane.local.ports import require_free
+from controlplane.local.host import StartError, default_data_dir, require_free
 from controlplane.local.supervisor import Supervisor
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)

@@ -7,10 +7,9 @@ from pathlib import Path
 import click
 
 from controlplane.cli.completion import names_of
-from controlplane.cli.exits import Failure
-from controlplane.cli.formats import output_option
 from controlplane.cli.output import note, print_data, say
 from controlplane.cli.remote import connect, segment
+from controlplane.cli.terminal import Failure, output_option
 
 
 @click.command()

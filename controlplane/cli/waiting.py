@@ -1,13 +1,16 @@
-"""Follows an extension until it gets somewhere."""
+"""`leastwise wait`, and following an extension until it gets somewhere."""
 
 import time
 from collections.abc import Iterator
 from http import HTTPStatus
 
-from controlplane.cli.exits import NEEDS_PERSON, TIMEOUT, Failure, Refused, Unreachable
-from controlplane.cli.finding import Extension
-from controlplane.cli.output import Row, note
+import click
+
+from controlplane.cli.finding import RemoteExtension
+from controlplane.cli.options import cluster_option, extension_argument, timeout_option
+from controlplane.cli.output import Row, note, say
 from controlplane.cli.remote import Client, segment
+from controlplane.cli.terminal import NEEDS_PERSON, TIMEOUT, Failure, Refused, Unreachable
 
 DELETED = "Deleted"
 PERSON_STATES = ("NeedsApproval", "NeedsPermissions", "Blocked", "Paused")
@@ -19,8 +22,10 @@ UNPLANNED_REASONS = ("Queued", "SourcePending")
 FIRST_PAUSE, LONGEST_PAUSE = 0.2, 2.0
 UNCONFIRMED_SECONDS = 10
 
+STATES = ("Ready", "Pending", "Installing", "Degraded", *PERSON_STATES, "Uninstalling", DELETED)
 
-def statuses(extension: Extension, timeout: float) -> Iterator[Row]:
+
+def statuses(extension: RemoteExtension, timeout: float) -> Iterator[Row]:
     """Each reading of the status that is about the current generation. It raises once the time is up."""
     started, pause = time.monotonic(), FIRST_PAUSE
     while True:
@@ -39,7 +44,7 @@ def statuses(extension: Extension, timeout: float) -> Iterator[Row]:
 
 
 def wait_for(
-    extension: Extension, state: str, timeout: float, version: str | None = None, patient: bool = False
+    extension: RemoteExtension, state: str, timeout: float, version: str | None = None, patient: bool = False
 ) -> None:
     started, shown, doubt = time.monotonic(), "", Doubt(extension)
     for status in statuses(extension, timeout):
@@ -56,7 +61,7 @@ def wait_for(
             raise Failure(f"{extension} needs a person. {shown}\n{status['next_step']}", NEEDS_PERSON)
 
 
-def planned_status(extension: Extension, timeout: float) -> Row:
+def planned_status(extension: RemoteExtension, timeout: float) -> Row:
     """The status, once a worker has taken in the latest change and the latest approval."""
     return next(
         status
@@ -112,7 +117,7 @@ class Doubt:
     So it asks for passes. It takes two, since the first to end may have begun before the person acted.
     """
 
-    def __init__(self, extension: Extension) -> None:
+    def __init__(self, extension: RemoteExtension) -> None:
         self._extension = extension
         self._passes: set[str] = set()
         self._refused_at: float | None = None
@@ -132,7 +137,7 @@ class Doubt:
         return False
 
 
-def _status(extension: Extension) -> Row | None:
+def _status(extension: RemoteExtension) -> Row | None:
     try:
         row = extension.get()
     except Refused as error:
@@ -157,3 +162,34 @@ def _arrived(status: Row, state: str, version: str | None) -> bool:
 
 def _needs_person(status: Row) -> bool:
     return status["state"] in PERSON_STATES or status["reason"] in PERSON_REASONS
+
+
+@click.command()
+@extension_argument
+@cluster_option
+@click.option(
+    "--for",
+    "state",
+    type=click.Choice(STATES, case_sensitive=False),
+    default="Ready",
+    show_default=True,
+    help="The state.",
+)
+@click.option("--version", metavar="VERSION", help="Wait until this version is the installed one, too.")
+@click.option("--keep-waiting", is_flag=True, help="Go on waiting while it needs a person.")
+@timeout_option("10m")
+def wait(name: str, cluster: str | None, state: str, version: str | None, keep_waiting: bool, timeout: int) -> None:
+    """Wait until an extension is Ready, or in another state.
+
+    Only the status of its latest change counts. Exits with 4 when the time is up, and with 5 as soon as it needs a
+    person: for an approval, a grant, a block, a pause, or a pin that holds the change back.
+    """
+    try:
+        extension = RemoteExtension.named(name, cluster)
+    except Refused as error:
+        if state != DELETED or error.status != HTTPStatus.NOT_FOUND:
+            raise
+        say(error.message)
+        return
+    wait_for(extension, state, timeout, version, keep_waiting)
+    say(f"{extension} is {state}{f' at {version}' if version else ''}.")

@@ -11,8 +11,7 @@ from pathlib import Path
 
 from cryptography.fernet import Fernet
 
-from controlplane.local.errors import StartError
-from controlplane.local.folders import ENV_FILE, write_private
+from controlplane.local.host import ENV_FILE, StartError, write_private
 
 USERNAME = "admin"
 

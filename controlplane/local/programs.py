@@ -9,8 +9,7 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from controlplane.local.errors import StartError
-from controlplane.local.folders import cache_dir
+from controlplane.local.host import StartError, cache_dir
 
 
 @dataclass(frozen=True)

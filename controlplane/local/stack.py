@@ -8,14 +8,13 @@ from dataclasses import dataclass
 import redis
 import urllib3
 
-from controlplane.cli.exits import Failure
 from controlplane.cli.logins import Login
 from controlplane.cli.remote import Client
+from controlplane.cli.terminal import Failure
 from controlplane.connections import redis_tls
 from controlplane.environment import Environment
 from controlplane.local.datadir import USERNAME, DataDir, superseding
-from controlplane.local.errors import StartError
-from controlplane.local.ports import LOOPBACK
+from controlplane.local.host import LOOPBACK, StartError
 from controlplane.local.sandbox.cluster import Sandbox
 from controlplane.local.sandbox.examples import load_examples
 from controlplane.local.stores import Postgres, Redis

@@ -9,8 +9,7 @@ import subprocess
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from controlplane.local.folders import is_root, write_private
-from controlplane.local.ports import LOOPBACK, free_port
+from controlplane.local.host import LOOPBACK, free_port, is_root, write_private
 from controlplane.local.programs import POSTGRES, REDIS
 from controlplane.local.supervisor import Service, Supervisor
 

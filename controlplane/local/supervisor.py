@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Self
 
 from controlplane.local import janitor
-from controlplane.local.errors import StartError
+from controlplane.local.host import StartError
 
 START_SECONDS = 120
 LONGEST_BACKOFF_SECONDS = 30

@@ -10,7 +10,7 @@ from django.conf import settings
 from prometheus_client.core import GaugeMetricFamily, Metric
 from redis import RedisError
 
-from controlplane.metrics.store import store
+from controlplane.metrics.sums import store
 
 BEAT_SECONDS = 5
 MISSED_AFTER_SECONDS = 20

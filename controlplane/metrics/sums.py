@@ -4,17 +4,36 @@ import json
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from functools import cache
 from itertools import accumulate
 from typing import cast
 
+from django.conf import settings
 from prometheus_client.core import CounterMetricFamily, HistogramMetricFamily, Metric
 from prometheus_client.utils import floatToGoString
-from redis import RedisError
+from redis import Redis, RedisError
+from redis.backoff import NoBackoff
+from redis.retry import Retry
 
-from controlplane.metrics.store import store
+from controlplane.connections import redis_tls
 from extensions.metrics import COUNTERS, HISTOGRAMS, SUM, Counter, Histogram, Series
 
+PATIENCE_SECONDS = 1
+
 KEY = "leastwise:meters"
+
+
+def store() -> Redis:
+    return _client(settings.REDIS_URL)
+
+
+@cache
+def _client(url: str) -> Redis:
+    timeouts = {"socket_timeout": PATIENCE_SECONDS, "socket_connect_timeout": PATIENCE_SECONDS}
+    client: Redis = Redis.from_url(
+        url, retry=Retry(NoBackoff(), 0), decode_responses=True, **timeouts, **redis_tls(url)
+    )
+    return client
 
 
 def add(sums: Mapping[Series, float]) -> None:

@@ -20,7 +20,7 @@ from controlplane.metrics import gauges, presence, sums
 SOURCES = {"postgres": (gauges.families,), "redis": (sums.families, presence.families)}
 
 
-class Installation(Collector):
+class InstallationCollector(Collector):
     def collect(self) -> Iterator[Metric]:
         """A store that is down takes only its own metrics along."""
         up = GaugeMetricFamily("leastwise_store_up", "1 if the store answered this scrape.", labels=["store"])
@@ -47,7 +47,7 @@ def metrics(request: HttpRequest) -> HttpResponse:
         refusal["WWW-Authenticate"] = "Bearer"
         return refusal
     encode, content_type = choose_encoder(request.headers.get("Accept", ""))
-    return HttpResponse(encode(Installation()), content_type=content_type)
+    return HttpResponse(encode(InstallationCollector()), content_type=content_type)
 
 
 def _refusal(status: HTTPStatus, text: str) -> HttpResponse:

@@ -8,7 +8,7 @@ from controlplane import offline
 from controlplane.cli.logins import Login
 from controlplane.cli.offline import print_warning, read_bundle, read_config
 from controlplane.cli.remote import Client, Query
-from controlplane.local.errors import StartError
+from controlplane.local.host import StartError
 from extensions.bundles.model import Rendered, RenderOptions
 
 

@@ -10,9 +10,8 @@ import yaml
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec, utils
 
-from controlplane.local.ports import free_port
-from controlplane.local.sandbox.certificates import serving_pair
-from controlplane.local.sandbox.cluster import Sandbox
+from controlplane.local.host import free_port
+from controlplane.local.sandbox.cluster import Sandbox, serving_pair
 from controlplane.local.supervisor import Supervisor
 from extensions.kube.kubeconfig import read_kubeconfig
 from extensions.models import Cluster

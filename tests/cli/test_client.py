@@ -12,10 +12,10 @@ import pytest
 
 from controlplane.cli import COMMANDS
 from controlplane.cli.events import followed
-from controlplane.cli.exits import Failure, Unreachable
 from controlplane.cli.logins import Login, current_login, login_file, server_url
 from controlplane.cli.remote import Client, connect, segment
-from controlplane.local.ports import free_port
+from controlplane.cli.terminal import Failure, Unreachable
+from controlplane.local.host import free_port
 from tests.cli.running import completions, leastwise
 
 HOSTILE = "red\x1b[31m\x9b2J\rover\u202e"

@@ -2,7 +2,7 @@ import json
 
 from click.testing import CliRunner
 
-from controlplane.cli.grant import grant
+from controlplane.cli.offline import grant
 from extensions.planning.grants import grant_for
 from extensions.rbac.rules import permissions_of
 from tests.support.bundles import bundle_files, config_map, csv, manifest, write_folder

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from controlplane.local.errors import StartError
+from controlplane.local.host import StartError
 from extensions.compat.client import RestClient, render_bundle
 from tests.support.bundles import as_tar, config_map, plain_files
 

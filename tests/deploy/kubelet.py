@@ -8,7 +8,7 @@ from operator import getitem
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from controlplane.local.ports import LOOPBACK, free_port
+from controlplane.local.host import LOOPBACK, free_port
 from controlplane.local.supervisor import Service
 
 POD_IP = "10.1.2.3"  # only ever a Host header

@@ -4,7 +4,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from controlplane.local.ports import free_port
+from controlplane.local.host import free_port
 from extensions.actions.clusters import update_cluster
 from extensions.events.recording import record
 from extensions.models import Cluster, Delivery, EventProblem

@@ -8,7 +8,7 @@ from django.core.exceptions import PermissionDenied, ValidationError
 from django.utils import timezone
 from standardwebhooks import Webhook
 
-from controlplane.local.ports import free_port
+from controlplane.local.host import free_port
 from extensions.actions import sinks
 from extensions.events import courier, webhooks
 from extensions.events.courier import deliver

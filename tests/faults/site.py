@@ -10,7 +10,7 @@ import urllib3
 from psycopg.rows import namedtuple_row
 
 from controlplane.local.datadir import DataDir
-from controlplane.local.ports import LOOPBACK, free_port
+from controlplane.local.host import LOOPBACK, free_port
 from controlplane.local.sandbox.cluster import Sandbox
 from controlplane.local.stores import Postgres, Redis
 from controlplane.local.supervisor import Service, Supervisor, python

@@ -5,7 +5,7 @@ import pytest
 from django.core.exceptions import PermissionDenied, ValidationError
 from django.utils import timezone
 
-from controlplane.paths import shipped
+from controlplane.environment import shipped
 from extensions.actions.catalogs import delete_catalog, refresh_catalog, register_catalog, update_catalog
 from extensions.actions.registries import create_credential
 from extensions.ingest import generations, unpacking

@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from controlplane.local.sandbox.certificates import serving_pair
+from controlplane.local.sandbox.cluster import serving_pair
 from extensions.errors import InputError
 from extensions.kube.endpoint import Endpoint
 from extensions.kube.kubeconfig import MAX_KUBECONFIG_BYTES, read_kubeconfig

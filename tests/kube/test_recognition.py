@@ -8,10 +8,9 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from controlplane.local.ports import LOOPBACK, free_port
+from controlplane.local.host import LOOPBACK, free_port
 from controlplane.local.sandbox.admin import kubeconfig
-from controlplane.local.sandbox.certificates import serving_pair
-from controlplane.local.sandbox.cluster import Sandbox
+from controlplane.local.sandbox.cluster import Sandbox, serving_pair
 from controlplane.local.supervisor import Supervisor
 from extensions.actions import clusters
 from extensions.actions.clusters import register_cluster, update_cluster

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from controlplane.local.errors import StartError
+from controlplane.local.host import StartError
 from controlplane.local.supervisor import Service, Supervisor
 from tests.support import until
 

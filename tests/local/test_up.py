@@ -11,9 +11,9 @@ import pytest
 import urllib3
 from cryptography.fernet import Fernet
 
+from controlplane.environment import PACKAGE
 from controlplane.local.datadir import DataDir
-from controlplane.local.ports import LOOPBACK, free_port
-from controlplane.paths import PACKAGE
+from controlplane.local.host import LOOPBACK, free_port
 from tests.support import until
 from tests.support.product import running, up_command, user_environment
 

@@ -7,8 +7,8 @@ import psycopg
 import pytest
 
 from controlplane.backups import archive
+from controlplane.backups.archive import BackupError
 from controlplane.backups.dumps import Database
-from controlplane.backups.errors import BackupError
 from controlplane.local.datadir import DataDir, Secrets
 from tests.operations.support import diagnosis, leastwise, scraped
 from tests.support import until

@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from controlplane.doctor.checks import examine
 from controlplane.local.datadir import Secrets
-from controlplane.local.ports import LOOPBACK, free_port
+from controlplane.local.host import LOOPBACK, free_port
 from extensions.models import Cluster, Extension
 from extensions.models.fields import seal
 from tests.operations.support import diagnosis, leastwise

@@ -5,9 +5,8 @@ from pathlib import Path
 import pytest
 from django.db import connection
 
-from controlplane.backups.dumps import Database
-from controlplane.backups.errors import BackupError
-from controlplane.backups.logins import secrets_in_environment
+from controlplane.backups.archive import BackupError
+from controlplane.backups.dumps import Database, secrets_in_environment
 
 
 @pytest.mark.usefixtures("db")

@@ -5,10 +5,10 @@ import pytest
 import yaml
 from django.utils import timezone
 
-from controlplane.local.ports import LOOPBACK, free_port
+from controlplane.environment import PACKAGE
+from controlplane.local.host import LOOPBACK, free_port
 from controlplane.metrics import sums
-from controlplane.metrics.store import store
-from controlplane.paths import PACKAGE
+from controlplane.metrics.sums import store
 from extensions.metrics import PASS_DURATION, tally
 from extensions.models import Cluster, Extension
 from tests.operations.support import Scrape, scraped

@@ -3,7 +3,7 @@ import dataclasses
 import pytest
 from django.core.exceptions import ValidationError
 
-from controlplane.local.ports import free_port
+from controlplane.local.host import free_port
 from extensions.actions.accounts import accept_replacement, update_account
 from extensions.actions.clusters import register_cluster
 from extensions.planning.grants import grant_for

@@ -10,9 +10,9 @@ from dataclasses import replace
 import urllib3
 from cryptography.fernet import Fernet
 
-from controlplane.local.ports import LOOPBACK, free_port
+from controlplane.local.host import LOOPBACK, free_port
 from controlplane.local.programs import REDIS
-from controlplane.local.sandbox.certificates import serving_pair
+from controlplane.local.sandbox.cluster import serving_pair
 from controlplane.local.stores import Postgres
 from controlplane.local.supervisor import Service, python
 from tests.support import until

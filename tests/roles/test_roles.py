@@ -10,7 +10,7 @@ import pytest
 import redis
 from django.contrib.auth.hashers import PBKDF2PasswordHasher
 
-from controlplane.local.sandbox.certificates import serving_pair
+from controlplane.local.sandbox.cluster import serving_pair
 from tests.events.receiver import Receiver
 from tests.roles.conftest import ROLES
 from tests.roles.support import PASSWORD, get, status

@@ -12,8 +12,8 @@ from django.test import Client
 from django.utils import timezone
 
 from controlplane.cli import remote
-from controlplane.cli.exits import Refused
 from controlplane.cli.logins import Login
+from controlplane.cli.terminal import Refused
 from extensions.actions import actors
 from extensions.actions.tokens import create_token
 from extensions.models import Event

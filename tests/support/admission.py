@@ -8,8 +8,8 @@ import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from controlplane.local.ports import LOOPBACK
-from controlplane.local.sandbox.certificates import serving_pair
+from controlplane.local.host import LOOPBACK
+from controlplane.local.sandbox.cluster import serving_pair
 from tests.support import until
 from tests.support.bundles import manifest
 

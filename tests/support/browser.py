@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from controlplane.local.folders import cache_dir
+from controlplane.local.host import cache_dir
 from tests.support import debian
 
 NAMES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from controlplane.local.ports import free_port
+from controlplane.local.host import free_port
 from controlplane.local.programs import POSTGRES
 from controlplane.local.supervisor import python
 from tests.support import until

@@ -11,7 +11,7 @@ import pytest
 from django.utils import timezone
 
 from controlplane.local.sandbox.admin import kubeconfig
-from controlplane.local.sandbox.certificates import serving_pair
+from controlplane.local.sandbox.cluster import serving_pair
 from extensions.actions.clusters import register_cluster, update_cluster
 from extensions.kube.control_plane import ControlPlaneClient
 from extensions.kube.endpoint import Endpoint

@@ -11,7 +11,7 @@ from urllib.parse import quote, urlencode
 import urllib3
 import yaml
 
-from controlplane.local.errors import StartError
+from controlplane.local.host import StartError
 
 Json = dict[str, Any]
 
@@ -20,7 +20,7 @@ MERGE = "application/merge-patch+json"
 WATCH_SECONDS = 300
 
 
-class Refused(StartError):
+class SandboxRefusal(StartError):
     """The API server answered with an error."""
 
 
@@ -66,7 +66,7 @@ class Administrator:
     def call(self, method: str, path: str, body: Json | None = None, content_type: str | None = None) -> Json:
         status, reply = self.request(method, path, body, content_type=content_type)
         if status >= 300:
-            raise Refused(f"The sandbox answered {method} {path} with {status}: {reply.get('message')}")
+            raise SandboxRefusal(f"The sandbox answered {method} {path} with {status}: {reply.get('message')}")
         return reply
 
     def path(self, api_version: str, kind: str, name: str = "", namespace: str = "") -> str | None:
@@ -82,7 +82,7 @@ class Administrator:
         api_version, kind, metadata = manifest["apiVersion"], manifest["kind"], manifest["metadata"]
         path = self.path(api_version, kind, metadata["name"], metadata.get("namespace", ""))
         if path is None:
-            raise Refused(f"The sandbox does not serve {kind} in {api_version}.")
+            raise SandboxRefusal(f"The sandbox does not serve {kind} in {api_version}.")
         return self.call("PATCH", f"{path}?{urlencode({'fieldManager': manager, 'force': 'true'})}", manifest, APPLY)
 
     def follow(self, path: str) -> Iterator[Json]:

@@ -5,15 +5,19 @@ import json
 import secrets
 import signal
 import time
+from datetime import UTC, datetime, timedelta
 from functools import cached_property
+from ipaddress import ip_address
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from controlplane.local.errors import StartError
-from controlplane.local.folders import write_private
-from controlplane.local.ports import LOOPBACK, free_port, require_free
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.asymmetric import ec
+
+from controlplane.local.host import LOOPBACK, StartError, free_port, require_free, write_private
 from controlplane.local.programs import KUBERNETES
-from controlplane.local.sandbox import certificates, kubelet
+from controlplane.local.sandbox import cluster, kubelet
 from controlplane.local.sandbox.admin import Administrator, kubeconfig
 from controlplane.local.supervisor import START_SECONDS, Service, Supervisor, python
 from extensions.rbac.grant import identity_manifests
@@ -81,11 +85,11 @@ class Sandbox:
 
     def _create_credentials(self) -> None:
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        certificate, key = certificates.serving_pair()
+        certificate, key = cluster.serving_pair()
         token = secrets.token_hex(32)
         write_private(self.folder / "serving.crt", certificate)
         write_private(self.folder / "serving.key", key)
-        write_private(self.folder / "accounts.key", certificates.signing_key())
+        write_private(self.folder / "accounts.key", cluster.signing_key())
         write_private(self.folder / "tokens.csv", f"{token},admin,admin,system:masters\n")
         # Last, because it marks the folder as complete. It also keeps the port from one run to the next.
         server = f"https://{LOOPBACK}:{free_port()}"
@@ -151,3 +155,32 @@ class Sandbox:
         ]
         name = "kube-controller-manager"
         return Service(name, [KUBERNETES.path(name), *options], self.folder, env={})
+
+
+def signing_key() -> str:
+    return _pem(ec.generate_private_key(ec.SECP256R1()))
+
+
+def serving_pair() -> tuple[str, str]:
+    """A certificate for loopback that is its own authority, and its key."""
+    key = ec.generate_private_key(ec.SECP256R1())
+    name = x509.Name.from_rfc4514_string("CN=Leastwise sandbox")
+    now = datetime.now(UTC)
+    hosts = [x509.IPAddress(ip_address(LOOPBACK)), x509.DNSName("localhost")]
+    certificate = (
+        x509.CertificateBuilder()
+        .subject_name(name)
+        .issuer_name(name)
+        .public_key(key.public_key())
+        .serial_number(x509.random_serial_number())
+        .not_valid_before(now - timedelta(days=1))
+        .not_valid_after(now + timedelta(days=3650))
+        .add_extension(x509.SubjectAlternativeName(hosts), critical=False)
+        .sign(key, hashes.SHA256())
+    )
+    return certificate.public_bytes(serialization.Encoding.PEM).decode(), _pem(key)
+
+
+def _pem(key: ec.EllipticCurvePrivateKey) -> str:
+    form = serialization.PrivateFormat.TraditionalOpenSSL
+    return key.private_bytes(serialization.Encoding.PEM, form, serialization.NoEncryption()).decode()

@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from controlplane.cli.remote import Client
-from controlplane.local.errors import StartError
+from controlplane.environment import shipped
+from controlplane.local.host import StartError
 from controlplane.local.sandbox.admin import Json
 from controlplane.local.sandbox.cluster import Sandbox
 from controlplane.local.supervisor import START_SECONDS, Supervisor
-from controlplane.paths import shipped
 from extensions.rbac.grant import field_manager
 
 CLUSTER = "clusters/sandbox/"

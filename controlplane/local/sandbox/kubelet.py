@@ -10,7 +10,7 @@ from pathlib import Path
 
 import urllib3
 
-from controlplane.local.sandbox.admin import Administrator, Json, Refused
+from controlplane.local.sandbox.admin import Administrator, Json, SandboxRefusal
 
 SIMULATE = "sandbox.leastwise.io/simulate"  # "false" leaves a pod or a claim pending
 
@@ -65,7 +65,7 @@ def _play(cluster: Administrator, plural: str, act: Callable[[Administrator, Jso
         try:
             for found in cluster.follow(f"/api/v1/{plural}"):
                 act(cluster, found)
-        except (urllib3.exceptions.HTTPError, Refused) as error:
+        except (urllib3.exceptions.HTTPError, SandboxRefusal) as error:
             logger.warning("Lost the API server: %s", error)
         time.sleep(0.5)
 
