@@ -60,11 +60,10 @@ def grant(
 ) -> list[Manifest]:
     """The exact RBAC that an installer needs for the bundle, and for the `previous` one during an upgrade."""
     # Imported late, so that `render` does not wait for them.
-    from extensions.rbac.bounds import abuses
+    from extensions.rbac.bounds import abuses, check_size
     from extensions.rbac.grant import grant_manifests
     from extensions.rbac.needs import Installation, needs_of
     from extensions.rbac.objects import Account
-    from extensions.rbac.rules import check_size
 
     for parameter, value, choices in (("drift", drift, DRIFT_MODES), ("uninstall", uninstall, UNINSTALL_POLICIES)):
         if value not in choices:

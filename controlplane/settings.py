@@ -202,7 +202,7 @@ REST_FRAMEWORK = {
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_PARSER_CLASSES": ["rest_framework.parsers.JSONParser"],
     "DEFAULT_FILTER_BACKENDS": ["django_filters.rest_framework.DjangoFilterBackend"],
-    "DEFAULT_PAGINATION_CLASS": "extensions.api.views.Pagination",
+    "DEFAULT_PAGINATION_CLASS": "extensions.api.pagination.Pagination",
     "DEFAULT_SCHEMA_CLASS": "extensions.api.openapi.operations.Operation",
     "EXCEPTION_HANDLER": "extensions.api.errors.handle",
 }

@@ -10,7 +10,7 @@ import click
 from controlplane.cli.installation import chosen_folder, data_dir_option, start_django
 from controlplane.cli.output import print_data, say
 from controlplane.cli.terminal import FINDING, output_option
-from controlplane.doctor.checks import Diagnosis, Level
+from controlplane.doctor.findings import Diagnosis, Level
 from controlplane.local.datadir import DataDir
 
 

@@ -9,7 +9,7 @@ from extensions.errors import InputError
 from extensions.registry.references import Reference, names_a_host, parse_reference
 
 if TYPE_CHECKING:
-    pass
+    from extensions.registry.access import RegistryAccess
 
 Pulled = TypeVar("Pulled")
 
@@ -21,11 +21,11 @@ def is_image(argument: Path) -> bool:
     )
 
 
-def pull(argument: Path, fetch: Callable[[Reference, "Access"], Pulled]) -> Pulled:
+def pull(argument: Path, fetch: Callable[[Reference, "RegistryAccess"], Pulled]) -> Pulled:
     # Imported late, so that reading a folder does not wait for the HTTP client to load.
     from extensions.net.addresses import ALLOW_LOOPBACK, address_policy
     from extensions.registry.access import RegistryAccess, read_inline_logins
-    from extensions.registry.images import RegistryError
+    from extensions.registry.errors import RegistryError
 
     os.environ.setdefault(ALLOW_LOOPBACK, "true")  # it is the user's own machine
     try:

@@ -83,7 +83,7 @@ def migrate(admin_password_file: TextIO | None, admin_username: str) -> None:
     from django.db import Error, OperationalError
 
     from controlplane.roles import schema
-    from controlplane.roles.schema import create_first_administrator
+    from controlplane.roles.administrator import create_first_administrator
 
     try:
         schema.migrate()

@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from enum import StrEnum
-from typing import NamedTuple
 
 from cryptography.fernet import Fernet
 from django.conf import settings
@@ -13,6 +11,7 @@ from django.db import Error, connection
 from django.db.migrations.loader import MigrationLoader
 from redis import RedisError
 
+from controlplane.doctor.findings import Diagnosis, Level
 from controlplane.environment import is_confidential
 from controlplane.metrics.presence import live_workers
 from controlplane.metrics.sums import store
@@ -32,19 +31,6 @@ MOST_NAMED = 5
 
 AT_ONCE = 16
 REPLACE = "Give the cluster a new kubeconfig."
-
-
-class Level(StrEnum):
-    OK = "ok"
-    WARNING = "warning"
-    PROBLEM = "problem"
-
-
-class Diagnosis(NamedTuple):
-    level: Level
-    subject: str
-    message: str
-    next_step: str = ""
 
 
 def examine() -> Iterator[Diagnosis]:

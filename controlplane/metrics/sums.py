@@ -24,6 +24,7 @@ KEY = "leastwise:meters"
 
 
 def store() -> Redis:
+    """It gives up quickly, since nothing should wait for a statistic."""
     return _client(settings.REDIS_URL)
 
 

@@ -1,17 +1,12 @@
-"""Migrating the database, knowing whether that has been done, and the first person who can sign in."""
+"""Migrating the database, and knowing whether that has been done."""
 
 import logging
 import time
 from functools import cache
 
-from django.contrib.auth.models import User
-from django.contrib.auth.password_validation import validate_password
 from django.core.management import call_command
-from django.db import Error, ProgrammingError, connection, transaction
+from django.db import Error, ProgrammingError, connection
 from django.db.migrations.loader import MigrationLoader
-
-from extensions.actions.people import check_name
-from extensions.actions.records import lock_people
 
 log = logging.getLogger(__name__)
 
@@ -57,17 +52,3 @@ def await_database() -> None:
 @cache
 def _latest_migrations() -> frozenset[tuple[str, str]]:
     return frozenset(MigrationLoader(None).graph.leaf_nodes())
-
-
-@transaction.atomic
-def create_first_administrator(username: str, password: str) -> bool:
-    """False where there is one already: a password that a person has chosen since is theirs to keep."""
-    lock_people()
-    if User.objects.filter(is_superuser=True).exists():
-        return False
-    user = User(username=username, is_staff=True, is_superuser=True)
-    validate_password(password, user)
-    user.set_password(password)
-    check_name(user)
-    user.save()
-    return True

@@ -13,8 +13,8 @@ from extensions.events.recording import record
 from extensions.jobs.wake import wake_one
 from extensions.manifests.objects import ObjectKey
 from extensions.models import Extension
+from extensions.models.status import Halt, listing
 from extensions.planning.adoption import adoption_plan, as_seen_by
-from extensions.planning.halts import Halt, listing
 
 
 def plan_adoption(user: User, extension: Extension) -> dict[str, Any]:

@@ -52,7 +52,7 @@ def patched_source(source: Mapping[str, Any], patch: Any) -> Any:
 def flat_declaration(extension: Extension) -> dict[str, Any]:
     """By the names of a form's inputs. `kind` tells which source it has."""
     declared = extension.declaration()
-    source = declared.pop("source")
+    source: dict[str, Any] = declared.pop("source")
     for field in FIELDS:
         if field.inputs:
             parts = declared.pop(field.name)

@@ -46,7 +46,7 @@ def blaming(field: str) -> Iterator[None]:
 
 
 def refusal_for(error: Exception) -> ConflictError | Http404 | None:
-    """None for an error that no other request can have caused."""
+    """None for an error that no other request can have caused. The transaction has changed nothing."""
     refusal: ConflictError | Http404
     if isinstance(error, ProtectedError | RestrictedError):
         refusal = ConflictError(IN_USE)

@@ -252,6 +252,7 @@ def namesake_of(holder: User | Group) -> str:
 
 
 def clashing_names(model: type[User | Group]) -> list[list[str]]:
+    """No index can forbid names that read alike, since a stored database may hold some."""
     alike = defaultdict(list)
     for name in model.objects.values_list(NAME_FIELDS[model], flat=True):
         alike[folded(name)].append(name)

@@ -1,3 +1,5 @@
 """The Django admin: people, the RBAC review, and a view of the records, which change only through actions."""
 
-__all__ = ["catalogs", "drift", "history", "people", "records", "reviews", "sinks", "site"]
+from extensions.admin import history, people, records, reviews
+
+__all__ = ["history", "people", "records", "reviews"]

@@ -11,8 +11,9 @@ from rest_framework.response import Response
 
 from extensions.actions.revisions import approve_together
 from extensions.api.inputs import Input
+from extensions.api.pagination import MAX_LIMIT
 from extensions.api.revisions import RevisionSerializer
-from extensions.api.views import MAX_LIMIT, View, found
+from extensions.api.views import View, found
 from extensions.models import Cluster, Extension, PendingApproval, Revision
 
 

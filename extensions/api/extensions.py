@@ -20,8 +20,8 @@ from extensions.actions.revisions import release_pin
 from extensions.api.formats import manifest_list
 from extensions.api.views import View
 from extensions.models import Extension, UninstallPolicy
+from extensions.models.status import listing
 from extensions.planning.grants import grant_for, missing_grant, pending_grants, unplanned, why_unplanned
-from extensions.planning.halts import listing
 
 WITH_MICROSECONDS = "%Y-%m-%dT%H:%M:%S.%fZ"  # two passes within a second must differ
 

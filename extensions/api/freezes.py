@@ -11,7 +11,8 @@ from rest_framework.response import Response
 
 from extensions.actions.pausing import freeze, lift_freeze
 from extensions.api.inputs import ByName, Input
-from extensions.api.views import NewestFirst, View
+from extensions.api.pagination import NewestFirst
+from extensions.api.views import View
 from extensions.models import Cluster, Freeze
 
 

@@ -10,7 +10,8 @@ from rest_framework import serializers
 from rest_framework.mixins import ListModelMixin
 from rest_framework.request import Request
 
-from extensions.api.views import NewestFirst, View
+from extensions.api.pagination import NewestFirst
+from extensions.api.views import View
 from extensions.events.exports import EVENT_COLUMNS, export_events
 from extensions.models import Audit, Event
 

@@ -4,7 +4,8 @@ from django.db.models import QuerySet
 from rest_framework import serializers
 from rest_framework.mixins import ListModelMixin
 
-from extensions.api.views import NewestFirst, Row, View, found
+from extensions.api.pagination import NewestFirst
+from extensions.api.views import Row, View, found
 from extensions.models import Drift, Extension, InventoryItem, Observation
 
 

@@ -12,8 +12,8 @@ from rest_framework.response import Response
 
 from extensions.actions.reviews import request_survey, sign_off
 from extensions.api.inputs import Input, texts
+from extensions.api.pagination import NewestFirst, Pagination
 from extensions.api.surveys import AccountPartView
-from extensions.api.views import NewestFirst, Pagination
 from extensions.models import AccountReview, ReviewStatus, SignOff, Verdict
 from extensions.models.reviews import AccountReviewQuerySet
 from extensions.reviews.secret_readers import Evidence, Reach, blind_spots, secret_readers

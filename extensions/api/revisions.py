@@ -12,9 +12,9 @@ from extensions.actions.revisions import approve_revision, reject_revision, roll
 from extensions.api.extensions import ExtensionSerializer
 from extensions.api.formats import manifest_list
 from extensions.api.inputs import Input
+from extensions.api.pagination import NewestFirst
 from extensions.api.parts import PartView
 from extensions.api.plans import FindingSerializer, PlanSerializer, RiskSerializer, WaiverSerializer
-from extensions.api.views import NewestFirst
 from extensions.models import Revision
 from extensions.planning.grants import revision_needs
 from extensions.planning.plans import plan_of

@@ -12,7 +12,8 @@ from rest_framework.response import Response
 from extensions.actions.sinks import create_sink, delete_sink, test_sink, update_sink
 from extensions.api.history import EventSerializer
 from extensions.api.inputs import ByName, Input, OwnTeamField
-from extensions.api.views import NewestFirst, View, found
+from extensions.api.pagination import NewestFirst
+from extensions.api.views import View, found
 from extensions.models import Delivery, Sink, SinkFormat
 from extensions.models.sinks import FILTERS
 

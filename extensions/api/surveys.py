@@ -7,7 +7,8 @@ from django.db.models import QuerySet
 from rest_framework import serializers
 from rest_framework.mixins import ListModelMixin
 
-from extensions.api.views import NewestFirst, Row, View, found
+from extensions.api.pagination import NewestFirst
+from extensions.api.views import Row, View, found
 from extensions.models import ServiceAccount, Survey
 from extensions.reviews.reading import nameable_namespaces
 

@@ -12,7 +12,8 @@ from rest_framework.response import Response
 
 from extensions.actions.tokens import DEFAULT_LIFETIME, create_token, revoke_token
 from extensions.api.inputs import Input
-from extensions.api.views import NewestFirst, View
+from extensions.api.pagination import NewestFirst
+from extensions.api.views import View
 from extensions.models import Token
 
 MAX_LIFETIME_DAYS = 366

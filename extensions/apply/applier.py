@@ -6,7 +6,7 @@ from contextlib import suppress
 from extensions.apply.cluster import FencedWriter
 from extensions.apply.deletion import delete, lingering
 from extensions.apply.recreation import create, recreate
-from extensions.apply.replacement import leftovers, replacing, unwanted_paths, with_leftovers
+from extensions.apply.replacement import leftovers, replacing, stays_headless, unwanted_paths, with_leftovers
 from extensions.apply.types import OBJECT_ERRORS, Action, PendingError, Result, Target
 from extensions.kube.discovery import Locator
 from extensions.kube.errors import ConflictError, ImmutableError, InvalidError
@@ -14,7 +14,7 @@ from extensions.manifests.contents import pod_spec_path
 from extensions.manifests.kinds import is_volume
 from extensions.manifests.live.field_managers import in_version, others_claims, without_own_updates
 from extensions.manifests.live.foreign_fields import blank_paths, with_filled_blanks, yielding
-from extensions.manifests.live.immutables import may_be_recreated, stays_headless
+from extensions.manifests.live.immutables import may_be_recreated
 from extensions.manifests.objects import Manifest, ObjectKey
 from extensions.manifests.paths import Path, is_under
 from extensions.manifests.schemas.builtin import structs

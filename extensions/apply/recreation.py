@@ -8,12 +8,11 @@ from contextlib import suppress
 
 from extensions.apply.cluster import FencedWriter, fenced
 from extensions.apply.deletion import CLAIMS, delete
-from extensions.apply.replacement import leftovers, with_leftovers
+from extensions.apply.replacement import keeps_pods, leftovers, with_immutables_of, with_leftovers
 from extensions.apply.types import REFUSALS, Action, PendingError, RecreationError, Result, Target, explain
 from extensions.kube import errors
 from extensions.manifests.kinds import is_stateful_set
 from extensions.manifests.live.foreign_fields import REPLICAS, yielding
-from extensions.manifests.live.immutables import keeps_pods, with_immutables_of
 from extensions.manifests.objects import Manifest
 from extensions.manifests.paths import Path, is_under
 from extensions.rbac.rules import Permission

@@ -1,15 +1,20 @@
-"""Where an apply falls short: the fields that the API server did not store, and the object as it should be stored."""
+"""Where an apply falls short: what the API server did not store, and the object as it should be stored.
+
+An apply takes away only what Leastwise alone has set. What someone else or a default has set stays, even where it
+clashes with the manifest.
+"""
 
 from collections.abc import Collection, Iterator
 from typing import Any
 
 from extensions.manifests.contents import pod_spec_path
-from extensions.manifests.kinds import is_crd
+from extensions.manifests.kinds import is_crd, is_stateful_set
 from extensions.manifests.live.field_managers import held_paths, others_claims, writers_of
 from extensions.manifests.live.foreign_fields import BLANKS, added_paths
+from extensions.manifests.live.immutables import CLUSTER_IP, immutable_paths
 from extensions.manifests.objects import Manifest, ObjectKey
-from extensions.manifests.paths import ABSENT, Path, children, is_under, value_at
-from extensions.manifests.values import quantity
+from extensions.manifests.paths import ABSENT, Path, children, is_under, value_at, without
+from extensions.manifests.values import merge_patch, quantity
 
 CONVERSION: Path = ("spec", "conversion")
 ACCOUNT_FIELDS = ("serviceAccountName", "serviceAccount")  # each is the other's default
@@ -138,3 +143,34 @@ def _unstored(sent: Any, stored: Any, earlier: Any, path: Path, known: Collectio
             yield from _unstored(inner, found.get(step, ABSENT), before.get(step, ABSENT), (*path, step), known)
     elif stored is ABSENT or path in known or (earlier not in (ABSENT, None) and is_met(earlier, stored)):
         yield path
+
+
+def with_immutables_of(live: Manifest, manifest: Manifest) -> Manifest:
+    """The nearest thing to the manifest that the live object could become."""
+    for path in immutable_paths(live):
+        is_set = value_at(live, path) is not ABSENT
+        manifest = with_leftovers(manifest, live, [path]) if is_set else without(manifest, path)
+    selected = value_at(live, ("spec", "selector", "matchLabels"))
+    if selected is not ABSENT:
+        manifest = merge_patch(manifest, {"spec": {"template": {"metadata": {"labels": selected}}}})
+    return manifest
+
+
+def stays_headless(live: Manifest, manifest: Manifest, ignored: list[Path]) -> bool:
+    """The API server takes a Service that names no address, and silently leaves it with the `None` that it has."""
+    if ObjectKey.of(live)[:2] != ("", "Service") or any(is_under(CLUSTER_IP, path) for path in ignored):
+        return False
+    spec = manifest.get("spec") or {}
+    wants_none = "None" in (spec.get("clusterIP"), *(spec.get("clusterIPs") or ()))
+    return value_at(live, CLUSTER_IP) == "None" and not wants_none and spec.get("type") != "ExternalName"
+
+
+def keeps_pods(live: Manifest, manifest: Manifest) -> bool:
+    """Whether a StatefulSet that is made anew can take over the running pods of this one."""
+
+    def identity(stateful_set: Manifest) -> tuple[object, ...]:
+        spec = stateful_set["spec"]
+        claims = {template["metadata"]["name"] for template in spec.get("volumeClaimTemplates") or ()}
+        return spec["selector"], spec.get("serviceName") or "", claims
+
+    return is_stateful_set(ObjectKey.of(live)) and identity(live) == identity(manifest)

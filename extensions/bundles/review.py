@@ -8,11 +8,11 @@ from extensions.bundles.registry_v1.modes import ALL_NAMESPACES, MULTI_NAMESPACE
 from extensions.bundles.render import render
 from extensions.errors import InputError
 from extensions.manifests.objects import Manifest
+from extensions.rbac.bounds import check_size
 from extensions.rbac.changes.gains import gains, losses
 from extensions.rbac.needs import Installation, Need, needs_of
 from extensions.rbac.objects import Account
 from extensions.rbac.risks import Risk, amounts_to_admin, installer_risks, operator_risks
-from extensions.rbac.rules import check_size
 
 Review = dict[str, Any]
 

@@ -1,4 +1,4 @@
-"""Semantic versions as OLM orders them, and its two grammars for ranges: one that users write, and one that catalogs do."""
+"""Semantic versions as OLM orders them, and its two grammars for ranges: the users', and the catalogs'."""
 
 import re
 from dataclasses import dataclass, field

@@ -143,6 +143,6 @@ ADVISORIES: list[Advisory] = [
     binds_an_account_elsewhere,
 ]
 GENERATORS = [globals()[generate.__name__] for generate in generators.GENERATORS]
-SERVING_VALIDATORS = [_for_any_format(check) for check in olm.SERVING_VALIDATORS]
 VALIDATORS = [globals().get(check.__name__, check) for check in olm.VALIDATORS]
+SERVING_VALIDATORS = [_for_any_format(check) for check in olm.SERVING_VALIDATORS]
 VALIDATORS.insert(VALIDATORS.index(shipped_kinds_are_allowed) + 1, shipped_namespaces_are_valid)

@@ -36,6 +36,8 @@ def request_line(request: HttpRequest) -> str:
 
 
 class DenialMiddleware:
+    """Writes a denial once the view has ended, so that no rollback takes it along."""
+
     def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
         self.get_response = get_response
 

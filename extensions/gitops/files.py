@@ -1,4 +1,4 @@
-"""Gathers the declarations of files, folders and standard input. What is unquoted stays text, for the server to type."""
+"""Gathers the declarations of files, folders and standard input. What is unquoted stays text for the server."""
 
 import os
 from collections.abc import Iterable, Iterator

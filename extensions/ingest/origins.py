@@ -11,10 +11,10 @@ from urllib3.exceptions import HTTPError
 
 from extensions.archives import MIB
 from extensions.errors import InputError
-from extensions.ingest.access import access_of
 from extensions.ingest.images import pull_catalog
 from extensions.ingest.unpacking import Folder, unpack_upload
 from extensions.models import Catalog, CatalogUpload, RegistryCredential
+from extensions.models.registries import access_of
 from extensions.net import pools
 from extensions.registry.images import resolve_digest
 from extensions.registry.references import parse_reference

@@ -11,13 +11,13 @@ from django.utils import timezone
 
 from extensions.bundles.files import Files
 from extensions.errors import InputError
-from extensions.ingest.access import access_of
 from extensions.ingest.images import pull_bundle
 from extensions.jobs.kinds import PULLS
 from extensions.jobs.leases import Lease
 from extensions.jobs.wake import wake
 from extensions.models import Bundle, Extension, Pull, RegistryCredential
-from extensions.planning.halts import listing
+from extensions.models.registries import access_of
+from extensions.models.status import listing
 from extensions.registry.images import RegistryError
 from extensions.sources.pulls import PullPending
 

@@ -15,7 +15,7 @@ from extensions.jobs.kinds import REFRESHES
 from extensions.jobs.leases import Lease, LeaseLostError
 from extensions.jobs.wake import wake_subscribers
 from extensions.models import Catalog, CatalogState
-from extensions.planning.halts import listing
+from extensions.models.status import listing
 
 log = logging.getLogger(__name__)
 

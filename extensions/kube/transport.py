@@ -222,7 +222,10 @@ def _escape(match: re.Match[str]) -> str:
 
 
 def write_event(transport: Transport, event: Manifest) -> None:
-    """Writing the same one twice is harmless. A repeat changes only `series`, as nothing else may change."""
+    """An Event of events.k8s.io, under whichever name the transport has.
+
+    Writing the same one twice is harmless. A repeat changes only `series`, as nothing else may change.
+    """
     metadata = event["metadata"]
     collection = Locator(event["apiVersion"], "events", metadata["namespace"])
     if "series" in event:

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from extensions.manifests import kinds
 from extensions.manifests.objects import Manifest, ObjectKey, group_of, is_label, is_subdomain
 
 NAMESPACED: dict[str, tuple[str, ...]] = {
@@ -123,7 +122,7 @@ class Kinds:
         """Kubernetes' own stored kinds, and those of well-known add-ons."""
         return Kinds(
             Resource(group, kind, _plural(kind), namespaced)
-            for namespaced, table in ((True, kinds.NAMESPACED), (False, kinds.CLUSTER_SCOPED))
+            for namespaced, table in ((True, NAMESPACED), (False, CLUSTER_SCOPED))
             for group, kinds in table.items()
             for kind in kinds
         )
@@ -153,7 +152,7 @@ def _defined_by(crd: Manifest) -> Resource:
 
 def _plural(kind: str) -> str:
     name = kind.lower()
-    if kind in kinds.ALREADY_PLURAL:
+    if kind in ALREADY_PLURAL:
         return name
     if name.endswith(("s", "x", "z", "ch", "sh")):
         return f"{name}es"

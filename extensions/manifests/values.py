@@ -16,6 +16,7 @@ FACTORS = {
 
 
 def copied(value: Value) -> Value:
+    """`deepcopy` takes four times as long, which shows in a bundle's megabytes of schemas."""
     if isinstance(value, dict):
         copy: Any = {key: item if type(item) is str else copied(item) for key, item in value.items()}
     elif isinstance(value, list):

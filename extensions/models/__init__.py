@@ -1,12 +1,12 @@
 """The tables. `visible_to(user)` on a queryset is the one rule for who sees what."""
 
+from extensions.models.accounts import ServiceAccount, TargetNamespace
 from extensions.models.bundles import Bundle, BundleArchive
 from extensions.models.catalogs import PRESETS, Catalog, CatalogPackage, CatalogState, CatalogUpload, InlineBundle
-from extensions.models.clusters import Cluster, EventPlacement, ServiceAccount, TargetNamespace
+from extensions.models.clusters import Cluster, EventPlacement, Freeze
 from extensions.models.deliveries import Delivery, DeliveryState, Destination, EventProblem
 from extensions.models.drift import ClusterLease, Drift, Heartbeat, Method, Observation
 from extensions.models.extensions import Extension, HeldByPin
-from extensions.models.freezes import Freeze
 from extensions.models.history import Audit, Event, EventType
 from extensions.models.inventory import Health, InventoryItem
 from extensions.models.policies import Approval, Detection, UninstallPolicy

@@ -1,6 +1,6 @@
 """What all registered things share."""
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
@@ -8,9 +8,6 @@ from django.db import models
 
 from extensions.errors import InputError
 from extensions.manifests.objects import check_label, check_subdomain
-
-if TYPE_CHECKING:
-    from extensions.models.clusters import ServiceAccount
 
 READ_EVERYTHING = "extensions.read_everything"
 
@@ -41,7 +38,7 @@ class Subject(NamedTuple):
     name: str
     cluster: str = ""
     extension: str = ""
-    account: "ServiceAccount | None" = None
+    account: models.Model | None = None
 
 
 class Record(models.Model):

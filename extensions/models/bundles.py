@@ -9,8 +9,8 @@ from django.db.models import Q
 from extensions.bundles.files import Files, digest_of, pack, read_archive
 from extensions.bundles.model import LoadedBundle
 from extensions.bundles.render import load_bundle
+from extensions.models.accounts import ServiceAccount
 from extensions.models.base import Record, Subject, reads_everything
-from extensions.models.clusters import ServiceAccount
 from extensions.models.fields import ForeignJSONField, ForeignTextField
 
 DESCRIBED = ("format", "package", "version", "display_name", "description", "install_modes", "warnings")

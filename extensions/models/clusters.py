@@ -1,7 +1,6 @@
-"""Clusters, and the namespaces and installer accounts that are registered on them."""
+"""Clusters with their credentials, and the freezes that stop all writes to one or to all."""
 
 import hashlib
-from collections.abc import Collection
 from dataclasses import replace
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -10,7 +9,7 @@ from typing import Any, Self
 from cryptography.fernet import InvalidToken
 from django.conf import settings
 from django.contrib.auth.models import Group, User
-from django.contrib.postgres.fields import ArrayField
+from django.core.validators import MaxLengthValidator
 from django.db import models
 from django.db.models import Q
 from django.utils import timezone
@@ -18,11 +17,8 @@ from django.utils import timezone
 from extensions.kube.endpoint import Endpoint, in_cluster_endpoint
 from extensions.kube.errors import UnauthorizedError, proxy_advice
 from extensions.kube.lifetimes import account_token, expiry_of
-from extensions.models.base import Record, Subject, reads_everything, validate_label, validate_subdomain
-from extensions.models.fields import ForeignTextField, seal, storable, unseal
-from extensions.models.policies import Approval
-from extensions.models.tenancy import of_other_teams
-from extensions.rbac.objects import Account
+from extensions.models.base import Record, Subject, reads_everything, validate_label
+from extensions.models.fields import ForeignTextField, seal, unseal
 
 WARN_BEFORE = timedelta(days=14)
 CREDENTIAL = ("token", "client_certificate", "client_key")
@@ -44,8 +40,11 @@ class ClusterQuerySet(models.QuerySet["Cluster"]):
     def visible_to(self, user: User) -> Self:
         if reads_everything(user):
             return self
-        with_accounts = ServiceAccount.objects.visible_to(user).values("cluster")
-        return self.filter(Q(pk__in=Cluster.objects.administered_by(user)) | Q(pk__in=with_accounts))
+        with_accounts = Cluster.objects.filter(service_accounts__teams__user=user)
+        approving = Cluster.objects.filter(service_accounts__approvers__user=user)
+        return self.filter(
+            Q(pk__in=Cluster.objects.administered_by(user)) | Q(pk__in=with_accounts) | Q(pk__in=approving)
+        )
 
     def with_expiring_credential(self) -> Self:
         """Those that have a `credential_warning`."""
@@ -183,148 +182,31 @@ def _digest(token: str) -> str:
     return hashlib.sha256(token.encode()).hexdigest()
 
 
-class TargetNamespaceQuerySet(models.QuerySet["TargetNamespace"]):
+class FreezeQuerySet(models.QuerySet["Freeze"]):
     def visible_to(self, user: User) -> Self:
-        if reads_everything(user):
-            return self
-        accounts = ServiceAccount.objects.visible_to(user)
-        open_to_them = Q(cluster__in=accounts.filter(namespaces=None).values("cluster"))
-        return self.filter(
-            Q(cluster__in=Cluster.objects.administered_by(user))
-            | (open_to_them & ~of_other_teams(ServiceAccount.objects.all(), accounts))
-            | Q(pk__in=accounts.values("namespaces"))
-        )
+        return self.filter(Q(cluster=None) | Q(cluster__in=Cluster.objects.visible_to(user)))
+
+    def over(self, cluster: Cluster) -> Self:
+        return self.filter(Q(cluster=None) | Q(cluster=cluster))
 
 
-class TargetNamespace(Record):
-    """A namespace that extensions may be installed in, or watch. It need not exist yet."""
+class Freeze(Record):
+    cluster = models.ForeignKey(Cluster, models.CASCADE, null=True, blank=True, related_name="freezes")
+    note = ForeignTextField(blank=True, validators=[MaxLengthValidator(500)])
+    created_by = models.TextField()
 
-    cluster = models.ForeignKey(Cluster, models.PROTECT, related_name="namespaces")
-    name = models.CharField(max_length=63, validators=[validate_label])
-
-    objects = TargetNamespaceQuerySet.as_manager()
+    objects = FreezeQuerySet.as_manager()
 
     class Meta:
-        ordering = ("name",)
-        indexes = (models.Index(fields=("name",), name="namespace_by_name"),)
-        constraints = (
-            models.UniqueConstraint(
-                fields=("cluster", "name"),
-                name="one_namespace_per_name",
-                violation_error_message="This namespace is registered already.",
-            ),
-        )
+        ordering = ("-id",)
+        constraints = (models.UniqueConstraint(fields=("cluster",), name="one_freeze_each", nulls_distinct=False),)
 
     def __str__(self) -> str:
-        return self.name
+        return f"of {self.cluster or 'every cluster'}"
 
     @property
     def subject(self) -> Subject:
-        return Subject("TargetNamespace", self.name, cluster=self.cluster.name)
+        return Subject("Freeze", str(self), cluster=self.cluster.name if self.cluster else "")
 
     def declaration(self) -> dict[str, Any]:
-        return {"name": self.name}
-
-
-class ServiceAccountQuerySet(models.QuerySet["ServiceAccount"]):
-    def usable_by(self, user: User) -> Self:
-        of_teams = ServiceAccount.objects.filter(teams__user=user)
-        return self.filter(Q(cluster__in=Cluster.objects.administered_by(user)) | Q(pk__in=of_teams))
-
-    def visible_to(self, user: User) -> Self:
-        if reads_everything(user):
-            return self
-        approving = ServiceAccount.objects.filter(approvers__user=user)
-        return self.filter(Q(pk__in=ServiceAccount.objects.usable_by(user)) | Q(pk__in=approving))
-
-
-class ServiceAccount(Record):
-    """An installer: the account that Leastwise impersonates. It need not exist yet."""
-
-    PLAIN_SETTINGS = ("cluster_wide", "packages", "approval_floor", "requires_second_person", "trusts_teams")
-
-    cluster = models.ForeignKey(Cluster, models.PROTECT, related_name="service_accounts")
-    namespace = models.CharField(max_length=63, validators=[validate_label])
-    name = models.CharField(max_length=253, validators=[validate_subdomain])
-    teams = models.ManyToManyField(
-        Group, blank=True, related_name="service_accounts", help_text="Who may use it, besides administrators."
-    )
-    namespaces = models.ManyToManyField(
-        TargetNamespace,
-        blank=True,
-        related_name="service_accounts",
-        help_text="Where it may install. With none chosen, in every registered namespace.",
-    )
-    cluster_wide = models.BooleanField(default=True, help_text="Whether its extensions may get cluster-wide rights.")
-    packages = ArrayField(
-        models.CharField(max_length=253),
-        default=list,
-        blank=True,
-        help_text="What it may install. With none, anything.",
-    )
-
-    approvers = models.ManyToManyField(
-        Group, blank=True, related_name="approved_accounts", help_text="Who may approve, besides administrators."
-    )
-    approval_floor = models.TextField(
-        choices=Approval, default=Approval.NEW_PERMISSIONS, help_text="The laxest policy that a member may choose."
-    )
-    requires_second_person = models.BooleanField(default=False, help_text="Nobody may approve their own change.")
-    trusts_teams = models.BooleanField(
-        default=False, help_text="Members' new code and configuration need no approval, unless they gain a right."
-    )
-
-    # Bindings outlive an account and apply to the next one of that name, so the name alone proves nothing.
-    uid = models.TextField(blank=True, editable=False)
-    replacement_uid = models.TextField(blank=True, editable=False)
-
-    unregistered_namespaces: frozenset[str] = frozenset()  # in memory: those that a plan takes for registered
-
-    objects = ServiceAccountQuerySet.as_manager()
-
-    class Meta:
-        ordering = ("namespace", "name")
-        indexes = (models.Index(fields=("namespace", "name"), name="account_by_name"),)
-        constraints = (
-            models.UniqueConstraint(
-                fields=("cluster", "namespace", "name"),
-                name="one_account_per_name",
-                violation_error_message="This service account is registered already.",
-            ),
-        )
-
-    def __str__(self) -> str:
-        return str(self.account)
-
-    @property
-    def account(self) -> Account:
-        return Account(self.namespace, self.name)
-
-    @property
-    def subject(self) -> Subject:
-        return Subject("ServiceAccount", str(self), cluster=self.cluster.name, account=self)
-
-    def declaration(self) -> dict[str, Any]:
-        return {
-            "teams": sorted(team.name for team in self.teams.all()),
-            "namespaces": sorted(namespace.name for namespace in self.namespaces.all()),
-            "approvers": sorted(team.name for team in self.approvers.all()),
-            **{field: getattr(self, field) for field in self.PLAIN_SETTINGS},
-        }
-
-    def target_namespaces(self) -> set[str]:
-        chosen = {namespace.name for namespace in self.namespaces.all()}
-        return chosen or set(self.cluster.namespaces.values_list("name", flat=True))
-
-    def targets_among(self, names: Collection[str]) -> set[str]:
-        """Those of these that are target namespaces. A cluster may have thousands, so no other is read."""
-        chosen = ServiceAccount.namespaces.through.objects.filter(serviceaccount=self.pk)
-        allowed = Q(pk__in=chosen.values("targetnamespace")) | ~models.Exists(chosen)
-        registered = TargetNamespace.objects.filter(allowed, cluster=self.cluster_id, name__in=storable(list(names)))
-        targets = set(registered.order_by().values_list("name", flat=True))
-        if (foreseen := self.unregistered_namespaces.intersection(names)) and not chosen.exists():
-            return targets | foreseen
-        return targets
-
-    def may_install(self, package: str) -> bool:
-        return not self.packages or package in self.packages
+        return {"note": self.note}

@@ -1,24 +1,23 @@
 """An extension: what people declared, where it stands, and when it is next looked at."""
 
 from datetime import timedelta
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 from django.contrib.auth.models import User
 from django.db import models
 from django.db.models.functions import Now
 from django.utils import timezone
 
+from extensions.models.accounts import ServiceAccount
 from extensions.models.base import Record, Subject, validate_label
 from extensions.models.bundles import Bundle
-from extensions.models.clusters import Cluster, ServiceAccount
+from extensions.models.clusters import Cluster
 from extensions.models.declaration import FIELDS
 from extensions.models.fields import ForeignJSONField, ForeignTextField
 from extensions.models.jobs import Leasable
 from extensions.models.policies import Approval, UninstallPolicy
+from extensions.models.revisions import Revision
 from extensions.models.status import Reason, State
-
-if TYPE_CHECKING:
-    from extensions.models.revisions import Revision
 
 
 class HeldByPin(models.TextChoices):
@@ -56,7 +55,7 @@ class Extension(Record, Leasable):
     deleted_at = models.DateTimeField(null=True, blank=True)
     scrutiny = models.JSONField(default=dict, blank=True, help_text="Who changed what since the last approval.")
     pinned_revision = models.ForeignKey(
-        "Revision", models.SET_NULL, null=True, blank=True, related_name="+", help_text="Set by a rollback."
+        Revision, models.SET_NULL, null=True, blank=True, related_name="+", help_text="Set by a rollback."
     )
     pinned_to_previous = models.BooleanField(default=False)
     held_by_pin = models.TextField(
@@ -87,10 +86,10 @@ class Extension(Record, Leasable):
     observed_generation = models.PositiveIntegerField(default=0)
     planned_generation = models.PositiveIntegerField(default=0)
     proposed_revision = models.ForeignKey(
-        "Revision", models.SET_NULL, null=True, blank=True, related_name="+", help_text="What the declaration gives."
+        Revision, models.SET_NULL, null=True, blank=True, related_name="+", help_text="What the declaration gives."
     )
     target_revision = models.ForeignKey(
-        "Revision",
+        Revision,
         models.SET_NULL,
         null=True,
         blank=True,
@@ -98,10 +97,10 @@ class Extension(Record, Leasable):
         help_text="The newest that may be applied.",
     )
     applied_revision = models.ForeignKey(
-        "Revision", models.SET_NULL, null=True, blank=True, related_name="+", help_text="The last that was begun."
+        Revision, models.SET_NULL, null=True, blank=True, related_name="+", help_text="The last that was begun."
     )
     installed_revision = models.ForeignKey(
-        "Revision", models.SET_NULL, null=True, blank=True, related_name="+", help_text="The last that was ready."
+        Revision, models.SET_NULL, null=True, blank=True, related_name="+", help_text="The last that was ready."
     )
     applied_at = models.DateTimeField(null=True, blank=True)
     inventory_version = models.PositiveIntegerField(default=0, help_text="Tells the watcher that objects came or went.")
@@ -149,7 +148,7 @@ class Extension(Record, Leasable):
             return False
         return timezone.now() - self.applied_at > timedelta(minutes=self.progress_deadline_minutes)
 
-    def pin_to(self, revision: "Revision | None") -> None:
+    def pin_to(self, revision: Revision | None) -> None:
         """Pinning what the declaration gives anyway holds nothing back. None releases the pin."""
         is_planned = self.planned_generation == self.generation and not self.held_by_pin
         declared = self.proposed_revision if is_planned else None

@@ -12,8 +12,9 @@ from django.db.models import OuterRef, Q
 from django.db.models.functions import Left
 from django.utils import timezone
 
+from extensions.models.accounts import ServiceAccount
 from extensions.models.base import READ_EVERYTHING, reads_everything
-from extensions.models.clusters import Cluster, ServiceAccount
+from extensions.models.clusters import Cluster
 from extensions.models.fields import ForeignJSONField, ForeignTextField
 
 Row = TypeVar("Row", bound=models.Model)

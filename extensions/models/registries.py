@@ -7,15 +7,16 @@ from cryptography.fernet import InvalidToken
 from django.contrib.auth.models import Group, User
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from extensions.errors import InputError
+from extensions.models.accounts import ServiceAccount
 from extensions.models.base import Record, Subject, reads_everything, validate_label
 from extensions.models.bundles import Bundle
-from extensions.models.clusters import ServiceAccount
 from extensions.models.extensions import Extension
 from extensions.models.fields import ForeignJSONField, ForeignTextField, seal, unseal
 from extensions.models.jobs import Job
+from extensions.registry.access import RegistryAccess, RegistryLogin, read_docker_config
 from extensions.registry.references import parse_reference
 
 
@@ -103,3 +104,15 @@ class Pull(Job):
     @property
     def lane(self) -> str:
         return parse_reference(self.reference).registry
+
+
+def access_of(credentials: QuerySet[RegistryCredential]) -> RegistryAccess:
+    """Where two have a login or a mirror for the same place, the first by name is used."""
+    logins: dict[str, RegistryLogin] = {}
+    mirrors: dict[str, str] = {}
+    ordered = list(credentials.order_by("-name"))
+    for credential in ordered:
+        logins |= read_docker_config(credential.docker_config() or "{}")
+        mirrors |= credential.mirrors
+    authority = "\n".join(credential.authority for credential in ordered if credential.authority)
+    return RegistryAccess(logins, authority, mirrors, frozenset(host for each in ordered for host in each.plain_http))

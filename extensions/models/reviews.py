@@ -7,7 +7,7 @@ from django.db import models
 from django.db.models import F, Q
 from django.utils import timezone
 
-from extensions.models.clusters import ServiceAccount
+from extensions.models.accounts import ServiceAccount
 from extensions.models.extensions import Extension
 from extensions.models.fields import ForeignJSONField, ForeignTextField
 from extensions.models.history import History, HistoryQuerySet

@@ -10,7 +10,6 @@ from django.db import models
 from extensions.manifests.kinds import Kinds, Resource
 from extensions.manifests.objects import Manifest
 from extensions.manifests.values import digest
-from extensions.models.extensions import Extension
 from extensions.models.fields import ForeignJSONField, ForeignTextField
 
 
@@ -36,7 +35,7 @@ class Revision(models.Model):
         "provided_apis",
     )
 
-    extension = models.ForeignKey(Extension, models.CASCADE, related_name="revisions")
+    extension = models.ForeignKey("Extension", models.CASCADE, related_name="revisions")
     number = models.PositiveIntegerField()
     created_at = models.DateTimeField(auto_now_add=True)
     created_by = models.TextField(blank=True)
@@ -105,6 +104,8 @@ class RevisionContent(models.Model):
 
 
 class Finding(NamedTuple):
+    """What a check found wrong with a revision. Each finding that blocks can be waived, on the record."""
+
     check: str  # the reason that the extension shows while this blocks it
     subject: str
     message: str

@@ -1,5 +1,6 @@
-"""The closed lists of states and reasons. Each reason is one row, with all that follows from it."""
+"""The closed lists of states and reasons, and the error that ends a pass with one. A reason's facts are its row."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import Enum, Flag, IntEnum, auto
 from typing import Self
@@ -12,6 +13,8 @@ from extensions.models.jobs import BackOff
 RESYNC_SECONDS = 600
 RESYNC = BackOff(RESYNC_SECONDS, RESYNC_SECONDS)
 APPLY_THE_GRANT = "Have a cluster administrator apply the grant. Leastwise carries on by itself."
+
+LISTED_AT_MOST = 10
 
 
 class State(models.TextChoices):
@@ -178,4 +181,24 @@ class Reason(models.TextChoices):
     INTERNAL_ERROR = "InternalError", Facts(
         None, None, BackOff(5, 300), Notice.WARNING, Trait.TROUBLE | Trait.UNAUDITED,
         "Look at the worker's log, and report the fault. Leastwise keeps trying.")
-    # fmt: on
+
+
+class Halt(Exception):
+    """The extension cannot get further now. The message names the cause, and the reason implies the next step."""
+
+    def __init__(self, reason: Reason, message: str) -> None:
+        super().__init__(message)
+        self.reason = reason
+        self.message = message
+
+
+def listing(items: Iterable[object]) -> str:
+    """One line each, cut short so that a message stays readable."""
+    lines = [str(item) for item in items]
+    more = [f"…and {len(lines) - LISTED_AT_MOST} more."] if len(lines) > LISTED_AT_MOST else []
+    return "\n".join(lines[:LISTED_AT_MOST] + more)
+
+
+def halt_if(problems: Iterable[object], reason: Reason) -> None:
+    if message := listing(problems):
+        raise Halt(reason, message)

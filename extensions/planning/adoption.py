@@ -18,8 +18,8 @@ from extensions.manifests.objects import OWNER_LABEL, PACKAGE_ANNOTATION, Manife
 from extensions.manifests.paths import ABSENT, pointer, value_at, without
 from extensions.manifests.values import digest
 from extensions.models import Extension, InventoryItem, Reason, Revision
+from extensions.models.status import Halt
 from extensions.planning.discretion import OTHER_EXTENSION
-from extensions.planning.halts import Halt
 
 Entry = dict[str, Any]
 

@@ -8,7 +8,7 @@ from extensions.kube.errors import ImpersonationDeniedError
 from extensions.kube.installer import InstallerClient
 from extensions.manifests.values import digest
 from extensions.models import Audit, Extension, Reason, Revision
-from extensions.planning.halts import Halt, listing
+from extensions.models.status import Halt, listing
 from extensions.rbac.needs import Need, Purpose, impersonating, overriding
 from extensions.rbac.rules import Permission, PermissionSet, Rule, permissions_of, scoped_rules
 

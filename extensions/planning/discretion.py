@@ -14,8 +14,8 @@ from extensions.events.recording import record
 from extensions.manifests.objects import ObjectKey
 from extensions.manifests.paths import value_at
 from extensions.models import Extension, Revision, ServiceAccount, TargetNamespace
+from extensions.models.accounts import of_other_teams
 from extensions.models.revisions import Finding
-from extensions.models.tenancy import of_other_teams
 from extensions.rbac.needs import ADMISSION_GROUP
 
 OTHER_EXTENSION = "another team's extension"

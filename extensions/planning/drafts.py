@@ -1,4 +1,4 @@
-"""From a declaration, or from the revision that it is pinned to, to the content of a revision."""
+"""From a declaration, or the revision that it is pinned to, to the content of a revision that suits the cluster."""
 
 import re
 from collections.abc import Iterator
@@ -16,12 +16,12 @@ from extensions.manifests.objects import Manifest, ObjectKey
 from extensions.manifests.values import digest
 from extensions.models import Extension, Reason, Revision
 from extensions.models.declaration import FIELDS, Effect
+from extensions.models.status import Halt, halt_if, listing
 from extensions.planning.bounds import transgressions
-from extensions.planning.halts import Halt, halt_if, listing
+from extensions.rbac.bounds import check_size
 from extensions.rbac.interceptions import check_shapes
 from extensions.rbac.needs import parameters
 from extensions.rbac.risks import Risk
-from extensions.rbac.rules import check_size
 from extensions.sources.base import Choice
 
 VERSION = re.compile(r"v?(\d{1,9})\.(\d{1,9})(?:\.(\d{1,9}))?")

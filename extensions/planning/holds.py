@@ -3,8 +3,8 @@
 from extensions.catalogs.versions import Version, parse_user_range
 from extensions.kube.discovery import Discovery
 from extensions.models import Decision, Extension, Freeze, HeldByPin
+from extensions.models.status import Halt
 from extensions.planning.drafts import draft_revision
-from extensions.planning.halts import Halt
 from extensions.sources import choose_bundle
 
 

@@ -7,8 +7,8 @@ from typing import Any
 from extensions.manifests.contents import pod_template
 from extensions.manifests.kinds import own_crds
 from extensions.manifests.objects import Manifest, ObjectKey
-from extensions.rbac.labels import Requirement, Selector
 from extensions.rbac.needs import parameters
+from extensions.rbac.selectors import Requirement, Selector
 
 Fields = dict[str, Any]
 

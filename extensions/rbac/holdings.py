@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
 from extensions.manifests.objects import Manifest, ObjectKey
-from extensions.rbac.labels import Selector
 from extensions.rbac.objects import Account, bound_role, is_binding, is_role, username_of
 from extensions.rbac.rules import Permission, PermissionSet, permissions_of
+from extensions.rbac.selectors import Selector
 
 # Kubernetes aggregates view into edit, and edit into admin.
 _BUILT_IN = [f"rbac.authorization.k8s.io/aggregate-to-{role}=true" for role in ("view", "edit", "admin")]

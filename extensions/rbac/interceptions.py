@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Self
 from extensions.manifests.kinds import is_crd
 from extensions.manifests.objects import Manifest, ObjectKey
 from extensions.manifests.shapes import MapOf, conform
-from extensions.rbac.labels import Selector
+from extensions.rbac.selectors import Selector
 
 Fields = dict[str, Any]
 

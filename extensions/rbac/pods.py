@@ -9,8 +9,6 @@ from typing import NamedTuple, Self
 from extensions.manifests.contents import containers, pod_template
 from extensions.manifests.kinds import is_namespace
 from extensions.manifests.objects import Manifest, ObjectKey
-from extensions.rbac.changes.comparison import Comparison
-from extensions.rbac.changes.wording import describe_change
 from extensions.rbac.contents import Contents, Fields, account_name, at, entries
 
 _LOOSENINGS = (
@@ -157,10 +155,3 @@ def _in_containers(pod: Fields, field: str) -> list[Fields]:
 
 def opens_nodes(key: ObjectKey) -> bool:
     return key[:2] in OPENING_KINDS or is_namespace(key)
-
-
-def node_access(before: Sequence[Manifest], after: Sequence[Manifest]) -> Iterator[tuple[ObjectKey, str]]:
-    """The gains in just these objects."""
-    for _, key, changes in Comparison(before, after).unlisted():
-        if key and opens_nodes(key) and changes:
-            yield key, OPENING_KINDS.get(key[:2]) or "; ".join(map(describe_change, changes))

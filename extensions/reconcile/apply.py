@@ -24,7 +24,7 @@ from extensions.manifests.paths import pointer
 from extensions.manifests.phases import Phase, phase_of
 from extensions.manifests.values import digest
 from extensions.models import Drift, InventoryItem, Reason, State
-from extensions.planning.halts import Halt, halt_if, listing
+from extensions.models.status import Halt, halt_if, listing
 from extensions.reconcile.context import Desired, Pass, as_halt
 from extensions.reconcile.desired import last_applied
 from extensions.reconcile.drift import drifts_to_repair, note_repaired

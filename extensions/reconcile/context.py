@@ -1,4 +1,4 @@
-"""What the steps of a pass work with."""
+"""What the steps of a pass work with: its lease, its cluster, and the state that it works towards."""
 
 import uuid
 from collections.abc import Callable, Iterable
@@ -24,8 +24,8 @@ from extensions.kube.installer import InstallerClient
 from extensions.manifests.objects import Manifest, ObjectKey
 from extensions.manifests.values import digest
 from extensions.models import Extension, InventoryItem, Reason, Revision
+from extensions.models.status import Halt
 from extensions.planning.audits import InstallerRights
-from extensions.planning.halts import Halt
 
 FAILURES: dict[type[errors.KubeError], Reason] = {
     errors.RejectedError: Reason.APPLY_REJECTED,
@@ -36,6 +36,8 @@ FAILURES: dict[type[errors.KubeError], Reason] = {
 
 
 class PassLease(leases.Lease[Extension]):
+    """It guards writes to a cluster, so it is lost once it has run out, even if nobody has taken over."""
+
     def __init__(self, extension_id: int, token: uuid.UUID) -> None:
         super().__init__(Extension.objects.filter(pk=extension_id, lease=token, leased_until__gte=Now()).only("pk"))
         self.extension_id, self.token = extension_id, token

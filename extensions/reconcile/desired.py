@@ -14,8 +14,8 @@ from extensions.manifests.objects import Manifest, ObjectKey, marked
 from extensions.manifests.phases import Phase, phase_of
 from extensions.manifests.values import digest
 from extensions.models import Decision, Extension, InventoryItem, Reason, Revision
+from extensions.models.status import Halt, listing
 from extensions.planning.drafts import draft_revision
-from extensions.planning.halts import Halt, listing
 from extensions.planning.holds import settle_pin
 from extensions.planning.revisions import store_revision
 from extensions.reconcile.context import Desired, Pass, absent_namespaces

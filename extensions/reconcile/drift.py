@@ -20,7 +20,7 @@ from extensions.manifests.values import digest
 from extensions.metrics import DRIFT_REPAIRS
 from extensions.models import Detection, Drift, Health, InventoryItem, Reason
 from extensions.models.fields import storable
-from extensions.planning.halts import halt_if
+from extensions.models.status import halt_if
 from extensions.reconcile.context import Desired, Pass
 from extensions.reconcile.desired import last_applied
 from extensions.reconcile.inventory import is_untouched

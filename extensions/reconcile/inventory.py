@@ -28,7 +28,7 @@ from extensions.manifests.paths import Path, parse_pointer, pointer
 from extensions.manifests.values import digest
 from extensions.models import Extension, InventoryItem, Reason
 from extensions.models.fields import seal, unseal
-from extensions.planning.halts import Halt, halt_if
+from extensions.models.status import Halt, halt_if
 from extensions.reconcile.context import Desired, Pass, as_halt
 
 

@@ -15,7 +15,7 @@ from extensions.manifests.objects import Manifest, ObjectKey
 from extensions.manifests.paths import value_at
 from extensions.manifests.values import exceeds
 from extensions.models import Health, InventoryItem, Reason
-from extensions.planning.halts import Halt, halt_if, listing
+from extensions.models.status import Halt, halt_if, listing
 from extensions.rbac.rules import Permission
 from extensions.reconcile.context import Desired, Pass, check_all
 from extensions.reconcile.drift import is_let_go

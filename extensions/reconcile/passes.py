@@ -1,21 +1,16 @@
 """A pass, from claiming the lease to giving it back."""
 
 import logging
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager
-from datetime import timedelta
 
-from django.db.models.functions import Greatest, Now
 from structlog.contextvars import bound_contextvars
 
 from extensions.jobs.leases import LeaseLostError
 from extensions.kube import errors
-from extensions.kube.errors import ConflictError, ObstructedError, UnreachableError
-from extensions.models import Cluster, Extension, Freeze, Reason, Revision
+from extensions.models import Extension, Freeze, Reason, Revision
 from extensions.models.database import SESSION_LOST
-from extensions.planning.halts import Halt
+from extensions.models.status import Halt
 from extensions.reconcile.apply import apply, rehearse
+from extensions.reconcile.breaker import circuit_breaker
 from extensions.reconcile.context import Pass, PassLease, Step, check_all
 from extensions.reconcile.desired import admitted_revision, certified, desired_state, readable
 from extensions.reconcile.drift import report_drift
@@ -37,8 +32,6 @@ KUBE_FAILURES: dict[type[errors.KubeError], Reason] = {
     errors.ObstructedError: Reason.ROLLOUT_STUCK,
 }
 REVISIONS = ("proposed_revision", "target_revision", "applied_revision", "installed_revision")
-
-SLOW_PASS_SECONDS = 20
 
 
 def reconcile(extension_id: int) -> None:
@@ -134,21 +127,3 @@ def _converge(run: Pass, revision: Revision) -> str:
         step(run, desired)
     check_all(run, desired, (observe, report_drift))
     return remarks(run, desired)
-
-
-@contextmanager
-def circuit_breaker(run: Pass) -> Iterator[None]:
-    cluster, started = run.extension.cluster, time.monotonic()
-    row, failure = Cluster.objects.filter(pk=cluster.pk), None
-    try:
-        yield
-    except UnreachableError as error:
-        failure = None if isinstance(error, ConflictError | ObstructedError) else error
-        raise
-    finally:
-        is_slow = run.has_called and not run.met_obstruction and time.monotonic() - started > SLOW_PASS_SECONDS
-        if failure or is_slow:
-            back_off = timedelta(seconds=failure.retry_after if failure else 0)
-            row.update(retry_at=Greatest("retry_at", Now() + back_off))
-        elif run.has_called and cluster.retry_at:  # unless another pass has tripped it again meanwhile
-            row.filter(retry_at=cluster.retry_at).update(retry_at=None)

@@ -11,7 +11,7 @@ from extensions.manifests.objects import Manifest, ObjectKey
 from extensions.manifests.paths import value_at
 from extensions.manifests.phases import Phase, phase_of
 from extensions.models import InventoryItem, Reason
-from extensions.planning.halts import Halt, halt_if
+from extensions.models.status import Halt, halt_if
 from extensions.reconcile.context import Desired, Pass, absent_namespaces
 from extensions.reconcile.inventory import applier_for, is_owned, recording
 

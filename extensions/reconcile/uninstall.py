@@ -12,9 +12,9 @@ from extensions.kube.discovery import Locator
 from extensions.manifests.kinds import is_crd
 from extensions.manifests.objects import Manifest, ObjectKey
 from extensions.models import InventoryItem, Reason, UninstallPolicy
+from extensions.models.status import Halt, halt_if, listing
 from extensions.planning.audits import audit, require_permissions, store_audit
 from extensions.planning.grants import removal_needs, revoke_command
-from extensions.planning.halts import Halt, halt_if, listing
 from extensions.reconcile.context import Pass
 from extensions.reconcile.preflight import verify_account
 from extensions.reconcile.prune import clear_conversion, deletable, owned_crds, remove

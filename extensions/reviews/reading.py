@@ -24,8 +24,9 @@ UNREAD = "Every other namespace. A RoleBinding there may give the account rights
 MOST_NAMESPACES = 50
 WITH_EXTENSIONS = ("cluster", "target_revision", "applied_revision", "installed_revision")
 
+# What Kubernetes gives to every service account. It says nothing about one of them, so surveys leave it out.
 PUBLIC_PATHS = ("/api", "/apis", "/openapi", "/version", "/.well-known/openid-configuration", "/openid/v1/jwks")
-RULES: list[Rule] = [
+BASELINE_RULES: list[Rule] = [
     {
         "apiGroups": ["authorization.k8s.io"],
         "resources": ["selfsubjectaccessreviews", "selfsubjectrulesreviews"],
@@ -36,7 +37,7 @@ RULES: list[Rule] = [
     {"nonResourceURLs": [*PUBLIC_PATHS, *(f"{path}/*" for path in PUBLIC_PATHS)], "verbs": ["get"]},
     {"nonResourceURLs": ["/healthz", "/livez", "/readyz"], "verbs": ["get"]},
 ]
-EVERYONES = PermissionSet(permissions_of(RULES))
+EVERYONES = PermissionSet(permissions_of(BASELINE_RULES))
 
 BASE = 100
 

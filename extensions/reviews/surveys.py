@@ -16,8 +16,8 @@ from extensions.kube.errors import KubeError
 from extensions.manifests.objects import ObjectKey
 from extensions.models import AccountReview, Extension, ServiceAccount, Survey
 from extensions.models.jobs import jittered
+from extensions.models.status import listing
 from extensions.planning.grants import grant_for, granted_needs, revoke_command
-from extensions.planning.halts import listing
 from extensions.rbac.rules import Permission, PermissionSet, permissions_of_scoped, scoped_rules
 from extensions.reviews.reading import read_account
 from extensions.reviews.results import beyond

@@ -15,7 +15,7 @@ from extensions.errors import InputError
 from extensions.models import Bundle, CatalogPackage, Extension, InlineBundle, Reason, RegistryCredential
 from extensions.models.declaration import Property
 from extensions.models.policies import next_opening
-from extensions.planning.halts import Halt, listing
+from extensions.models.status import Halt, listing
 from extensions.sources.base import TEXT, Choice, Source
 from extensions.sources.pulls import pulled
 

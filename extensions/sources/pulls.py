@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from extensions.errors import InputError
 from extensions.models import Bundle, Extension, Pull, Reason, RegistryCredential
-from extensions.planning.halts import Halt, listing
+from extensions.models.status import Halt, listing
 from extensions.registry.references import parse_reference
 
 

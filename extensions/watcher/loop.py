@@ -26,6 +26,41 @@ EXPIRY_SECONDS = 3600
 SECONDS_WITHOUT_DATABASE = 2
 
 
+@dataclass
+class Sweep:
+    run: Callable[[], object]
+    rest_seconds: float
+    candidates: list[QuerySet[Any]]  # with none of these, it would send nothing
+    next_at: float = 0
+
+
+class Sweeps:
+    """Mostly nothing has become due, and one prepared question shows that."""
+
+    def __init__(self) -> None:
+        self._sweeps = [
+            Sweep(partial(dispatch.sweep, kind), scheduler.sweep_seconds, scheduler.candidates())
+            for kind, scheduler in schedulers()
+        ]
+        # Compiled once: building these queries costs several times what running them does.
+        compiled = [[_compiled(rows) for rows in sweep.candidates] for sweep in self._sweeps]
+        self._question = "SELECT " + ", ".join(" OR ".join(f"EXISTS ({sql})" for sql, _ in each) for each in compiled)
+        self._parameters = [value for each in compiled for _, values in each for value in values]
+
+    def run(self) -> None:
+        with connection.cursor() as cursor:
+            cursor.execute(self._question, self._parameters)
+            answers = cursor.fetchone()
+        for sweep, has_candidates in zip(self._sweeps, answers, strict=True):
+            if has_candidates and time.monotonic() >= sweep.next_at:
+                sweep.run()
+                sweep.next_at = time.monotonic() + sweep.rest_seconds
+
+
+def _compiled(rows: QuerySet[Any]) -> tuple[str, tuple[Any, ...]]:
+    return rows.order_by().values("pk").query.sql_with_params()
+
+
 def run_watcher(stop: threading.Event, on_turn: Callable[[], None] = lambda: None) -> None:
     # On a thread of its own, since deleting a long history would hold up repairs.
     threading.Thread(target=_expire_hourly, args=[stop], name="expiry", daemon=True).start()
@@ -62,36 +97,3 @@ def _expire_hourly(stop: threading.Event) -> None:
         finally:
             connection.close()
         stop.wait(EXPIRY_SECONDS)
-
-
-@dataclass
-class Sweep:
-    run: Callable[[], object]
-    rest_seconds: float
-    candidates: list[QuerySet[Any]]  # with none of these, it would send nothing
-    next_at: float = 0
-
-
-class Sweeps:
-    def __init__(self) -> None:
-        self._sweeps = [
-            Sweep(partial(dispatch.sweep, kind), scheduler.sweep_seconds, scheduler.candidates())
-            for kind, scheduler in schedulers()
-        ]
-        # Compiled once: building these queries costs several times what running them does.
-        compiled = [[_compiled(rows) for rows in sweep.candidates] for sweep in self._sweeps]
-        self._question = "SELECT " + ", ".join(" OR ".join(f"EXISTS ({sql})" for sql, _ in each) for each in compiled)
-        self._parameters = [value for each in compiled for _, values in each for value in values]
-
-    def run(self) -> None:
-        with connection.cursor() as cursor:
-            cursor.execute(self._question, self._parameters)
-            answers = cursor.fetchone()
-        for sweep, has_candidates in zip(self._sweeps, answers, strict=True):
-            if has_candidates and time.monotonic() >= sweep.next_at:
-                sweep.run()
-                sweep.next_at = time.monotonic() + sweep.rest_seconds
-
-
-def _compiled(rows: QuerySet[Any]) -> tuple[str, tuple[Any, ...]]:
-    return rows.order_by().values("pk").query.sql_with_params()

@@ -16,7 +16,7 @@ from extensions.kube.streams import SilentError, WatchStream
 from extensions.manifests.objects import OWNER_LABEL
 from extensions.models import Cluster
 from extensions.models.jobs import BackOff
-from extensions.watcher.observations import Sighting
+from extensions.watcher.sightings import Sighting
 from extensions.watcher.targets import WatchTarget
 
 log = logging.getLogger(__name__)

@@ -1,4 +1,4 @@
-"""The clusters that this process watches, each kept in step with its extensions. Only its one thread uses the database."""
+"""The clusters that this process watches, in step with their extensions. Only its one thread uses the database."""
 
 import time
 import uuid
@@ -11,8 +11,9 @@ from extensions.models import Audit, Cluster
 from extensions.rbac.objects import Account
 from extensions.watcher.credentials import tend_credentials
 from extensions.watcher.leases import take_share
-from extensions.watcher.observations import ObservationLog, Sighting, wake_for
+from extensions.watcher.observations import ObservationLog
 from extensions.watcher.plan import make_plan
+from extensions.watcher.sightings import Sighting, wake_for
 from extensions.watcher.targets import Demands, WatchTarget, fingerprints
 from extensions.watcher.watch import Link, Watch
 

@@ -19,7 +19,7 @@ from extensions.catalogs.model import Channel, Entry, Package
 from extensions.errors import InputError
 from extensions.models import CatalogPackage, Extension, Pull, RegistryCredential
 from extensions.models.fields import storable
-from extensions.planning.halts import Halt, listing
+from extensions.models.status import Halt, listing
 from extensions.rbac.risks import Risk, Severity
 from extensions.sources.catalog import bundle_of_entry, inline_bundle
 from extensions.web.pages import Request

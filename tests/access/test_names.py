@@ -10,7 +10,7 @@ from django.test import Client
 from pytest_django.asserts import assertContains
 
 from controlplane.doctor.checks import examine
-from controlplane.roles.schema import create_first_administrator
+from controlplane.roles.administrator import create_first_administrator
 from extensions.actions import people
 from extensions.actions.identities import Identity, NotAdmitted, admit
 from extensions.models import Event

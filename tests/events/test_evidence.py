@@ -11,7 +11,6 @@ from pytest_django.asserts import assertContains
 
 from extensions.actions.sinks import create_sink
 from extensions.actions.tokens import create_token
-from extensions.events import evidence
 from extensions.events.exports import csv_response
 from extensions.events.recording import record
 from extensions.models import Audit, Cluster, Event
@@ -45,7 +44,7 @@ def test_sign_ins_are_evidence_for_sinks_but_not_for_clusters_and_hold_nothing_t
 
 
 def test_a_flood_of_unknown_tokens_is_bounded_and_hides_no_other_refusal(owner, monkeypatch):
-    monkeypatch.setattr(evidence, "REFUSALS_PER_HOUR", 2)
+    monkeypatch.setattr("extensions.events.evidence.REFUSALS_PER_HOUR", 2)
     for _ in range(4):
         Api("lw_unknown").call(401, "GET", "events/")
     reader = Api(create_token(owner, name="reader", read_only=True)[1])

@@ -4,7 +4,7 @@ from extensions.bundles.model import RenderOptions
 from extensions.bundles.render import load_bundle
 from extensions.bundles.review import review_bundle
 from extensions.errors import InputError
-from extensions.rbac.rules import check_size
+from extensions.rbac.bounds import check_size
 from tests.rbac.objects import binding, held, hook, role
 from tests.support.bundles import bundle_files, csv, rule
 

@@ -8,7 +8,7 @@ from django.db import Error, connection, transaction
 from controlplane.cli import main
 from controlplane.cli.roles import QUEUES
 from controlplane.roles import probes
-from controlplane.roles.schema import create_first_administrator
+from controlplane.roles.administrator import create_first_administrator
 from extensions.models.database import is_outage
 
 

@@ -6,8 +6,9 @@ from django.utils import timezone
 from extensions.jobs.wake import wake_one
 from extensions.models import Extension, Method
 from extensions.reconcile.context import PassLease
-from extensions.watcher.observations import ObservationLog, Sighting, wake_for
+from extensions.watcher.observations import ObservationLog
 from extensions.watcher.plan import Way
+from extensions.watcher.sightings import Sighting, wake_for
 from extensions.watcher.targets import WatchedScope, WatchTarget
 from tests.watcher.support import install, is_due
 

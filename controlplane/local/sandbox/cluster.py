@@ -17,7 +17,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 
 from controlplane.local.host import LOOPBACK, StartError, free_port, require_free, write_private
 from controlplane.local.programs import KUBERNETES
-from controlplane.local.sandbox import cluster, kubelet
+from controlplane.local.sandbox import kubelet
 from controlplane.local.sandbox.admin import Administrator, kubeconfig
 from controlplane.local.supervisor import START_SECONDS, Service, Supervisor, python
 from extensions.rbac.grant import identity_manifests
@@ -85,11 +85,11 @@ class Sandbox:
 
     def _create_credentials(self) -> None:
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        certificate, key = cluster.serving_pair()
+        certificate, key = serving_pair()
         token = secrets.token_hex(32)
         write_private(self.folder / "serving.crt", certificate)
         write_private(self.folder / "serving.key", key)
-        write_private(self.folder / "accounts.key", cluster.signing_key())
+        write_private(self.folder / "accounts.key", signing_key())
         write_private(self.folder / "tokens.csv", f"{token},admin,admin,system:masters\n")
         # Last, because it marks the folder as complete. It also keeps the port from one run to the next.
         server = f"https://{LOOPBACK}:{free_port()}"
@@ -162,7 +162,10 @@ def signing_key() -> str:
 
 
 def serving_pair() -> tuple[str, str]:
-    """A certificate for loopback that is its own authority, and its key."""
+    """The API server's own self-signed certificate would expire after a year.
+
+    A certificate for loopback that is its own authority, and its key.
+    """
     key = ec.generate_private_key(ec.SECP256R1())
     name = x509.Name.from_rfc4514_string("CN=Leastwise sandbox")
     now = datetime.now(UTC)

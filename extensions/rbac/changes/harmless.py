@@ -10,9 +10,9 @@ from extensions.manifests.kinds import is_crd
 from extensions.manifests.objects import ObjectKey
 from extensions.rbac.changes import narrowing as n
 from extensions.rbac.changes.effective import AT_START, THROUGHOUT
+from extensions.rbac.changes.labels import descriptive, ordinary_label, pod_label, role_label
 from extensions.rbac.changes.narrowing import Test, anything, defaults_to, either, fewer, ranked, removed
 from extensions.rbac.contents import NETWORK_POLICY, Contents, Fields
-from extensions.rbac.labels import descriptive, ordinary_label, pod_label, role_label
 from extensions.rbac.needs import ADMISSION_GROUP
 from extensions.rbac.objects import RBAC_GROUP
 

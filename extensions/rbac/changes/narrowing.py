@@ -10,7 +10,7 @@ from extensions.manifests.objects import ObjectKey
 from extensions.manifests.paths import Path
 from extensions.rbac.changes.effective import AT_START, EVERY_KEY, repository
 from extensions.rbac.contents import Contents, Fields, at, mapping
-from extensions.rbac.labels import Selector
+from extensions.rbac.selectors import Selector
 
 MOST_COMPARISONS = 10_000  # between the entries of two lists; beyond it, a new entry counts as a gain
 PLATFORM_LABELS = ("kubernetes.io/arch", "kubernetes.io/os", "beta.kubernetes.io/arch", "beta.kubernetes.io/os")

@@ -1,4 +1,4 @@
-"""What the review of a revision shows beside it: its risks, the same change elsewhere, and what would meet its needs."""
+"""What a revision's review shows beside it: its risks, the same change elsewhere, and what would meet its needs."""
 
 from typing import Any, NamedTuple
 
