@@ -83,18 +83,18 @@ def _entries(extension: Extension, revision: Revision) -> list[Entry]:
     for manifest in with_certificates(revision.manifests, timezone.now(), lambda key: installer.get(locators[key])):
         key = ObjectKey.of(manifest)
         if (live := installer.get(locators[key])) and (
-            keeper := _keeper(extension, revision, live, inventory.get(key))
+            manager := _manager(extension, revision, live, inventory.get(key))
         ):
             ignored = ignored_paths(key, extension.drift["ignore"])
             wanted = yielding(marked(with_clear_claims(manifest), extension.name, revision.package), live, ignored)
             after, fixed = _rehearsed(installer, locators[key], wanted, live)
             for added in additions(wanted, live, ignored):
                 after = without(after, added.path)
-            entries.append(_entry(live, without_inheritance(after, wanted, live["metadata"]), keeper, fixed))
+            entries.append(_entry(live, without_inheritance(after, wanted, live["metadata"]), manager, fixed))
     return entries
 
 
-def _keeper(
+def _manager(
     extension: Extension, revision: Revision, live: Manifest, item: InventoryItem | None
 ) -> ManagingTool | None:
     """None for an object that needs no adoption."""
@@ -118,26 +118,26 @@ def _rehearsed(
         return overlaid(live, wanted), [f for f in fixed if value_at(wanted, tuple(f.split("."))) is not ABSENT]
 
 
-def _entry(live: Manifest, after: Manifest, keeper: ManagingTool, fixed: list[str]) -> Entry:
+def _entry(live: Manifest, after: Manifest, manager: ManagingTool, fixed: list[str]) -> Entry:
     key = ObjectKey.of(live)
     return key._asdict() | {
         "uid": live["metadata"]["uid"],
-        "manager": keeper.tool,
-        "manager_name": keeper.name,
-        "still_owned": keeper.active,
-        "release": list(keeper.release),
+        "manager": manager.tool,
+        "manager_name": manager.name,
+        "still_owned": manager.active,
+        "release": list(manager.release),
         "changes": [shown(change, key) for change in changes_between(live, after)],
         "recreated": bool(fixed),
-        "blocker": _blocker(live, keeper, fixed),
+        "blocker": _blocker(live, manager, fixed),
     }
 
 
-def _blocker(live: Manifest, keeper: ManagingTool, fixed: list[str]) -> str:
+def _blocker(live: Manifest, manager: ManagingTool, fixed: list[str]) -> str:
     key = ObjectKey.of(live)
-    if keeper.tool == "extension":
-        return f"{key} belongs to the extension {keeper.name}. Uninstall that with the orphan policy first."
-    if keeper.active:
-        return f"{key} is still owned by {keeper}. To release it: {' && '.join(keeper.release)}"
+    if manager.tool == "extension":
+        return f"{key} belongs to the extension {manager.name}. Uninstall that with the orphan policy first."
+    if manager.active:
+        return f"{key} is still owned by {manager}. To release it: {' && '.join(manager.release)}"
     if fixed and (key.kind == "Deployment" or not may_be_recreated(live)):
         return (
             f"{key} would have to be recreated, since {', '.join(fixed)} cannot change. "
@@ -147,5 +147,5 @@ def _blocker(live: Manifest, keeper: ManagingTool, fixed: list[str]) -> str:
 
 
 def _in_order(releases: list[list[str]]) -> list[str]:
-    """Each command once. Objects of one keeper share their first commands, so those stay ahead."""
+    """Each command once. Objects of one manager share their first commands, so those stay ahead."""
     return list(dict.fromkeys(command for commands in releases for command in commands))

@@ -53,10 +53,10 @@ def _foreign_objects(run: Pass, desired: Desired) -> Iterator[str]:
             continue
         if not is_foreign(key, live, name, desired.revision.package):
             continue
-        keeper = managing_tool(key, live)
-        if keeper.active or live["uid"] not in run.extension.adopted_uids:
+        manager = managing_tool(key, live)
+        if manager.active or live["uid"] not in run.extension.adopted_uids:
             written_by = f", and was written by {tools}" if (tools := ", ".join(writers(live))) else ""
-            yield f"{key} exists already, and is not this extension's. It is managed by {keeper}{written_by}."
+            yield f"{key} exists already, and is not this extension's. It is managed by {manager}{written_by}."
 
 
 def enter_in_inventory(run: Pass, desired: Desired) -> None:

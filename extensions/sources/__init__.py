@@ -14,17 +14,19 @@ from extensions.sources.upload import UploadSource
 # In the order in which a form offers them.
 SOURCES: dict[str, Source] = {source.key: source for source in (CatalogSource(), ImageSource(), UploadSource())}
 
+_KEYS = sorted(SOURCES)
+_ONE_OF = f"`{'`, `'.join(_KEYS[:-1])}` and `{_KEYS[-1]}`"
+_WITH_MORE = " or ".join(f"`{key}`" for key in _KEYS if SOURCES[key].properties[1:])
 SOURCE_SCHEMA = object_of(
-    (each for key in sorted(SOURCES) for each in SOURCES[key].properties),
-    description="One of `bundle`, `image` and `package`. The other fields go with `package`.",
+    (each for key in _KEYS for each in SOURCES[key].properties),
+    description=f"One of {_ONE_OF}. The other fields go with {_WITH_MORE}.",
 )
 
 
 def check_source(declared: Mapping[str, Any]) -> None:
     """What `SOURCE_SCHEMA` cannot tell."""
     if len(declared.keys() & SOURCES.keys()) != 1:
-        *others, last = sorted(SOURCES)
-        raise InputError(f"Give exactly one of {', '.join(others)} and {last}.")
+        raise InputError(f"Give exactly one of {_ONE_OF.replace('`', '')}.")
     source = source_of(declared)
     if stray := sorted(declared.keys() - source.names):
         owners = " or ".join(f"a {other.key}" for other in SOURCES.values() if stray[0] in other.names)

@@ -35,8 +35,8 @@ def is_foreign(key: ObjectKey, live: Metadata, extension: str, package: str) -> 
 
 def managing_tool(key: ObjectKey, live: Metadata) -> ManagingTool:
     """One that is active comes first, since an object can bear the marks of several."""
-    found = [keeper for recognise in _RECOGNISERS if (keeper := recognise(key, live))]
-    return next((keeper for keeper in found if keeper.active), found[0] if found else ManagingTool("hand"))
+    found = [manager for recognise in _RECOGNISERS if (manager := recognise(key, live))]
+    return next((manager for manager in found if manager.active), found[0] if found else ManagingTool("hand"))
 
 
 def _olm_v0(key: ObjectKey, live: Metadata) -> ManagingTool | None:
@@ -81,11 +81,11 @@ def _flux_kustomization(key: ObjectKey, live: Metadata) -> ManagingTool | None:
     marks = _marks(live)
     if not (name := marks.get(f"{FLUX_KUSTOMIZE}/name")):
         return None
-    keeper = ManagingTool("Flux Kustomization", f"{marks.get(f'{FLUX_KUSTOMIZE}/namespace', '')}/{name}")
+    manager = ManagingTool("Flux Kustomization", f"{marks.get(f'{FLUX_KUSTOMIZE}/namespace', '')}/{name}")
     if marks.get(f"{FLUX_KUSTOMIZE}/reconcile") == "disabled":
-        return keeper
+        return manager
     switches = (f"{FLUX_KUSTOMIZE}/{switch}=disabled" for switch in ("reconcile", "prune"))
-    return keeper._replace(active=True, release=(_on(key, "annotate", "--overwrite", *switches),))
+    return manager._replace(active=True, release=(_on(key, "annotate", "--overwrite", *switches),))
 
 
 def _argo_cd(key: ObjectKey, live: Metadata) -> ManagingTool | None:
