@@ -68,8 +68,8 @@ class SourceForm(SwitchedForm):
 class DeclarationForm(SourceForm):
     seldom_needed = tuple(name for field in SETTINGS if not field.basic for name in field.inputs or [field.name])
 
-    def __init__(self, **options: Any) -> None:
-        super().__init__(**options)
+    def __init__(self, *, user: User, declared_bundle: str = "", **options: Any) -> None:
+        super().__init__(user=user, declared_bundle=declared_bundle, **options)
         for field in SETTINGS:
             inputs = field.inputs or {field.name: field}
             self.fields |= {name: input_for(each, required=field.is_required) for name, each in inputs.items()}
