@@ -1191,9 +1191,6 @@ paths:
                   source:
                     package: widgets
                     version: 1.2.x
-                  name: widgets
-                  cluster: prod
-                  generation: 1
                   watch_namespaces: []
                   config: {}
                   drift:
@@ -1201,12 +1198,15 @@ paths:
                     repair: true
                     poll_seconds: 60
                     ignore: []
-                  approval: new-permissions
                   health:
                     ignore: []
+                  approval: new-permissions
                   maintenance_windows: []
                   progress_deadline_minutes: 10
                   uninstall: keep-data
+                  name: widgets
+                  cluster: prod
+                  generation: 1
                   status:
                     state: Ready
                     reason: Healthy
@@ -1277,9 +1277,6 @@ paths:
                 source:
                   package: widgets
                   version: 1.2.x
-                name: widgets
-                cluster: prod
-                generation: 1
                 watch_namespaces: []
                 config: {}
                 drift:
@@ -1287,12 +1284,15 @@ paths:
                   repair: true
                   poll_seconds: 60
                   ignore: []
-                approval: new-permissions
                 health:
                   ignore: []
+                approval: new-permissions
                 maintenance_windows: []
                 progress_deadline_minutes: 10
                 uninstall: keep-data
+                name: widgets
+                cluster: prod
+                generation: 1
                 status:
                   state: Ready
                   reason: Healthy
@@ -1387,9 +1387,6 @@ paths:
                 source:
                   package: widgets
                   version: 1.2.x
-                name: widgets
-                cluster: prod
-                generation: 1
                 watch_namespaces: []
                 config: {}
                 drift:
@@ -1397,12 +1394,15 @@ paths:
                   repair: true
                   poll_seconds: 60
                   ignore: []
-                approval: new-permissions
                 health:
                   ignore: []
+                approval: new-permissions
                 maintenance_windows: []
                 progress_deadline_minutes: 10
                 uninstall: keep-data
+                name: widgets
+                cluster: prod
+                generation: 1
                 status:
                   state: Ready
                   reason: Healthy
@@ -1437,9 +1437,6 @@ paths:
                 source:
                   package: widgets
                   version: 1.2.x
-                name: widgets
-                cluster: prod
-                generation: 1
                 watch_namespaces: []
                 config: {}
                 drift:
@@ -1447,12 +1444,15 @@ paths:
                   repair: true
                   poll_seconds: 60
                   ignore: []
-                approval: new-permissions
                 health:
                   ignore: []
+                approval: new-permissions
                 maintenance_windows: []
                 progress_deadline_minutes: 10
                 uninstall: keep-data
+                name: widgets
+                cluster: prod
+                generation: 1
                 status:
                   state: Ready
                   reason: Healthy
@@ -1552,9 +1552,6 @@ paths:
                 source:
                   package: widgets
                   version: 1.2.x
-                name: widgets
-                cluster: prod
-                generation: 1
                 watch_namespaces: []
                 config: {}
                 drift:
@@ -1562,12 +1559,15 @@ paths:
                   repair: true
                   poll_seconds: 60
                   ignore: []
-                approval: new-permissions
                 health:
                   ignore: []
+                approval: new-permissions
                 maintenance_windows: []
                 progress_deadline_minutes: 10
                 uninstall: keep-data
+                name: widgets
+                cluster: prod
+                generation: 1
                 status:
                   state: Ready
                   reason: Healthy
@@ -1661,9 +1661,6 @@ paths:
                 source:
                   package: widgets
                   version: 1.2.x
-                name: widgets
-                cluster: prod
-                generation: 1
                 watch_namespaces: []
                 config: {}
                 drift:
@@ -1671,12 +1668,15 @@ paths:
                   repair: true
                   poll_seconds: 60
                   ignore: []
-                approval: new-permissions
                 health:
                   ignore: []
+                approval: new-permissions
                 maintenance_windows: []
                 progress_deadline_minutes: 10
                 uninstall: keep-data
+                name: widgets
+                cluster: prod
+                generation: 1
                 status:
                   state: Ready
                   reason: Healthy
@@ -2195,9 +2195,6 @@ paths:
                 source:
                   package: widgets
                   version: 1.2.x
-                name: widgets
-                cluster: prod
-                generation: 1
                 watch_namespaces: []
                 config: {}
                 drift:
@@ -2205,12 +2202,15 @@ paths:
                   repair: true
                   poll_seconds: 60
                   ignore: []
-                approval: new-permissions
                 health:
                   ignore: []
+                approval: new-permissions
                 maintenance_windows: []
                 progress_deadline_minutes: 10
                 uninstall: keep-data
+                name: widgets
+                cluster: prod
+                generation: 1
                 status:
                   state: Ready
                   reason: Healthy
@@ -2368,9 +2368,6 @@ paths:
                 source:
                   package: widgets
                   version: 1.2.x
-                name: widgets
-                cluster: prod
-                generation: 1
                 watch_namespaces: []
                 config: {}
                 drift:
@@ -2378,12 +2375,15 @@ paths:
                   repair: true
                   poll_seconds: 60
                   ignore: []
-                approval: new-permissions
                 health:
                   ignore: []
+                approval: new-permissions
                 maintenance_windows: []
                 progress_deadline_minutes: 10
                 uninstall: keep-data
+                name: widgets
+                cluster: prod
+                generation: 1
                 status:
                   state: Ready
                   reason: Healthy
@@ -2452,9 +2452,6 @@ paths:
                 source:
                   package: widgets
                   version: 1.2.x
-                name: widgets
-                cluster: prod
-                generation: 1
                 watch_namespaces: []
                 config: {}
                 drift:
@@ -2462,12 +2459,15 @@ paths:
                   repair: true
                   poll_seconds: 60
                   ignore: []
-                approval: new-permissions
                 health:
                   ignore: []
+                approval: new-permissions
                 maintenance_windows: []
                 progress_deadline_minutes: 10
                 uninstall: keep-data
+                name: widgets
+                cluster: prod
+                generation: 1
                 status:
                   state: Ready
                   reason: Healthy
@@ -2587,9 +2587,6 @@ paths:
                 source:
                   package: widgets
                   version: 1.2.x
-                name: widgets
-                cluster: prod
-                generation: 1
                 watch_namespaces: []
                 config: {}
                 drift:
@@ -2597,12 +2594,15 @@ paths:
                   repair: true
                   poll_seconds: 60
                   ignore: []
-                approval: new-permissions
                 health:
                   ignore: []
+                approval: new-permissions
                 maintenance_windows: []
                 progress_deadline_minutes: 10
                 uninstall: keep-data
+                name: widgets
+                cluster: prod
+                generation: 1
                 status:
                   state: Ready
                   reason: Healthy
@@ -2671,9 +2671,6 @@ paths:
                 source:
                   package: widgets
                   version: 1.2.x
-                name: widgets
-                cluster: prod
-                generation: 1
                 watch_namespaces: []
                 config: {}
                 drift:
@@ -2681,12 +2678,15 @@ paths:
                   repair: true
                   poll_seconds: 60
                   ignore: []
-                approval: new-permissions
                 health:
                   ignore: []
+                approval: new-permissions
                 maintenance_windows: []
                 progress_deadline_minutes: 10
                 uninstall: keep-data
+                name: widgets
+                cluster: prod
+                generation: 1
                 status:
                   state: Ready
                   reason: Healthy
@@ -3228,9 +3228,6 @@ paths:
                 source:
                   package: widgets
                   version: 1.2.x
-                name: widgets
-                cluster: prod
-                generation: 1
                 watch_namespaces: []
                 config: {}
                 drift:
@@ -3238,12 +3235,15 @@ paths:
                   repair: true
                   poll_seconds: 60
                   ignore: []
-                approval: new-permissions
                 health:
                   ignore: []
+                approval: new-permissions
                 maintenance_windows: []
                 progress_deadline_minutes: 10
                 uninstall: keep-data
+                name: widgets
+                cluster: prod
+                generation: 1
                 status:
                   state: Ready
                   reason: Healthy
@@ -4706,9 +4706,6 @@ paths:
                   source:
                     package: widgets
                     version: 1.2.x
-                  name: widgets
-                  cluster: prod
-                  generation: 1
                   watch_namespaces: []
                   config: {}
                   drift:
@@ -4716,12 +4713,15 @@ paths:
                     repair: true
                     poll_seconds: 60
                     ignore: []
-                  approval: new-permissions
                   health:
                     ignore: []
+                  approval: new-permissions
                   maintenance_windows: []
                   progress_deadline_minutes: 10
                   uninstall: keep-data
+                  name: widgets
+                  cluster: prod
+                  generation: 1
                   status:
                     state: Ready
                     reason: Healthy

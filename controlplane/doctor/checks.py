@@ -26,11 +26,11 @@ from extensions.watcher.leases import live_watchers
 
 LONGEST_WAIT_SECONDS = 120
 
-SUBJECT = "encryption keys"
+KEYS_SUBJECT = "encryption keys"
 MOST_NAMED = 5
 
-AT_ONCE = 16
-REPLACE = "Give the cluster a new kubeconfig."
+CLUSTERS_AT_ONCE = 16
+REPLACE_KUBECONFIG = "Give the cluster a new kubeconfig."
 
 
 def examine() -> Iterator[Diagnosis]:
@@ -132,12 +132,12 @@ def check_keys() -> Diagnosis:
     if closed := [name for name, sealed in stored.items() if not opens(cipher(), sealed)]:
         more = f" and {len(closed) - MOST_NAMED} more" if closed[MOST_NAMED:] else ""
         mend = "Put the former key back in LEASTWISE_ENCRYPTION_KEYS, or enter each credential again."
-        return Diagnosis(Level.PROBLEM, SUBJECT, f"No key opens {', '.join(closed[:MOST_NAMED])}{more}.", mend)
+        return Diagnosis(Level.PROBLEM, KEYS_SUBJECT, f"No key opens {', '.join(closed[:MOST_NAMED])}{more}.", mend)
     first = Fernet(settings.LEASTWISE_ENCRYPTION_KEYS[0])
     if older := sum(not opens(first, sealed) for sealed in stored.values()):
         mend = "Run `leastwise rotate-key` before you remove that key."
-        return Diagnosis(Level.WARNING, SUBJECT, f"Credentials under an older key: {older}.", mend)
-    return Diagnosis(Level.OK, SUBJECT, f"Stored credentials, all under the first key: {len(stored)}.")
+        return Diagnosis(Level.WARNING, KEYS_SUBJECT, f"Credentials under an older key: {older}.", mend)
+    return Diagnosis(Level.OK, KEYS_SUBJECT, f"Stored credentials, all under the first key: {len(stored)}.")
 
 
 def _sealed() -> Iterator[tuple[str, str]]:
@@ -149,17 +149,17 @@ def _sealed() -> Iterator[tuple[str, str]]:
 
 
 def check_clusters() -> Iterator[Diagnosis]:
-    with ThreadPoolExecutor(AT_ONCE) as threads:
-        yield from threads.map(_check, list(Cluster.objects.all()))
+    with ThreadPoolExecutor(CLUSTERS_AT_ONCE) as threads:
+        yield from threads.map(_check_cluster, list(Cluster.objects.all()))
 
 
-def _check(cluster: Cluster) -> Diagnosis:
+def _check_cluster(cluster: Cluster) -> Diagnosis:
     subject = f"cluster {cluster}"
     try:
         client = ControlPlaneClient(cluster.endpoint())
         identity, version = client.username(), client.version()  # the first refuses a version that is too old
     except UnauthorizedError as error:
-        mend = "Run the doctor in one of Leastwise's pods." if cluster.in_cluster else REPLACE
+        mend = "Run the doctor in one of Leastwise's pods." if cluster.in_cluster else REPLACE_KUBECONFIG
         return Diagnosis(Level.PROBLEM, subject, str(error), mend)
     except KubeError as error:
         return Diagnosis(Level.PROBLEM, subject, str(error), "Check the API server, and the network from here to it.")
@@ -168,10 +168,10 @@ def _check(cluster: Cluster) -> Diagnosis:
     if end := cluster.credential_expires_at:
         text += f" The credential expires at {end:%Y-%m-%d %H:%M} UTC."
     if cluster.identity and identity != cluster.identity:
-        return Diagnosis(Level.PROBLEM, subject, f"{text} The grants name {cluster.identity}.", REPLACE)
+        return Diagnosis(Level.PROBLEM, subject, f"{text} The grants name {cluster.identity}.", REPLACE_KUBECONFIG)
     if cluster.credential_problem:
         mend = "Mend that before it expires, or give the cluster a new kubeconfig."
         return Diagnosis(Level.WARNING, subject, f"{text} Renewing it failed: {cluster.credential_problem}", mend)
     if cluster.credential_warning:
-        return Diagnosis(Level.WARNING, subject, text, REPLACE)
+        return Diagnosis(Level.WARNING, subject, text, REPLACE_KUBECONFIG)
     return Diagnosis(Level.OK, subject, text)

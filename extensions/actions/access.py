@@ -1,13 +1,100 @@
-"""Who may change what. Who may see what is `visible_to` on each queryset."""
+"""Who asks, and who may change what. Who may see what is `visible_to` on each queryset.
+
+Whatever an actor is, it has the access of one user, and one name in events. Actions take that user, so they have one
+access rule for all. A front end admits the actor, and passes its `principal`.
+"""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Self
 
+from allauth.socialaccount.models import SocialAccount
+from django.conf import settings
 from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
-from django.db.models import Q
+from django.db.models import Max, Q
+from django.template.defaultfilters import pluralize
+from django.utils import timezone
 
-from extensions.models import Cluster, ServiceAccount
+from extensions.models import Cluster, ServiceAccount, Token
 from extensions.models.base import reads_everything
+
+UNKNOWN_TOKEN = "The token is wrong, or has been revoked."  # noqa: S105
+
+
+@dataclass(frozen=True)
+class Actor:
+    """A person who has signed in. Any other kind of actor overrides what differs."""
+
+    user: User
+
+    @property
+    def name(self) -> str:
+        return self.user.username
+
+    @property
+    def is_read_only(self) -> bool:
+        return False
+
+    def refusal(self) -> str:
+        """Why it may not act at all. Empty where it may."""
+        return lapse_of(self.user)
+
+    def principal(self) -> User:
+        """Its user, marked with who asks as Django marks one with the backend that authenticated it."""
+        vars(self.user)["actor"] = self
+        return self.user
+
+
+@dataclass(frozen=True)
+class TokenBearer(Actor):
+    """A program with an API token. It goes by its owner's name."""
+
+    token: Token
+
+    @classmethod
+    def of(cls, token: Token) -> Self:
+        return cls(token.key.user, token)
+
+    @property
+    def is_read_only(self) -> bool:
+        return self.token.read_only
+
+    def refusal(self) -> str:
+        if not self.user.is_active:
+            return UNKNOWN_TOKEN
+        if (expiry := self.token.key.expiry) and expiry <= timezone.now():
+            return f"The token expired on {expiry:%Y-%m-%d}. Create a new one."
+        lapse = super().refusal()
+        return lapse and f"{lapse} Sign in at {settings.LEASTWISE_URL}, and this token works again."
+
+
+def name_of(user: User) -> str:
+    """Whom events and records credit with what is done under this user's access."""
+    actor: Actor = vars(user).get("actor") or Actor(user)
+    return actor.name
+
+
+def refuse_auditor(user: User) -> None:
+    if reads_everything(user) and not user.is_superuser:
+        raise PermissionDenied("An auditor changes nothing but their own password and tokens.")
+
+
+def lapse_of(user: User) -> str:
+    """Why the provider's word for this person is too old to go by. Empty if it is not, and for a local account.
+
+    Their own `last_login` would not do, since a password that an administrator gave them moves it too.
+    """
+    if not (settings.LEASTWISE_OIDC_ISSUER and (hours := settings.LEASTWISE_OIDC_ACCESS_HOURS)):
+        return ""
+    last = SocialAccount.objects.filter(user=user).aggregate(last=Max("last_login"))["last"]
+    if not last or timezone.now() < last + timedelta(hours=hours):
+        return ""
+    return (
+        f"Access lasts {hours} hour{pluralize(hours)} from a sign-in with {settings.LEASTWISE_OIDC_NAME}, "
+        f"and the last by {user} was on {last:%Y-%m-%d at %H:%M} UTC."
+    )
 
 
 def administers(user: User, cluster: Cluster) -> bool:

@@ -9,8 +9,7 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import Q
 
-from extensions.actions.access import require_administrator
-from extensions.actions.actors import name_of
+from extensions.actions.access import name_of, require_administrator
 from extensions.actions.errors import ConflictError
 from extensions.actions.extensions import next_generation
 from extensions.actions.records import check_fields, delete_unless_used, lock, save_checked

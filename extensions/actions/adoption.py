@@ -5,8 +5,7 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.db import transaction
 
-from extensions.actions.access import administers, require_administrator, require_use
-from extensions.actions.actors import name_of
+from extensions.actions.access import administers, name_of, require_administrator, require_use
 from extensions.actions.errors import ConflictError, StaleError
 from extensions.actions.records import locked
 from extensions.events.recording import record

@@ -7,7 +7,7 @@ from django.core.exceptions import PermissionDenied, ValidationError
 from django.db import transaction
 from django.utils import timezone
 
-from extensions.actions.actors import name_of
+from extensions.actions.access import name_of
 from extensions.actions.errors import ConflictError, blaming
 from extensions.actions.records import delete_unless_used, lock
 from extensions.bundles.files import MAX_ARCHIVE_BYTES, Files, read_archive

@@ -9,8 +9,7 @@ from django.core.exceptions import PermissionDenied, ValidationError
 from django.http import Http404
 from django.utils import timezone
 
-from extensions.actions.access import administers, require_use
-from extensions.actions.actors import name_of
+from extensions.actions.access import administers, name_of, require_use
 from extensions.actions.declarations import checked
 from extensions.actions.errors import ConflictError, StaleError, blaming
 from extensions.actions.records import check_fields, lock, locked

@@ -9,8 +9,7 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.utils import timezone
 
-from extensions.actions.access import require_administrator, require_overall_administrator
-from extensions.actions.actors import name_of
+from extensions.actions.access import name_of, require_administrator, require_overall_administrator
 from extensions.actions.errors import ConflictError, blaming
 from extensions.actions.recognition import doubt_about
 from extensions.actions.records import delete_unless_used, lock, lock_name, save_checked

@@ -7,8 +7,7 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.utils import timezone
 
-from extensions.actions.access import require_administrator, require_use
-from extensions.actions.actors import name_of
+from extensions.actions.access import name_of, require_administrator, require_use
 from extensions.actions.candidates import Candidate, candidate_for, refuse_if_needed, replaced
 from extensions.actions.declarations import checked, patched_source
 from extensions.actions.records import lock, locked

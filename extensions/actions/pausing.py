@@ -4,8 +4,7 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import QuerySet
 
-from extensions.actions.access import require_administrator, require_overall_administrator
-from extensions.actions.actors import name_of
+from extensions.actions.access import name_of, require_administrator, require_overall_administrator
 from extensions.actions.errors import ConflictError
 from extensions.actions.records import lock, locked, save_checked
 from extensions.events.recording import record, record_created, record_deleted

@@ -15,9 +15,8 @@ from django.db.models import Q
 from django.db.models.functions import Collate, Lower
 from django.utils import timezone
 
-from extensions.actions.access import require_overall_administrator
+from extensions.actions.access import name_of, require_overall_administrator
 from extensions.actions.accounts import update_account
-from extensions.actions.actors import name_of
 from extensions.actions.errors import ConflictError
 from extensions.actions.records import lock, lock_people
 from extensions.actions.tokens import revoke_tokens_of

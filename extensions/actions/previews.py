@@ -1,4 +1,4 @@
-"""What a declaration would do. Nothing is declared, recorded or written to a cluster; a bundle may be fetched."""
+"""What a declaration would do. Nothing is declared, recorded or written to a cluster; an image may be pulled."""
 
 from datetime import timedelta
 from typing import Any
@@ -30,7 +30,7 @@ from extensions.planning.plans import plan_of
 from extensions.planning.revisions import judged
 from extensions.rbac.grant import grant_manifests
 from extensions.rbac.risks import operator_risks
-from extensions.sources import choose_bundle
+from extensions.sources import source_of
 
 TAG_HOLDS_FOR = timedelta(minutes=5)
 
@@ -56,7 +56,7 @@ def preview_of(user: User, candidate: Candidate) -> dict[str, Any]:
 
 def _outlook(user: User, extension: Extension) -> dict[str, Any]:
     discovery = ControlPlaneClient(extension.cluster.endpoint()).discovery()
-    choice = None if extension.pinned_revision else pull_now(lambda: choose_bundle(extension))
+    choice = None if extension.pinned_revision else pull_now(lambda: source_of(extension.source).choose(extension))
     draft = draft_revision(extension, choice, discovery)
     revision = judged(extension, draft)
     revision.manifests = draft.manifests

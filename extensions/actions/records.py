@@ -13,8 +13,7 @@ from django.db.models import ForeignKey, Model
 from django.http import Http404
 from psycopg.errors import UniqueViolation
 
-from extensions.actions.access import require_use
-from extensions.actions.actors import name_of
+from extensions.actions.access import name_of, require_use
 from extensions.actions.errors import ConflictError, StaleError
 from extensions.events.recording import record_deleted
 from extensions.models import Extension, ServiceAccount, TargetNamespace

@@ -8,8 +8,7 @@ from django.contrib.auth.models import Group, User
 from django.core.exceptions import PermissionDenied, ValidationError
 from django.db import transaction
 
-from extensions.actions.access import require_overall_administrator
-from extensions.actions.actors import name_of
+from extensions.actions.access import name_of, require_overall_administrator
 from extensions.actions.errors import blaming
 from extensions.actions.records import lock, save_checked
 from extensions.errors import InputError

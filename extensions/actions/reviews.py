@@ -7,8 +7,7 @@ from django.core.exceptions import PermissionDenied, ValidationError
 from django.db import transaction
 from django.utils import timezone
 
-from extensions.actions.access import may_approve, may_use
-from extensions.actions.actors import name_of
+from extensions.actions.access import may_approve, may_use, name_of
 from extensions.actions.errors import ConflictError, StaleError
 from extensions.events.recording import record
 from extensions.jobs.wake import survey_now

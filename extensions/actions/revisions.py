@@ -9,8 +9,7 @@ from django.db import transaction
 from django.http import Http404
 from django.utils import timezone
 
-from extensions.actions.access import administers, may_approve, require_administrator
-from extensions.actions.actors import name_of
+from extensions.actions.access import administers, may_approve, name_of, require_administrator
 from extensions.actions.candidates import note_change
 from extensions.actions.errors import ConflictError, StaleError
 from extensions.actions.extensions import next_generation

@@ -8,8 +8,7 @@ from django.core.exceptions import PermissionDenied, ValidationError
 from django.db import transaction
 from django.utils import timezone
 
-from extensions.actions.access import require_overall_administrator
-from extensions.actions.actors import name_of
+from extensions.actions.access import name_of, require_overall_administrator
 from extensions.actions.errors import blaming
 from extensions.actions.records import lock, save_checked
 from extensions.events.recording import audience_of, record_created, record_deleted, record_updated

@@ -7,7 +7,7 @@ from django.core.exceptions import PermissionDenied, ValidationError
 from django.db import transaction
 from knox.models import AuthToken
 
-from extensions.actions.actors import name_of
+from extensions.actions.access import name_of
 from extensions.actions.records import lock, save_checked
 from extensions.events.recording import record_created, record_deleted
 from extensions.models import Token

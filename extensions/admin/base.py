@@ -16,7 +16,7 @@ from django.utils.html import format_html
 from extensions.actions.access import may_enter_admin
 from extensions.events.exports import csv_response, json_response
 
-FORMAT = r"\.(?P<suffix>csv|json)$"
+EXPORT_SUFFIX = r"\.(?P<suffix>csv|json)$"
 
 
 def has_permission(request: HttpRequest) -> bool:
@@ -96,7 +96,7 @@ class ExportingAdmin(ViewOnlyAdmin):
     exported: ClassVar[dict[str, str]]  # each column's heading, and the dotted path to its value
 
     def get_urls(self) -> list[URLPattern]:
-        return [self.route(f"^export{FORMAT}", self.export_view, "export"), *super().get_urls()]
+        return [self.route(f"^export{EXPORT_SUFFIX}", self.export_view, "export"), *super().get_urls()]
 
     def route(self, pattern: str, view: Callable[..., HttpResponseBase], name: str) -> URLPattern:
         return re_path(pattern, self.admin_site.admin_view(view), name=f"extensions_{self.opts.model_name}_{name}")

@@ -18,7 +18,7 @@ from django.utils.html import format_html
 from extensions.actions.access import may_approve
 from extensions.actions.errors import ConflictError
 from extensions.actions.reviews import may_request_survey, request_survey, sign_off
-from extensions.admin.base import FORMAT, ExportingAdmin, download
+from extensions.admin.base import EXPORT_SUFFIX, ExportingAdmin, download
 from extensions.models import AccountReview, Cluster, SignOff, Survey, Verdict
 from extensions.models.base import validate_label
 from extensions.rbac.rules import permissions_of_scoped
@@ -96,8 +96,8 @@ class AccountReviewAdmin(ExportingAdmin):
     def get_urls(self) -> list[URLPattern]:
         return [
             self.route(r"^secrets/$", self.secrets_view, "secrets"),
-            self.route(f"^secrets{FORMAT}", self.secrets_export_view, "secrets_export"),
-            self.route(rf"^(?P<object_id>\d+)/matrix{FORMAT}", self.matrix_export_view, "matrix"),
+            self.route(f"^secrets{EXPORT_SUFFIX}", self.secrets_export_view, "secrets_export"),
+            self.route(rf"^(?P<object_id>\d+)/matrix{EXPORT_SUFFIX}", self.matrix_export_view, "matrix"),
             self.route(r"^(?P<object_id>\d+)/survey/$", self.survey_view, "survey"),
             *super().get_urls(),
         ]

@@ -14,7 +14,8 @@ from rest_framework.permissions import SAFE_METHODS, BasePermission
 from rest_framework.request import Request
 from rest_framework.throttling import BaseThrottle
 
-from extensions.actions.actors import UNKNOWN_TOKEN, TokenBearer, refuse_auditor, seconds_to_wait
+from extensions.actions.access import UNKNOWN_TOKEN, TokenBearer, refuse_auditor
+from extensions.actions.rates import seconds_to_wait
 from extensions.events.evidence import record_refused_token
 from extensions.models import Token
 

@@ -1,9 +1,10 @@
-"""Clusters. A credential goes in, and never comes out."""
+"""Clusters, and freezes of one or of all. A credential goes in, and never comes out."""
 
 from collections import defaultdict
 from functools import cached_property
 from typing import Any
 
+from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema, extend_schema_field
 from rest_framework import serializers
 from rest_framework.mixins import ListModelMixin, RetrieveModelMixin
@@ -12,10 +13,12 @@ from rest_framework.response import Response
 
 from extensions.actions.access import require_overall_administrator
 from extensions.actions.clusters import delete_cluster, register_cluster, update_cluster
+from extensions.actions.pausing import freeze, lift_freeze
 from extensions.api.formats import manifest_list
-from extensions.api.inputs import Input, TeamField
+from extensions.api.inputs import ByName, Input, TeamField
+from extensions.api.pagination import NewestFirst
 from extensions.api.views import View
-from extensions.models import Cluster, EventPlacement, EventProblem
+from extensions.models import Cluster, EventPlacement, EventProblem, Freeze
 from extensions.rbac.grant import identity_manifests
 
 
@@ -113,3 +116,44 @@ class Clusters(ListModelMixin, RetrieveModelMixin, View[Cluster]):
     def identity(self, request: Request) -> Response:
         """A manifest that gives Leastwise an identity on a cluster, with no right but writing its own Events."""
         return manifest_list(identity_manifests(**self.query(IdentityQuery)))
+
+
+class FreezeSerializer(serializers.ModelSerializer[Freeze]):
+    cluster = ByName(read_only=True, allow_null=True)
+
+    class Meta:
+        model = Freeze
+        fields = ("id", "cluster", "note", "created_by", "created_at")
+
+
+@extend_schema_field(str)
+class ClusterField(ByName):
+    default_error_messages = {"does_not_exist": "There is no cluster {value} that you may see."}
+
+    def get_queryset(self) -> QuerySet[Cluster]:
+        return Cluster.objects.visible_to(self.context["user"])
+
+    def run_validation(self, data: Any = serializers.empty) -> Any:
+        """DRF reads an empty name as null, so a script's unset variable would freeze every cluster."""
+        return self.to_internal_value(data) if data == "" else super().run_validation(data)
+
+
+class NewFreeze(Input):
+    cluster = ClusterField(default=None, allow_null=True, help_text="With none, every cluster.")
+    note = serializers.CharField(required=False, allow_blank=True, max_length=Freeze._meta.get_field("note").max_length)
+
+
+class Freezes(ListModelMixin, RetrieveModelMixin, View[Freeze]):
+    queryset = Freeze.objects.select_related("cluster")
+    serializer_class = FreezeSerializer
+    pagination_class = NewestFirst
+    identified_by = ("id",)
+
+    @extend_schema(request=NewFreeze)
+    def create(self, request: Request) -> Response:
+        return self.show(freeze(self.user, **NewFreeze.read(self.body, user=self.user)), 201)
+
+    def destroy(self, request: Request, **route: Any) -> Response:
+        """Lift the freeze."""
+        lift_freeze(self.user, self.get_object())
+        return Response(status=204)

@@ -8,10 +8,9 @@ from extensions.api.accounts import Namespaces, ServiceAccounts
 from extensions.api.approvals import Approvals
 from extensions.api.bundles import Bundles
 from extensions.api.catalogs import Catalogs
-from extensions.api.clusters import Clusters
+from extensions.api.clusters import Clusters, Freezes
 from extensions.api.extensions import Extensions
 from extensions.api.formats import AS_MANIFESTS
-from extensions.api.freezes import Freezes
 from extensions.api.gitops import Declarations
 from extensions.api.history import Audits, EventExport, Events
 from extensions.api.openapi.document import Schema, viewer
@@ -20,10 +19,9 @@ from extensions.api.parts import Drifts, Objects, Observations
 from extensions.api.people import Teams, Users
 from extensions.api.plans import Plans
 from extensions.api.registries import RegistryCredentials
-from extensions.api.reviews import Reviews, SignOffs
+from extensions.api.reviews import Reviews, SignOffs, Surveys
 from extensions.api.revisions import Revisions
 from extensions.api.sinks import Deliveries, Sinks
-from extensions.api.surveys import Surveys
 from extensions.api.tokens import Tokens
 from extensions.api.views import UnknownRoute
 

@@ -7,7 +7,7 @@ from typing import Self
 
 from extensions.errors import InputError
 
-MAX_LENGTH = 128
+MAX_VERSION_LENGTH = 128
 NUMBER = r"0|[1-9][0-9]*"
 _IDENTIFIER = rf"(?:{NUMBER}|[0-9]*[A-Za-z-][0-9A-Za-z-]*)"
 IDENTIFIERS = rf"{_IDENTIFIER}(?:\.{_IDENTIFIER})*"
@@ -39,9 +39,9 @@ class Version:
 
     @classmethod
     def parse(cls, text: str) -> Self:
-        match = _VERSION.fullmatch(text) if len(text) <= MAX_LENGTH else None
+        match = _VERSION.fullmatch(text) if len(text) <= MAX_VERSION_LENGTH else None
         if not match:
-            raise InputError(f"{text[:MAX_LENGTH]!r} is not a semantic version, such as 1.2.3.")
+            raise InputError(f"{text[:MAX_VERSION_LENGTH]!r} is not a semantic version, such as 1.2.3.")
         major, minor, patch, prerelease, build = match.groups("")
         is_release = len(build) <= _MAX_RELEASE_LENGTH and re.fullmatch(IDENTIFIERS, build)
         numbers = (int(major), int(minor), int(patch))

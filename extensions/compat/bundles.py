@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterator
 from functools import wraps
 from typing import Any, TypeVar
 
-from extensions.bundles import plain, validators
+from extensions.bundles import plain, render, validators
 from extensions.bundles.files import Files
 from extensions.bundles.model import Api, LoadedBundle, RenderOptions, Shipped, WatchScope
 from extensions.bundles.registry_v1 import generators, serving
 from extensions.bundles.registry_v1 import validators as olm
 from extensions.bundles.registry_v1.csv import ClusterServiceVersion, OperatorBundle
-from extensions.bundles.render import RENDERERS, load_bundle
+from extensions.bundles.render import RENDERERS
 from extensions.manifests.objects import Manifest
 
 Result = TypeVar("Result")
@@ -42,8 +42,12 @@ class Bundle(ABC):  # noqa: B024 - it only makes and recognizes loaded bundles
 Bundle.register(LoadedBundle)
 
 
+def load_bundle(files: Files, stored_as: str = "") -> OperatorBundle:
+    return _with_csv(render.load_bundle(files, stored_as))
+
+
 def load_plain(files: Files) -> OperatorBundle:
-    return _with_csv(load_bundle(files, plain.PLAIN))
+    return load_bundle(files, plain.PLAIN)
 
 
 def choose_scope(bundle: LoadedBundle, options: RenderOptions) -> WatchScope:

@@ -5,9 +5,10 @@ from typing import Any, NamedTuple
 from django.contrib.auth.models import User
 
 from extensions.actions.gitops.olm import DECLARES
-from extensions.models import Bundle, Cluster, Extension, Reason
+from extensions.catalogs.model import Entry
+from extensions.models import Bundle, CatalogPackage, Cluster, Extension, Reason
 from extensions.models.declaration import FIELDS, Effect, fields_named
-from extensions.sources import SOURCES
+from extensions.sources import SOURCES, catalog
 from extensions.web.registering import register, unregistered
 
 _config, _drift, _deadline, _windows = fields_named(
@@ -24,7 +25,11 @@ CONFIG_EXAMPLE, CONFIG_HELP, WINDOW_EXAMPLE = _config.example, _config.help, _wi
 IGNORE_EXAMPLE = _drift.inputs["ignore"].example
 DEADLINE, DRIFT = _deadline.schema, _drift.schema["properties"]
 LINKED_PLACES = ("name", "namespace", "service_account")
-NOT_PULLED = {"reason": Reason.SOURCE_UNAVAILABLE.value, "message": "The image has to be pulled first."}
+NOT_PULLED = {
+    "reason": Reason.SOURCE_UNAVAILABLE.value,
+    "message": "The image has to be pulled first, and a preview can ask for that only once the namespaces and the "
+    "service account are registered. Register them on the cluster's page, or go ahead without a preview.",
+}
 
 
 class Prepared(NamedTuple):
@@ -39,3 +44,8 @@ def prepare(user: User, cluster: Cluster, typed: dict[str, Any]) -> Prepared:
 
 def is_overdue(extension: Extension) -> bool:
     return extension.is_overdue
+
+
+def bundle_of_entry(offer: CatalogPackage, entry: Entry, extension: Extension | None = None) -> tuple[Bundle, str]:
+    bundle, image = catalog.bundle_of_entry(offer, entry, extension)
+    return Bundle.objects.keep(bundle), image

@@ -27,7 +27,7 @@ from extensions.net import pools
 
 LONGEST_SLACK_MESSAGE = 3000
 
-PREFIX = "whsec_"
+SECRET_PREFIX = "whsec_"  # noqa: S105
 KEY_BYTES = range(24, 65)
 
 TIMEOUT = urllib3.Timeout(connect=3, read=20)  # Standard Webhooks advises 15 to 30 s
@@ -80,16 +80,16 @@ def slack_message(delivery: Delivery) -> dict[str, Any]:
 
 
 def new_secret() -> str:
-    return PREFIX + b64encode(secrets.token_bytes(32)).decode()
+    return SECRET_PREFIX + b64encode(secrets.token_bytes(32)).decode()
 
 
 def signing_key(secret: str) -> bytes:
     try:
-        key = b64decode(secret.removeprefix(PREFIX), validate=True)
+        key = b64decode(secret.removeprefix(SECRET_PREFIX), validate=True)
     except ValueError:
         key = b""
     if len(key) not in KEY_BYTES:
-        raise InputError(f"A signing secret is {PREFIX} followed by 24 to 64 bytes in base64.")
+        raise InputError(f"A signing secret is {SECRET_PREFIX} followed by 24 to 64 bytes in base64.")
     return key
 
 

@@ -8,8 +8,9 @@ from uuid import UUID
 from extensions.kube.discovery import Discovery, ServedKind
 from extensions.kube.endpoint import Endpoint
 from extensions.kube.errors import ForbiddenError, NotFoundError, UnauthorizedError, UnreachableError
+from extensions.kube.events import write_event
 from extensions.kube.lifetimes import account_token
-from extensions.kube.transport import Transport, write_event
+from extensions.kube.transport import Transport
 from extensions.manifests.kinds import Resource
 from extensions.manifests.objects import Manifest
 

@@ -8,8 +8,9 @@ from typing import Any
 from extensions.kube.discovery import Locator
 from extensions.kube.endpoint import Endpoint
 from extensions.kube.errors import ConflictError, NotFoundError
+from extensions.kube.events import write_event
 from extensions.kube.streams import WatchStream
-from extensions.kube.transport import JSON, Transport, write_event
+from extensions.kube.transport import JSON, Transport
 from extensions.manifests.live.field_managers import FIELD_MANAGER
 from extensions.manifests.objects import Manifest
 from extensions.rbac.objects import Account

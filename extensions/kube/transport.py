@@ -7,7 +7,6 @@ import json
 import re
 import ssl
 from collections.abc import Mapping
-from contextlib import suppress
 from functools import lru_cache
 from http import HTTPStatus
 from typing import Any
@@ -18,11 +17,9 @@ from kubernetes.client import ApiClient, ApiException, Configuration
 from urllib3.exceptions import HTTPError
 
 from extensions.kube import errors
-from extensions.kube.discovery import Locator
 from extensions.kube.endpoint import Endpoint
-from extensions.kube.errors import ConflictError, NotFoundError, proxy_refusal
+from extensions.kube.errors import proxy_refusal
 from extensions.kube.pacing import pace_of
-from extensions.manifests.objects import Manifest
 from extensions.metrics import CLUSTER_CALLS
 from extensions.net import pools
 
@@ -219,19 +216,3 @@ def _yaml_safe(text: str) -> bytes:
 
 def _escape(match: re.Match[str]) -> str:
     return f"\\u{ord(match[0]):04x}"
-
-
-def write_event(transport: Transport, event: Manifest) -> None:
-    """An Event of events.k8s.io, under whichever name the transport has.
-
-    Writing the same one twice is harmless. A repeat changes only `series`, as nothing else may change.
-    """
-    metadata = event["metadata"]
-    collection = Locator(event["apiVersion"], "events", metadata["namespace"])
-    if "series" in event:
-        with suppress(NotFoundError):  # clusters forget Events after an hour or so
-            path, patch = collection._replace(name=metadata["name"]).path, {"series": event["series"]}
-            transport.call("PATCH", path, body=patch, content_type="application/merge-patch+json")
-            return
-    with suppress(ConflictError):
-        transport.call("POST", collection.path, body=event)

@@ -39,7 +39,10 @@ class BundleQuerySet(models.QuerySet["Bundle"]):
 
     def store(self, files: Files) -> "Bundle":
         """The same content is stored once. Storing it shows it to nobody."""
-        if (read := self.of(files)).pk:
+        return self.keep(self.of(files))
+
+    def keep(self, read: "Bundle") -> "Bundle":
+        if read.pk:
             return read
         with transaction.atomic():
             described = {field: getattr(read, field) for field in DESCRIBED}

@@ -22,7 +22,7 @@ from extensions.reconcile.context import Desired, Pass, absent_namespaces
 from extensions.sources import choose_bundle
 
 
-def admitted_revision(run: Pass) -> Revision:
+def choose_target(run: Pass) -> Revision:
     """The revision that the declaration stands for, once it may be applied."""
     extension = run.extension
     try:

@@ -20,7 +20,7 @@ from extensions.planning.holds import has_hops_left, pin_hold, pin_holds_a_chang
 from extensions.reconcile.context import Pass
 
 OVERDUE = "ProgressDeadlineExceeded"
-BACK_OFF = 0.1  # each wait is this share of the time that the reason has lasted
+BACK_OFF_SHARE = 0.1  # each wait is this share of the time that the reason has lasted
 
 log = logging.getLogger(__name__)
 
@@ -81,7 +81,7 @@ def _state(extension: Extension, reason: Reason) -> State:
 
 
 def _retry_delay(extension: Extension, reason: Reason, lasted: timedelta) -> timedelta:
-    seconds = reason.facts.retry.bounded(lasted.total_seconds() * BACK_OFF).total_seconds()
+    seconds = reason.facts.retry.bounded(lasted.total_seconds() * BACK_OFF_SHARE).total_seconds()
     if extension.applied_revision and reason.facts.state != State.PAUSED and _is_polled(extension):
         seconds = min(seconds, extension.drift["poll_seconds"])
     elif reason == Reason.HEALTHY and not extension.maintenance_windows:

@@ -12,7 +12,7 @@ from extensions.models.status import Halt
 from extensions.reconcile.apply import apply, rehearse
 from extensions.reconcile.breaker import circuit_breaker
 from extensions.reconcile.context import Pass, PassLease, Step, check_all
-from extensions.reconcile.desired import admitted_revision, certified, desired_state, readable
+from extensions.reconcile.desired import certified, choose_target, desired_state, readable
 from extensions.reconcile.drift import report_drift
 from extensions.reconcile.inventory import enter_in_inventory, take_over
 from extensions.reconcile.observe import observe, remarks
@@ -96,7 +96,7 @@ def _respect_pauses(extension: Extension) -> None:
 def _advance(run: Pass) -> str:
     extension, revision = run.extension, None
     try:
-        revision = admitted_revision(run)
+        revision = choose_target(run)
         return _converge(run, revision)
     except Halt as halt:
         if extension.applied_revision and extension.applied_revision != revision:

@@ -15,7 +15,7 @@ from extensions.rbac.objects import RBAC_GROUP, Account, bound_role, is_binding,
 from extensions.rbac.risks import reads_secrets
 from extensions.rbac.rules import Permission, PermissionSet, permissions_of, scoped_rules
 
-VERSION = f"{RBAC_GROUP}/v1"
+RBAC_API_VERSION = f"{RBAC_GROUP}/v1"
 EVERY_NAMESPACE = "*"
 
 
@@ -95,16 +95,16 @@ class LiveBindings:
             kind = "RoleBinding" if scope else "ClusterRoleBinding"
             try:
                 listed[scope] = [
-                    {"apiVersion": VERSION, "kind": kind} | item for item in self._installer.every(locator)
+                    {"apiVersion": RBAC_API_VERSION, "kind": kind} | item for item in self._installer.every(locator)
                 ]
             except ForbiddenError:  # the right went since it was listed
                 continue
         return listed
 
     def _listable(self) -> Iterator[tuple[str, Locator]]:
-        if self._holds("list", cluster_wide := Locator(VERSION, "clusterrolebindings")):
+        if self._holds("list", cluster_wide := Locator(RBAC_API_VERSION, "clusterrolebindings")):
             yield "", cluster_wide
-        if self._holds("list", everywhere := Locator(VERSION, "rolebindings")):
+        if self._holds("list", everywhere := Locator(RBAC_API_VERSION, "rolebindings")):
             yield EVERY_NAMESPACE, everywhere
             return
         for namespace in self._namespaces:
@@ -114,7 +114,7 @@ class LiveBindings:
     def _role(self, key: ObjectKey) -> Manifest | None:
         """None where it may not be read. One that does not exist is empty."""
         if key not in self._roles:
-            locator = Locator(VERSION, f"{key.kind.lower()}s", key.namespace, key.name)
+            locator = Locator(RBAC_API_VERSION, f"{key.kind.lower()}s", key.namespace, key.name)
             try:
                 self._roles[key] = self._read(locator)
             except ForbiddenError:

@@ -39,7 +39,7 @@ BASELINE_RULES: list[Rule] = [
 ]
 EVERYONES = PermissionSet(permissions_of(BASELINE_RULES))
 
-BASE = 100
+RANK_BASE = 100
 
 
 class SurveyScope(NamedTuple):
@@ -160,4 +160,4 @@ def _rules(permissions: Iterable[Permission]) -> list[Rule]:
 def risk_rank(risks: Iterable[Risk]) -> int:
     """One graver risk outranks any number of lesser ones."""
     counts = Counter(risk.severity.rank for risk in risks)
-    return int(sum(min(count, BASE - 1) * BASE**rank for rank, count in counts.items()))
+    return int(sum(min(count, RANK_BASE - 1) * RANK_BASE**rank for rank, count in counts.items()))

@@ -1,10 +1,11 @@
 """Sources: from what an extension declares to an immutable bundle with a digest."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from extensions.errors import InputError
-from extensions.models import Extension
+from extensions.models import Bundle, Extension
 from extensions.models.declaration import object_of
 from extensions.sources.base import Choice, Source
 from extensions.sources.catalog import CatalogSource
@@ -41,5 +42,6 @@ def source_of(declared: Mapping[str, Any]) -> Source:
 
 
 def choose_bundle(extension: Extension) -> Choice:
-    """The bundle that the extension should have next."""
-    return source_of(extension.source).choose(extension)
+    """The bundle that the extension should have next, stored. A plan asks the source itself, and stores nothing."""
+    choice = source_of(extension.source).choose(extension)
+    return replace(choice, bundle=Bundle.objects.keep(choice.bundle))

@@ -85,7 +85,7 @@ class CatalogSource(Source):
 def bundle_of_entry(offer: CatalogPackage, entry: Entry, extension: Extension | None = None) -> tuple[Bundle, str]:
     """The bundle, and its image by digest unless the catalog carries the files itself."""
     if inline := inline_bundle(offer, entry):
-        return _stored(inline), ""
+        return _read(inline), ""
     if not CatalogPackage.objects.current().filter(pk=offer.pk).exists():
         raise Halt(Reason.SOURCE_PENDING, f"The catalog {offer.catalog} has just changed.")
     if not entry.image:
@@ -102,9 +102,9 @@ def inline_bundle(offer: CatalogPackage, entry: Entry) -> InlineBundle | None:
     return None if entry.image else carried.filter(entry=entry.name).first()
 
 
-def _stored(inline: InlineBundle) -> Bundle:
+def _read(inline: InlineBundle) -> Bundle:
     try:
-        return Bundle.objects.store(read_archive(bytes(inline.data), inline.entry))
+        return Bundle.objects.of(read_archive(bytes(inline.data), inline.entry))
     except InputError as error:
         raise Halt(Reason.INVALID_BUNDLE, listing(error.problems)) from None
 

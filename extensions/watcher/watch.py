@@ -24,8 +24,8 @@ log = logging.getLogger(__name__)
 LIFETIME_SECONDS = 300  # rights are checked only when a watch opens
 SILENCE_SECONDS = 90  # bookmarks come once a minute at best, and may never come
 PATIENCE_SECONDS = 10  # a shorter gap is not worth a pass, since the next list covers it
-RECONNECT_SECONDS = BackOff(0.25, 15)
-ASK_AGAIN_SECONDS = BackOff(2, 300)
+RECONNECT_SECONDS = (0.25, 15)
+ASK_AGAIN_SECONDS = (2, 300)
 LISTS_AT_ONCE = 8
 
 
@@ -96,9 +96,9 @@ class Watch:
                 self.trouble = f"It ended with an unexpected {type(error).__name__}."
             self._failing_since = self._failing_since or time.monotonic()
             if self.standing == Standing.DENIED:
-                self._ask_again_at = time.monotonic() + self._back_off(ASK_AGAIN_SECONDS)
+                self._ask_again_at = time.monotonic() + self._back_off(BackOff(*ASK_AGAIN_SECONDS))
                 return
-            self._stopped.wait(self._back_off(RECONNECT_SECONDS))
+            self._stopped.wait(self._back_off(BackOff(*RECONNECT_SECONDS)))
 
     def _list_and_follow(self) -> None:
         """Every failure leads back here, and the list shows whatever happened in the gap."""

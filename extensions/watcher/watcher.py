@@ -27,7 +27,7 @@ CONNECTION = ("in_cluster", "server", "authority", "tls_server_name", "sealed_cr
 class Watcher:
     def __init__(self) -> None:
         self.id = uuid.uuid4()
-        self._fleets: dict[int, ClusterWatches] = {}
+        self._by_cluster: dict[int, ClusterWatches] = {}
         self._sightings: SimpleQueue[Sighting] = SimpleQueue()
         self._unjudged: list[Sighting] = []
         self._renew_at = self._align_at = 0.0
@@ -38,9 +38,9 @@ class Watcher:
             self._renew()
             self._renew_at = time.monotonic() + RENEW_SECONDS
         if (began := time.monotonic()) >= self._align_at:
-            current = fingerprints(list(self._fleets))
-            for cluster_id, fleet in self._fleets.items():
-                fleet.align(current.get(cluster_id, ""))
+            current = fingerprints(list(self._by_cluster))
+            for cluster_id, cluster_watches in self._by_cluster.items():
+                cluster_watches.align(current.get(cluster_id, ""))
             # Its cost grows with the number of extensions, so the more there are, the more changes it takes at once.
             ended = time.monotonic()
             self._align_at = ended + min(max((ended - began) / ALIGNING_SHARE, ALIGN_SECONDS[0]), ALIGN_SECONDS[1])
@@ -56,20 +56,20 @@ class Watcher:
 
     def stop_watches(self) -> None:
         """The next tick starts them again, each with a list."""
-        while self._fleets:
-            self._fleets.popitem()[1].stop()
+        while self._by_cluster:
+            self._by_cluster.popitem()[1].stop()
         self._renew_at = self._align_at = 0
 
     def _renew(self) -> None:
         clusters = {cluster.pk: cluster for cluster in take_share(self.id)}
-        for cluster_id in self._fleets.keys() - clusters.keys():
-            self._fleets.pop(cluster_id).stop()
+        for cluster_id in self._by_cluster.keys() - clusters.keys():
+            self._by_cluster.pop(cluster_id).stop()
         tend_credentials(clusters.values())
         audited = self._newly_audited()
         for cluster in clusters.values():
-            if cluster.pk not in self._fleets:
-                self._fleets[cluster.pk] = ClusterWatches(cluster, self._sightings.put)
-            self._fleets[cluster.pk].tend(cluster, audited[cluster.name])
+            if cluster.pk not in self._by_cluster:
+                self._by_cluster[cluster.pk] = ClusterWatches(cluster, self._sightings.put)
+            self._by_cluster[cluster.pk].tend(cluster, audited[cluster.name])
 
     def _newly_audited(self) -> dict[str, set[Account]]:
         """By cluster. An audit is stored only where its result has changed."""

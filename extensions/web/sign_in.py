@@ -14,7 +14,7 @@ from django.urls import reverse
 from django.utils.deprecation import MiddlewareMixin
 from django_htmx.http import HttpResponseClientRefresh
 
-from extensions.actions.actors import Actor, refuse_auditor
+from extensions.actions.access import Actor, refuse_auditor
 from extensions.events.evidence import note_denial
 
 SELF_EVIDENT = ("account/messages/logged_in.txt", "account/messages/logged_out.txt")

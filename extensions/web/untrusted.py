@@ -12,7 +12,7 @@ from django.utils.safestring import SafeString
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-KEPT_SECONDS = 3600
+ICON_KEPT_SECONDS = 3600
 XML_PROLOGUE = rb"(?:\s|<\?xml\s.*?\?>|<!--.*?-->|<!DOCTYPE\s+svg[^>\[]*(?:\[[^\]]*\]\s*)?>)*+"
 # The content decides. The type that a catalog states is often wrong, and could be text/html.
 SIGNATURES = {
@@ -26,7 +26,7 @@ SNIFFED_BYTES = 4096
 # Opened by itself, an SVG is a document. This leaves it no script, request, form or origin.
 INERT = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'; sandbox"
 
-LONGEST = 100_000
+LONGEST_MARKDOWN = 100_000
 HEADINGS = ("h3", "h4", "h5", "h6")  # the page has the first two levels
 TAGS = {*HEADINGS, "p", "br", "hr", "blockquote", "pre", "code", "em", "strong", "s", "a", "ul", "ol", "li"}
 TABLE_TAGS = {"table", "thead", "tbody", "tr", "th", "td"}
@@ -46,7 +46,7 @@ def icon_response(encoded: str) -> HttpResponse:
         return redirect(static("web/package.svg"))
     headers = {"Content-Security-Policy": INERT, "X-Content-Type-Options": "nosniff"}
     response = HttpResponse(data, content_type=media_type, headers=headers)
-    patch_cache_control(response, private=True, max_age=KEPT_SECONDS)
+    patch_cache_control(response, private=True, max_age=ICON_KEPT_SECONDS)
     return response
 
 
@@ -56,7 +56,7 @@ def _media_type(start: bytes) -> str | None:
 
 def as_html(text: str) -> SafeString:
     """Raw HTML stays text, and an image becomes its description."""
-    tokens = _parser.parse(text[:LONGEST])
+    tokens = _parser.parse(text[:LONGEST_MARKDOWN])
     _demote_headings(tokens)
     for token in tokens:
         token.children = token.children and [_without_image(child) for child in token.children]

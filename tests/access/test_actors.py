@@ -3,7 +3,7 @@ from dataclasses import dataclass
 import pytest
 from django.core.exceptions import PermissionDenied
 
-from extensions.actions.actors import Actor
+from extensions.actions.access import Actor
 from extensions.actions.extensions import patch_extension
 from extensions.models import Event
 

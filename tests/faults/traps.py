@@ -55,7 +55,7 @@ def trapped_delete(client, locator, uid, delete=InstallerClient.delete):
     return then("delete", delete)(client, locator, uid)
 
 
-passes.admitted_revision = then("plan", passes.admitted_revision)
+passes.choose_target = then("plan", passes.choose_target)
 passes.preflight = then("preflight", passes.preflight)
 passes.STEPS = tuple(then(step.__name__, step) if step is not passes.apply else step for step in passes.STEPS)
 passes.observe = then("observe", passes.observe)

@@ -10,6 +10,8 @@ from extensions.actions.previews import preview_extension
 from extensions.models import Extension
 from extensions.models.declaration import FIELDS, Effect, Field, fields_named
 from extensions.web.forms.extensions import InstallForm
+from tests.ingest.support import releases
+from tests.support.uploads import add_catalog
 
 
 def test_a_field_cannot_be_declared_without_its_effect():
@@ -52,3 +54,14 @@ def test_a_plan_writes_no_row_and_locks_none(administrator, operator):
     assert (result["outcome"], result["preview"]) == ("updated", preview)
     assert writes(queries) == []
     assert [query["sql"] for query in queries if "FOR NO KEY UPDATE" in query["sql"]] == []
+
+
+def test_a_plan_of_a_package_stores_not_even_the_bundle_that_its_catalog_carries(administrator, operator):
+    add_catalog(administrator, *releases(operator, "1.0.0"))
+    declared = {"namespace": operator.namespace, "service_account": str(operator.account)}
+    with CaptureQueriesContext(connection) as queries:
+        preview = preview_extension(
+            administrator, operator.cluster, operator.name, declared | {"source": {"package": operator.name}}
+        )
+    assert preview["version"] == "1.0.0"
+    assert writes(queries) == []

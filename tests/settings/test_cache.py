@@ -10,7 +10,7 @@ from kombu.exceptions import ContentDisallowed
 from redis import Redis
 
 from controlplane.celery import app
-from extensions.actions.actors import seconds_to_wait
+from extensions.actions.rates import seconds_to_wait
 
 
 class Trace:

@@ -1,4 +1,4 @@
-"""Writes extensions/manifests/api_fields.json from a real API server's OpenAPI documents.
+"""Writes extensions/manifests/schemas/builtin.json from a real API server's OpenAPI documents.
 
     pip install --target /tmp/client kubernetes
     PYTHONPATH=/tmp/client .venv/bin/python -m tests.support.api_fields

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from extensions.actions.declarations import checked
+
 DIGEST = "sha256:" + "4f2b9c1e" * 8
 MOMENT = "2026-03-02T09:30:00Z"
 DECLARATION = {
@@ -9,18 +11,10 @@ DECLARATION = {
     "service_account": "installer",
     "source": {"package": "widgets", "version": "1.2.x"},
 }
-EXTENSION = DECLARATION | {
+EXTENSION = checked(DECLARATION) | {
     "name": "widgets",
     "cluster": "prod",
     "generation": 1,
-    "watch_namespaces": [],
-    "config": {},
-    "drift": {"detect": "watch", "repair": True, "poll_seconds": 60, "ignore": []},
-    "approval": "new-permissions",
-    "health": {"ignore": []},
-    "maintenance_windows": [],
-    "progress_deadline_minutes": 10,
-    "uninstall": "keep-data",
     "status": {
         "state": "Ready",
         "reason": "Healthy",

@@ -75,7 +75,8 @@ class DeclarationForm(SourceForm):
             self.fields |= {name: input_for(each, required=field.is_required) for name, each in inputs.items()}
 
     def declaration(self, bundle: Bundle | None) -> dict[str, Any]:
-        typed = {name: value for name, value in self.cleaned_data.items() if value not in ("", None)}
+        given = self.cleaned_data.items()  # an empty text counts only where that is its default
+        typed = {name: value for name, value in given if value not in ("", None) or self.fields[name].initial == ""}
         declared: dict[str, Any] = {"source": self.source(bundle)}
         for field in SETTINGS:
             if field.inputs:
@@ -126,7 +127,7 @@ class EditForm(DeclarationForm):
         return self.name
 
     def declaration(self, bundle: Bundle | None) -> dict[str, Any]:
-        """What is left empty stays as it is."""
+        """An empty choice or number at the top of the declaration keeps its stored value."""
         return self.before | super().declaration(bundle)
 
     def patch(self, bundle: Bundle | None) -> dict[str, Any]:

@@ -21,8 +21,8 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET
 from requests import RequestException, Session
 
-from extensions.actions.actors import seconds_to_wait
 from extensions.actions.identities import NotAdmitted
+from extensions.actions.rates import seconds_to_wait
 from extensions.web.oidc.provider import Exchange, OpenIdProvider, TlsAdapter
 
 log = logging.getLogger(__name__)

@@ -29,7 +29,7 @@ from extensions.web.pages import Request, done, edit_form_for, form_for, page, r
 from extensions.web.registering import register, unregistered
 
 PLACES = ("cluster", "name", "namespace", "service_account")
-LINKED_FIELDS = ("kind", *PLACES, *(name for source in SOURCES.values() for name in source.names))
+LINKED_FIELDS = ("kind", *PLACES, *(it.name for kind in SOURCES.values() for it in kind.properties if not it.choices))
 
 
 def install(request: Request) -> HttpResponse:
