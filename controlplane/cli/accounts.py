@@ -7,10 +7,10 @@ import click
 from controlplane.cli.finding import find, path_of
 from controlplane.cli.kinds import KINDS
 from controlplane.cli.options import account_argument, cluster_option, note_option, yes_option
-from controlplane.cli.output import Row, say
+from controlplane.cli.output import Row, confirm, say
 from controlplane.cli.remote import Client, connect
 from controlplane.cli.reports import survey_lines
-from controlplane.cli.terminal import Failure, confirm
+from controlplane.cli.terminal import Failure
 
 ACCOUNTS = KINDS["service-accounts"]
 

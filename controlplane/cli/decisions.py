@@ -5,10 +5,10 @@ import click
 from controlplane.cli.completion import names_of
 from controlplane.cli.finding import RemoteExtension
 from controlplane.cli.options import cluster_option, extension_argument, note_option, yes_option
-from controlplane.cli.output import Row, say
+from controlplane.cli.output import Row, confirm, say
 from controlplane.cli.remote import connect, segment
 from controlplane.cli.reports import adoption_lines, plan_lines
-from controlplane.cli.terminal import Failure, confirm
+from controlplane.cli.terminal import Failure
 from controlplane.cli.waiting import planned_status, summary
 
 PLANNING_SECONDS = 60

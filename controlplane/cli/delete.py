@@ -6,10 +6,9 @@ from controlplane.cli.completion import names_of
 from controlplane.cli.finding import RemoteExtension, find, path_of
 from controlplane.cli.kinds import KINDS, REGISTERED, KindChoice
 from controlplane.cli.options import cluster_option, timeout_option, yes_option
-from controlplane.cli.output import say, table
+from controlplane.cli.output import confirm, say, table
 from controlplane.cli.remote import connect
 from controlplane.cli.reports import removal_lines
-from controlplane.cli.terminal import confirm
 from controlplane.cli.waiting import DELETED, wait_for
 
 

@@ -7,9 +7,9 @@ import click
 
 from controlplane.cli.completion import names_of
 from controlplane.cli.logins import SERVER, Login, login_file, read_login, save_login, server_url
-from controlplane.cli.output import note, print_data, say
+from controlplane.cli.output import note, print_data, read_secret, say
 from controlplane.cli.remote import Client, connect, segment
-from controlplane.cli.terminal import Failure, output_option, read_secret
+from controlplane.cli.terminal import Failure, output_option
 
 
 @click.command()

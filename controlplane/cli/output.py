@@ -1,6 +1,7 @@
-"""What the online commands print. Text from the server is made safe here, on its way out."""
+"""What the online commands print and ask. Text from the server is made safe here, on its way out."""
 
 import json
+import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any
@@ -99,3 +100,21 @@ def count(key: str) -> Callable[[Row], int]:
 
 def object_name(row: Row) -> str:
     return f"{row['kind']} {row['namespace']}/{row['name']}" if row["namespace"] else f"{row['kind']} {row['name']}"
+
+
+def read_secret(prompt: str, twice: bool = False) -> str:
+    """From a prompt or standard input, so that it stays out of the shell's history."""
+    if sys.stdin.isatty():
+        return str(click.prompt(prompt, hide_input=True, confirmation_prompt=twice, err=True))
+    return sys.stdin.buffer.read(4096).decode("utf-8-sig", "replace").rstrip("\r\n")
+
+
+def confirm(question: str, preview: Iterable[str], yes: bool) -> None:
+    """Shows what will happen, and ends the command unless the user agrees."""
+    for line in preview:
+        note(line)
+    if yes:
+        return
+    if not sys.stdin.isatty():
+        raise click.UsageError("There is no terminal to confirm this on. Add --yes to go ahead.")
+    click.confirm(plain(question), abort=True, err=True)

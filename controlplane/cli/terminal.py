@@ -1,12 +1,10 @@
-"""What every command shares: exit codes, the `--output` option, and questions. It is quick to import."""
+"""What every command shares: exit codes, and the `--output` option. It is quick to import."""
 
-import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any
 
 import click
 
-from controlplane.cli.output import note
 from extensions.errors import plain
 
 REFUSED = 1
@@ -44,21 +42,3 @@ def output_option(default: str, *others: str) -> Callable[[Any], Any]:
     """`text` is for people, and may change. The other formats are for programs."""
     formats = click.Choice([default, *others])
     return click.option("-o", "--output", type=formats, default=default, show_default=True, help="The format.")
-
-
-def read_secret(prompt: str, twice: bool = False) -> str:
-    """From a prompt or standard input, so that it stays out of the shell's history."""
-    if sys.stdin.isatty():
-        return str(click.prompt(prompt, hide_input=True, confirmation_prompt=twice, err=True))
-    return sys.stdin.buffer.read(4096).decode("utf-8-sig", "replace").rstrip("\r\n")
-
-
-def confirm(question: str, preview: Iterable[str], yes: bool) -> None:
-    """Shows what will happen, and ends the command unless the user agrees."""
-    for line in preview:
-        note(line)
-    if yes:
-        return
-    if not sys.stdin.isatty():
-        raise click.UsageError("There is no terminal to confirm this on. Add --yes to go ahead.")
-    click.confirm(plain(question), abort=True, err=True)

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 from extensions.manifests.kinds import is_crd
 from extensions.manifests.objects import Manifest, ObjectKey
 from extensions.manifests.paths import ABSENT, Path, value_at, without
-from extensions.manifests.values import copied, quantity
+from extensions.manifests.quantities import quantity
+from extensions.manifests.values import copied
 
 # How a refusal names each kind of object that admission consults.
 CONSULTED: dict[str, tuple[str, ...]] = {

@@ -14,7 +14,8 @@ from extensions.manifests.live.foreign_fields import BLANKS, added_paths
 from extensions.manifests.live.immutables import CLUSTER_IP, immutable_paths
 from extensions.manifests.objects import Manifest, ObjectKey
 from extensions.manifests.paths import ABSENT, Path, children, is_under, value_at, without
-from extensions.manifests.values import merge_patch, quantity
+from extensions.manifests.quantities import quantity
+from extensions.manifests.values import merge_patch
 
 CONVERSION: Path = ("spec", "conversion")
 ACCOUNT_FIELDS = ("serviceAccountName", "serviceAccount")  # each is the other's default

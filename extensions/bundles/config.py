@@ -1,7 +1,6 @@
 """Checks an extension's `config`."""
 
 from collections.abc import Iterator, Mapping
-from difflib import get_close_matches
 from typing import TYPE_CHECKING, Any
 
 from extensions.errors import InputError
@@ -135,6 +134,8 @@ def _explain(error: "ValidationError") -> Iterator[str]:
 
 
 def _suggestion(key: str, known: list[str]) -> str:
+    from difflib import get_close_matches  # slow to import, and only an error needs it
+
     if nearest := get_close_matches(key, known, n=1, cutoff=0.7):
         return f"Did you mean {nearest[0]!r}?"
     return f"The known keys are: {', '.join(known)}."

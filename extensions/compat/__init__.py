@@ -14,6 +14,7 @@ from typing import Any
 
 from extensions.compat.moved import MOVED
 
+PACKAGES = {old.rpartition(".")[0] for old in MOVED}
 _replaced: dict[tuple[str, str], list[Any]] = defaultdict(list)
 
 
@@ -78,7 +79,7 @@ class Finder:
         if not spec or not spec.origin:  # a folder with nothing but old bytecode is no package
             spec = ModuleSpec(name, None)
         spec.loader = Loader(name, spec.origin or "")
-        if spec.submodule_search_locations is None and any(old.startswith(f"{name}.") for old in MOVED):
+        if spec.submodule_search_locations is None and name in PACKAGES:
             spec.submodule_search_locations = []  # it was a package
         return spec
 

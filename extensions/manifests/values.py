@@ -1,18 +1,10 @@
-"""JSON values: copies, digests, merge patches (RFC 7386), and Kubernetes' quantities such as `500m` and `1.5Gi`."""
+"""JSON values: copies, content digests, and merge patches (RFC 7386)."""
 
 import hashlib
 import json
-import re
-from decimal import Decimal
 from typing import Any, TypeVar, cast
 
 Value = TypeVar("Value")
-
-QUANTITY = re.compile(r"([+-]?(?:\d{1,30}(?:\.\d{0,30})?|\.\d{1,30})(?:[eE][+-]?\d{1,3})?)([numkMGTPE]?|[KMGTPE]i)")
-FACTORS = {
-    **{suffix: Decimal(1000) ** power for power, suffix in enumerate([*"num", "", *"kMGTPE"], start=-3)},
-    **{f"{suffix}i": Decimal(1024) ** power for power, suffix in enumerate("KMGTPE", start=1)},
-}
 
 
 def copied(value: Value) -> Value:
@@ -42,13 +34,3 @@ def merge_patch(target: Any, patch: Any) -> Any:
         else:
             merged[key] = merge_patch(merged.get(key), value)
     return merged
-
-
-def quantity(value: Any) -> Decimal | None:
-    """None for a value that is no quantity."""
-    found = QUANTITY.fullmatch(str(value))
-    return Decimal(found[1]) * FACTORS[found[2]] if found else None
-
-
-def exceeds(value: Any, other: Any) -> bool:
-    return (quantity(value) or 0) > (quantity(other) or 0)

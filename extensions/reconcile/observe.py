@@ -13,7 +13,7 @@ from extensions.kube.discovery import Locator
 from extensions.manifests.live.foreign_fields import REQUESTED_SIZE, ignored_paths
 from extensions.manifests.objects import Manifest, ObjectKey
 from extensions.manifests.paths import value_at
-from extensions.manifests.values import exceeds
+from extensions.manifests.quantities import exceeds
 from extensions.models import Health, InventoryItem, Reason
 from extensions.models.status import Halt, halt_if, listing
 from extensions.rbac.rules import Permission

@@ -10,8 +10,9 @@ from extensions.manifests.kinds import is_volume
 from extensions.manifests.live.field_managers import FIELD_MANAGER, Claim, others_claims, writers_of
 from extensions.manifests.objects import OWNER_LABEL, Manifest, ObjectKey
 from extensions.manifests.paths import ABSENT, Path, children, grafted, is_under, parse_pointer, value_at, without
+from extensions.manifests.quantities import exceeds
 from extensions.manifests.schemas.builtin import structs
-from extensions.manifests.values import copied, exceeds, merge_patch
+from extensions.manifests.values import copied, merge_patch
 
 REPLICAS: Path = ("spec", "replicas")
 REQUESTED_SIZE: Path = ("spec", "resources", "requests", "storage")

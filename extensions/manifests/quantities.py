@@ -1,0 +1,21 @@
+"""Kubernetes' quantities, such as `500m` and `1.5Gi`, which the API server stores in a spelling of its own."""
+
+import re
+from decimal import Decimal
+from typing import Any
+
+QUANTITY = re.compile(r"([+-]?(?:\d{1,30}(?:\.\d{0,30})?|\.\d{1,30})(?:[eE][+-]?\d{1,3})?)([numkMGTPE]?|[KMGTPE]i)")
+FACTORS = {
+    **{suffix: Decimal(1000) ** power for power, suffix in enumerate([*"num", "", *"kMGTPE"], start=-3)},
+    **{f"{suffix}i": Decimal(1024) ** power for power, suffix in enumerate("KMGTPE", start=1)},
+}
+
+
+def quantity(value: Any) -> Decimal | None:
+    """None for a value that is no quantity."""
+    found = QUANTITY.fullmatch(str(value))
+    return Decimal(found[1]) * FACTORS[found[2]] if found else None
+
+
+def exceeds(value: Any, other: Any) -> bool:
+    return (quantity(value) or 0) > (quantity(other) or 0)
