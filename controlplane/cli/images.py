@@ -6,26 +6,29 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from extensions.errors import InputError
-from extensions.registry.references import Reference, names_a_host, parse_reference
 
 if TYPE_CHECKING:
     from extensions.registry.access import RegistryAccess
+    from extensions.registry.references import Reference
 
 Pulled = TypeVar("Pulled")
 
 
 def is_image(argument: Path) -> bool:
-    # The last test keeps a mistyped path such as `etcd.v1/bundle.tgz` off the network.
-    return (
-        names_a_host(argument.as_posix()) and not os.path.lexists(argument) and not os.path.lexists(argument.parts[0])
-    )
+    # The second test keeps a mistyped path such as `etcd.v1/bundle.tgz` off the network.
+    if os.path.lexists(argument) or os.path.lexists(argument.parts[0]):
+        return False
+    from extensions.registry.references import names_a_host  # slow to import
+
+    return names_a_host(argument.as_posix())
 
 
-def pull(argument: Path, fetch: Callable[[Reference, "RegistryAccess"], Pulled]) -> Pulled:
+def pull(argument: Path, fetch: Callable[["Reference", "RegistryAccess"], Pulled]) -> Pulled:
     # Imported late, so that reading a folder does not wait for the HTTP client to load.
     from extensions.net.addresses import ALLOW_LOOPBACK, address_policy
     from extensions.registry.access import RegistryAccess, read_inline_logins
     from extensions.registry.errors import RegistryError
+    from extensions.registry.references import parse_reference
 
     os.environ.setdefault(ALLOW_LOOPBACK, "true")  # it is the user's own machine
     try:
