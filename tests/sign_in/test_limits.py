@@ -14,7 +14,7 @@ from django.utils import timezone
 from controlplane.cli import remote
 from controlplane.cli.logins import Login
 from controlplane.cli.terminal import Refused
-from extensions.actions import access
+from extensions.actions import rates
 from extensions.actions.tokens import create_token
 from extensions.models import Event
 from extensions.watcher.retention import expire_history
@@ -45,7 +45,7 @@ def redis(request, settings):
 def clock(monkeypatch):
     """It stands still, so that no window ends in mid-test."""
     clock = SimpleNamespace(now=1000.0)
-    monkeypatch.setattr(access, "time", SimpleNamespace(time=lambda: clock.now))
+    monkeypatch.setattr(rates, "time", SimpleNamespace(time=lambda: clock.now))
     return clock
 
 
