@@ -117,6 +117,14 @@ def may_enter_admin(user: User) -> bool:
     return user.is_staff or reads_everything(user) or user.groups.filter(reviewing).exists()
 
 
+def require_authority(user: User, cluster: Cluster | None) -> None:
+    """Over one cluster or, with none, over all."""
+    if cluster:
+        require_administrator(user, cluster)
+    else:
+        require_overall_administrator(user)
+
+
 def require_overall_administrator(user: User) -> None:
     if not user.is_superuser:
         raise PermissionDenied("Only an overall administrator may do this.")

@@ -4,7 +4,7 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import QuerySet
 
-from extensions.actions.access import name_of, require_administrator, require_overall_administrator
+from extensions.actions.access import name_of, require_authority
 from extensions.actions.errors import ConflictError
 from extensions.actions.records import lock, locked, save_checked
 from extensions.events.recording import record, record_created, record_deleted
@@ -38,7 +38,7 @@ def request_repair(user: User, extension: Extension) -> Extension:
 @transaction.atomic
 def freeze(user: User, cluster: Cluster | None, *, note: str = "") -> Freeze:
     """With no cluster, freeze every one."""
-    _require_authority(user, cluster)
+    require_authority(user, cluster)
     if Freeze.objects.filter(cluster=cluster).exists():
         raise ConflictError(f"{cluster or 'Every cluster'} is frozen already.")
     frozen = Freeze(cluster=cluster, note=note, created_by=name_of(user))
@@ -50,7 +50,7 @@ def freeze(user: User, cluster: Cluster | None, *, note: str = "") -> Freeze:
 
 @transaction.atomic
 def lift_freeze(user: User, frozen: Freeze) -> None:
-    _require_authority(user, frozen.cluster)
+    require_authority(user, frozen.cluster)
     frozen = lock(frozen, to_delete=True)
     record_deleted(frozen, name_of(user))
     frozen.delete()
@@ -63,13 +63,6 @@ def _set_pause(user: User, extension: Extension, paused_by: str, reason: str) ->
     record(extension.subject, reason, f"{extension} was {reason.lower()}.", actor=name_of(user))
     wake_one(extension.pk)
     return extension
-
-
-def _require_authority(user: User, cluster: Cluster | None) -> None:
-    if cluster:
-        require_administrator(user, cluster)
-    else:
-        require_overall_administrator(user)
 
 
 def _under(frozen: Freeze) -> QuerySet[Extension]:

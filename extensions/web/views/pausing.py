@@ -4,7 +4,10 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
 
-from extensions.actions.access import require_administrator, require_overall_administrator, require_use
+from extensions.actions.access import (
+    require_authority,
+    require_use,
+)
 from extensions.actions.pausing import freeze, lift_freeze, pause_extension, request_repair, resume_extension
 from extensions.models import Cluster, Extension, Freeze
 from extensions.web.forms.clusters import FreezeForm
@@ -56,7 +59,7 @@ def repair(request: Request, cluster: str, name: str) -> HttpResponse:
 
 def start_freeze(request: Request, cluster: str = "") -> HttpResponse:
     found = find_cluster(request, cluster) if cluster else None
-    _require_authority(request, found)
+    require_authority(request.user, found)
     back = _origin(found)
     form = form_for(request, FreezeForm)
     if form.is_valid():
@@ -75,7 +78,7 @@ def start_freeze(request: Request, cluster: str = "") -> HttpResponse:
 
 def lift(request: Request, pk: int) -> HttpResponse:
     frozen = get_object_or_404(Freeze.objects.visible_to(request.user), pk=pk)
-    _require_authority(request, frozen.cluster)
+    require_authority(request.user, frozen.cluster)
     return confirm(
         request,
         lambda: lift_freeze(request.user, frozen),
@@ -92,13 +95,6 @@ def _changeable(request: Request, cluster: str, name: str) -> Extension:
     extension = find_extension(request, cluster, name)
     require_use(request.user, extension.service_account)
     return extension
-
-
-def _require_authority(request: Request, cluster: Cluster | None) -> None:
-    if cluster:
-        require_administrator(request.user, cluster)
-    else:
-        require_overall_administrator(request.user)
 
 
 def _origin(cluster: Cluster | None) -> str:
