@@ -1,4 +1,4 @@
-"""The error that every reader of users' input raises, and making other people's text safe for a terminal."""
+"""The errors whose message is safe to show, and making other people's text safe for a terminal."""
 
 
 class InputError(Exception):
@@ -10,6 +10,22 @@ class InputError(Exception):
 
     def __str__(self) -> str:
         return "\n".join(self.problems)
+
+
+class UndeliveredError(Exception):
+    """This delivery waits, and others to the same destination go ahead."""
+
+    def __init__(self, message: str, status: int | None = None) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+class DestinationDownError(UndeliveredError):
+    """Everything for this destination waits, for at least `rest` seconds."""
+
+    def __init__(self, message: str, status: int | None = None, rest: float = 0) -> None:
+        super().__init__(message, status)
+        self.rest = rest
 
 
 def printable(text: str) -> str:

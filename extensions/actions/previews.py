@@ -17,13 +17,13 @@ from extensions.kube.installer import InstallerClient
 from extensions.manifests.kinds import is_crd
 from extensions.manifests.objects import Manifest, ObjectKey
 from extensions.models import Cluster, Extension, Reason, Revision
-from extensions.models.revisions import Finding
 from extensions.models.status import Halt
 from extensions.planning.bounds import transgressions
 from extensions.planning.crd_safety import crd_findings
 from extensions.planning.dependencies import dependency_findings
 from extensions.planning.discretion import discreet_findings
 from extensions.planning.drafts import draft_revision
+from extensions.planning.findings import Finding
 from extensions.planning.grants import installation_of, revision_needs
 from extensions.planning.holds import pin_hold
 from extensions.planning.plans import plan_of

@@ -12,7 +12,8 @@ from extensions.actions.access import name_of, require_overall_administrator
 from extensions.actions.errors import blaming
 from extensions.actions.records import lock, save_checked
 from extensions.events.recording import audience_of, record_created, record_deleted, record_updated
-from extensions.events.webhooks import check_url, new_secret, signing_key
+from extensions.events.signatures import new_secret, signing_key
+from extensions.events.webhooks import check_url
 from extensions.models import Delivery, Destination, Event, Sink
 
 

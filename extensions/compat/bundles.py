@@ -2,8 +2,9 @@
 
 from abc import ABC
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
 from functools import wraps
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from extensions.bundles import plain, render, validators
 from extensions.bundles.files import Files
@@ -18,25 +19,34 @@ Result = TypeVar("Result")
 Advisory = Callable[[LoadedBundle, RenderOptions], Iterator[str]]
 
 
-class Bundle(ABC):  # noqa: B024 - it only makes and recognizes loaded bundles
-    def __new__(  # type: ignore[misc]
-        cls,
-        format: str,  # noqa: A002
-        package: str,
-        version: str,
-        display_name: str,
-        description: str,
-        install_modes: tuple[str, ...],
-        warnings: tuple[str, ...],
-        csv: ClusterServiceVersion,
-        shipped: tuple[Shipped, ...],
-        min_kube_version: str = "",
-        native_apis: tuple[Api, ...] = (),
-        provided_apis: tuple[Api, ...] = (),
-        requirements: tuple[dict[str, Any], ...] = (),
-    ) -> OperatorBundle:
-        described = (format, package, version, display_name, description, install_modes, warnings, shipped)
-        return OperatorBundle(*described, min_kube_version, native_apis, provided_apis, requirements, csv.name, csv=csv)
+@dataclass(frozen=True)
+class Bundle(ABC):
+    """Calling it gives what loading gives, so that the two compare equal. A subclass gets instances of its own."""
+
+    format: str
+    package: str
+    version: str
+    display_name: str
+    description: str
+    install_modes: tuple[str, ...]
+    warnings: tuple[str, ...]
+    csv: ClusterServiceVersion = field(repr=False)
+    shipped: tuple[Shipped, ...] = field(repr=False)
+    min_kube_version: str = ""
+    native_apis: tuple[Api, ...] = ()
+    provided_apis: tuple[Api, ...] = ()
+    requirements: tuple[dict[str, Any], ...] = ()
+
+    def __new__(cls, *arguments: Any, **named: Any) -> Any:
+        made = super().__new__(cls)
+        if cls is not Bundle:
+            return made
+        cls.__init__(made, *arguments, **named)
+        return OperatorBundle(**vars(made), name=made.name)
+
+    @property
+    def name(self) -> str:
+        return self.csv.name
 
 
 Bundle.register(LoadedBundle)
@@ -101,7 +111,9 @@ def binds_an_account_elsewhere(bundle: LoadedBundle, options: RenderOptions) -> 
 
 
 def _with_csv(bundle: LoadedBundle) -> OperatorBundle:
-    return bundle if isinstance(bundle, OperatorBundle) else OperatorBundle(**vars(bundle), csv=ClusterServiceVersion())
+    if hasattr(bundle, "csv"):
+        return cast(OperatorBundle, bundle)
+    return OperatorBundle(**vars(bundle), csv=ClusterServiceVersion())
 
 
 def _for_any_format(function: Callable[..., Result]) -> Callable[..., Result]:

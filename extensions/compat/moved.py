@@ -102,7 +102,7 @@ MOVED: dict[str, dict[str, str]] = {
     "extensions.api.drift": {"*": "extensions.api.parts"},
     "extensions.api.extension_body": {"*": "extensions.api.extensions"},
     "extensions.api.freezes": {"*": "extensions.api.clusters"},
-    "extensions.api.lists": {"*": "extensions.api.inputs"},
+    "extensions.api.lists": {"*": "extensions.compat.lists"},
     "extensions.api.manifests": {"*": "extensions.api.formats"},
     "extensions.api.namespaces": {"*": "extensions.api.accounts"},
     "extensions.api.openapi.views": {"*": "extensions.api.openapi.document"},
@@ -219,7 +219,7 @@ MOVED: dict[str, dict[str, str]] = {
     "extensions.events.changes": {"*": "extensions.events.recording"},
     "extensions.events.courier": {"LEASE_TIME": "extensions.compat.jobs:DELIVERY_LEASE_TIME"},
     "extensions.events.denials": {"*": "extensions.events.evidence"},
-    "extensions.events.failures": {"*": "extensions.events.outbox"},
+    "extensions.events.failures": {"*": "extensions.errors"},
     "extensions.events.formats": {"*": "extensions.events.webhooks"},
     "extensions.events.outbox": {
         "RESEND_AFTER": "extensions.compat.jobs",
@@ -228,10 +228,7 @@ MOVED: dict[str, dict[str, str]] = {
     },
     "extensions.events.placement": {"*": "extensions.events.kubernetes"},
     "extensions.events.sign_ins": {"*": "extensions.events.evidence"},
-    "extensions.events.signatures": {
-        "*": "extensions.events.webhooks",
-        "PREFIX": "extensions.events.webhooks:SECRET_PREFIX",
-    },
+    "extensions.events.signatures": {"PREFIX": "extensions.events.signatures:SECRET_PREFIX"},
     "extensions.gitops.parsing": {"*": "extensions.gitops.files"},
     "extensions.ingest.access": {"*": "extensions.models.registries"},
     "extensions.ingest.fairness": {"*": "extensions.jobs.fairness", "Job": "extensions.models.jobs"},
@@ -317,8 +314,8 @@ MOVED: dict[str, dict[str, str]] = {
     },
     "extensions.planning.crd_safety": {"Step": "extensions.planning.crd_safety:CrdChange"},
     "extensions.planning.differences": {
-        "*": "extensions.planning.plans",
-        "Difference": "extensions.planning.plans:ObjectDifference",
+        "*": "extensions.manifests.diffs",
+        "Difference": "extensions.manifests.diffs:ObjectDifference",
     },
     "extensions.planning.fetching": {
         "*": "extensions.sources.pulls",
@@ -326,11 +323,10 @@ MOVED: dict[str, dict[str, str]] = {
         "bundle_of_image": "extensions.sources.image",
         "inline_bundle": "extensions.sources.catalog",
     },
-    "extensions.planning.findings": {"*": "extensions.models.revisions"},
     "extensions.planning.halts": {"*": "extensions.models.status"},
     "extensions.planning.holdings": {
-        "*": "extensions.planning.audits",
-        "Holdings": "extensions.planning.audits:InstallerRights",
+        "*": "extensions.kube.rights",
+        "Holdings": "extensions.kube.rights:InstallerRights",
     },
     "extensions.planning.modes": {"*": "extensions.planning.drafts"},
     "extensions.planning.removal": {"*": "extensions.planning.plans"},
@@ -340,8 +336,8 @@ MOVED: dict[str, dict[str, str]] = {
         "choose_bundle": "extensions.sources",
         "is_overdue": "extensions.compat.declaring",
     },
-    "extensions.planning.suitability": {"*": "extensions.planning.drafts"},
-    "extensions.planning.windows": {"*": "extensions.models.policies"},
+    "extensions.planning.suitability": {"*": "extensions.kube.discovery"},
+    "extensions.planning.windows": {"*": "extensions.windows"},
     "extensions.rates": {"*": "extensions.actions.rates"},
     "extensions.rbac.bundle_review": {"*": "extensions.bundles.review"},
     "extensions.rbac.change_wording": {"*": "extensions.rbac.changes.wording"},
@@ -411,11 +407,7 @@ MOVED: dict[str, dict[str, str]] = {
     },
     "extensions.reconcile.ownership": {"*": "extensions.reconcile.inventory"},
     "extensions.reconcile.passes": {"admitted_revision": "extensions.reconcile.passes:choose_target"},
-    "extensions.reconcile.pods": {
-        "*": "extensions.reconcile.health",
-        "PODS_READ": "extensions.apply.deletion",
-        "pods_with": "extensions.apply.deletion",
-    },
+    "extensions.reconcile.pods": {"PODS_READ": "extensions.apply.deletion"},
     "extensions.reconcile.preflight": {
         "Step": "extensions.reconcile.context",
         "together": "extensions.reconcile.context:check_all",
@@ -466,8 +458,8 @@ MOVED: dict[str, dict[str, str]] = {
     "extensions.retention": {"*": "extensions.watcher.retention"},
     "extensions.reviews.alerts": {"*": "extensions.reviews.surveys"},
     "extensions.reviews.baseline": {
-        "*": "extensions.reviews.reading",
-        "RULES": "extensions.reviews.reading:BASELINE_RULES",
+        "*": "extensions.rbac.holdings",
+        "RULES": "extensions.rbac.holdings:BASELINE_RULES",
     },
     "extensions.reviews.bindings": {
         "*": "extensions.reviews.operators",
@@ -475,7 +467,7 @@ MOVED: dict[str, dict[str, str]] = {
     },
     "extensions.reviews.differences": {"*": "extensions.reviews.results"},
     "extensions.reviews.matrix": {"*": "extensions.reviews.results", "Row": "extensions.reviews.results:MatrixRow"},
-    "extensions.reviews.ranking": {"*": "extensions.reviews.reading", "BASE": "extensions.reviews.reading:RANK_BASE"},
+    "extensions.reviews.ranking": {"*": "extensions.rbac.risks", "BASE": "extensions.rbac.risks:RANK_BASE"},
     "extensions.reviews.schedule": {
         "*": "extensions.compat.jobs",
         "AT_ONCE": "extensions.jobs.fairness:SURVEYS_AT_ONCE",

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from celery.exceptions import SoftTimeLimitExceeded
 from django.utils import timezone
 
+from extensions.errors import DestinationDownError, UndeliveredError
 from extensions.events.kubernetes import publish
-from extensions.events.outbox import DestinationDownError, UndeliveredError
 from extensions.events.webhooks import post
 from extensions.jobs.kinds import DELIVERIES
 from extensions.jobs.leases import Lease

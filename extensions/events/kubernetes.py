@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from django.conf import settings
 
-from extensions.events.outbox import DestinationDownError, UndeliveredError
+from extensions.errors import DestinationDownError, UndeliveredError
 from extensions.kube.control_plane import ControlPlaneClient
 from extensions.kube.discovery import Locator
 from extensions.kube.errors import (

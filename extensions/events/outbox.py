@@ -1,26 +1,10 @@
-"""Queueing deliveries, and the ways in which an attempt at one ends badly."""
+"""Queueing deliveries."""
 
 from django.db.models import Q
 
 from extensions.models import Cluster, Delivery, Destination, Event, EventPlacement, EventProblem, Extension, Sink
 
 OF_PEOPLE = ("User", "Team")
-
-
-class UndeliveredError(Exception):
-    """This delivery waits, and others to the same destination go ahead. The message is safe to show."""
-
-    def __init__(self, message: str, status: int | None = None) -> None:
-        super().__init__(message)
-        self.status = status
-
-
-class DestinationDownError(UndeliveredError):
-    """Everything for this destination waits, for at least `rest` seconds."""
-
-    def __init__(self, message: str, status: int | None = None, rest: float = 0) -> None:
-        super().__init__(message, status)
-        self.rest = rest
 
 
 def enqueue(event: Event) -> None:

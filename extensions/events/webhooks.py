@@ -1,14 +1,10 @@
-"""A delivery to a sink: its body, its Standard Webhooks signature, and sending it.
+"""A delivery to a sink: its body, and sending it.
 
 No error holds the URL or the reply's body, since people read the errors.
 """
 
-import hmac
 import html
 import json
-import secrets
-import time
-from base64 import b64decode, b64encode
 from contextlib import suppress
 from functools import cache
 from http import HTTPStatus
@@ -20,15 +16,12 @@ from cryptography.fernet import InvalidToken
 from django.conf import settings
 from urllib3.exceptions import HTTPError, LocationParseError
 
-from extensions.errors import InputError
-from extensions.events.outbox import DestinationDownError
+from extensions.errors import DestinationDownError, InputError
+from extensions.events.signatures import signature_headers
 from extensions.models import Delivery, EventType, Sink, SinkFormat
 from extensions.net import pools
 
 LONGEST_SLACK_MESSAGE = 3000
-
-SECRET_PREFIX = "whsec_"  # noqa: S105
-KEY_BYTES = range(24, 65)
 
 TIMEOUT = urllib3.Timeout(connect=3, read=20)  # Standard Webhooks advises 15 to 30 s
 LONGEST_URL = 2000
@@ -77,27 +70,6 @@ def slack_message(delivery: Delivery) -> dict[str, Any]:
     text = f"{' '.join(filter(None, heading))}\n{event.message}"[:LONGEST_SLACK_MESSAGE]
     # Slack reads mentions and links between angle brackets, and knows only these three entities.
     return {"text": html.escape(text, quote=False), "mrkdwn": False, "unfurl_links": False}
-
-
-def new_secret() -> str:
-    return SECRET_PREFIX + b64encode(secrets.token_bytes(32)).decode()
-
-
-def signing_key(secret: str) -> bytes:
-    try:
-        key = b64decode(secret.removeprefix(SECRET_PREFIX), validate=True)
-    except ValueError:
-        key = b""
-    if len(key) not in KEY_BYTES:
-        raise InputError(f"A signing secret is {SECRET_PREFIX} followed by 24 to 64 bytes in base64.")
-    return key
-
-
-def signature_headers(secret: str, message_id: str, body: bytes) -> dict[str, str]:
-    timestamp = str(int(time.time()))
-    digest = hmac.digest(signing_key(secret), f"{message_id}.{timestamp}.".encode() + body, "sha256")
-    signature = f"v1,{b64encode(digest).decode()}"
-    return {"webhook-id": message_id, "webhook-timestamp": timestamp, "webhook-signature": signature}
 
 
 FORMATS = {

@@ -1,12 +1,16 @@
 """The version of a cluster, the kinds that it serves, and the address of an object or a collection on it."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple, Self
 from urllib.parse import quote
 
+from extensions.bundles.model import LoadedBundle
 from extensions.manifests.kinds import Kinds, Resource
 from extensions.manifests.objects import Manifest, ObjectKey
+
+VERSION = re.compile(r"v?(\d{1,9})\.(\d{1,9})(?:\.(\d{1,9}))?")
 
 
 class ServedKind(NamedTuple):
@@ -46,3 +50,20 @@ class Locator(NamedTuple):
             parts += ["namespaces", self.namespace]
         parts += [self.plural, self.name]
         return "".join(f"/{quote(part, safe='')}" for part in parts if part)
+
+
+def shortcomings(bundle: LoadedBundle, discovery: Discovery) -> Iterator[str]:
+    if bundle.min_kube_version and not _numbers(bundle.min_kube_version):
+        yield f"{bundle.package} gives the minKubeVersion {bundle.min_kube_version!r}, which is not a version."
+    if _numbers(discovery.version) < _numbers(bundle.min_kube_version):
+        yield f"{bundle.package} needs Kubernetes {bundle.min_kube_version} or later, and this is {discovery.version}."
+    for group, version, kind in bundle.native_apis:
+        if (group, version, kind) not in discovery.served:
+            api_version = f"{group}/{version}".removeprefix("/")
+            yield f"{bundle.package} needs {kind} in {api_version}, which the cluster does not serve."
+
+
+def _numbers(version: str) -> tuple[int, ...]:
+    """Without any suffix: managed clusters report versions such as v1.30.2-eks-1, which are no prereleases."""
+    found = VERSION.match(version.strip())
+    return tuple(map(int, found.groups(default="0"))) if found else ()

@@ -1,8 +1,8 @@
-"""Field-level differences between two forms of an object."""
+"""Field-level differences between two forms of an object, or of a set of objects."""
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from extensions.manifests.contents import MASK
@@ -15,6 +15,7 @@ SERVER_PATHS: tuple[Path, ...] = (
     ("status",),
     *(("metadata", field) for field in ("generation", "managedFields", "resourceVersion")),
 )
+MOST_FIELDS = 100  # of one object; a new version of a CRD changes thousands
 
 
 class Change(NamedTuple):
@@ -68,3 +69,34 @@ def _changes(before: Any, after: Any, path: Path) -> Iterator[Change]:
 
 def _is_flat(value: Any) -> bool:
     return isinstance(value, dict) and "name" not in value and all(isinstance(item, str) for item in value.values())
+
+
+class ObjectDifference(NamedTuple):
+    key: ObjectKey
+    change: str
+    fields: list[dict[str, str | None]]
+    more: int = 0
+
+
+def differences(before: Iterable[Manifest], after: Iterable[Manifest]) -> list[ObjectDifference]:
+    old, new = ({ObjectKey.of(manifest): manifest for manifest in side} for side in (before, after))
+    return [
+        *(_changed(key, old[key], new[key]) for key in new if key in old and old[key] != new[key]),
+        *(ObjectDifference(key, "Added", []) for key in new if key not in old),
+        *(ObjectDifference(key, "Removed", []) for key in old if key not in new),
+    ]
+
+
+def _changed(key: ObjectKey, before: Manifest, after: Manifest) -> ObjectDifference:
+    changes = [part for change in changes_between(before, after) for part in _rule_by_rule(change)]
+    fields = [shown(change, key) for change in changes[:MOST_FIELDS]]
+    return ObjectDifference(key, "Changed", fields, len(changes) - len(fields))
+
+
+def _rule_by_rule(change: Change) -> list[Change]:
+    """Two long lists of rules side by side would hide the one that differs."""
+    path, before, after = change
+    if path != ("rules",) or not (isinstance(before, list) and isinstance(after, list)):
+        return [change]
+    gone = [Change(path, rule, ABSENT) for rule in before if rule not in after]
+    return gone + [Change(path, ABSENT, rule) for rule in after if rule not in before] or [change]

@@ -8,7 +8,8 @@ from typing import Any
 from django.db.models import TextChoices
 
 from extensions.bundles.config import check_config
-from extensions.models.policies import DAYS, Approval, Detection, UninstallPolicy, check_time_zones
+from extensions.models.policies import Approval, Detection, UninstallPolicy
+from extensions.windows import DAYS, check_time_zones
 
 Schema = dict[str, Any]
 

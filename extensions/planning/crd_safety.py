@@ -13,7 +13,7 @@ from extensions.manifests.paths import value_at
 from extensions.manifests.schemas.compatibility import tightenings
 from extensions.manifests.schemas.validation import Schema, new_faults
 from extensions.models import Reason
-from extensions.models.revisions import Finding
+from extensions.planning.findings import Finding
 
 MOST_OBJECTS = 10_000  # read of one version
 MOST_DETAILS = 2_000

@@ -17,8 +17,8 @@ from extensions.catalogs.dependencies import (
 from extensions.kube.discovery import Discovery
 from extensions.models import CatalogPackage, Extension, Reason, Revision
 from extensions.models.catalogs import api_name
-from extensions.models.revisions import Finding
 from extensions.planning.discretion import known_to
+from extensions.planning.findings import Finding
 
 MOST_SUGGESTIONS = 5
 LONGEST_REMARK = 300

@@ -15,7 +15,7 @@ from extensions.manifests.objects import ObjectKey
 from extensions.manifests.paths import value_at
 from extensions.models import Extension, Revision, ServiceAccount, TargetNamespace
 from extensions.models.accounts import of_other_teams
-from extensions.models.revisions import Finding
+from extensions.planning.findings import Finding
 from extensions.rbac.needs import ADMISSION_GROUP
 
 OTHER_EXTENSION = "another team's extension"

@@ -1,16 +1,14 @@
 """From a declaration, or the revision that it is pinned to, to the content of a revision that suits the cluster."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import cast
 
-from extensions.bundles.model import LoadedBundle
 from extensions.bundles.render import RenderOptions, render
 from extensions.bundles.review import risks_by_mode
 from extensions.errors import InputError
-from extensions.kube.discovery import Discovery
+from extensions.kube.discovery import Discovery, shortcomings
 from extensions.manifests.kinds import Kinds, Resource
 from extensions.manifests.objects import Manifest, ObjectKey
 from extensions.manifests.values import digest
@@ -23,8 +21,6 @@ from extensions.rbac.interceptions import check_shapes
 from extensions.rbac.needs import parameters
 from extensions.rbac.risks import Risk
 from extensions.sources.base import Choice
-
-VERSION = re.compile(r"v?(\d{1,9})\.(\d{1,9})(?:\.(\d{1,9}))?")
 
 
 @dataclass(frozen=True)
@@ -99,23 +95,6 @@ def _irregular_parameters(manifests: list[Manifest], kinds: Kinds) -> Iterator[R
         sample = {"apiVersion": found.api_version, "kind": found.kind}
         if (resource := kinds.resource(sample)).plural != Kinds.builtin().resource(sample).plural:
             yield resource
-
-
-def shortcomings(bundle: LoadedBundle, discovery: Discovery) -> Iterator[str]:
-    if bundle.min_kube_version and not _numbers(bundle.min_kube_version):
-        yield f"{bundle.package} gives the minKubeVersion {bundle.min_kube_version!r}, which is not a version."
-    if _numbers(discovery.version) < _numbers(bundle.min_kube_version):
-        yield f"{bundle.package} needs Kubernetes {bundle.min_kube_version} or later, and this is {discovery.version}."
-    for group, version, kind in bundle.native_apis:
-        if (group, version, kind) not in discovery.served:
-            api_version = f"{group}/{version}".removeprefix("/")
-            yield f"{bundle.package} needs {kind} in {api_version}, which the cluster does not serve."
-
-
-def _numbers(version: str) -> tuple[int, ...]:
-    """Without any suffix: managed clusters report versions such as v1.30.2-eks-1, which are no prereleases."""
-    found = VERSION.match(version.strip())
-    return tuple(map(int, found.groups(default="0"))) if found else ()
 
 
 def declared_revision(extension: Extension) -> Revision | None:

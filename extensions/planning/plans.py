@@ -1,23 +1,20 @@
 """What applying a revision or uninstalling would change, as plain data that shows no Secret's values."""
 
-from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import Any
 
 from extensions.kube.discovery import Locator
 from extensions.kube.errors import KubeError, UnreachableError
 from extensions.kube.installer import InstallerClient
-from extensions.manifests.diffs import Change, changes_between, shown
+from extensions.manifests.diffs import differences
 from extensions.manifests.kinds import holds_user_data, is_crd
 from extensions.manifests.live.immutables import immutable_changes, may_be_recreated
 from extensions.manifests.objects import Manifest, ObjectKey
-from extensions.manifests.paths import ABSENT
 from extensions.models import Extension, InventoryItem, Revision, UninstallPolicy
 from extensions.planning.dependencies import dependents_of
 from extensions.rbac.changes.gains import gains, losses
 
 Plan = dict[str, Any]
-
-MOST_FIELDS = 100  # of one object; a new version of a CRD changes thousands
 
 
 def plan_of(extension: Extension, revision: Revision, manifests: Sequence[Manifest]) -> Plan:
@@ -53,37 +50,6 @@ def fates(before: Sequence[Manifest], after: Sequence[Manifest]) -> dict[str, li
             fate = "recreated" if immutable and may_be_recreated(new[key]) else "changed"
             plan[fate].append(named(key) | {"fields": fields, "more_fields": more, "immutable_fields": immutable})
     return plan
-
-
-class ObjectDifference(NamedTuple):
-    key: ObjectKey
-    change: str
-    fields: list[dict[str, str | None]]
-    more: int = 0
-
-
-def differences(before: Iterable[Manifest], after: Iterable[Manifest]) -> list[ObjectDifference]:
-    old, new = ({ObjectKey.of(manifest): manifest for manifest in side} for side in (before, after))
-    return [
-        *(_changed(key, old[key], new[key]) for key in new if key in old and old[key] != new[key]),
-        *(ObjectDifference(key, "Added", []) for key in new if key not in old),
-        *(ObjectDifference(key, "Removed", []) for key in old if key not in new),
-    ]
-
-
-def _changed(key: ObjectKey, before: Manifest, after: Manifest) -> ObjectDifference:
-    changes = [part for change in changes_between(before, after) for part in _rule_by_rule(change)]
-    fields = [shown(change, key) for change in changes[:MOST_FIELDS]]
-    return ObjectDifference(key, "Changed", fields, len(changes) - len(fields))
-
-
-def _rule_by_rule(change: Change) -> list[Change]:
-    """Two long lists of rules side by side would hide the one that differs."""
-    path, before, after = change
-    if path != ("rules",) or not (isinstance(before, list) and isinstance(after, list)):
-        return [change]
-    gone = [Change(path, rule, ABSENT) for rule in before if rule not in after]
-    return gone + [Change(path, ABSENT, rule) for rule in after if rule not in before] or [change]
 
 
 def removal_plan(extension: Extension, policy: str) -> dict[str, Any]:

@@ -7,11 +7,25 @@ from typing import NamedTuple, Self
 
 from extensions.manifests.objects import Manifest, ObjectKey
 from extensions.rbac.objects import Account, bound_role, is_binding, is_role, username_of
-from extensions.rbac.rules import Permission, PermissionSet, permissions_of
+from extensions.rbac.rules import Permission, PermissionSet, Rule, permissions_of
 from extensions.rbac.selectors import Selector
 
 # Kubernetes aggregates view into edit, and edit into admin.
 _BUILT_IN = [f"rbac.authorization.k8s.io/aggregate-to-{role}=true" for role in ("view", "edit", "admin")]
+# What Kubernetes gives to every service account. It says nothing about one of them, so surveys leave it out.
+PUBLIC_PATHS = ("/api", "/apis", "/openapi", "/version", "/.well-known/openid-configuration", "/openid/v1/jwks")
+BASELINE_RULES: list[Rule] = [
+    {
+        "apiGroups": ["authorization.k8s.io"],
+        "resources": ["selfsubjectaccessreviews", "selfsubjectrulesreviews"],
+        "verbs": ["create"],
+    },
+    {"apiGroups": ["authentication.k8s.io"], "resources": ["selfsubjectreviews"], "verbs": ["create"]},
+    {"apiGroups": ["certificates.k8s.io"], "resources": ["clustertrustbundles"], "verbs": ["get", "list", "watch"]},
+    {"nonResourceURLs": [*PUBLIC_PATHS, *(f"{path}/*" for path in PUBLIC_PATHS)], "verbs": ["get"]},
+    {"nonResourceURLs": ["/healthz", "/livez", "/readyz"], "verbs": ["get"]},
+]
+EVERYONES = PermissionSet(permissions_of(BASELINE_RULES))
 
 
 class Holder(NamedTuple):

@@ -1,6 +1,6 @@
 """Risks in plain words, each with the rules behind it. The table of them is in `hazards`."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -21,6 +21,7 @@ __all__ = [
     "permission_risks",
     "reads_secrets",
 ]
+RANK_BASE = 100
 
 
 @dataclass(frozen=True)
@@ -78,3 +79,9 @@ def _risks(found: Iterable[Evidence]) -> list[Risk]:
         Risk(*finding, tuple(sorted(evidence[finding])), finding.severity is Severity.CRITICAL)
         for finding in sorted(evidence, key=lambda finding: (-finding.severity.rank, finding.code))
     ]
+
+
+def risk_rank(risks: Iterable[Risk]) -> int:
+    """One graver risk outranks any number of lesser ones."""
+    counts = Counter(risk.severity.rank for risk in risks)
+    return int(sum(min(count, RANK_BASE - 1) * RANK_BASE**rank for rank, count in counts.items()))

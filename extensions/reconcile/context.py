@@ -21,11 +21,11 @@ from extensions.kube.control_plane import ControlPlaneClient
 from extensions.kube.discovery import Discovery, Locator
 from extensions.kube.endpoint import Endpoint
 from extensions.kube.installer import InstallerClient
+from extensions.kube.rights import InstallerRights
 from extensions.manifests.objects import Manifest, ObjectKey
 from extensions.manifests.values import digest
 from extensions.models import Extension, InventoryItem, Reason, Revision
 from extensions.models.status import Halt
-from extensions.planning.audits import InstallerRights
 
 FAILURES: dict[type[errors.KubeError], Reason] = {
     errors.RejectedError: Reason.APPLY_REJECTED,
@@ -41,6 +41,12 @@ class PassLease(leases.Lease[Extension]):
     def __init__(self, extension_id: int, token: uuid.UUID) -> None:
         super().__init__(Extension.objects.filter(pk=extension_id, lease=token, leased_until__gte=Now()).only("pk"))
         self.extension_id, self.token = extension_id, token
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, PassLease) and (self.extension_id, self.token) == (other.extension_id, other.token)
+
+    def __hash__(self) -> int:
+        return hash(self.token)
 
     @classmethod
     def claim(cls, extension_id: int) -> Self | None:

@@ -1,13 +1,9 @@
-"""Whether a live object has done what it was asked to, by the conventions of kstatus, and what its pods say if not."""
+"""Whether a live object has done what it was asked to, by the conventions of kstatus."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import cache
 from typing import Any, NamedTuple
 
-from extensions.apply.deletion import pods_with
-from extensions.kube.errors import ForbiddenError, ObstructedError
-from extensions.kube.installer import InstallerClient
-from extensions.manifests.contents import pod_template
 from extensions.manifests.objects import Manifest, ObjectKey, group_of
 from extensions.manifests.paths import value_at
 from extensions.manifests.schemas.builtin import table
@@ -22,7 +18,6 @@ class HealthVerdict(NamedTuple):
 HEALTHY = HealthVerdict(Health.HEALTHY)
 UNSEEN = HealthVerdict(Health.PROGRESSING, "its controller has not seen the change yet")
 LONGEST_MESSAGE = 500
-ORDINARY_WAITS = ("ContainerCreating", "PodInitializing")
 
 
 def has_probe(key: ObjectKey) -> bool:
@@ -34,31 +29,6 @@ def judge(key: ObjectKey, live: Manifest) -> HealthVerdict:
         return HealthVerdict(Health.FAILING, "it is being deleted")
     probe = _probe_of(key)
     return probe(live) if probe else HEALTHY
-
-
-def pod_trouble(installer: InstallerClient, workload: Manifest) -> str:
-    """The first trouble found. Empty where there is none, or where the installer may not list pods."""
-    if not (labels := ((pod_template(workload) or {}).get("metadata") or {}).get("labels")):
-        return ""
-    try:
-        pods = pods_with(installer, workload["metadata"]["namespace"], labels)
-    except (ForbiddenError, ObstructedError):
-        return ""
-    return next((f"pod {pod['metadata']['name']}: {trouble}" for pod in pods for trouble in _troubles(pod)), "")
-
-
-def _troubles(pod: Manifest) -> Iterator[str]:
-    status = pod.get("status") or {}
-    for condition in status.get("conditions") or ():
-        if condition.get("reason") == "Unschedulable":
-            yield f"Unschedulable: {condition.get('message', '')}"
-    for container in (*(status.get("initContainerStatuses") or ()), *(status.get("containerStatuses") or ())):
-        waiting = (container.get("state") or {}).get("waiting") or {}
-        if waiting.get("reason") not in (None, *ORDINARY_WAITS):
-            # The last exit's own message is left out: it is the container's output, which may hold secrets.
-            ended = (container.get("lastState") or {}).get("terminated")
-            last_exit = f" (last exit: {ended.get('reason', 'Error')}, code {ended['exitCode']})" if ended else ""
-            yield f"container {container['name']} is in {waiting['reason']}{last_exit}: {waiting.get('message', '')}"
 
 
 def _probe_of(key: ObjectKey) -> Callable[[Manifest], HealthVerdict] | None:

@@ -19,7 +19,8 @@ from extensions.models.status import Halt, halt_if, listing
 from extensions.rbac.rules import Permission
 from extensions.reconcile.context import Desired, Pass, check_all
 from extensions.reconcile.drift import is_let_go
-from extensions.reconcile.health import HealthVerdict, has_probe, judge, pod_trouble
+from extensions.reconcile.health import HealthVerdict, has_probe, judge
+from extensions.reconcile.pods import pod_trouble
 
 # Kubernetes sets one of these as soon as it wants a volume for the claim.
 ASKED_FOR = (

@@ -12,13 +12,13 @@ from extensions.manifests.kinds import is_crd, is_namespace
 from extensions.manifests.live.field_managers import others_claims
 from extensions.manifests.objects import Manifest, ObjectKey
 from extensions.models import Reason, Revision, ServiceAccount
-from extensions.models.revisions import Finding
 from extensions.models.status import Halt, halt_if
 from extensions.planning.audits import audit, require_permissions, store_audit
 from extensions.planning.bounds import transgressions
 from extensions.planning.crd_safety import crd_findings
 from extensions.planning.dependencies import dependency_findings
 from extensions.planning.discretion import findings_to_store
+from extensions.planning.findings import Finding
 from extensions.planning.grants import revision_needs
 from extensions.reconcile.context import Desired, Pass, absent_namespaces, check_all
 from extensions.reconcile.desired import readable

@@ -7,10 +7,10 @@ from typing import Any
 from extensions.kube.discovery import Locator
 from extensions.kube.errors import ForbiddenError
 from extensions.kube.installer import InstallerClient
+from extensions.kube.rights import InstallerRights
 from extensions.manifests.contents import pod_template
 from extensions.manifests.objects import Manifest, ObjectKey
 from extensions.models import Extension, Revision
-from extensions.planning.audits import InstallerRights
 from extensions.rbac.objects import RBAC_GROUP, Account, bound_role, is_binding, username_of
 from extensions.rbac.risks import reads_secrets
 from extensions.rbac.rules import Permission, PermissionSet, permissions_of, scoped_rules

@@ -1,6 +1,5 @@
 """Where a survey looks, what the account holds there, and how that compares with what its extensions need."""
 
-from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -9,37 +8,21 @@ from django.contrib.auth.models import User
 
 from extensions.kube.errors import ImpersonationDeniedError
 from extensions.kube.installer import InstallerClient
+from extensions.kube.rights import InstallerRights
 from extensions.manifests.values import digest
 from extensions.models import AccountReview, Cluster, ServiceAccount, Survey, TargetNamespace
-from extensions.planning.audits import InstallerRights
 from extensions.planning.grants import granted_needs
+from extensions.rbac.holdings import EVERYONES
 from extensions.rbac.needs import Need
 from extensions.rbac.objects import Account
-from extensions.rbac.risks import Risk, amounts_to_admin, permission_risks
-from extensions.rbac.rules import Permission, PermissionSet, Rule, permissions_of, permissions_of_scoped, scoped_rules
+from extensions.rbac.risks import amounts_to_admin, permission_risks, risk_rank
+from extensions.rbac.rules import Permission, PermissionSet, Rule, permissions_of_scoped, scoped_rules
 from extensions.reviews.operators import LiveBindings, operator_accounts, operator_rights
 
 UNREAD = "Every other namespace. A RoleBinding there may give the account rights that do not show here."
 
 MOST_NAMESPACES = 50
 WITH_EXTENSIONS = ("cluster", "target_revision", "applied_revision", "installed_revision")
-
-# What Kubernetes gives to every service account. It says nothing about one of them, so surveys leave it out.
-PUBLIC_PATHS = ("/api", "/apis", "/openapi", "/version", "/.well-known/openid-configuration", "/openid/v1/jwks")
-BASELINE_RULES: list[Rule] = [
-    {
-        "apiGroups": ["authorization.k8s.io"],
-        "resources": ["selfsubjectaccessreviews", "selfsubjectrulesreviews"],
-        "verbs": ["create"],
-    },
-    {"apiGroups": ["authentication.k8s.io"], "resources": ["selfsubjectreviews"], "verbs": ["create"]},
-    {"apiGroups": ["certificates.k8s.io"], "resources": ["clustertrustbundles"], "verbs": ["get", "list", "watch"]},
-    {"nonResourceURLs": [*PUBLIC_PATHS, *(f"{path}/*" for path in PUBLIC_PATHS)], "verbs": ["get"]},
-    {"nonResourceURLs": ["/healthz", "/livez", "/readyz"], "verbs": ["get"]},
-]
-EVERYONES = PermissionSet(permissions_of(BASELINE_RULES))
-
-RANK_BASE = 100
 
 
 class SurveyScope(NamedTuple):
@@ -155,9 +138,3 @@ def _caveats(holdings: InstallerRights, wanted: list[str], read: list[str]) -> l
 
 def _rules(permissions: Iterable[Permission]) -> list[Rule]:
     return scoped_rules(PermissionSet(permissions).narrowest())
-
-
-def risk_rank(risks: Iterable[Risk]) -> int:
-    """One graver risk outranks any number of lesser ones."""
-    counts = Counter(risk.severity.rank for risk in risks)
-    return int(sum(min(count, RANK_BASE - 1) * RANK_BASE**rank for rank, count in counts.items()))

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from extensions.models import Survey
 from extensions.rbac.rules import Permission, PermissionSet, Rule, permissions_of_scoped, scoped_rules
 
 USUAL_VERBS = ("get", "list", "watch", "create", "update", "patch", "delete")
@@ -46,7 +45,7 @@ class Matrix(NamedTuple):
     rows: list[MatrixRow]
 
 
-def matrix_of(survey: Survey) -> Matrix:
+def matrix_of(survey: object) -> Matrix:
     """Rows with something spare or missing come first. Names with the same marks share a row."""
     cells: defaultdict[tuple[str, str, str | None], dict[str, str]] = defaultdict(dict)
     for mark in MARKS:

@@ -14,10 +14,10 @@ from extensions.catalogs.versions import parse_user_range
 from extensions.errors import InputError
 from extensions.models import Bundle, CatalogPackage, Extension, InlineBundle, Reason, RegistryCredential
 from extensions.models.declaration import Property
-from extensions.models.policies import next_opening
 from extensions.models.status import Halt, listing
 from extensions.sources.base import TEXT, Choice, Source
 from extensions.sources.pulls import pulled
+from extensions.windows import next_opening
 
 SELF_CERTIFIED = "SelfCertified"
 

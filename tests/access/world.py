@@ -14,8 +14,8 @@ from extensions.actions.registries import create_credential
 from extensions.actions.reviews import sign_off
 from extensions.actions.tokens import create_token
 from extensions.models import AccountReview, Delivery, Event, Extension, InventoryItem, Survey
-from extensions.models.revisions import Finding
 from extensions.planning.audits import Findings, store_audit
+from extensions.planning.findings import Finding
 from tests.support.cast import Operator, member
 from tests.support.catalogs import fbc
 from tests.support.uploads import add_catalog

@@ -1,3 +1,5 @@
+from dataclasses import dataclass, fields
+
 import pytest
 
 from extensions.bundles.plain import PLAIN
@@ -56,3 +58,17 @@ def test_a_bundle_is_still_made_with_a_csv():
     assert made.csv == loaded.csv
     assert render(made, OPTIONS) == render(loaded, OPTIONS)
     assert isinstance(load_bundle(bundle_files()), released.Bundle)
+
+
+def test_the_released_bundle_is_a_dataclass_that_can_be_extended():
+    @dataclass(frozen=True)
+    class Labelled(released.Bundle):
+        label: str = ""
+
+    loaded = load_bundle(bundle_files())
+    values = [getattr(loaded, each.name) for each in fields(released.Bundle)]
+    labelled = Labelled(*values, label="gold")
+    assert released.Bundle(*values) == loaded
+    assert labelled.label == "gold"
+    assert render(labelled, OPTIONS) == render(loaded, OPTIONS)
+    assert list(released.deployments(labelled, OPTIONS, released.choose_scope(labelled, OPTIONS)))

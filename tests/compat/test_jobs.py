@@ -1,8 +1,11 @@
+import uuid
+
 from django.utils import timezone
 
 from extensions.compat import jobs
 from extensions.events.recording import record
 from extensions.models import AccountReview, Cluster, Destination, Pull
+from extensions.reconcile.context import PassLease
 
 
 def test_each_sweep_answers_as_it_did(db):
@@ -23,3 +26,8 @@ def test_each_sweep_answers_as_it_did(db):
 def test_the_tasks_and_their_times_are_as_they_were():
     assert (jobs.deliver_events.name, jobs.pull_bundle_image.name) == (jobs.DELIVER, jobs.PULL)
     assert (jobs.DELIVERY_SECONDS, jobs.SURVEY_SECONDS, jobs.PULL_SECONDS, jobs.REFRESH_SECONDS) == (40, 120, 300, 1200)
+
+
+def test_the_leases_of_one_pass_are_equal():
+    token = uuid.uuid4()
+    assert len({PassLease(1, token), PassLease(1, token), PassLease(2, token), PassLease(1, uuid.uuid4())}) == 3

@@ -2,6 +2,8 @@
 
 import importlib
 import pickle
+import subprocess
+import sys
 from unittest import mock
 
 import pytest
@@ -22,10 +24,30 @@ def test_each_row_leads_to_what_it_names(old):
             assert getattr(module, name) is getattr(home, new_name or name)
 
 
+def test_what_was_released_without_a_need_for_django_has_none():
+    names = {
+        "api.lists": "texts",
+        "events.failures": "UndeliveredError",
+        "events.signatures": "PREFIX, signature_headers",
+        "planning.differences": "differences",
+        "planning.findings": "Finding",
+        "planning.holdings": "Holdings",
+        "planning.suitability": "shortcomings",
+        "planning.windows": "next_opening",
+        "reconcile.pods": "PODS_READ, pod_trouble",
+        "reviews.baseline": "EVERYONES",
+        "reviews.differences": "beyond",
+        "reviews.ranking": "risk_rank",
+    }
+    program = "\n".join(f"from extensions.{module} import {name}" for module, name in names.items())
+    ran = subprocess.run([sys.executable, "-c", program], env={}, capture_output=True, text=True, check=False)
+    assert ran.returncode == 0, ran.stderr
+
+
 def test_a_name_of_a_module_that_is_gone_warns_its_importer_of_the_new_place():
-    with pytest.warns(DeprecationWarning, match="is now extensions.models.policies.next_opening") as warned:
+    with pytest.warns(DeprecationWarning, match="is now extensions.windows.next_opening") as warned:
         from extensions.planning.windows import next_opening
-    assert next_opening.__module__ == "extensions.models.policies"
+    assert next_opening.__module__ == "extensions.windows"
     assert warned[0].filename == __file__
 
 

@@ -1,6 +1,6 @@
 import json
 
-from extensions.events.webhooks import new_secret
+from extensions.events.signatures import new_secret
 from extensions.manifests.yaml import write_documents
 from tests.support.bundles import bundle_files, manifest, write_folder
 

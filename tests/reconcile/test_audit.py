@@ -1,7 +1,8 @@
 import pytest
 
 from extensions.kube.installer import InstallerClient
-from extensions.planning.audits import MOST_DENIALS, InstallerRights, audit
+from extensions.kube.rights import MOST_DENIALS, InstallerRights
+from extensions.planning.audits import audit
 from extensions.planning.grants import grant_for, granted_needs, missing_grant
 from extensions.rbac.needs import Need, Purpose
 from extensions.rbac.rules import Permission, PermissionSet, permissions_of, rules_by_namespace

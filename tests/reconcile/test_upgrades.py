@@ -9,8 +9,8 @@ from extensions.actions.revisions import roll_back
 from extensions.kube.errors import ImmutableError
 from extensions.kube.installer import InstallerClient
 from extensions.models import Extension
-from extensions.models.policies import next_opening
 from extensions.planning.grants import grant_for
+from extensions.windows import next_opening
 from tests.support import until
 from tests.support.bundles import RBAC, bundle_files, config_map, crd, csv, deployment, manifest, plain_files
 

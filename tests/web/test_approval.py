@@ -4,7 +4,7 @@ import pytest
 from pytest_django.asserts import assertContains, assertNotContains, assertRedirects
 
 from extensions.actions.accounts import update_account
-from extensions.planning.plans import MOST_FIELDS, differences
+from extensions.manifests.diffs import MOST_FIELDS, differences
 from tests.support.bundles import config_map, csv, manifest, rule
 
 GREEDY = csv("2.0.0", rules=[rule("configmaps"), rule("secrets")])

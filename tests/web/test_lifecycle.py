@@ -5,7 +5,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from pytest_django.asserts import assertContains, assertNotContains, assertRedirects
 
 from extensions.models import Bundle, Event, Extension, Pull, ServiceAccount, TargetNamespace
-from extensions.models.revisions import Finding
+from extensions.planning.findings import Finding
 from tests.support.bundles import as_tar, bundle_files, config_map, csv, manifest
 from tests.support.catalogs import fbc, fbc_bundle, fbc_channel, fbc_package
 from tests.support.uploads import add_catalog

@@ -12,7 +12,7 @@ from extensions.actions.gitops.documents import Declaration, Kind, Spec, own_tea
 from extensions.actions.registries import create_credential, update_credential
 from extensions.actions.sinks import create_sink, update_sink
 from extensions.errors import InputError
-from extensions.events.webhooks import new_secret
+from extensions.events.signatures import new_secret
 from extensions.models import RegistryCredential, Sink, SinkFormat
 
 

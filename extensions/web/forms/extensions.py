@@ -50,6 +50,9 @@ class SourceForm(SwitchedForm):
         }
         offer_owning_team(self, user)
 
+    def clean_version(self) -> str:  # a released name; the field has the check
+        return str(self.fields["version"].clean(self.cleaned_data["version"]))
+
     def clean(self) -> None:
         super().clean()
         kind = self.cleaned_data.get("kind")
