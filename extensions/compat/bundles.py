@@ -3,7 +3,7 @@
 from abc import ABC
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from functools import wraps
+from functools import update_wrapper, wraps
 from typing import Any, TypeVar, cast
 
 from extensions.bundles import plain, render, validators
@@ -50,6 +50,7 @@ class Bundle(ABC):
 
 
 Bundle.register(LoadedBundle)
+update_wrapper(Bundle.__new__, Bundle.__init__)  # so that `inspect` shows the parameters that it takes
 
 
 def load_bundle(files: Files, stored_as: str = "") -> OperatorBundle:

@@ -1,3 +1,4 @@
+import inspect
 from dataclasses import dataclass, fields
 
 import pytest
@@ -69,6 +70,7 @@ def test_the_released_bundle_is_a_dataclass_that_can_be_extended():
     values = [getattr(loaded, each.name) for each in fields(released.Bundle)]
     labelled = Labelled(*values, label="gold")
     assert released.Bundle(*values) == loaded
+    assert list(inspect.signature(released.Bundle).parameters) == [each.name for each in fields(released.Bundle)]
     assert labelled.label == "gold"
     assert render(labelled, OPTIONS) == render(loaded, OPTIONS)
     assert list(released.deployments(labelled, OPTIONS, released.choose_scope(labelled, OPTIONS)))
