@@ -22,7 +22,7 @@ class ForwardingModule(ModuleType):
     """A module that names have left. Reading or patching one of them reaches its new place."""
 
     def __getattr__(self, name: str) -> Any:
-        if name == "__all__" and "__file__" not in vars(self):
+        if name == "__all__":  # or a star import would miss the names that have left
             return [each for each in dir(self) if not each.startswith("_")]
         if not (place := _new_place(self, name)):
             raise AttributeError(f"module {self.__name__!r} has no attribute {name!r}")
@@ -68,6 +68,8 @@ class Loader(SourceFileLoader):
     def exec_module(self, module: ModuleType) -> None:
         if self.path:
             super().exec_module(module)
+        if exported := vars(module).get("__all__"):
+            exported.extend(sorted(MOVED[self.name].keys() - {"*", *exported}))
 
 
 class Finder:

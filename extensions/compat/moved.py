@@ -501,6 +501,7 @@ MOVED: dict[str, dict[str, str]] = {
         "HEAD_START": "extensions.jobs.fairness",
         "RESEND_AFTER": "extensions.compat.jobs:PASS_RESEND_AFTER",
         "TURN": "extensions.jobs.fairness",
+        "log": "extensions.jobs.dispatch",
         "send": "extensions.jobs.dispatch",
         "wake": "extensions.jobs.wake",
         "wake_one": "extensions.jobs.wake",

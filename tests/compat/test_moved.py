@@ -44,6 +44,13 @@ def test_what_was_released_without_a_need_for_django_has_none():
     assert ran.returncode == 0, ran.stderr
 
 
+@pytest.mark.parametrize("old", MOVED)
+def test_a_star_import_brings_the_names_that_have_left(old):
+    names = {}
+    exec(f"from {old} import *", names)
+    assert names.keys() >= MOVED[old].keys() - {"*"}
+
+
 def test_a_name_of_a_module_that_is_gone_warns_its_importer_of_the_new_place():
     with pytest.warns(DeprecationWarning, match="is now extensions.windows.next_opening") as warned:
         from extensions.planning.windows import next_opening
