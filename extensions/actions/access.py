@@ -11,7 +11,7 @@ from typing import Self
 
 from allauth.socialaccount.models import SocialAccount
 from django.conf import settings
-from django.contrib.auth.models import User
+from django.contrib.auth.models import Group, User
 from django.core.exceptions import PermissionDenied
 from django.db.models import Max, Q
 from django.template.defaultfilters import pluralize
@@ -109,6 +109,11 @@ def may_approve(user: User, account: ServiceAccount) -> bool:
     return administers(user, account.cluster) or account.approvers.filter(user=user).exists()
 
 
+def may_own(user: User) -> bool:
+    """Whether `require_membership` would pass for some team, or for none."""
+    return user.is_superuser or user.groups.exists()
+
+
 def may_enter_admin(user: User) -> bool:
     """Staff, and whoever has reviewing to do: auditors, administrators and approvers."""
     if not user.is_active:
@@ -123,6 +128,13 @@ def require_authority(user: User, cluster: Cluster | None) -> None:
         require_administrator(user, cluster)
     else:
         require_overall_administrator(user)
+
+
+def require_membership(user: User, team: Group | None) -> None:
+    if team is None:
+        require_overall_administrator(user)
+    elif not user.is_superuser and not user.groups.filter(pk=team.pk).exists():
+        raise PermissionDenied(f"Only a member of the team {team} may do this.")
 
 
 def require_overall_administrator(user: User) -> None:

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from typing import TypedDict, Unpack
 
 from django.contrib.auth.models import Group, User
-from django.core.exceptions import PermissionDenied, ValidationError
+from django.core.exceptions import ValidationError
 from django.db import transaction
 
-from extensions.actions.access import name_of, require_overall_administrator
+from extensions.actions.access import name_of, require_membership
 from extensions.actions.errors import blaming
 from extensions.actions.records import lock, save_checked
 from extensions.errors import InputError
@@ -37,7 +37,7 @@ def create_credential(
     **settings: Unpack[RegistrySettings],
 ) -> RegistryCredential:
     """The Docker config cannot be read again. Without one, `hosts` names the logins that are still to come."""
-    _require_membership(user, team)
+    require_membership(user, team)
     credential = RegistryCredential(name=name, team=team, hosts=sorted(hosts), **settings)
     _save(credential, docker_config)
     record_created(credential, name_of(user))
@@ -50,7 +50,7 @@ def update_credential(
     user: User, credential: RegistryCredential, *, docker_config: str = "", **settings: Unpack[RegistrySettings]
 ) -> RegistryCredential:
     """What is left out stays. So does the team, since nobody may hand on a login that they cannot read."""
-    _require_membership(user, credential.team)
+    require_membership(user, credential.team)
     credential = lock(credential)
     before, authority = credential.declaration(), credential.authority
     for field, value in settings.items():
@@ -64,18 +64,11 @@ def update_credential(
 
 @transaction.atomic
 def delete_credential(user: User, credential: RegistryCredential) -> None:
-    _require_membership(user, credential.team)
+    require_membership(user, credential.team)
     credential = lock(credential, to_delete=True)
     record_deleted(credential, name_of(user))
     _try_again(credential)
     credential.delete()
-
-
-def _require_membership(user: User, team: Group | None) -> None:
-    if team is None:
-        require_overall_administrator(user)
-    elif not user.is_superuser and not user.groups.filter(pk=team.pk).exists():
-        raise PermissionDenied(f"Only a member of the team {team} may do this.")
 
 
 def _save(credential: RegistryCredential, docker_config: str) -> None:

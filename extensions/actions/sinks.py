@@ -4,11 +4,11 @@ from typing import TypedDict, Unpack
 
 from cryptography.fernet import InvalidToken
 from django.contrib.auth.models import Group, User
-from django.core.exceptions import PermissionDenied, ValidationError
+from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.utils import timezone
 
-from extensions.actions.access import name_of, require_overall_administrator
+from extensions.actions.access import name_of, require_membership
 from extensions.actions.errors import blaming
 from extensions.actions.records import lock, save_checked
 from extensions.events.recording import audience_of, record_created, record_deleted, record_updated
@@ -39,7 +39,7 @@ def create_sink(
 
     A sink from an export has no URL yet.
     """
-    _require_membership(user, team)
+    require_membership(user, team)
     sink, secret = Sink(name=name, team=team, **settings), secret or new_secret()
     if url is not None:
         _set_address(sink, url, secret)
@@ -52,7 +52,7 @@ def create_sink(
 @transaction.atomic
 def update_sink(user: User, sink: Sink, *, url: str = "", secret: str = "", **settings: Unpack[SinkSettings]) -> Sink:
     """What is left out stays. So does the team, since the delivery log holds what that team may see."""
-    _require_membership(user, sink.team)
+    require_membership(user, sink.team)
     sink = lock(sink)
     before = sink.declaration()
     for field, value in settings.items():
@@ -67,7 +67,7 @@ def update_sink(user: User, sink: Sink, *, url: str = "", secret: str = "", **se
 
 @transaction.atomic
 def delete_sink(user: User, sink: Sink) -> None:
-    _require_membership(user, sink.team)
+    require_membership(user, sink.team)
     sink = lock(sink, to_delete=True)
     record_deleted(sink, name_of(user))
     sink.delete()
@@ -76,7 +76,7 @@ def delete_sink(user: User, sink: Sink) -> None:
 @transaction.atomic
 def test_sink(user: User, sink: Sink) -> Delivery:
     """Queue an event for this sink alone, whatever its filters. The delivery shows how it went."""
-    _require_membership(user, sink.team)
+    require_membership(user, sink.team)
     sink = lock(sink)  # no constraint ties a delivery to it
     message = f"This is a test of the sink {sink}."
     event = Event.objects.create(
@@ -85,13 +85,6 @@ def test_sink(user: User, sink: Sink) -> Delivery:
     _end_back_off(sink)
     # Due before anything else that waits, so that a backlog does not hold up the answer.
     return Delivery.objects.create(event=event, destination=sink.destination, next_attempt_at=sink.created_at)
-
-
-def _require_membership(user: User, team: Group | None) -> None:
-    if team is None:
-        require_overall_administrator(user)
-    elif not user.is_superuser and not user.groups.filter(pk=team.pk).exists():
-        raise PermissionDenied(f"Only a member of the team {team} may do this.")
 
 
 def _set_address(sink: Sink, url: str, secret: str) -> None:

@@ -1,13 +1,13 @@
 """How Leastwise gets into registries."""
 
 from django import forms
-from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
 from django.views.decorators.debug import sensitive_post_parameters
 
+from extensions.actions.access import may_own
 from extensions.actions.edits import unchanged
 from extensions.actions.registries import create_credential, delete_credential, update_credential
 from extensions.models import RegistryCredential
@@ -32,7 +32,7 @@ def index(request: Request) -> HttpResponse:
         sorts={"name": "name", "team": "team__name"},
         title="Registries",
         intro="Logins, certificate authorities and mirrors for pulling catalogs and bundles. Pods do not get them.",
-        add="Add credential" if _may_add(request.user) else "",
+        add="Add credential" if may_own(request.user) else "",
         add_url=reverse("web:credential-add"),
         may_change=RegistryCredential.objects.managed_by(request.user).values_list("pk", flat=True),
     )
@@ -40,7 +40,7 @@ def index(request: Request) -> HttpResponse:
 
 @sensitive_post_parameters()
 def add(request: Request) -> HttpResponse:
-    if not _may_add(request.user):
+    if not may_own(request.user):
         raise PermissionDenied("A registry credential belongs to a team, and you are in none.")
     form, back = form_for(request, NewCredentialForm, user=request.user), reverse("web:credentials")
     if form.is_valid():
@@ -79,7 +79,3 @@ def _managed(request: Request, name: str) -> RegistryCredential:
     if not RegistryCredential.objects.managed_by(request.user).filter(pk=credential.pk).exists():
         raise PermissionDenied("Only its team, or an overall administrator, may change this credential.")
     return credential
-
-
-def _may_add(user: User) -> bool:
-    return user.is_superuser or user.groups.exists()

@@ -10,6 +10,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_POST
 
+from extensions.actions.access import may_own
 from extensions.actions.edits import unchanged
 from extensions.actions.sinks import create_sink, delete_sink, test_sink, update_sink
 from extensions.models import Delivery, Sink, SinkFormat
@@ -34,7 +35,7 @@ def index(request: Request) -> HttpResponse:
         sorts={"name": "name", "format": "format", "host": "host", "team": "team__name"},
         title="Sinks",
         intro="Webhooks that events are sent to, as CloudEvents or as Slack messages.",
-        add="Add sink" if _may_add(request.user) else "",
+        add="Add sink" if may_own(request.user) else "",
         add_url=reverse("web:sink-add"),
     )
 
@@ -48,7 +49,7 @@ def detail(request: Request, name: str) -> HttpResponse:
 @never_cache
 @sensitive_post_parameters()
 def add(request: Request) -> HttpResponse:
-    if not _may_add(request.user):
+    if not may_own(request.user):
         raise PermissionDenied("A sink belongs to a team, and you are in none.")
     form = form_for(request, NewSinkForm, user=request.user)
     if form.is_valid():
@@ -102,10 +103,6 @@ def _managed(request: Request, name: str) -> Sink:
     if not _may_change(request.user, sink):
         raise PermissionDenied("Only its team, or an overall administrator, may change this sink.")
     return sink
-
-
-def _may_add(user: User) -> bool:
-    return user.is_superuser or user.groups.exists()
 
 
 def _may_change(user: User, sink: Sink) -> bool:
