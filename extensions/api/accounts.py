@@ -18,6 +18,7 @@ from extensions.actions.accounts import (
     update_account,
 )
 from extensions.api.inputs import ByName, Input, TeamField
+from extensions.api.lists import texts
 from extensions.api.views import View
 from extensions.models import Approval, ServiceAccount, TargetNamespace
 
@@ -81,7 +82,7 @@ class ServiceAccountChange(Input):
     teams = TeamField(many=True, required=False)
     namespaces = NamespaceField(many=True, required=False)
     cluster_wide = serializers.BooleanField(required=False)
-    packages = serializers.ListField(child=serializers.CharField(), required=False)
+    packages = texts(required=False)
     approvers = TeamField(many=True, required=False)
     approval_floor = serializers.ChoiceField(Approval.values, required=False)
     requires_second_person = serializers.BooleanField(required=False)

@@ -10,6 +10,7 @@ from rest_framework.renderers import BaseRenderer, JSONRenderer
 from rest_framework.response import Response
 
 from extensions.api.errors import TooLarge
+from extensions.api.lists import mappings
 from extensions.archives import MIB
 from extensions.bundles.files import MAX_ARCHIVE_BYTES
 from extensions.manifests.contents import masked
@@ -97,7 +98,7 @@ class YAMLStreamRenderer(BaseRenderer):
 class ManifestListSerializer(serializers.Serializer[Any]):
     apiVersion = serializers.CharField()  # noqa: N815
     kind = serializers.CharField()
-    items = serializers.ListField(child=serializers.DictField())
+    items = mappings()
 
 
 # Options of a view that answers with `manifest_list`.

@@ -13,7 +13,8 @@ from extensions.actions.errors import GONE, ConflictError
 from extensions.actions.gitops.applying import OUTCOMES, apply_documents
 from extensions.actions.gitops.kinds import export_documents
 from extensions.api.formats import ObjectParser
-from extensions.api.inputs import Input, mappings, texts
+from extensions.api.inputs import Input
+from extensions.api.lists import mappings, texts
 from extensions.api.plans import PreviewSerializer
 from extensions.api.views import View
 from extensions.archives import MIB

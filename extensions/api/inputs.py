@@ -54,11 +54,3 @@ class OwnTeamField(TeamField):
     def to_internal_value(self, data: Any) -> Any:
         require_own_teams(self.context["user"], [serializers.CharField().run_validation(data)])
         return super().to_internal_value(data)
-
-
-def texts(**options: Any) -> serializers.ListField:
-    return serializers.ListField(child=serializers.CharField(), **options)
-
-
-def mappings(**options: Any) -> serializers.ListField:
-    return serializers.ListField(child=serializers.DictField(), **options)

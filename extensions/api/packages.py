@@ -11,7 +11,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from extensions.actions.errors import ConflictError, blaming
-from extensions.api.inputs import ByName, mappings, texts
+from extensions.api.inputs import ByName
+from extensions.api.lists import mappings, texts
 from extensions.api.views import View, found
 from extensions.catalogs.resolution import Installed, Resolution, resolve
 from extensions.catalogs.versions import Version, parse_user_range

@@ -12,7 +12,8 @@ from extensions.actions.errors import ConflictError
 from extensions.actions.extensions import plan_removal
 from extensions.actions.previews import preview_extension
 from extensions.api.extensions import ExtensionSerializer, declared
-from extensions.api.inputs import Input, mappings, texts
+from extensions.api.inputs import Input
+from extensions.api.lists import mappings, texts
 from extensions.api.views import View
 from extensions.models import Extension, Reason, UninstallPolicy
 from extensions.planning.drafts import declared_revision, mode_risks

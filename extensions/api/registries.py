@@ -9,7 +9,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from extensions.actions.registries import create_credential, delete_credential, update_credential
-from extensions.api.inputs import ByName, Input, OwnTeamField, texts
+from extensions.api.inputs import ByName, Input, OwnTeamField
+from extensions.api.lists import texts
 from extensions.api.views import View
 from extensions.models import RegistryCredential
 

@@ -12,7 +12,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from extensions.actions.reviews import request_survey, sign_off
-from extensions.api.inputs import Input, texts
+from extensions.api.inputs import Input
+from extensions.api.lists import texts
 from extensions.api.pagination import NewestFirst, Pagination
 from extensions.api.views import Row, View, found
 from extensions.models import AccountReview, ReviewStatus, ServiceAccount, SignOff, Survey, Verdict

@@ -12,6 +12,7 @@ from rest_framework.response import Response
 from extensions.actions.sinks import create_sink, delete_sink, test_sink, update_sink
 from extensions.api.history import EventSerializer
 from extensions.api.inputs import ByName, Input, OwnTeamField
+from extensions.api.lists import texts
 from extensions.api.pagination import NewestFirst
 from extensions.api.views import View, found
 from extensions.models import Delivery, Sink, SinkFormat
@@ -40,10 +41,10 @@ class SinkChange(Input):
     url = serializers.CharField(required=False, write_only=True)
     secret = serializers.CharField(required=False, write_only=True)
     format = serializers.ChoiceField(SinkFormat.choices, required=False)
-    kinds = serializers.ListField(child=serializers.CharField(), required=False)
-    reasons = serializers.ListField(child=serializers.CharField(), required=False)
-    types = serializers.ListField(child=serializers.CharField(), required=False)
-    clusters = serializers.ListField(child=serializers.CharField(), required=False)
+    kinds = texts(required=False)
+    reasons = texts(required=False)
+    types = texts(required=False)
+    clusters = texts(required=False)
 
 
 class NewSink(SinkChange):

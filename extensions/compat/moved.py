@@ -102,7 +102,6 @@ MOVED: dict[str, dict[str, str]] = {
     "extensions.api.drift": {"*": "extensions.api.parts"},
     "extensions.api.extension_body": {"*": "extensions.api.extensions"},
     "extensions.api.freezes": {"*": "extensions.api.clusters"},
-    "extensions.api.lists": {"*": "extensions.compat.lists"},
     "extensions.api.manifests": {"*": "extensions.api.formats"},
     "extensions.api.namespaces": {"*": "extensions.api.accounts"},
     "extensions.api.openapi.views": {"*": "extensions.api.openapi.document"},

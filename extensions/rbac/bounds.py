@@ -15,10 +15,7 @@ from extensions.rbac.holdings import aggregated_into, aggregating_labels
 from extensions.rbac.needs import ADMISSION_GROUP
 from extensions.rbac.objects import Account, bound_role, is_binding, is_role, username_of
 from extensions.rbac.pods import OPENING_KINDS
-from extensions.rbac.rules import (
-    _FACTORS,
-    permissions_of,
-)
+from extensions.rbac.rules import _FACTORS, permissions_of
 
 MAX_RIGHTS = 200_000
 

@@ -2,9 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from extensions.rbac.rules import Permission, PermissionSet, Rule, permissions_of_scoped, scoped_rules
+
+if TYPE_CHECKING:
+    from extensions.models import Survey
 
 USUAL_VERBS = ("get", "list", "watch", "create", "update", "patch", "delete")
 MARKS = ("needed", "spare", "missing")  # a later one takes the cell
@@ -45,7 +48,7 @@ class Matrix(NamedTuple):
     rows: list[MatrixRow]
 
 
-def matrix_of(survey: object) -> Matrix:
+def matrix_of(survey: "Survey") -> Matrix:
     """Rows with something spare or missing come first. Names with the same marks share a row."""
     cells: defaultdict[tuple[str, str, str | None], dict[str, str]] = defaultdict(dict)
     for mark in MARKS:

@@ -4,10 +4,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
 
-from extensions.actions.access import (
-    require_authority,
-    require_use,
-)
+from extensions.actions.access import require_authority, require_use
 from extensions.actions.pausing import freeze, lift_freeze, pause_extension, request_repair, resume_extension
 from extensions.models import Cluster, Extension, Freeze
 from extensions.web.forms.clusters import FreezeForm

@@ -1,4 +1,4 @@
-"""Two helpers that were released without a need for Django's settings, which `extensions.api.inputs` has."""
+"""Serializer fields for lists of strings and of objects."""
 
 from typing import Any
 
