@@ -1,8 +1,10 @@
 """Events and permission audits. The filters go by name, so they work after a deletion."""
 
+from datetime import UTC, datetime
 from typing import Any
 
 import django_filters as filters
+from django.db.models import QuerySet, Value
 from django.http import StreamingHttpResponse
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
@@ -16,12 +18,17 @@ from extensions.events.exports import EVENT_COLUMNS, export_events
 from extensions.models import Audit, Event
 
 COMMON_FIELDS = ("id", "created_at", "cluster", "extension")
+EPOCH = datetime.fromtimestamp(0, UTC)
 
 
 class HistoryFilter(filters.FilterSet):  # type: ignore[misc]
     cluster = filters.CharFilter()
     extension = filters.CharFilter()
-    since = filters.IsoDateTimeFilter("created_at", "gte")
+    since = filters.IsoDateTimeFilter("created_at", method="_since")
+
+    def _since(self, rows: QuerySet[Any], name: str, moment: datetime) -> QuerySet[Any]:
+        # Postgres refuses an offset past 15:59, and converting to UTC can leave Python's range of years.
+        return rows.filter(created_at__gte=Value(EPOCH) + (moment - EPOCH))
 
 
 class EventFilter(HistoryFilter):

@@ -1,3 +1,6 @@
+from datetime import UTC, datetime
+from urllib.parse import quote
+
 from extensions.models import Audit
 from tests.api.support import ROOT
 
@@ -35,3 +38,16 @@ def test_each_filter_narrows_its_list(declared, admin_api):
     ]:
         assert admin_api.rows(f"{path}?{name}={fitting}"), (path, name)
         assert not admin_api.rows(f"{path}?{name}={other}"), (path, name)
+
+
+def test_since_takes_any_offset_from_utc(declared, admin_api):
+    noon = datetime(2020, 1, 1, 12, tzinfo=UTC)
+    Audit.objects.create(cluster="gone", extension="gone", service_account="gone/installer")
+    Audit.objects.update(created_at=noon)
+    for since, is_listed in [
+        ("2020-01-02T10:05:00+22:05", True),
+        ("2020-01-02T10:05:01+22:05", False),
+        ("0001-01-01T00:00:00+23:59", True),
+        ("9999-12-31T23:59:59-23:59", False),
+    ]:
+        assert bool(admin_api.rows(f"audits/?since={quote(since)}")) == is_listed, since
