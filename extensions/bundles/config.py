@@ -4,40 +4,26 @@ from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 from extensions.errors import InputError
+from extensions.manifests.schemas import Schema, fields, list_of, map_of
 
 if TYPE_CHECKING:
     from jsonschema import ValidationError
-
-Schema = dict[str, Any]
-
-
-def _fields(*required: str, **properties: Schema) -> Schema:
-    return {"type": "object", "properties": properties, "required": list(required), "additionalProperties": False}
-
-
-def _list_of(item: Schema) -> Schema:
-    return {"type": "array", "items": item}
-
-
-def _map_of(value: Schema) -> Schema:
-    return {"type": "object", "additionalProperties": value}
-
 
 _TEXT: Schema = {"type": "string"}
 _NAME: Schema = {"type": "string", "minLength": 1}
 _FLAG: Schema = {"type": "boolean"}
 _MAPPING: Schema = {"type": "object"}
-_QUANTITIES = _map_of({"type": ["string", "number"]})
-_REFERENCE = _fields("name", name=_NAME, optional=_FLAG)
-_KEY_REFERENCE = _fields("name", "key", name=_NAME, key=_NAME, optional=_FLAG)
-_VALUE_SOURCE = _fields(
+_QUANTITIES = map_of({"type": ["string", "number"]})
+_REFERENCE = fields("name", name=_NAME, optional=_FLAG)
+_KEY_REFERENCE = fields("name", "key", name=_NAME, key=_NAME, optional=_FLAG)
+_VALUE_SOURCE = fields(
     configMapKeyRef=_KEY_REFERENCE,
     secretKeyRef=_KEY_REFERENCE,
     fieldRef=_MAPPING,
     fileKeyRef=_MAPPING,
     resourceFieldRef=_MAPPING,
 )
-_MOUNT = _fields(
+_MOUNT = fields(
     "name",
     "mountPath",
     name=_NAME,
@@ -48,11 +34,11 @@ _MOUNT = _fields(
     subPath=_TEXT,
     subPathExpr=_TEXT,
 )
-_TOLERATION = _fields(key=_TEXT, operator=_TEXT, value=_TEXT, effect=_TEXT, tolerationSeconds={"type": "integer"})
+_TOLERATION = fields(key=_TEXT, operator=_TEXT, value=_TEXT, effect=_TEXT, tolerationSeconds={"type": "integer"})
 # Each kind of volume source is a mapping. They are many and Kubernetes adds more, so the API server judges them.
-_VOLUME = _fields("name", name=_NAME) | {"additionalProperties": _MAPPING}
+_VOLUME = fields("name", name=_NAME) | {"additionalProperties": _MAPPING}
 _FEW: Schema = {"maxItems": 100}
-_OPERATION = _fields(
+_OPERATION = fields(
     "op",
     "path",
     op={"enum": ["add", "remove", "replace", "move", "copy", "test"]},
@@ -60,33 +46,33 @@ _OPERATION = _fields(
     value={},
     **{"from": _TEXT},
 )
-_PATCH = _fields(
+_PATCH = fields(
     "target",
-    target=_fields(group=_TEXT, kind=_NAME, namespace=_TEXT, name=_NAME, labels=_map_of(_TEXT)),
+    target=fields(group=_TEXT, kind=_NAME, namespace=_TEXT, name=_NAME, labels=map_of(_TEXT)),
     merge=_MAPPING,
-    json=_list_of(_OPERATION) | _FEW,
+    json=list_of(_OPERATION) | _FEW,
 )
 
-SCHEMA = _fields(
+SCHEMA = fields(
     aggregatedRoles=_FLAG,
     certificateProvider={"enum": ["leastwise", "cert-manager", "openshift-service-ca"]},
-    commonAnnotations=_map_of(_TEXT),
-    commonLabels=_map_of(_TEXT),
-    imageMirrors=_list_of(_fields("source", "mirror", source=_NAME, mirror=_NAME)),
-    imagePullSecrets=_list_of(_NAME),
-    omitKinds=_list_of(_NAME),
+    commonAnnotations=map_of(_TEXT),
+    commonLabels=map_of(_TEXT),
+    imageMirrors=list_of(fields("source", "mirror", source=_NAME, mirror=_NAME)),
+    imagePullSecrets=list_of(_NAME),
+    omitKinds=list_of(_NAME),
     omitUnservedKinds=_FLAG,
-    patches=_list_of(_PATCH) | _FEW,
-    deploymentConfig=_fields(
-        affinity=_fields(nodeAffinity=_MAPPING, podAffinity=_MAPPING, podAntiAffinity=_MAPPING),
-        annotations=_map_of(_TEXT),
-        env=_list_of(_fields("name", name=_NAME, value=_TEXT, valueFrom=_VALUE_SOURCE)),
-        envFrom=_list_of(_fields(prefix=_TEXT, configMapRef=_REFERENCE, secretRef=_REFERENCE)),
-        nodeSelector=_map_of(_TEXT),
-        resources=_fields(limits=_QUANTITIES, requests=_QUANTITIES, claims=_list_of(_MAPPING)),
-        tolerations=_list_of(_TOLERATION),
-        volumeMounts=_list_of(_MOUNT),
-        volumes=_list_of(_VOLUME),
+    patches=list_of(_PATCH) | _FEW,
+    deploymentConfig=fields(
+        affinity=fields(nodeAffinity=_MAPPING, podAffinity=_MAPPING, podAntiAffinity=_MAPPING),
+        annotations=map_of(_TEXT),
+        env=list_of(fields("name", name=_NAME, value=_TEXT, valueFrom=_VALUE_SOURCE)),
+        envFrom=list_of(fields(prefix=_TEXT, configMapRef=_REFERENCE, secretRef=_REFERENCE)),
+        nodeSelector=map_of(_TEXT),
+        resources=fields(limits=_QUANTITIES, requests=_QUANTITIES, claims=list_of(_MAPPING)),
+        tolerations=list_of(_TOLERATION),
+        volumeMounts=list_of(_MOUNT),
+        volumes=list_of(_VOLUME),
     ),
 )
 

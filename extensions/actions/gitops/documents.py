@@ -11,7 +11,7 @@ from django.core.exceptions import ValidationError
 from django.db.models import Model, QuerySet
 
 from extensions.actions.access import require_own_teams
-from extensions.actions.gitops.schemas import Schema
+from extensions.manifests.schemas import Schema
 from extensions.models import Cluster
 
 API_VERSION = "leastwise.io/v1"

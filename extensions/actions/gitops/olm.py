@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from extensions.actions.gitops.documents import Declaration, Spec, without
-from extensions.actions.gitops.schemas import MAPPING, NAME, NAMES, NUMBER, TEXT, conformed, fields, one_of
+from extensions.actions.gitops.schemas import MAPPING, NAME, NAMES, NUMBER, TEXT, conformed, one_of
 from extensions.errors import InputError
+from extensions.manifests.schemas import fields
 
 API_VERSION = "olm.operatorframework.io/v1"
 NAME_LABEL = "olm.operatorframework.io/metadata.name"

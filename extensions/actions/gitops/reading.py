@@ -9,8 +9,9 @@ from typing import Any
 from extensions.actions.gitops import olm
 from extensions.actions.gitops.documents import API_VERSION, Declaration
 from extensions.actions.gitops.kinds import KINDS
-from extensions.actions.gitops.schemas import NAME, TEXT, conformed, fields
+from extensions.actions.gitops.schemas import NAME, TEXT, conformed
 from extensions.errors import InputError
+from extensions.manifests.schemas import fields
 
 # What often shares a file with a ClusterExtension.
 GRANTED = {("v1", "Namespace"), ("v1", "ServiceAccount")} | {

@@ -7,12 +7,11 @@ import jsonschema
 
 from extensions.actions.declarations import SCHEMA, explain
 from extensions.errors import InputError
+from extensions.manifests.schemas import Schema, fields
 from extensions.manifests.yaml.builder import resolve
 from extensions.models import PRESETS, Approval, Catalog, Cluster, EventPlacement, ServiceAccount, SinkFormat
 from extensions.models.base import Record
 from extensions.models.sinks import FILTERS
-
-Schema = dict[str, Any]
 
 TEXT: Schema = {"type": "string"}
 NAME: Schema = {"type": "string", "minLength": 1, "maxLength": 253}
@@ -24,10 +23,6 @@ BLANK = TEXT | {"default": ""}
 GIVEN = TEXT | {"minLength": 1}  # an empty credential is a script's unset variable, not a wish to keep the stored one
 # The client replaces these with what they name. They are listed so that a misspelling can suggest them.
 LOCAL: Schema = {"not": {}}
-
-
-def fields(*required: str, **properties: Schema) -> Schema:
-    return {"type": "object", "properties": properties, "required": list(required), "additionalProperties": False}
 
 
 def one_of(*values: str) -> Schema:

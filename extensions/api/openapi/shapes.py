@@ -2,17 +2,10 @@
 
 from typing import Any
 
+from extensions.manifests.schemas import list_of, map_of
 from extensions.rbac.risks import Severity
 
 Shape = dict[str, Any]
-
-
-def _list(item: Shape) -> Shape:
-    return {"type": "array", "items": item}
-
-
-def _map(value: Shape) -> Shape:
-    return {"type": "object", "additionalProperties": value}
 
 
 def _record(required: Shape, **optional: Shape) -> Shape:
@@ -20,20 +13,20 @@ def _record(required: Shape, **optional: Shape) -> Shape:
 
 
 TEXT: Shape = {"type": "string"}
-TEXTS = _list(TEXT)
+TEXTS = list_of(TEXT)
 RULE = _record(
     {"verbs": TEXTS},
     namespace=TEXT | {"description": "Empty for the whole cluster."},
     **dict.fromkeys(("apiGroups", "resources", "resourceNames", "nonResourceURLs"), TEXTS),
 )
-RULES = _list(RULE)
-GAINS = _list(_record(dict.fromkeys(("type", "subject", "description"), TEXT), rule=RULE))
+RULES = list_of(RULE)
+GAINS = list_of(_record(dict.fromkeys(("type", "subject", "description"), TEXT), rule=RULE))
 JSON_TEXT = TEXT | {"nullable": True, "description": "JSON text, or null where the field is absent."}
-CHANGES = _list(_record({"path": TEXT, "from": JSON_TEXT, "to": JSON_TEXT}))
+CHANGES = list_of(_record({"path": TEXT, "from": JSON_TEXT, "to": JSON_TEXT}))
 ANY_VALUE = {"description": "Any JSON value. Left out where it may be a secret.", "nullable": True}
-FIELD_CHANGES = _map(_record({}, **{"from": ANY_VALUE, "to": ANY_VALUE}))
+FIELD_CHANGES = map_of(_record({}, **{"from": ANY_VALUE, "to": ANY_VALUE}))
 RESOLUTION = _record({}, version=TEXT, path=TEXTS, explanation=TEXTS)
-MANIFESTS = _list(_record({"apiVersion": TEXT, "kind": TEXT, "metadata": {"type": "object"}}))
+MANIFESTS = list_of(_record({"apiVersion": TEXT, "kind": TEXT, "metadata": {"type": "object"}}))
 CONDITION = _record(
     dict.fromkeys(("type", "reason", "message"), TEXT)
     | {
@@ -50,7 +43,7 @@ RISK = _record(
         "amounts_to_admin": {"type": "boolean"},
     }
 )
-OPERATOR_RIGHTS = _record({"rules": RULES, "other_roles": _list(_record({"namespace": TEXT, "role": TEXT}))})
+OPERATOR_RIGHTS = _record({"rules": RULES, "other_roles": list_of(_record({"namespace": TEXT, "role": TEXT}))})
 
 # By the name of the field. Where two models disagree, with the model's name before it.
 SHAPES: dict[str, Shape] = {
@@ -61,8 +54,8 @@ SHAPES: dict[str, Shape] = {
     **dict.fromkeys(("items", "grant", "mending_manifests"), MANIFESTS),
     **dict.fromkeys(("Event.changes", "ApplyResult.changes", "declaration_changes"), FIELD_CHANGES),
     "changes": CHANGES,
-    "conditions": _list(CONDITION),
-    "operators": _map(OPERATOR_RIGHTS),
+    "conditions": list_of(CONDITION),
+    "operators": map_of(OPERATOR_RIGHTS),
     "resolution": RESOLUTION,
-    "risks": _list(RISK),
+    "risks": list_of(RISK),
 }
