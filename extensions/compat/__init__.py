@@ -55,6 +55,8 @@ def _new_place(module: ModuleType, name: str) -> tuple[ModuleType, str] | None:
         return None
     path, _, new_name = place.partition(":")
     home, new_name = import_module(path), new_name or name
+    if path == f"{module.__name__}.{name}":
+        return module, name  # importing a submodule has set it
     if not hasattr(home, new_name):
         return None
     warnings.warn(f"{module.__name__}.{name} is now {path}.{new_name}.", DeprecationWarning, stacklevel=3)

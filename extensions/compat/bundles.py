@@ -41,8 +41,9 @@ class Bundle(ABC):
         made = super().__new__(cls)
         if cls is not Bundle:
             return made
+        name = named.pop("name", "")  # which `Bundle(**vars(loaded))` passes
         cls.__init__(made, *arguments, **named)
-        return OperatorBundle(**vars(made), name=made.name)
+        return OperatorBundle(**vars(made), name=name or made.name)
 
     @property
     def name(self) -> str:

@@ -1,9 +1,13 @@
-"""For each released module, the names that have left it, and their new `module` or `module:name`. `*` is all others."""
+"""For each released module, the names that have left it, and their new `module` or `module:name`. `*` is all others.
+
+A name that leads to the submodule of that name is one that the package imported.
+"""
 
 MOVED: dict[str, dict[str, str]] = {
     "controlplane.backups.archive": {"Contents": "controlplane.backups.archive:BackupContents"},
     "controlplane.backups.errors": {"*": "controlplane.backups.archive"},
     "controlplane.backups.logins": {"*": "controlplane.backups.dumps"},
+    "controlplane.cli": {"exits": "controlplane.cli.exits"},
     "controlplane.cli.apply": {"*": "controlplane.cli.declarations"},
     "controlplane.cli.connections": {"*": "controlplane.cli.controls"},
     "controlplane.cli.diff": {"*": "controlplane.cli.declarations"},
@@ -87,7 +91,7 @@ MOVED: dict[str, dict[str, str]] = {
         "patched_source": "extensions.actions.declarations",
     },
     "extensions.addresses": {"*": "extensions.net.addresses"},
-    "extensions.admin": {"site": "extensions.web.pages"},
+    "extensions.admin": {name: f"extensions.admin.{name}" for name in ("catalogs", "drift", "sinks", "site")},
     "extensions.admin.catalogs": {"*": "extensions.admin.records"},
     "extensions.admin.drift": {"*": "extensions.admin.records"},
     "extensions.admin.exports": {"*": "extensions.admin.base", "FORMAT": "extensions.admin.base:EXPORT_SUFFIX"},
@@ -289,6 +293,7 @@ MOVED: dict[str, dict[str, str]] = {
     "extensions.manifests.workloads": {"*": "extensions.manifests.contents"},
     "extensions.manifests.writing": {"*": "extensions.manifests.yaml.writing"},
     "extensions.meters": {"*": "extensions.metrics"},
+    "extensions.models": {name: f"extensions.models.{name}" for name in ("freezes", "leases")},
     "extensions.models.clusters": {
         "ServiceAccount": "extensions.models.accounts",
         "ServiceAccountQuerySet": "extensions.models.accounts",

@@ -61,6 +61,11 @@ def test_a_bundle_is_still_made_with_a_csv():
     assert isinstance(load_bundle(bundle_files()), released.Bundle)
 
 
+def test_a_bundle_is_still_copied_from_its_attributes():
+    loaded = load_bundle(bundle_files())
+    assert released.Bundle(**vars(loaded)) == loaded
+
+
 def test_the_released_bundle_is_a_dataclass_that_can_be_extended():
     @dataclass(frozen=True)
     class Labelled(released.Bundle):

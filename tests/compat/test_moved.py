@@ -20,8 +20,22 @@ def test_each_row_leads_to_what_it_names(old):
     for name, place in MOVED[old].items():
         path, _, new_name = place.partition(":")
         home = importlib.import_module(path)
-        if name != "*":
+        if path == f"{old}.{name}":
+            assert getattr(module, name) is home
+        elif name != "*":
             assert getattr(module, name) is getattr(home, new_name or name)
+
+
+def test_a_package_still_offers_the_submodules_that_it_imported(monkeypatch):
+    package = importlib.import_module("extensions.admin")
+    monkeypatch.delitem(vars(package), "site", raising=False)
+    monkeypatch.delitem(sys.modules, "extensions.admin.site", raising=False)
+    assert package.site.has_permission is package.base.has_permission
+
+
+def test_no_row_hides_a_released_module_behind_something_else():
+    rows = {f"{old}.{name}": place for old, moves in MOVED.items() for name, place in moves.items()}
+    assert {name: place for name, place in rows.items() if name in MOVED and place != name} == {}
 
 
 def test_what_was_released_without_a_need_for_django_has_none():
