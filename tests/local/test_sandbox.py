@@ -1,6 +1,8 @@
 import subprocess
 
+from controlplane.local.sandbox.cluster import Sandbox
 from controlplane.local.sandbox.kubelet import SIMULATE
+from controlplane.local.supervisor import Supervisor
 from tests.support import until
 
 IDENTITY = "system:serviceaccount:leastwise:leastwise"
@@ -66,6 +68,23 @@ def test_the_control_planes_identity_is_refused_and_audited(kube, tmp_path):
     entries = until(lambda: [entry for entry in kube.audit() if "/audited" in entry["requestURI"]], "the audit entry")
     assert entries[0]["user"]["username"] == IDENTITY
     assert "admin" not in {entry["user"].get("username") for entry in kube.audit()}
+
+
+def test_a_long_audit_log_stays_one_file(tmp_path):
+    sandbox, earlier = Sandbox(tmp_path / "sandbox", audited=True, durable=False), 200 * 2**20
+    sandbox.folder.mkdir()
+    with sandbox.audit_log.open("wb") as log:
+        log.truncate(earlier)
+
+    with Supervisor(tmp_path / "logs") as supervisor:
+        sandbox.start(supervisor)
+        sandbox.finish_starting(supervisor)
+        (tmp_path / "config").write_text(sandbox.create_identity())
+        options = ["--kubeconfig", tmp_path / "config", "--cache-dir", tmp_path]
+        subprocess.run([sandbox.kubectl, *options, "version"], capture_output=True, check=False)
+        until(lambda: sandbox.audit_log.stat().st_size != earlier, "an audit entry")
+
+    assert sandbox.audit_log.stat().st_size > earlier
 
 
 def test_pods_still_start_after_the_api_server_restarts(kube):

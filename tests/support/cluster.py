@@ -56,8 +56,6 @@ class OwnCluster(Cluster):
 
     def audit(self):
         """Every request so far by anyone but an administrator, oldest first."""
-        if self._audit_log.stat().st_size < self._audited_bytes:  # the API server has begun a new file
-            self._audited_bytes = 0
         with self._audit_log.open("rb") as log:
             log.seek(self._audited_bytes)  # it grows throughout the run, and tests poll it
             lines = [line for line in log.read().splitlines(keepends=True) if line.endswith(b"\n")]

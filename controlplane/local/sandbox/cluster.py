@@ -133,6 +133,7 @@ class Sandbox:
         if self.audited:
             write_private(self.folder / "audit.json", json.dumps(AUDIT_POLICY))
             options += ["--audit-policy-file=audit.json", f"--audit-log-path={self.audit_log}"]
+            options.append("--audit-log-maxsize=1000000")  # readers keep offsets; by default it rotates at 100 MB
         return Service(
             "kube-apiserver",
             [KUBERNETES.path("kube-apiserver"), *options],
