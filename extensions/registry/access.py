@@ -31,9 +31,12 @@ class RegistryAccess:
     mirrors: Mapping[str, str] = field(default_factory=dict)  # from a source's prefix to its mirror's
     plain_http: frozenset[str] = frozenset()  # hosts that need no TLS, as loopback never does
 
-    def login_for(self, reference: Reference) -> RegistryLogin | None:
-        prefix = _longest_prefix(self.logins, reference) or _longest_wildcard(self.logins, reference)
-        return self.logins[prefix] if prefix else None
+    def login_for(self, reference: Reference, *aliases: Reference) -> RegistryLogin | None:
+        """That of the longest prefix of any of these."""
+        for longest in (_longest_prefix, _longest_wildcard):
+            if prefix := max((longest(self.logins, each) for each in (reference, *aliases)), key=len):
+                return self.logins[prefix]
+        return None
 
     def sources_of(self, reference: Reference) -> list[Reference]:
         """Where to look for an image, in order."""

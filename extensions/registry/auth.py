@@ -27,6 +27,11 @@ def authorization(transport: RegistryTransport, header: str, repository: str, lo
     raise refusal(login)
 
 
+def unprompted(login: RegistryLogin) -> str:
+    """The `Authorization` for a server that sends no challenge first, since some hide what is private behind a 404."""
+    return f"Bearer {login.password}" if login.username == IDENTITY_TOKEN else _basic(login)
+
+
 def refusal(login: RegistryLogin | None) -> RegistryError:
     if login:
         return RegistryError("the registry refused the login. Check it, and that it may pull this repository.")

@@ -33,6 +33,11 @@ class Deadline:
         self._seconds = seconds
         self._end = time.monotonic() + seconds
 
+    @property
+    def seconds_left(self) -> float:
+        self.check()
+        return self._end - time.monotonic()
+
     def check(self, after: float = 0) -> None:
         if time.monotonic() + after >= self._end:
             raise RegistryError(f"the pull did not finish within {self._seconds:g} seconds.")
@@ -49,8 +54,9 @@ def discard(response: BaseHTTPResponse) -> None:
 
 
 class RegistryTransport:
-    def __init__(self, access: RegistryAccess, deadline: Deadline) -> None:
+    def __init__(self, access: RegistryAccess, deadline: Deadline, peer: str = "the registry") -> None:
         self.deadline = deadline
+        self._peer = peer  # as messages call it
         self._access = access
         context = pools.tls_context()
         try:
@@ -64,7 +70,7 @@ class RegistryTransport:
         self._routes.close()
 
     def send(
-        self, method: str, url: str, headers: Mapping[str, str], body: str | None = None
+        self, method: str, url: str, headers: Mapping[str, str], body: str | bytes | None = None
     ) -> tuple[BaseHTTPResponse, str]:
         """The last answer, unread, and the URL that gave it."""
         for _ in range(MAX_REDIRECTS + 1):
@@ -77,7 +83,7 @@ class RegistryTransport:
             if origin(target) != origin(url):
                 headers = {name: value for name, value in headers.items() if name != "Authorization"}
             url = target
-        raise RegistryError(f"the registry redirected more than {MAX_REDIRECTS} times.")
+        raise RegistryError(f"{self._peer} redirected more than {MAX_REDIRECTS} times.")
 
     def checked(self, url: str, base: str = "") -> str:
         """A URL that the registry named, if it is one to follow. It may be signed, so errors show only its host."""
@@ -86,9 +92,9 @@ class RegistryTransport:
         except ValueError:
             parts = None
         if not parts or parts.scheme not in ("http", "https") or not parts.netloc:
-            raise RegistryError("the registry pointed to an address that is not an HTTP URL.")
+            raise RegistryError(f"{self._peer} pointed to an address that is not an HTTP URL.")
         if parts.scheme == "http" and not self._access.allows_plain_http(parts.netloc):
-            raise RegistryError(f"the registry pointed to {parts.netloc} over plain HTTP, which is not allowed for it.")
+            raise RegistryError(f"{self._peer} pointed to {parts.netloc} over plain HTTP, which is not allowed for it.")
         return parts._replace(auth=None).url
 
     def chunks(self, response: BaseHTTPResponse, limit: int, what: str) -> Iterator[bytes]:
@@ -101,11 +107,13 @@ class RegistryTransport:
                     raise RegistryError(f"{what} is larger than {limit:,} bytes.")
                 yield chunk
         except HTTPError as error:
-            raise RegistryError(f"the registry broke off {what}: {pools.explain(error)}.") from None
+            raise RegistryError(f"{self._peer} broke off {what}: {pools.explain(error)}.") from None
         finally:
             discard(response)
 
-    def _patiently(self, method: str, url: str, headers: Mapping[str, str], body: str | None) -> BaseHTTPResponse:
+    def _patiently(
+        self, method: str, url: str, headers: Mapping[str, str], body: str | bytes | None
+    ) -> BaseHTTPResponse:
         host = parse_url(url).netloc or ""
         for attempt in range(1, MAX_ATTEMPTS + 1):
             self.deadline.check()
