@@ -85,5 +85,5 @@ def test_what_an_earlier_release_installed_is_mirrored_only_at_the_next_edit(ope
         earlier.setattr(transformers, "_mirror_text", lambda text, name, mirrors: text)
         operator.install(files=files_with(args=["--image=quay.io/a/b:1"]), config=CONFIG)
     assert container_of(operator.run_pass().target_revision.manifests)["args"] == ["--image=quay.io/a/b:1"]
-    operator.declare(config=CONFIG | {"commonLabels": {"team": "a"}})
+    operator.change(config={"commonLabels": {"team": "a"}})
     assert container_of(operator.run_pass().proposed_revision.manifests)["args"] == ["--image=m.test/q/a/b:1"]
