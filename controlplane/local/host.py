@@ -6,17 +6,14 @@ import socket
 import tempfile
 from pathlib import Path
 
-from extensions.errors import InputError
+from extensions.programs.conda import StartError as StartError
+from extensions.programs.conda import cache_dir as cache_dir
 
 ENV_FILE = "settings.env"
 
 LOOPBACK = "127.0.0.1"
 # Below the range that the kernel gives to outgoing connections, so none takes a port before its server starts.
 SERVER_PORTS = range(15_000, 32_000)
-
-
-class StartError(InputError):
-    """Something could not be started. The message says why, and what to do about it."""
 
 
 def is_root() -> bool:
@@ -27,12 +24,6 @@ def default_data_dir() -> Path:
     if is_root():
         return Path("/var/lib/leastwise")
     return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share") / "leastwise"
-
-
-def cache_dir() -> Path:
-    if is_root():
-        return Path("/var/cache/leastwise")  # Postgres runs as another user, to whom root's home is closed
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "leastwise"
 
 
 def write_private(path: Path, text: str) -> None:

@@ -98,6 +98,17 @@ def check_config(config: object) -> None:
         raise InputError(*problems)
 
 
+def with_secret_config(config: Mapping[str, Any], secret: Mapping[str, Any]) -> Mapping[str, Any]:
+    """Mappings are merged and lists appended to, so that a secret variable or patch joins the others."""
+
+    def joined(plain: Any, hidden: Any) -> Any:
+        if isinstance(plain, dict) and isinstance(hidden, dict):
+            return with_secret_config(plain, hidden)
+        return plain + hidden if isinstance(plain, list) and isinstance(hidden, list) else hidden
+
+    return {**config, **{key: joined(config.get(key), value) for key, value in secret.items()}}
+
+
 def _explain(error: "ValidationError") -> Iterator[str]:
     """jsonschema's own messages quote the value, which may be a credential."""
     path = "config" + "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in error.absolute_path)

@@ -101,7 +101,7 @@ def read_objects(data: bytes, source: str, budget: Budget | None = None) -> list
     """Each object in the file, with `List` kinds flattened. An object may still lack its apiVersion."""
     documents = read_documents(data, source, budget)
     places = [f"{source}, document {number + 1}" if len(documents) > 1 else source for number in range(len(documents))]
-    return [item for document, place in zip(documents, places, strict=True) for item in _objects(document, place)]
+    return [item for document, place in zip(documents, places, strict=True) for item in objects_in(document, place)]
 
 
 def cleaned(item: Shipped, warnings: list[str]) -> Shipped:
@@ -169,10 +169,10 @@ def is_meant_as_object(document: Any) -> bool:
     return len(document.keys() & {"apiVersion", "kind", "metadata"}) > 1
 
 
-def _objects(document: Any, place: str) -> Iterator[Shipped]:
+def objects_in(document: Any, place: str) -> Iterator[Shipped]:
     if isinstance(document, dict) and str(document.get("kind")).endswith("List") and "items" in document:
         for index, item in enumerate(conform(document, schemas.LIST, place).get("items", [])):
-            yield from _objects(item, f"{place}, item {index + 1}")
+            yield from objects_in(item, f"{place}, item {index + 1}")
         return
     manifest: Manifest = conform(document, schemas.OBJECT, place)
     if manifest.get("apiVersion") and not _API_VERSION.fullmatch(manifest["apiVersion"]):

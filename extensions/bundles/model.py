@@ -1,14 +1,17 @@
 """The Renderer seam: what goes into rendering, what comes out, and what a format has to provide."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
 from extensions.bundles.files import Files
 from extensions.errors import InputError
 from extensions.manifests.kinds import CRD, Kinds
+from extensions.manifests.masks import Mask
 from extensions.manifests.objects import Manifest, ObjectKey
+from extensions.rbac.lookups import Lookup
 
 Api = tuple[str, str, str]  # group, version, kind
 
@@ -55,6 +58,19 @@ class LoadedBundle:
     name: str = ""  # of this release, as a catalog would list it
 
 
+class ClusterReader:
+    """All that a chart learns of what is on a cluster. This one has no cluster to ask."""
+
+    exists = False
+    installed: Sequence[Manifest] = ()  # the objects of the revision that is on it
+    proposed: Sequence[Manifest] = ()  # those of the last render, which may not be applied yet
+    generated: Mapping[str, int] = {}  # as `Rendered.generated` was for the installed ones
+
+    def look_up(self, lookup: Lookup) -> Manifest | None:
+        """An object, or a mapping with the `items` of a list. None where it is absent, or may not be read."""
+        return None
+
+
 @dataclass(frozen=True)
 class RenderOptions:
     name: str
@@ -63,6 +79,16 @@ class RenderOptions:
     config: Mapping[str, Any] = field(default_factory=dict, repr=False)
     kinds: Kinds = field(default_factory=Kinds.builtin, repr=False)
     served: frozenset[tuple[str, str, str]] | None = field(default=None, repr=False)  # None with no cluster to ask
+    secret_config: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    # The rest is for charts.
+    values: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    secret_values: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    set_values: tuple[str, ...] = field(default=(), repr=False)  # each as for `helm --set`
+    set_strings: tuple[str, ...] = field(default=(), repr=False)  # each as for `helm --set-string`
+    release_name: str = ""
+    kube_version: str = ""
+    is_upgrade: bool = False
+    cluster: ClusterReader = field(default_factory=ClusterReader, repr=False, compare=False)
 
 
 class WatchScope(NamedTuple):
@@ -76,12 +102,38 @@ class Rendered:
     warnings: list[str]
     install_mode: str
     watch_namespaces: tuple[str, ...]  # empty for all
+    lookups: tuple[Lookup, ...] = ()
+    masks: tuple[Mask, ...] = ()
+    generated: Mapping[str, int] = field(default_factory=dict)  # the length of each generated value, by its place
+    renew_at: datetime | None = None  # when the first generated certificate nears its end
+
+
+@dataclass(frozen=True)
+class Expansion:
+    """A renderer's objects, and what else it took to make them."""
+
+    objects: list[Manifest] = field(repr=False)
+    lookups: tuple[Lookup, ...] = ()
+    generated: Mapping[str, int] = field(default_factory=dict)
+    renew_at: datetime | None = None
+    secrets: frozenset[str] = field(default=frozenset(), repr=False)  # texts that were given, looked up or generated
+    # The objects, had every secret been another. None where there is no secret, or the chart refuses other ones.
+    contrast: list[Manifest] | None = field(default=None, repr=False)
+
+
+class LookupsNeededError(InputError):
+    """A chart failed, and a lookup that found nothing may be why."""
+
+    def __init__(self, lookups: tuple[Lookup, ...], *problems: str) -> None:
+        super().__init__(*problems)
+        self.lookups = lookups
 
 
 class Renderer(ABC, Generic[Loaded]):
     """One format. Each has a row in `render.RENDERERS`, and none touches a database or a network."""
 
     format: ClassVar[str]  # stored with each bundle, so it never changes
+    is_chart: ClassVar[bool] = False  # it takes values, and its hooks run
 
     @abstractmethod
     def recognizes(self, files: Files) -> bool:
@@ -104,6 +156,10 @@ class Renderer(ABC, Generic[Loaded]):
     @abstractmethod
     def generate(self, bundle: Loaded, options: RenderOptions, warnings: list[str]) -> Iterable[Manifest]:
         """New objects, each in its namespace, which post-rendering may change. Of two with one key, the later wins."""
+
+    def expand(self, bundle: Loaded, options: RenderOptions, warnings: list[str]) -> Expansion:
+        """For a format whose objects depend on more than the bundle and its settings."""
+        return Expansion(list(self.generate(bundle, options, warnings)))
 
 
 def defined_apis(objects: Iterable[Shipped]) -> tuple[Api, ...]:

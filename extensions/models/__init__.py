@@ -8,6 +8,7 @@ from extensions.models.deliveries import Delivery, DeliveryState, Destination, E
 from extensions.models.drift import ClusterLease, Drift, Heartbeat, Method, Observation
 from extensions.models.extensions import Extension, HeldByPin
 from extensions.models.history import Audit, Event, EventType
+from extensions.models.hooks import HookRun, HookState
 from extensions.models.inventory import Health, InventoryItem
 from extensions.models.policies import Approval, Detection, UninstallPolicy
 from extensions.models.registries import Pull, RegistryCredential
@@ -45,6 +46,8 @@ __all__ = [
     "Health",
     "Heartbeat",
     "HeldByPin",
+    "HookRun",
+    "HookState",
     "InlineBundle",
     "InventoryItem",
     "Method",

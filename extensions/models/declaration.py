@@ -172,6 +172,22 @@ FIELDS = (
         suggests="namespaces",
     ),
     Field(
+        "values",
+        {"type": "object", "default": {}, "description": "A chart's values. A null removes one of its defaults."},
+        effect=Effect.CODE,
+        confidential=True,  # people put passwords there, whatever they are told
+        basic=True,
+        help="A chart's values, as YAML.",
+        example="replicaCount: 2",
+    ),
+    Field(
+        "release_name",
+        {"type": "string", "maxLength": 53, "default": ""}
+        | {"description": "What a chart sees as `.Release.Name`. With none, the extension's name."},
+        effect=Effect.CODE,
+        help="What a chart sees as .Release.Name. With none, the extension's name.",
+    ),
+    Field(
         "config",
         {"type": "object", "default": {}, "description": "Changes to the rendered objects."},
         effect=Effect.CODE,

@@ -13,7 +13,7 @@ from extensions.models.base import Record, Subject, validate_label
 from extensions.models.bundles import Bundle
 from extensions.models.clusters import Cluster
 from extensions.models.declaration import FIELDS
-from extensions.models.fields import ForeignJSONField, ForeignTextField
+from extensions.models.fields import ForeignJSONField, ForeignTextField, seal, unseal
 from extensions.models.jobs import Leasable
 from extensions.models.policies import Approval, UninstallPolicy
 from extensions.models.revisions import Revision
@@ -44,6 +44,10 @@ class Extension(Record, Leasable):
     source = models.JSONField(default=dict)
     watch_namespaces = models.JSONField(default=list, blank=True)
     config = models.JSONField(default=dict, blank=True)
+    values = models.JSONField(default=dict, db_default={}, blank=True)
+    release_name = models.TextField(default="", db_default="", blank=True)
+    sealed_secret_values = models.TextField(default="", db_default="", blank=True, editable=False)
+    sealed_secret_config = models.TextField(default="", db_default="", blank=True, editable=False)
     drift = models.JSONField()
     health = models.JSONField(default=no_exemptions, db_default=no_exemptions())
     approval = models.TextField(choices=Approval, default=Approval.NEW_PERMISSIONS)
@@ -103,6 +107,7 @@ class Extension(Record, Leasable):
         Revision, models.SET_NULL, null=True, blank=True, related_name="+", help_text="The last that was ready."
     )
     applied_at = models.DateTimeField(null=True, blank=True)
+    renew_at = models.DateTimeField(null=True, blank=True, help_text="When a generated certificate nears its end.")
     inventory_version = models.PositiveIntegerField(default=0, help_text="Tells the watcher that objects came or went.")
 
     # The queue. A running pass has a lease and no due time, unless something woke it again meanwhile.
@@ -127,6 +132,22 @@ class Extension(Record, Leasable):
     @property
     def subject(self) -> Subject:
         return Subject("Extension", self.name, self.cluster.name, self.name, self.service_account)
+
+    @property
+    def secret_values(self) -> dict[str, Any]:
+        return unseal(self.sealed_secret_values) if self.sealed_secret_values else {}
+
+    @secret_values.setter
+    def secret_values(self, values: dict[str, Any]) -> None:
+        self.sealed_secret_values = seal(values) if values else ""
+
+    @property
+    def secret_config(self) -> dict[str, Any]:
+        return unseal(self.sealed_secret_config) if self.sealed_secret_config else {}
+
+    @secret_config.setter
+    def secret_config(self, config: dict[str, Any]) -> None:
+        self.sealed_secret_config = seal(config) if config else ""
 
     @property
     def package(self) -> str:

@@ -17,12 +17,20 @@ def cipher() -> MultiFernet:
     return MultiFernet([Fernet(key) for key in settings.LEASTWISE_ENCRYPTION_KEYS])
 
 
-def seal(values: dict[str, str]) -> str:
-    return cipher().encrypt(json.dumps(values).encode()).decode()
+def seal_bytes(data: bytes) -> str:
+    return cipher().encrypt(data).decode()
 
 
-def unseal(sealed: str) -> dict[str, str]:
-    values: dict[str, str] = json.loads(cipher().decrypt(sealed))
+def unseal_bytes(sealed: str) -> bytes:
+    return cipher().decrypt(sealed)
+
+
+def seal(values: dict[str, Any]) -> str:
+    return seal_bytes(json.dumps(values).encode())
+
+
+def unseal(sealed: str) -> dict[str, Any]:
+    values: dict[str, Any] = json.loads(unseal_bytes(sealed))
     return values
 
 

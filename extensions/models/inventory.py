@@ -35,6 +35,10 @@ class InventoryItem(models.Model):
     health = models.TextField(choices=Health, default=Health.PENDING)
     health_message = ForeignTextField(blank=True)
     unstored_fields = ForeignJSONField(default=list, blank=True, help_text="What the API server accepted and ignored.")
+    keep = models.BooleanField(default=False, db_default=False, help_text="Its chart asks that it is never deleted.")
+    sealed_hook_fields = models.TextField(
+        blank=True, default="", db_default="", help_text="What hooks have filled in, for when it has to be made again."
+    )
 
     # For an object that has to be made anew.
     sealed_predecessor = models.TextField(blank=True, help_text="The old one, until the new one is there.")

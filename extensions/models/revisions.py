@@ -6,9 +6,13 @@ from functools import cached_property
 
 from django.db import models
 
+from extensions.bundles.helm import HELM
+from extensions.manifests.hooks import Hook, hooks_in, is_hook
 from extensions.manifests.kinds import Kinds, Resource
+from extensions.manifests.masks import Mask, with_masks
 from extensions.manifests.objects import Manifest
-from extensions.models.fields import ForeignJSONField, ForeignTextField
+from extensions.models.fields import ForeignJSONField, ForeignTextField, seal_bytes, unseal_bytes
+from extensions.rbac.lookups import Lookup
 
 
 class Decision(models.TextChoices):
@@ -31,6 +35,10 @@ class Revision(models.Model):
         "catalog",
         "requirements",
         "provided_apis",
+        "format",
+        "lookups",
+        "masks",
+        "generated",
     )
 
     extension = models.ForeignKey("Extension", models.CASCADE, related_name="revisions")
@@ -49,6 +57,13 @@ class Revision(models.Model):
     catalog = models.TextField(blank=True)
     requirements = ForeignJSONField(default=list, blank=True, help_text="Its dependencies, as OLM properties.")
     provided_apis = ForeignJSONField(default=list, blank=True)
+    format = models.TextField(blank=True, default="", db_default="", help_text="That of its bundle.")
+    lookups = ForeignJSONField(default=list, db_default=[], blank=True, help_text="What its chart reads to render.")
+    masks = models.JSONField(default=list, db_default=[], blank=True, help_text="The places that hold a secret.")
+    generated = models.JSONField(default=dict, db_default={}, blank=True, help_text="Each generated value's length.")
+    provisional = models.BooleanField(
+        default=False, db_default=False, help_text="It was rendered without reading the cluster, and is never applied."
+    )
     service_account = models.TextField()
     rollback_of = models.PositiveIntegerField(null=True, blank=True)
 
@@ -77,9 +92,28 @@ class Revision(models.Model):
 
     @cached_property
     def manifests(self) -> list[Manifest]:
-        """In apply order, Secret values included: mask them before anyone sees them."""
+        """In apply order, hooks and secrets included. People see only `shown`."""
         manifests: list[Manifest] = json.loads(zlib.decompress(self.content.data))
         return manifests
+
+    @cached_property
+    def shown(self) -> list[Manifest]:
+        """With secret and generated values masked wherever they are. A Secret's other values still need `masked`."""
+        return with_masks(self.manifests, (Mask(*mask) for mask in self.masks))
+
+    @cached_property
+    def hooks(self) -> list[Hook]:
+        """In the order in which they run."""
+        return hooks_in(self.manifests) if self.format == HELM else []
+
+    @cached_property
+    def ordinary(self) -> list[Manifest]:
+        """The objects that stay on the cluster, and are repaired."""
+        return [manifest for manifest in self.manifests if not is_hook(manifest)] if self.hooks else self.manifests
+
+    @property
+    def reads(self) -> list[Lookup]:
+        return [Lookup(*lookup) for lookup in self.lookups]
 
     @cached_property
     def kinds(self) -> Kinds:
@@ -87,7 +121,7 @@ class Revision(models.Model):
 
     def store(self, manifests: list[Manifest]) -> None:
         text = json.dumps(manifests, separators=(",", ":"), check_circular=False)
-        RevisionContent.objects.create(revision=self, data=zlib.compress(text.encode(), level=1))
+        RevisionContent.objects.create(revision=self, sealed_data=seal_bytes(zlib.compress(text.encode(), level=1)))
         self.manifests = manifests
 
 
@@ -95,7 +129,16 @@ class RevisionContent(models.Model):
     """A revision's manifests, in a table of their own so that no list of revisions reads them."""
 
     revision = models.OneToOneField(Revision, models.CASCADE, primary_key=True, related_name="content")
-    data = models.BinaryField()
+    unsealed = models.BinaryField(db_column="data", default=bytes)
+    sealed_data = models.TextField(default="", db_default="")
 
     def __str__(self) -> str:
         return f"Content of {self.revision}"
+
+    @property
+    def data(self) -> bytes:
+        return unseal_bytes(self.sealed_data) if self.sealed_data else bytes(self.unsealed)
+
+    @data.setter
+    def data(self, data: bytes) -> None:
+        self.sealed_data = seal_bytes(data)

@@ -78,7 +78,7 @@ class Reason(models.TextChoices):
     QUEUED = "Queued", Facts(
         State.PENDING, None, RESYNC, Notice.NONE, Trait.NONE, "Wait for a worker to take it up.")
     SOURCE_PENDING = "SourcePending", Facts(
-        State.PENDING, Stage.SOURCE, BackOff(2, 30), Notice.WARNING, Trait.NONE, "Wait for the image to be pulled.")
+        State.PENDING, Stage.SOURCE, BackOff(2, 30), Notice.WARNING, Trait.NONE, "Wait for it to be fetched.")
     SOURCE_UNAVAILABLE = "SourceUnavailable", Facts(
         State.PENDING, Stage.SOURCE, BackOff(5, 60), Notice.WARNING, Trait.TROUBLE,
         "Check the source, its catalog and the credentials. Leastwise keeps trying.")
@@ -145,6 +145,11 @@ class Reason(models.TextChoices):
         State.BLOCKED, Stage.ROLLOUT, BackOff(5, 60), Notice.WARNING, Trait.NONE,
         "Correct the bundle or the settings, or the schema or the admission webhook that drops or overrides the "
         "field.")
+    HOOK_RUNNING = "HookRunning", Facts(
+        State.INSTALLING, Stage.ROLLOUT, BackOff(0.5, 10), Notice.NONE, Trait.NONE, "Wait for the hook to finish.")
+    HOOK_FAILED = "HookFailed", Facts(
+        State.BLOCKED, Stage.ROLLOUT, BackOff(5, 60), Notice.WARNING, Trait.TROUBLE,
+        "Mend the cause and retry the hook, or have an approver skip it.")
     ROLLING_OUT = "RollingOut", Facts(
         State.INSTALLING, Stage.ROLLOUT, BackOff(0.2, 10), Notice.NORMAL, Trait.NONE, "Wait for the rollout.")
     ROLLOUT_STUCK = "RolloutStuck", Facts(

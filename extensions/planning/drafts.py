@@ -50,8 +50,17 @@ def draft_revision(extension: Extension, choice: Choice | None, discovery: Disco
 def render_options(extension: Extension, kinds: Kinds) -> RenderOptions:
     """All that a renderer learns of the declaration. A mere setting is out of its reach, since none is approved."""
     declared = {field.name: getattr(extension, field.name) for field in FIELDS if field.effect != Effect.SETTING}
-    watched = tuple(declared["watch_namespaces"])
-    return RenderOptions(extension.name, declared["namespace"], watched, declared["config"], kinds)
+    return RenderOptions(
+        extension.name,
+        declared["namespace"],
+        tuple(declared["watch_namespaces"]),
+        declared["config"],
+        kinds,
+        secret_config=extension.secret_config,
+        values=declared["values"],
+        secret_values=extension.secret_values,
+        release_name=declared["release_name"],
+    )
 
 
 def _copied(earlier: Revision) -> Draft:

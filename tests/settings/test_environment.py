@@ -34,7 +34,8 @@ pytestmark = pytest.mark.filterwarnings("ignore:'controlplane.settings' found in
 
 
 def test_the_manual_lists_exactly_the_settings_that_are_read():
-    sources = "".join((ROOT / path).read_text() for path in ("controlplane/settings.py", "extensions/net/addresses.py"))
+    readers = ("controlplane/settings.py", "extensions/net/addresses.py", "extensions/programs/__init__.py")
+    sources = "".join((ROOT / path).read_text() for path in readers)
     read = set(re.findall(r'"((?:LEASTWISE|DATABASE|REDIS)_[A-Z_]+)"', sources))
     assert sorted(re.findall(r"^\| `(\w+)` \|", (ROOT / "docs/settings.md").read_text(), re.MULTILINE)) == sorted(read)
 

@@ -15,6 +15,7 @@ from extensions.bundles.postrender.transformers import (
     rewrite_images,
 )
 from extensions.errors import InputError
+from extensions.manifests.hooks import events_of
 from extensions.manifests.objects import Manifest, ObjectKey, is_subdomain
 from extensions.manifests.paths import value_at
 from extensions.manifests.phases import in_apply_order
@@ -24,8 +25,11 @@ LABEL_PART = re.compile(r"[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?")
 POLICY = ("spec", "persistentVolumeClaimRetentionPolicy")
 
 
-def post_render(generated: Iterable[Manifest], options: RenderOptions, warnings: list[str]) -> list[Manifest]:
-    unique = {ObjectKey.of(item): item for item in generated}
+def post_render(
+    generated: Iterable[Manifest], options: RenderOptions, warnings: list[str], *, runs_hooks: bool = False
+) -> list[Manifest]:
+    """A hook may share its key with an ordinary object, or with a hook for other events."""
+    unique = {(ObjectKey.of(item), events_of(item) if runs_hooks else None): item for item in generated}
     objects = [repaired(item, warnings) for item in unique.values()]
     for process in PROCESSORS:
         objects = process(objects, options, warnings)

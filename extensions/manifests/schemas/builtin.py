@@ -11,7 +11,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from extensions.manifests.objects import Manifest
+from extensions.manifests.objects import Manifest, group_of
 
 TABLE_PATH = Path(__file__).with_suffix(".json")
 
@@ -34,6 +34,12 @@ class Struct(NamedTuple):
 def table() -> dict[str, dict[str, Any]]:
     loaded: dict[str, dict[str, Any]] = json.loads(TABLE_PATH.read_bytes())
     return loaded
+
+
+def served_apis() -> frozenset[tuple[str, str, str]]:
+    """The group, version and kind of all that a bare cluster stores."""
+    listed = (entry.split(" ") for entry in table()["kinds"])
+    return frozenset((group_of(api_version), api_version.rpartition("/")[2], kind) for api_version, kind in listed)
 
 
 def structs(manifest: Manifest) -> Iterator[Struct]:

@@ -37,6 +37,8 @@ class Writer:
     def _value(self, value: Any) -> None:
         if type(value) is str:
             self._emit(self._texts.get(value) or self._texts.setdefault(value, self._scalar(value, _style(value))))
+        elif isinstance(value, str):  # a subclass, which PyYAML does not know
+            self._value(str(value))
         elif isinstance(value, dict):
             self._emit(_MAPPING_START)
             for key, item in value.items():

@@ -1,0 +1,3 @@
+"""Helm charts, rendered by the real `helm`."""
+
+HELM = "helm"

@@ -1,0 +1,153 @@
+"""From a chart to its objects. It takes several runs of Helm to learn what is generated, and what is secret."""
+
+import re
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from functools import reduce
+from typing import Any
+
+from extensions.bundles.documents import up_to_date
+from extensions.bundles.helm.chart import Chart
+from extensions.bundles.helm.generated import Keeper, Slot, lengths, slots_in
+from extensions.bundles.helm.standin import Answer
+from extensions.bundles.helm.templating import Templater, templater
+from extensions.bundles.helm.values import assigned_keys, merged, unknown_keys
+from extensions.bundles.model import Expansion, LookupsNeededError, RenderOptions, Shipped
+from extensions.bundles.plain import PlainRenderer, placed
+from extensions.bundles.secrecy import decoy, decoy_of_secret, secret_data
+from extensions.bundles.validators import binds_a_role_that_is_not_shipped, binds_an_account_elsewhere
+from extensions.errors import InputError
+from extensions.manifests.hooks import events_of, is_hook
+from extensions.manifests.masks import redacted, texts_in
+from extensions.manifests.objects import Manifest, ObjectKey
+from extensions.programs.confinement import LimitError
+from extensions.rbac.lookups import Lookup
+
+Identity = tuple[ObjectKey, tuple[str, ...]]  # a hook may share its key with an object for other events, or none
+
+MOST_LOOKUPS = 200
+
+_READS_THE_CLOCK = re.compile(r"\{\{(?!-? */\*)[^}]*[\s(]now\b|\{\{now\b")
+_TELLS_UPGRADES = re.compile(r"\.Is(Upgrade|Install)\b")
+
+
+def expand(chart: Chart, options: RenderOptions, warnings: list[str]) -> Expansion:
+    with templater(chart, options) as helm:
+        render = _Render(chart, options, helm)
+        try:
+            expansion = render.expand(warnings)
+        except LimitError:
+            raise
+        except InputError as error:
+            raise render.explained(error) from None
+    assigned = map(assigned_keys, (*options.set_values, *options.set_strings))
+    warnings += unknown_keys(chart, reduce(merged, assigned, render.values))
+    return expansion
+
+
+class _Render:
+    def __init__(self, chart: Chart, options: RenderOptions, helm: Templater) -> None:
+        self._chart, self._options, self._helm = chart, options, helm
+        self.values = merged(options.values, options.secret_values)
+        self._answers: dict[Lookup, Manifest | None] = {}  # so that each run finds the same cluster
+        self._templates = chart.templates()
+        self._foresees_upgrade = not options.is_upgrade and bool(_TELLS_UPGRADES.search(self._templates))
+
+    def expand(self, warnings: list[str]) -> Expansion:
+        objects = self._objects(self.values, self._answer, warnings)
+        generated = self._generated(objects)
+        secrets = self._secrets()
+        contrast = self._contrast() if secrets or generated else None
+        looked_up = self._made_from_secrets(objects, generated)
+        keeper = Keeper(objects, self._options.cluster, self._options.kinds.with_crds(objects), self.values)
+        keeper.keep(generated, looked_up)
+        if (secrets or generated) and contrast is None:
+            warnings.append("The chart refuses stand-ins for its secrets, so only exact copies of them are masked.")
+        secrets.update(keeper.parts(generated))
+        lookups = tuple(sorted(self._answers))
+        return Expansion(objects, lookups, lengths(generated), keeper.renew_at(generated), frozenset(secrets), contrast)
+
+    def explained(self, error: InputError) -> InputError:
+        problems = [redacted(problem, self._secrets()) for problem in error.problems]
+        if not (empty := [lookup for lookup, answer in self._answers.items() if not answer]):
+            return InputError(*problems)
+        hint = f"It had looked up, and not found: {', '.join(map(str, empty))}."
+        return LookupsNeededError(tuple(sorted(self._answers)), *problems, hint)
+
+    def _generated(self, objects: list[Manifest]) -> list[Slot]:
+        """A third render tells better where a generated part begins and ends."""
+        if _READS_THE_CLOCK.search(self._templates):
+            time.sleep(1 - time.time() % 1)  # or a timestamp would pass for a constant
+        if (second := self._objects(self.values, self._answer)) == objects:
+            return []
+        return slots_in([objects, second, self._objects(self.values, self._answer)])
+
+    def _contrast(self) -> list[Manifest] | None:
+        values = merged(self._options.values, decoy(dict(self._options.secret_values)))
+        with suppress(InputError):
+            return self._objects(values, self._decoy_answer, checked=False)
+        return None
+
+    def _made_from_secrets(self, objects: list[Manifest], generated: list[Slot]) -> list[Slot]:
+        if any(map(secret_data, self._answers.values())):
+            with suppress(InputError):
+                known = {slot.place for slot in generated}
+                other = self._objects(self.values, self._decoy_answer)
+                return [slot for slot in slots_in([objects, other]) if slot.place not in known]
+        return []
+
+    def _secrets(self) -> set[str]:
+        looked_up = (text for answer in self._answers.values() for text in secret_data(answer))
+        return {*texts_in(dict(self._options.secret_values)), *looked_up}
+
+    def _answer(self, lookup: Lookup) -> Manifest | None:
+        if lookup not in self._answers:
+            if len(self._answers) >= MOST_LOOKUPS:
+                raise LimitError(f"{self._chart.package}: it makes more than {MOST_LOOKUPS} lookups.")
+            self._answers[lookup] = self._options.cluster.look_up(lookup)
+        return self._answers[lookup]
+
+    def _decoy_answer(self, lookup: Lookup) -> Manifest | None:
+        answer = self._answers.get(lookup)
+        return answer and decoy_of_secret(answer)
+
+    def _objects(
+        self, values: Mapping[str, Any], answer: Answer, warnings: list[str] | None = None, *, checked: bool = True
+    ) -> list[Manifest]:
+        """With the hooks that it has only for an upgrade, so that the first review and grant cover those too."""
+        objects = self._run(values, answer, warnings, is_upgrade=self._options.is_upgrade, checked=checked)
+        later = []
+        if self._foresees_upgrade:
+            present = set(map(_identity, objects))
+            with suppress(InputError):  # it may insist on what the install has yet to make
+                upgraded = self._run(values, answer, None, is_upgrade=True, checked=checked)
+                later = [item for item in upgraded if _runs_only_later(item) and _identity(item) not in present]
+            self._foresees_upgrade = bool(later)
+        return objects + later
+
+    def _run(
+        self, values: Mapping[str, Any], answer: Answer, warnings: list[str] | None, **how: bool
+    ) -> list[Manifest]:
+        notes = [] if warnings is None else warnings
+        shipped = [up_to_date(item, notes) for item in self._helm.objects(self._helm.run(values, answer, **how))]
+        unique: dict[Identity, Shipped] = {}
+        for item in placed(replace(self._chart, shipped=tuple(shipped)), self._options):
+            if (earlier := unique.get(_identity(item.manifest))) and earlier.manifest != item.manifest:
+                notes.append(f"{item.place} takes the place of its namesake in {earlier.source}.")
+            unique[_identity(item.manifest)] = item
+        rendered = replace(self._chart, shipped=tuple(unique.values()))
+        if problems := list(PlainRenderer().validate(rendered)):
+            raise InputError(*problems)
+        notes += binds_a_role_that_is_not_shipped(list(rendered.shipped))
+        notes += binds_an_account_elsewhere(list(rendered.shipped), self._options.namespace)
+        return [item.manifest for item in rendered.shipped]
+
+
+def _identity(manifest: Manifest) -> Identity:
+    return ObjectKey.of(manifest), events_of(manifest)
+
+
+def _runs_only_later(manifest: Manifest) -> bool:
+    return is_hook(manifest) and all(event.endswith(("-upgrade", "-rollback")) for event in events_of(manifest))

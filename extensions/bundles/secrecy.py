@@ -1,0 +1,159 @@
+"""Finding where in the rendered objects a secret has come to be.
+
+A template can encode, join or hash it. So the objects are compared with those that other secrets would have given.
+"""
+
+import base64
+import binascii
+import string
+from collections.abc import Iterable, Iterator, Sequence
+from os.path import commonprefix
+from typing import Any
+
+from extensions.errors import InputError
+from extensions.manifests.contents import pod_spec_path
+from extensions.manifests.kinds import is_built_in, is_crd
+from extensions.manifests.masks import Mask, Steps, spellings
+from extensions.manifests.objects import Manifest, ObjectKey
+from extensions.manifests.paths import ABSENT, children
+from extensions.rbac.needs import ADMISSION_GROUP
+from extensions.rbac.objects import RBAC_GROUP
+from extensions.rbac.pods import OPENING_KINDS
+
+_ALPHABETS = (string.ascii_lowercase, string.ascii_uppercase, string.digits)
+_PLAIN, _SHIFTED = "".join(_ALPHABETS), "".join(alphabet[1:] + alphabet[0] for alphabet in _ALPHABETS)
+_IN_A_CONTAINER = ("args", "command", "lifecycle", "livenessProbe", "readinessProbe", "startupProbe")
+_DECIDE_RIGHTS = (RBAC_GROUP, ADMISSION_GROUP, "apiregistration.k8s.io")
+
+
+def decoy(value: Any) -> Any:
+    """Of the same shape, and different in every letter and digit. A flag stays, since it chooses what is rendered."""
+    if isinstance(value, dict):
+        return {key: decoy(inner) for key, inner in value.items()}
+    if isinstance(value, list):
+        return list(map(decoy, value))
+    if isinstance(value, str):
+        return value.translate(str.maketrans(_PLAIN, _SHIFTED))
+    return value + 1 if value and not isinstance(value, bool) else value
+
+
+def decoy_of_secret(answer: Manifest) -> Manifest:
+    """Any other answer to a lookup comes back as it is."""
+    if answer.get("kind") == "SecretList":
+        return answer | {"items": [decoy_of_secret(item | {"kind": "Secret"}) for item in answer["items"]]}
+    if answer.get("kind") != "Secret":
+        return answer
+    shift = bytes.maketrans(_PLAIN.encode(), _SHIFTED.encode())
+    data = {key: base64.b64decode(value).translate(shift) for key, value in (answer.get("data") or {}).items()}
+    return answer | {"data": {key: base64.b64encode(value).decode() for key, value in data.items()}}
+
+
+def secret_data(answer: Manifest | None) -> list[str]:
+    """The values of a Secret, or of a list of them."""
+    if not answer or answer.get("kind") not in ("Secret", "SecretList"):
+        return []
+    texts: list[str] = []
+    for secret in answer.get("items", [answer]):
+        texts += (secret.get("stringData") or {}).values()
+        texts += filter(None, map(_decoded, (secret.get("data") or {}).values()))
+    return texts
+
+
+def counterparts(ours: Sequence[Manifest], others: Sequence[Manifest]) -> list[Manifest | None]:
+    """For each of ours, the same object in another render. One whose name is generated goes by the nearest name."""
+    left: dict[ObjectKey, list[Manifest]] = {}
+    for manifest in others:
+        left.setdefault(ObjectKey.of(manifest), []).append(manifest)
+    found = [same.pop(0) if (same := left.get(ObjectKey.of(manifest))) else None for manifest in ours]
+    for position, key in enumerate(map(ObjectKey.of, ours)):
+        if not found[position] and (alike := [other for other in left if other[:3] == key[:3] and left[other]]):
+            shared = {other: len(commonprefix([other.name, key.name])) for other in alike}
+            found[position] = left[max(shared, key=shared.__getitem__)].pop(0)
+    return found
+
+
+def masks_of(
+    objects: Sequence[Manifest], contrast: Sequence[Manifest] | None, secrets: Iterable[str], given: Iterable[str]
+) -> list[Mask]:
+    """With no contrast, only exact copies are found. A secret that was `given` may not reach what must be shown."""
+    quoted, refused = spellings(secrets), spellings(given)
+    others = counterparts(objects, contrast) if contrast is not None else [None] * len(objects)
+    masks, problems = [], []
+    for position, (manifest, other) in enumerate(zip(objects, others, strict=True)):
+        for steps, value, instead in _differing(manifest, other or ABSENT, ()):
+            if contrast is None and not _quotes(value, quoted):
+                continue
+            if _may_hide(manifest, steps, value):
+                masks.append(Mask(position, steps, _lines(value, instead, quoted)))
+            elif _quotes(value, refused):
+                place = ".".join(map(str, steps))
+                problems.append(
+                    f"secret_values: a value reaches {place} of a {manifest['kind']}, which approvers and "
+                    "administrators must be able to read. If it is no secret, move it to values."
+                )
+    if problems:
+        raise InputError(*dict.fromkeys(problems))
+    return masks
+
+
+def _differing(value: Any, other: Any, steps: Steps) -> Iterator[tuple[Steps, Any, Any]]:
+    if value == other or value is None or isinstance(value, bool):
+        return
+    if isinstance(value, dict):
+        for key, inner in value.items():
+            yield from _differing(inner, other.get(key, ABSENT) if isinstance(other, dict) else ABSENT, (*steps, key))
+    elif isinstance(value, list):
+        for index, theirs in enumerate(_entries(value, other if isinstance(other, list) else [])):
+            yield from _differing(value[index], theirs, (*steps, index))
+    else:
+        yield steps, value, other
+
+
+def _entries(ours: list[Any], theirs: list[Any]) -> list[Any]:
+    """The counterpart of each entry: by name, else an equal one, else by position."""
+    if (named := children(ours)) and (others := children(theirs)):
+        return [others.get(name, ABSENT) for name in named]
+    at = dict(enumerate(theirs))
+    return [
+        entry if len(ours) != len(theirs) and entry in theirs else at.get(n, ABSENT) for n, entry in enumerate(ours)
+    ]
+
+
+def _lines(value: Any, instead: Any, quoted: list[str]) -> list[int]:
+    """Of a file in a ConfigMap, say, so that an approver can still read the rest."""
+    if not isinstance(value, str) or "\n" not in value:
+        return []
+    lines = value.split("\n")
+    if isinstance(instead, str) and len(theirs := instead.split("\n")) == len(lines):
+        return [number for number, line in enumerate(lines) if line != theirs[number] or _quotes(line, quoted)]
+    return []
+
+
+def _quotes(value: Any, texts: list[str]) -> bool:
+    return any(text in str(value) for text in texts)
+
+
+def _may_hide(manifest: Manifest, steps: Steps, value: Any) -> bool:
+    """Never what names an object or decides a right, or a gain could be hidden from its approver."""
+    key, pod = ObjectKey.of(manifest), pod_spec_path(manifest)
+    is_metadata = steps[0] == "metadata" or ("metadata" in steps[:-1] and is_built_in(key.group))
+    if is_metadata or steps[0] in ("apiVersion", "kind"):
+        return tuple(steps[-3:-1]) == ("metadata", "annotations")
+    if steps[-1] == "caBundle":
+        return True
+    if key.group in _DECIDE_RIGHTS or is_crd(key) or key[:2] in OPENING_KINDS:
+        return False
+    if not is_built_in(key.group):
+        return True
+    if pod:
+        inside = [step for step in steps[len(pod) :] if isinstance(step, str)][1:]
+        is_data = inside == ["env", "value"] or (bool(inside) and inside[0] in _IN_A_CONTAINER)
+        return isinstance(value, str) and tuple(steps[: len(pod)]) == pod and is_data
+    return isinstance(value, str) and tuple(steps) != ("type",)
+
+
+def _decoded(value: str) -> str:
+    try:
+        return base64.b64decode(value).decode()
+    except (binascii.Error, ValueError):
+        return ""

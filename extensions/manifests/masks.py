@@ -1,0 +1,97 @@
+"""Hiding secret and generated values, wherever in an object they have come to be."""
+
+import base64
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple, Self
+
+from extensions.manifests.contents import MASK
+from extensions.manifests.objects import Manifest
+
+SHORTEST_SECRET = 4  # in running text, a shorter one would hide more words than secrets
+
+Steps = Sequence[str | int]
+
+
+class Mask(NamedTuple):
+    """One value of one object in a list of them."""
+
+    position: int
+    steps: Steps
+    lines: Sequence[int] = ()  # with none, all of it
+
+
+class Masked(str):
+    """Reads as its mask, and compares as the value behind it. So a comparison sees a change that it cannot quote."""
+
+    __slots__ = ("_hidden",)
+    _hidden: Any
+
+    def __new__(cls, hidden: Any, lines: Sequence[int] = ()) -> Self:
+        shown = (MASK if number in lines else line for number, line in enumerate(str(hidden).split("\n")))
+        self = super().__new__(cls, "\n".join(shown) if lines else MASK)
+        self._hidden = hidden
+        return self
+
+    def __eq__(self, other: object) -> bool:
+        return bool(self._hidden == (other._hidden if isinstance(other, Masked) else other))
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    def __hash__(self) -> int:
+        return hash(self._hidden)
+
+    def __reduce__(self) -> tuple[type[str], tuple[str]]:
+        return str, (str(self),)  # a cache gets only the mask
+
+
+def with_masks(manifests: Sequence[Manifest], masks: Iterable[Mask]) -> list[Manifest]:
+    """It shares with the manifests whatever it does not hide."""
+    shown = list(manifests)
+    for position, steps, lines in masks:
+        shown[position] = _masked_at(shown[position], steps, lines)
+    return shown
+
+
+def hidden_texts(manifests: Sequence[Manifest], masks: Iterable[Mask]) -> Iterator[str]:
+    for position, steps, lines in masks:
+        value: Any = manifests[position]
+        for step in steps:
+            value = value[step]
+        yield from (value.split("\n")[number].strip() for number in lines) if lines else [str(value)]
+
+
+def texts_in(value: Any) -> Iterator[str]:
+    """Every text and number at the ends of a JSON value."""
+    if isinstance(value, dict | list):
+        for inner in value.values() if isinstance(value, dict) else value:
+            yield from texts_in(inner)
+    elif value is not None and not isinstance(value, bool):
+        yield str(value)
+
+
+def spellings(secrets: Iterable[str]) -> list[str]:
+    """As a template or a server would quote them. The longest come first, since one may hold another."""
+    texts = {text for secret in secrets for text in (secret, *map(str.strip, secret.split("\n")))}
+    forms = {
+        form
+        for text in texts
+        if len(text) >= SHORTEST_SECRET
+        for form in (text, json.dumps(text, ensure_ascii=False)[1:-1], base64.b64encode(text.encode()).decode())
+    }
+    return sorted(forms, key=len, reverse=True)
+
+
+def redacted(message: str, secrets: Iterable[str]) -> str:
+    for spelling in spellings(secrets) if message else ():
+        message = message.replace(spelling, MASK)
+    return message
+
+
+def _masked_at(value: Any, steps: Steps, lines: Sequence[int]) -> Any:
+    if not steps:
+        return Masked(value, lines)
+    copy = value.copy()
+    copy[steps[0]] = _masked_at(value[steps[0]], steps[1:], lines)
+    return copy
