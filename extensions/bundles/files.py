@@ -3,6 +3,7 @@
 import gzip
 import hashlib
 import io
+import os
 import re
 import stat
 import struct
@@ -35,6 +36,8 @@ _ABSOLUTE = re.compile(r"/|[A-Za-z]:/")
 
 _BUNDLE_FOLDERS = ("manifests", "metadata")
 MANIFEST_SUFFIXES = (".yaml", ".yml", ".json")
+KUSTOMIZATION_NAMES = ("kustomization.yaml", "kustomization.yml", "Kustomization")
+_CHART_NAME = "Chart.yaml"
 _UNNAMED = "manifest.yaml"
 _ZIP_DIRECTORY_ENTRY = b"PK\x01\x02"
 _ZIP64_COUNT = 0xFFFF  # the number is kept in another record
@@ -66,6 +69,10 @@ class Collector:
         if not parts or any(map(is_clutter, parts)):
             return None
         return "/".join(parts)
+
+    @property
+    def is_full(self) -> bool:
+        return self._entries > MAX_FILES or self._bytes > MAX_UNPACKED_BYTES
 
     def add(self, path: str, content: bytes) -> None:
         if path in self.files:
@@ -116,10 +123,10 @@ def _unwrapped(files: Files) -> Files:
 
 
 def read_path(path: Path) -> Files:
-    """The files of a folder, an archive or a single manifest on disk."""
+    """The files of a folder, an archive or a single manifest on disk. A kustomization brings its bases along."""
     try:
         if path.is_dir():
-            return _unwrapped(_read_folder(path))
+            return _with_bases(path) or _unwrapped(_read_folder(path))
         with path.open("rb") as archive:
             return read_archive(archive.read(MAX_ARCHIVE_BYTES + 1), str(path))
     except OSError as error:
@@ -146,17 +153,44 @@ def digest_of(files: Files) -> str:
     return f"sha256:{digest.hexdigest()}"
 
 
+def holds_kustomization(folder: Path) -> bool:
+    return any((folder / name).is_file() for name in KUSTOMIZATION_NAMES)
+
+
+def check_link(path: Path, folder: Path) -> None:
+    """A link in somebody else's files could send a private file to the server, such as .git/config."""
+    target, inside = Path(os.path.realpath(path)), folder.resolve()
+    if not target.is_relative_to(inside) or any(map(is_clutter, target.relative_to(inside).parts)):
+        raise InputError(f"{str(path)!r} is a link that leaves {folder}. Put the file itself in its place.")
+
+
+def _with_bases(folder: Path) -> Files | None:
+    is_another_format = (folder / _CHART_NAME).exists() or (folder / "metadata/annotations.yaml").exists()
+    if is_another_format or not holds_kustomization(folder):
+        return None
+    from extensions.bundles.kustomize.disk import with_bases  # which builds on this module
+
+    return with_bases(folder)
+
+
 def _read_folder(root: Path) -> Files:
     collector = Collector(str(root))
-    folders = [root]
+    folders = [(root, False)]
     while folders:
-        for entry in sorted(folders.pop().iterdir()):
+        folder, follows_links = folders.pop()
+        follows_links = follows_links or (folder / _CHART_NAME).is_file() or holds_kustomization(folder)
+        for entry in sorted(folder.iterdir()):
             if is_clutter(entry.name):
                 continue
             name, status = entry.relative_to(root).as_posix(), entry.lstat()
+            if follows_links and stat.S_ISLNK(status.st_mode):
+                check_link(entry, root)
+                status = entry.stat()
+                if any(map(entry.samefile, entry.parents)):
+                    raise collector.refusal(name, "is a link to a folder that holds it")
             path = collector.admit(name, status.st_size if stat.S_ISREG(status.st_mode) else 0)
             if stat.S_ISDIR(status.st_mode):
-                folders.append(entry)
+                folders.append((entry, follows_links))
             elif not stat.S_ISREG(status.st_mode):
                 raise collector.not_a_file(name)
             elif path:

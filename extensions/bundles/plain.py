@@ -5,8 +5,9 @@ import json
 import re
 import zlib
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import PurePosixPath
+from posixpath import basename
 
 from extensions.bundles import validators
 from extensions.bundles.documents import (
@@ -32,16 +33,8 @@ PLAIN = "plain"
 
 INSTALL_HOOKS = {"pre-install", "post-install", "crd-install"}
 
-CHART = "a Helm chart, which Leastwise does not render. Give it the output of `helm template --include-crds`"
-KUSTOMIZATION = "a kustomization, which Leastwise does not render. Give it the output of `kustomize build`"
+CHART = "a Helm chart, not an image. Declare it with the source's keys chart and repository"
 
-_MARKERS = {
-    "Chart.yaml": CHART,
-    "kustomization.yaml": KUSTOMIZATION,
-    "kustomization.yml": KUSTOMIZATION,
-    "Kustomization": KUSTOMIZATION,
-}
-_MARKERS_IN_ANY_CASE = {name.lower(): what for name, what in _MARKERS.items()}  # as macOS and Windows find them
 _ARCHIVE_HEAD_BYTES = 64 * 1024
 
 _OTHER_TOOLS = ("chart", "kustomization", "readme")
@@ -61,11 +54,13 @@ class PlainRenderer(Renderer[LoadedBundle]):
     format = PLAIN
 
     def recognizes(self, files: Files) -> bool:
-        """Refuses a chart or a kustomization: as plain manifests, its files would give other objects than it means."""
-        budget = Budget()
-        for path in sorted(files, key=lambda path: (path.count("/"), path)):  # an overlay before its bases
-            if what := _marked_as(PurePosixPath(path), files[path], budget):
-                raise InputError(f"{path}: this is {what}.")
+        """Refuses a chart among the files: as plain manifests, it would give other objects than it means."""
+        if charts := marker_files(files, ("Chart.yaml",)):
+            cause = "Give Leastwise the chart's own folder, with Chart.yaml, spelled so, at its top"
+            raise InputError(f"{charts[0]}: this is a Helm chart among other files. {cause}.")
+        for path in sorted(files):
+            if path.lower().endswith((".tgz", ".tar.gz")) and not is_hidden(path) and _is_packaged_chart(files[path]):
+                raise InputError(f"{path}: this is a Helm chart inside a folder. Give Leastwise that file alone.")
         return True
 
     def load(self, files: Files) -> LoadedBundle:
@@ -76,9 +71,12 @@ class PlainRenderer(Renderer[LoadedBundle]):
             found = _read_file(path, files[path], budget, alone=len(files) == 1)
             if found is None:
                 warnings.append(f"{path} is left out: it is not a Kubernetes manifest.")
-            return [_prepared(item, warnings) for item in found or []]
+            return [prepared(item, warnings) for item in found or []]
 
-        objects = without_later_hooks(read_each(files, read, budget), warnings)
+        return self.bundle_of(read_each(files, read, budget), warnings)
+
+    def bundle_of(self, objects: list[Shipped], warnings: list[str]) -> LoadedBundle:
+        objects = without_later_hooks(objects, warnings)
         if not objects:
             raise InputError("The bundle holds no Kubernetes objects. Manifests go in .yaml, .yml or .json files.")
         refuse_duplicates(objects)
@@ -149,6 +147,14 @@ def without_later_hooks(objects: list[Shipped], warnings: list[str]) -> list[Shi
     return kept
 
 
+def marker_files(files: Files, names: Collection[str], *, hidden_too: bool = False) -> list[str]:
+    """The files by which another tool knows its folders, from the top down. In any case, as macOS finds them."""
+    budget, folded = Budget(), {name.lower() for name in names}
+    named = [path for path in files if basename(path).lower() in folded and (hidden_too or not is_hidden(path))]
+    found = [path for path in named if _is_marker(path, files[path], budget, is_spelled_so=basename(path) in names)]
+    return sorted(found, key=lambda path: (path.count("/"), path))
+
+
 def _at_home(subject: Manifest, namespace: str) -> Manifest:
     if subject["kind"] != "ServiceAccount" or subject.get("namespace"):
         return subject
@@ -159,8 +165,7 @@ def _read_file(path: str, data: bytes, budget: Budget, alone: bool) -> list[Ship
     """None for a file that is not meant as a manifest. One that is meant so and is broken is an error."""
     name = PurePosixPath(path.lower())
     named_as_manifest = name.suffix in MANIFEST_SUFFIXES
-    hidden = any(part.startswith(".") for part in name.parts)
-    if not alone and (hidden or (name.suffix and not named_as_manifest)):
+    if not alone and (is_hidden(path) or (name.suffix and not named_as_manifest)):
         return None
     try:
         objects = read_objects(data, path, budget)
@@ -175,7 +180,7 @@ def _read_file(path: str, data: bytes, budget: Budget, alone: bool) -> list[Ship
     return None if any(is_kustomization(item.manifest) for item in objects) else objects
 
 
-def _prepared(item: Shipped, warnings: list[str]) -> Shipped:
+def prepared(item: Shipped, warnings: list[str]) -> Shipped:
     if item.manifest["kind"] == CSV_KIND:
         raise InputError(
             f"{item.source} holds a {CSV_KIND}, but {ANNOTATIONS} is missing. "
@@ -205,21 +210,19 @@ def _content_version(objects: list[Shipped]) -> str:
     return f"0.0.0+{hashlib.sha256(content.encode()).hexdigest()[:12]}"
 
 
-def _marked_as(path: PurePosixPath, data: bytes, budget: Budget) -> str:
-    if any(part.startswith(".") for part in path.parts):
-        return ""
-    if path.name.lower().endswith((".tgz", ".tar.gz")):
-        return CHART if _is_packaged_chart(data) else ""
-    if not (what := _MARKERS_IN_ANY_CASE.get(path.name.lower())):
-        return ""
+def is_hidden(path: str) -> bool:
+    return path.startswith(".") or "/." in path
+
+
+def _is_marker(path: str, data: bytes, budget: Budget, *, is_spelled_so: bool) -> bool:
     try:
-        documents = read_documents(data, str(path), budget)
+        documents = read_documents(data, path, budget)
     except InputError:
         if budget.is_spent:
             raise
-        return _MARKERS.get(path.name, "")
+        return is_spelled_so
     # Manifests take these names too: `helm template > chart.yaml`, or Flux's own kind Kustomization.
-    return "" if any(map(_is_object, documents)) else what
+    return not any(map(_is_object, documents))
 
 
 def _is_object(document: object) -> bool:

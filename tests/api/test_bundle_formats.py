@@ -6,9 +6,14 @@ from tests.support.bundles import as_tar, config_map, plain_files
 FILES = plain_files(config_map()) | {"kustomization.yaml": b"namePrefix: p-\nresources: [object-0.yaml]\n"}
 
 
-def test_a_new_kustomization_is_refused_by_name_and_nothing_is_stored(admin_api):
-    before = stored()
-    assert "kustomization.yaml: this is a kustomization" in admin_api.upload(400, as_tar(FILES))["fields"]["file"][0]
+def test_an_uploaded_kustomization_is_built_and_installed(operator, admin_api):
+    assert admin_api.upload(201, as_tar(FILES))["format"] == "kustomize"
+    assert operator.install(files=FILES).get("ConfigMap", "p-settings")
+
+
+def test_one_with_a_remote_base_is_refused_by_name_and_nothing_is_stored(admin_api):
+    before, files = stored(), FILES | {"kustomization.yaml": b"resources: [https://example.invalid/acme/widgets]"}
+    assert "acme/widgets' is remote" in admin_api.upload(400, as_tar(files))["fields"]["file"][0]
     assert stored() == before
 
 

@@ -156,3 +156,33 @@ def test_an_archive_is_known_by_its_content_whatever_its_name(archive):
 def test_a_folder_may_wrap_the_bundle_too(tmp_path):
     write_folder(FILES, tmp_path / "widgets")
     assert read_path(tmp_path) == FILES
+
+
+@pytest.fixture(params=["Chart.yaml", "kustomization.yaml"])
+def linking(request, tmp_path):
+    """The folder of a chart or a kustomization."""
+    (tmp_path / "private").write_bytes(b"")
+    return write_folder({request.param: b"a: b", "shared/a": b"text", ".git/config": b""}, tmp_path / "widgets")
+
+
+def test_a_link_inside_a_chart_or_a_kustomization_is_followed(linking):
+    (linking / "file").symlink_to("shared/a")
+    (linking / "folder").symlink_to("shared")
+    files = read_path(linking)
+    assert files["file"] == files["folder/a"] == b"text"
+
+
+@pytest.mark.parametrize(
+    ("target", "cause"),
+    [
+        ("../../private", "is a link that leaves"),
+        ("../.git/config", "is a link that leaves"),
+        ("..", "is a link to a folder that holds it"),
+        ("odd", "Too many levels"),
+        ("gone", "No such file"),
+    ],
+)
+def test_a_link_that_leaves_or_loops_is_refused_by_name(linking, target, cause):
+    (linking / "shared/odd").symlink_to(target)
+    with pytest.raises(InputError, match=f"shared/odd.* {cause}"):
+        read_path(linking)

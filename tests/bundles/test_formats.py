@@ -15,7 +15,6 @@ from tests.support.bundles import as_zip, bundle_files, config_map, manifest, pl
 
 MANIFESTS = plain_files(config_map())
 KUSTOMIZATION = b"namePrefix: p-\nresources: [object-0.yaml]\n"
-COMPONENT = b"{apiVersion: kustomize.config.k8s.io/v1alpha1, kind: Component, metadata: {name: a}}"
 CHART = b"{apiVersion: v2, name: widgets, version: 1.0.0}"
 
 
@@ -30,29 +29,21 @@ def packaged_chart(tmp_path):
 
 
 @pytest.mark.parametrize("wrapper", ["", "top/", "top/deeper/"])
-@pytest.mark.parametrize(
-    ("path", "content", "name"),
-    [
-        ("kustomization.yaml", KUSTOMIZATION, "a kustomization"),
-        ("kustomization.yml", KUSTOMIZATION.decode().encode("utf-16"), "a kustomization"),
-        ("Kustomization", b"", "a kustomization"),
-        ("Kustomization.yaml", KUSTOMIZATION, "a kustomization"),
-        ("kustomization.yaml", b"a: b: c", "a kustomization"),
-        ("components/a/kustomization.yaml", COMPONENT, "a kustomization"),
-        ("Chart.yaml", CHART, "a Helm chart"),
-        ("charts/widgets/Chart.yaml", CHART, "a Helm chart"),
-    ],
-)
-def test_a_chart_or_a_kustomization_is_refused_by_name(wrapper, path, content, name):
-    archive = as_zip({wrapper + path: data for path, data in (MANIFESTS | {path: content}).items()})
-    with pytest.raises(InputError, match=f"{path}: this is {name}, "):
-        load_bundle(read_archive(archive, "widgets.zip"))
+@pytest.mark.parametrize("name", ["kustomization.yaml", "kustomization.yml", "Kustomization"])
+def test_a_kustomization_is_known_by_any_of_its_names(wrapper, name):
+    archive = as_zip({wrapper + path: data for path, data in (MANIFESTS | {name: KUSTOMIZATION}).items()})
+    bundle = load_bundle(read_archive(archive, "widgets.zip"))
+    assert (bundle.format, [item.name for item in bundle.shipped]) == ("kustomize", ["p-settings"])
 
 
-def test_a_packaged_chart_is_refused_alone_in_a_folder_and_in_a_registry(packaged_chart, registry, tmp_path):
-    for files in (read_path(packaged_chart), MANIFESTS | read_path(packaged_chart.parent)):
-        with pytest.raises(InputError, match="this is a Helm chart"):
-            load_bundle(files)
+def test_a_chart_in_a_subfolder_is_refused_by_name():
+    with pytest.raises(InputError, match=r"charts/widgets/Chart\.yaml: this is a Helm chart among other files"):
+        load_bundle(MANIFESTS | {"charts/widgets/Chart.yaml": CHART})
+
+
+def test_a_packaged_chart_is_refused_among_manifests_and_as_an_image(packaged_chart, registry, tmp_path):
+    with pytest.raises(InputError, match="this is a Helm chart inside a folder"):
+        load_bundle(MANIFESTS | read_path(packaged_chart.parent))
     helm(tmp_path, "push", packaged_chart, f"oci://{registry.host}/charts", "--plain-http")
     name, _, version = packaged_chart.stem.partition("-")
     with pytest.raises(RegistryError, match="this is a Helm chart"):
@@ -76,8 +67,8 @@ def test_an_operator_bundle_is_never_taken_for_either():
 
 
 @pytest.mark.parametrize("command", ["render", "grant", "review"])
-def test_the_offline_commands_refuse_a_folder_and_an_image(command, tmp_path, registry):
+def test_the_offline_commands_build_a_folder_and_an_image(command, tmp_path, registry):
     files = {f"manifests/{path}": data for path, data in (MANIFESTS | {"kustomization.yaml": KUSTOMIZATION}).items()}
     options = ["--namespace", "ops", *(["--service-account", "installer"] if command == "grant" else [])]
     for source in (write_folder(files, tmp_path / "widgets"), registry.push("kustomized", files)):
-        assert "kustomize build" in leastwise(command, source, *options, code=1).stderr
+        assert "p-settings" in leastwise(command, source, *options).stdout
