@@ -22,11 +22,16 @@ SUFFIXES = {"Bundle": ".tar.gz", "Catalog": ".upload"}
 @click.option("--to", "folder", type=click.Path(path_type=Path), metavar="DIR", help="Write a folder, with uploads.")
 @output_option("yaml", "json")
 def export(folder: Path | None, output: str) -> None:
-    """Write all that you may see as declarations. Credentials are left out."""
-    documents = connect().call("GET", "export/", query={"content": bool(folder)})["documents"]
+    """Write all that you may see as declarations. Credentials and sealed values are left out."""
+    client = connect()
+    documents = client.call("GET", "export/", query={"content": bool(folder)})["documents"]
     for document in filter(_lacks_its_file, documents):
         why = "you may not have its file" if folder else "its file is left out without --to DIR"
-        click.echo(printable(f"Warning: {document['kind']} {document['metadata']['name']}: {why}."), err=True)
+        _warn(document["kind"], document["metadata"]["name"], why)
+    for row in client.rows("extensions/"):
+        if sealed := [field for field, keys in row["status"].get("secret_keys", {}).items() if keys]:
+            why = f"{' and '.join(sealed)} cannot be exported. This control plane keeps what a file leaves out"
+            _warn("Extension", f"{row['cluster']}/{row['name']}", f"{why}; another needs it again")
     if not folder:
         click.echo(_text(documents, output), nl=False)
         return
@@ -34,6 +39,10 @@ def export(folder: Path | None, output: str) -> None:
         _move_content(document, folder)
     _write(path := folder / f"leastwise.{output}", _text(documents, output))
     click.echo(f"Wrote {len(documents)} declarations to {path}.", err=True)
+
+
+def _warn(kind: str, name: str, why: str) -> None:
+    click.echo(printable(f"Warning: {kind} {name}: {why}."), err=True)
 
 
 def _lacks_its_file(document: dict[str, Any]) -> bool:

@@ -13,8 +13,10 @@ from extensions.actions.access import administers, name_of, require_use
 from extensions.actions.declarations import checked
 from extensions.actions.errors import ConflictError, StaleError, blaming
 from extensions.actions.records import check_fields, lock, locked
+from extensions.bundles.helm import HELM
+from extensions.events.recording import field_changes
 from extensions.models import Bundle, Cluster, Extension, HeldByPin, ServiceAccount, UninstallPolicy
-from extensions.models.declaration import FIELDS, Effect, fields_named
+from extensions.models.declaration import FIELDS, WRITE_ONLY_FIELDS, Effect, fields_named
 from extensions.models.policies import strictest
 from extensions.planning.dependencies import dependents_of
 from extensions.planning.discretion import packages_for
@@ -38,11 +40,11 @@ NOTHING_UNREGISTERED = Unregistered()
 @dataclass(frozen=True)
 class Candidate:
     extension: Extension
-    before: dict[str, Any]  # its declaration until now; empty if it is new
+    before: dict[str, Any]  # its declaration until now, and a null for each write-only field that changes; empty if new
 
     @property
     def changed(self) -> set[str]:
-        return {name for name, value in self.extension.declaration().items() if self.before.get(name) != value}
+        return set(field_changes(self.before, self.extension.declaration()))
 
 
 def candidate_for(
@@ -83,7 +85,9 @@ def replaced(
     """For a declaration that is `checked`, by a person who may change this extension."""
     if declaration["namespace"] != extension.namespace:
         raise ValidationError({"namespace": "The install namespace cannot change. Uninstall, and install anew."})
-    candidate = Candidate(extension, extension.declaration())
+    _keep_release_name(extension, declaration["release_name"])
+    before = extension.declaration()
+    candidate = Candidate(extension, before | dict.fromkeys(_seal(extension, declaration)))
     _assign(user, extension, declaration, unregistered)
     changed = fields_named(names := candidate.changed)
     if extension.deleted_at:
@@ -136,15 +140,33 @@ def refuse_if_needed(user: User, extension: Extension) -> None:
 
 def _created(user: User, extension: Extension, declaration: Mapping[str, Any], unregistered: Unregistered) -> Candidate:
     extension.changed_by, extension.reason_since = name_of(user), timezone.now()
+    _seal(extension, declaration)
     _assign(user, extension, declaration, unregistered)
     note_change(user, extension, declaration.keys(), extension.approval)
     check_fields(extension)
     return Candidate(extension, {})
 
 
+def _keep_release_name(extension: Extension, wanted: str) -> None:
+    current = extension.release_name or extension.name
+    is_another = (wanted or extension.name) != current
+    if is_another and extension.applied_revision and extension.applied_revision.format == HELM:
+        problem = f"It is {current}, and cannot change, since every object would be renamed."
+        raise ValidationError({"release_name": f"{problem} Uninstall, and install anew."})
+
+
+def _seal(extension: Extension, declaration: Mapping[str, Any]) -> list[str]:
+    """Set the write-only fields that the declaration gives, and name those that this changes."""
+    given = {name: declaration[name] for name in WRITE_ONLY_FIELDS if name in declaration}
+    changed = [name for name, value in given.items() if not extension.holds(name, value)]
+    for name in changed:
+        setattr(extension, name, given[name])
+    return changed
+
+
 def _assign(user: User, extension: Extension, declaration: Mapping[str, Any], unregistered: Unregistered) -> None:
     for field in FIELDS:
-        if field.name not in ("service_account", "source"):  # these refer to other records
+        if not field.write_only and field.name not in ("service_account", "source"):  # those refer to other records
             setattr(extension, field.name, declaration[field.name])
     account = unregistered.account or _account(user, extension, declaration["service_account"])
     account.unregistered_namespaces = unregistered.namespaces

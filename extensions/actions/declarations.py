@@ -11,8 +11,9 @@ import jsonschema
 from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
 
 from extensions.actions.errors import blaming
+from extensions.manifests.values import merge_patch
 from extensions.models import Extension
-from extensions.models.declaration import FIELDS, object_of
+from extensions.models.declaration import FIELDS, WRITE_ONLY_FIELDS, object_of
 from extensions.models.fields import storable
 from extensions.sources import SOURCE_SCHEMA, SOURCES, source_of
 
@@ -22,7 +23,12 @@ VALIDATOR = jsonschema.Draft202012Validator(SCHEMA)
 
 
 def checked(declaration: Any) -> dict[str, Any]:
-    """The declaration with its defaults filled in. All that is wrong with its shape is reported at once."""
+    """The declaration with its defaults filled in. All that is wrong with its shape is reported at once.
+
+    A write-only field has no default. It is absent where it is to be kept, and empty where it is to be cleared.
+    """
+    if isinstance(declaration, dict):
+        declaration = declaration | _cleared(declaration)
     problems = defaultdict(list)
     for error in VALIDATOR.iter_errors(declaration):
         for path, message in explain(error):
@@ -34,12 +40,27 @@ def checked(declaration: Any) -> dict[str, Any]:
         raise ValidationError(dict.fromkeys(unstorable, "Holds a NUL or a broken character."))
     complete = _with_defaults(declaration, SCHEMA)
     for field in FIELDS:
-        if field.check:
+        if field.check and field.name in complete:
             with blaming(field.name):
                 field.check(complete[field.name])
         if field.is_set:
             complete[field.name] = sorted(set(complete[field.name]))
     return complete
+
+
+def patched(extension: Extension, patch: Any) -> Any:
+    """Its declaration after a JSON merge patch, with the write-only fields that the patch changes."""
+    declared = extension.declaration()
+    if not isinstance(patch, dict):
+        return patch
+    if "source" in patch:
+        patch = patch | {"source": patched_source(extension.source, patch["source"])}
+    patch = {name: value for name, value in patch.items() if name not in WRITE_ONLY_FIELDS or value != {}}
+    for name in WRITE_ONLY_FIELDS:
+        if isinstance(patch.get(name), dict):
+            with blaming(name):
+                declared[name] = getattr(extension, name)
+    return merge_patch(declared, patch) | _cleared(patch)
 
 
 def patched_source(source: Mapping[str, Any], patch: Any) -> Any:
@@ -58,6 +79,10 @@ def flat_declaration(extension: Extension) -> dict[str, Any]:
             parts = declared.pop(field.name)
             declared |= {name: parts[part.name] for name, part in field.inputs.items() if part.name in parts}
     return declared | dict.fromkeys(SOURCE_SCHEMA["properties"]) | source | {"kind": source_of(source).key}
+
+
+def _cleared(fields: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: {} for name in WRITE_ONLY_FIELDS if name in fields and fields[name] is None}
 
 
 def _with_defaults(value: Mapping[str, Any], schema: Mapping[str, Any]) -> dict[str, Any]:

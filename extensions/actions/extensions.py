@@ -9,11 +9,10 @@ from django.utils import timezone
 
 from extensions.actions.access import name_of, require_administrator, require_use
 from extensions.actions.candidates import Candidate, candidate_for, refuse_if_needed, replaced
-from extensions.actions.declarations import checked, patched_source
+from extensions.actions.declarations import checked, patched
 from extensions.actions.records import lock, locked
 from extensions.events.recording import record, record_created, record_updated
 from extensions.jobs.wake import wake_one
-from extensions.manifests.values import merge_patch
 from extensions.models import Cluster, Extension, Reason, State, UninstallPolicy
 from extensions.planning.dependencies import dependents_of
 from extensions.planning.discretion import OTHER_EXTENSION, known_to, packages_for, tell_administrators
@@ -34,9 +33,7 @@ def patch_extension(user: User, extension: Extension, patch: Any, *, if_generati
     """Apply a JSON merge patch to the declaration."""
     lock(extension.cluster)  # so that the account and the namespaces that it is checked against stay as they are
     extension = locked(user, extension, if_generation)
-    if isinstance(patch, dict) and "source" in patch:
-        patch = patch | {"source": patched_source(extension.source, patch["source"])}
-    return _store(user, replaced(user, extension, checked(merge_patch(extension.declaration(), patch))))
+    return _store(user, replaced(user, extension, checked(patched(extension, patch))))
 
 
 @transaction.atomic
@@ -78,7 +75,8 @@ def plan_removal(user: User, extension: Extension, policy: str) -> dict[str, Any
 @transaction.atomic
 def request_pass(user: User, extension: Extension, *, retry_recreation: bool = True) -> None:
     require_use(user, extension.service_account)
-    if extension.config.get("omitUnservedKinds"):  # the cluster may have gained a kind, so render anew
+    if extension.config.get("omitUnservedKinds") or "omitUnservedKinds" in extension.secret_keys["secret_config"]:
+        # The cluster may have gained a kind, so render anew.
         Extension.objects.filter(pk=extension.pk).update(planned_generation=0)
     if retry_recreation:
         extension.inventory.exclude(refusal={}).update(refusal={})
@@ -97,7 +95,9 @@ def _store(user: User, candidate: Candidate) -> Extension:
     extension = candidate.extension
     if not candidate.before:
         extension.save()
-        record_created(extension, name_of(user))
+        record_created(
+            extension, name_of(user), also=tuple(name for name, keys in extension.secret_keys.items() if keys)
+        )
     elif record_updated(extension, name_of(user), candidate.before):
         if "drift" in candidate.changed:  # what was cleared under the old ignore rules needs another look
             extension.inventory.update(verified_version="")

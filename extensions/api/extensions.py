@@ -18,8 +18,10 @@ from extensions.actions.extensions import declare_extension, patch_extension, re
 from extensions.actions.pausing import pause_extension, request_repair, resume_extension
 from extensions.actions.revisions import release_pin
 from extensions.api.formats import manifest_list
+from extensions.api.lists import texts
 from extensions.api.views import View
 from extensions.models import Extension, UninstallPolicy
+from extensions.models.declaration import WRITE_ONLY_FIELDS
 from extensions.models.status import listing
 from extensions.planning.grants import grant_for, missing_grant, pending_grants, unplanned, why_unplanned
 
@@ -33,6 +35,9 @@ MISSING_ONLY = OpenApiParameter("missing_only", bool, description="Only what the
 
 
 class StatusSerializer(serializers.ModelSerializer[Extension]):
+    secret_keys = serializers.DictField(
+        child=texts(), help_text="By write-only field, the dotted paths of what is stored in it."
+    )
     next_step = serializers.CharField()
     installed_version = serializers.CharField(allow_null=True)
     pinned_revision = serializers.IntegerField(source="pinned_revision.number", allow_null=True)
@@ -51,6 +56,7 @@ class StatusSerializer(serializers.ModelSerializer[Extension]):
             "resolution",
             "pinned_revision",
             "paused_by",
+            "secret_keys",
             "observed_generation",
             "reconciled_at",
             "conditions",
@@ -77,7 +83,10 @@ class ExtensionSchema(OpenApiSerializerExtension):  # type: ignore[no-untyped-ca
         read_only = auto_schema._map_serializer(ExtensionSerializer, "response", bypass_extensions=True)["properties"]
         declaration = _as_patch(SCHEMA) if self.target.partial and direction == "request" else SCHEMA
         schema = declaration | {"properties": read_only | declaration["properties"]}
-        return schema | {"required": list(schema["properties"])} if direction == "response" else schema
+        if direction != "response":
+            return schema
+        shown = {name: rule for name, rule in schema["properties"].items() if name not in WRITE_ONLY_FIELDS}
+        return schema | {"properties": shown, "required": list(shown)}
 
 
 def _as_patch(schema: dict[str, Any]) -> dict[str, Any]:
@@ -153,7 +162,10 @@ class Extensions(ListModelMixin, View[Extension]):
 
     @extend_schema(parameters=[IF_MATCH, ETAG], responses={200: ExtensionSerializer, 201: ExtensionSerializer})
     def update(self, request: Request, name: str, **route: Any) -> Response:
-        """Create or replace an extension. The same declaration again changes nothing."""
+        """Create or replace an extension. The same declaration again changes nothing.
+
+        A write-only field that is left out stays as it is stored, and a null clears it.
+        """
         expected = self._expected_generation(self.get_queryset().filter(name=name).first())
         body = declared(self.body)
         extension, created = declare_extension(self.user, self.cluster, name, body, if_generation=expected)
@@ -161,7 +173,10 @@ class Extensions(ListModelMixin, View[Extension]):
 
     @extend_schema(parameters=[IF_MATCH, ETAG])
     def partial_update(self, request: Request, **route: Any) -> Response:
-        """Apply a JSON merge patch. A null restores a default, and another kind of `source` replaces the old one."""
+        """Apply a JSON merge patch. A null restores a default, and another kind of `source` replaces the old one.
+
+        A null inside `values` removes that key. To store a null there, use PUT.
+        """
         extension = self.get_object()
         expected = self._expected_generation(extension)
         return self.show(patch_extension(self.user, extension, declared(self.body), if_generation=expected))

@@ -9,9 +9,10 @@ from django.db import transaction
 from django.utils import timezone
 
 from extensions.events.outbox import enqueue
+from extensions.manifests.values import same
 from extensions.models import Bundle, Event, EventType, RegistryCredential, Sink, Token
 from extensions.models.base import Subject
-from extensions.models.declaration import FIELDS
+from extensions.models.declaration import FIELDS, WRITE_ONLY_FIELDS
 
 FOLDING_WINDOW = timedelta(minutes=30)
 
@@ -66,8 +67,9 @@ class Declared(Protocol):
     def declaration(self) -> dict[str, Any]: ...
 
 
-def record_created(thing: Declared, actor: str) -> None:
-    _record(thing, "Created", "was created.", actor, field_changes({}, thing.declaration()))
+def record_created(thing: Declared, actor: str, *, also: tuple[str, ...] = ()) -> None:
+    changes = field_changes({}, thing.declaration()) | {field: {} for field in also}
+    _record(thing, "Created", "was created.", actor, changes)
 
 
 def record_updated(thing: Declared, actor: str, before: dict[str, Any], *, also: tuple[str, ...] = ()) -> bool:
@@ -103,8 +105,12 @@ def _record(thing: Declared, reason: str, predicate: str, actor: str, changes: d
 
 
 def field_changes(before: dict[str, Any], after: dict[str, Any]) -> dict[str, Any]:
-    return {
-        field: {} if field in UNQUOTED_FIELDS else {"from": before.get(field), "to": value}
-        for field, value in after.items()
-        if before.get(field) != value
-    }
+    """No declaration holds a write-only field, so either side names one only to say that it changes."""
+    changes: dict[str, Any] = {}
+    for field, value in after.items():
+        if field in UNQUOTED_FIELDS:
+            if not same(before.get(field), value):
+                changes[field] = {}
+        elif before.get(field) != value:
+            changes[field] = {"from": before.get(field), "to": value}
+    return changes | {field: {} for field in WRITE_ONLY_FIELDS if field in before or field in after}

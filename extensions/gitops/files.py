@@ -6,26 +6,15 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 from extensions.archives import is_clutter
-from extensions.bundles.config import SCHEMA as CONFIG
 from extensions.errors import InputError
 from extensions.gitops.references import embed, read_file, references
+from extensions.gitops.scalars import type_free_form
 from extensions.manifests.yaml import read_documents
-from extensions.manifests.yaml.builder import Unquoted, resolve
 
 SUFFIXES = (".yaml", ".yml", ".json")
 STDIN = Path("-")
 
 Placed = tuple[str, dict[str, Any]]
-
-Schema = dict[str, Any]
-
-# Where a document holds Kubernetes' own fields. The server takes their types as they come.
-_CONFIGS: dict[str, Schema] = {
-    "Extension": CONFIG,
-    "ClusterExtension": {
-        "properties": {"inline": {"properties": CONFIG["properties"] | {"watchNamespace": {"type": "string"}}}}
-    },
-}
 
 
 class _File(NamedTuple):
@@ -113,9 +102,7 @@ def parse(data: bytes, source: str) -> Iterator[tuple[str, dict[str, Any]]]:
     if strays := [place for place, document in zip(places, documents, strict=True) if not isinstance(document, dict)]:
         raise InputError(*(f"{place}: expected a mapping with apiVersion, kind and metadata." for place in strays))
     for place, document in zip(places, documents, strict=True):
-        spec, schema = document.get("spec"), _CONFIGS.get(str(document.get("kind")))
-        if schema and isinstance(spec, dict) and "config" in spec:
-            spec["config"] = _typed(spec["config"], schema)
+        type_free_form(document)
         yield place, document
 
 
@@ -126,12 +113,3 @@ def _unlisted(document: Any) -> list[Any]:
     elif isinstance(document, dict) and document.keys() == {"documents"}:
         document = document["documents"]
     return document if isinstance(document, list) else [document]
-
-
-def _typed(value: Any, schema: Schema) -> Any:
-    if isinstance(value, list):
-        return [_typed(item, schema.get("items", {})) for item in value]
-    if isinstance(value, dict):
-        known, other = schema.get("properties", {}), schema.get("additionalProperties") or {}
-        return {key: _typed(item, known.get(key, other)) for key, item in value.items()}
-    return resolve(str(value)) if isinstance(value, Unquoted) and schema.get("type") != "string" else value

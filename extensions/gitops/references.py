@@ -7,8 +7,10 @@ from typing import Any
 
 from extensions.archives import MIB
 from extensions.bundles.files import pack, read_path
+from extensions.bundles.helm.values import read_values
 from extensions.errors import InputError
-from extensions.manifests.yaml import decode
+from extensions.gitops.scalars import typed_config
+from extensions.manifests.yaml import decode, read_documents
 
 MAX_FILE_BYTES = 90 * MIB  # as base64, it still fits a request
 
@@ -19,6 +21,11 @@ REFERENCES = {
     "Sink": {"url_file": "url", "secret_file": "secret"},
     "Catalog": {"path": "content"},
     "Bundle": {"path": "content"},
+    "Extension": {
+        "values_file": "values",
+        "secret_values_file": "secret_values",
+        "secret_config_file": "secret_config",
+    },
 }
 ONE_LINE = ("url", "secret")
 
@@ -66,6 +73,9 @@ def _fill(spec: dict[str, Any], target: str, path: Path | None) -> None:
         raise InputError("Must name a file.")
     if spec.get(target):
         raise InputError(f"Give either this or {target}.")
+    if target in REFERENCES["Extension"].values():
+        spec[target] = _mapping_in(path, target)
+        return
     if target != "content":
         text = decode(read_file(path), str(path))
         spec[target] = text.strip() if target in ONE_LINE else text
@@ -73,3 +83,19 @@ def _fill(spec: dict[str, Any], target: str, path: Path | None) -> None:
     is_folder = os.path.isdir(path)  # noqa: PTH112 (Path.is_dir raises where reading would say why)
     spec["content"] = base64.b64encode(pack(read_path(path)) if is_folder else read_file(path)).decode()
     spec.setdefault("filename", f"{path.resolve().name}.tar.gz" if is_folder else path.name)
+
+
+def _mapping_in(path: Path, target: str) -> dict[str, Any]:
+    mapping = (_read_config if target == "secret_config" else read_values)(read_file(path), str(path))
+    if isinstance(seal := mapping.get("sops"), dict) and "mac" in seal:
+        raise InputError(f"{path}: is encrypted with SOPS. Decrypt it first.")
+    if not mapping and target != "values":  # far more often a step of a pipeline that failed than a wish
+        raise InputError(f"{path}: is empty. To clear what is stored, declare `{target}: null`.")
+    return mapping
+
+
+def _read_config(data: bytes, source: str) -> dict[str, Any]:
+    match read_documents(data, source, verbatim=True) or [{}]:
+        case [dict() as config]:
+            return dict(typed_config(config))
+    raise InputError(f"{source}: must be one YAML document, with keys and values at the top.")

@@ -1,10 +1,13 @@
-"""JSON values: copies, content digests, and merge patches (RFC 7386)."""
+"""JSON values: copies, comparisons, content digests, and merge patches (RFC 7386)."""
 
 import hashlib
 import json
+from collections.abc import Iterator, Mapping
 from typing import Any, TypeVar, cast
 
 Value = TypeVar("Value")
+
+EXPONENT_FROM = 1e16  # such a float is written without a point, and Postgres gives it back as an integer
 
 
 def copied(value: Value) -> Value:
@@ -16,6 +19,24 @@ def copied(value: Value) -> Value:
     else:
         return value
     return cast("Value", copy)
+
+
+def same(one: Any, other: Any) -> bool:
+    """Equal, and of the same types throughout. Python takes 1, 1.0 and true for equal."""
+    if isinstance(one, dict) and isinstance(other, dict):
+        return one.keys() == other.keys() and all(same(item, other[key]) for key, item in one.items())
+    if isinstance(one, list) and isinstance(other, list):
+        return len(one) == len(other) and all(map(same, one, other))
+    if one == other and isinstance(one, int | float):
+        return type(one) is type(other) or abs(one) >= EXPONENT_FROM
+    return bool(one == other)
+
+
+def dotted_paths(mapping: Mapping[str, Any]) -> Iterator[str]:
+    """The way to each value that is no mapping with keys. A dot within a key is escaped, as for Helm's `--set`."""
+    for key, item in sorted(mapping.items()):
+        step = key.replace(".", r"\.")
+        yield from (f"{step}.{rest}" for rest in dotted_paths(item)) if item and isinstance(item, dict) else [step]
 
 
 def digest(value: Any) -> str:

@@ -8,6 +8,8 @@ from typing import Any
 from django.db.models import TextChoices
 
 from extensions.bundles.config import check_config
+from extensions.bundles.helm.chart import check_release_name
+from extensions.errors import InputError
 from extensions.models.policies import Approval, Detection, UninstallPolicy
 from extensions.windows import DAYS, check_time_zones
 
@@ -43,19 +45,20 @@ class Property:
 
 @dataclass(frozen=True, kw_only=True)
 class Field(Property):
-    """A key at the top of the declaration, stored in the `Extension` column of its name."""
+    """A key at the top of the declaration, stored in the `Extension` column of its name, or sealed behind it."""
 
     effect: Effect  # with no default, so that no field skips approval by omission
     inputs: Mapping[str, Property] = field(default_factory=dict)  # a form asks for these parts, by these names
     basic: bool = False  # a form shows it without being asked for more
     confidential: bool = False  # events say only that it changed
+    write_only: bool = False  # it is sealed and never given back; left out it is kept, and a null clears it
     is_set: bool = False  # its entries are kept in order, and once each
     overrides_pin: bool = False  # it makes a revision even while a rollback is pinned
     while_uninstalling: bool = False  # it can still change then
 
     @property
     def is_required(self) -> bool:
-        return "default" not in self.schema
+        return "default" not in self.schema and not self.write_only
 
     @property
     def is_held_by_a_pin(self) -> bool:
@@ -74,6 +77,23 @@ def one_of(default: TextChoices) -> Schema:
 def list_of(items: Schema, at_most: int, description: str = "") -> Schema:
     schema = {"type": "array", "items": items, "maxItems": at_most, "default": []}
     return schema | {"description": description} if description else schema
+
+
+def sealed_mapping(description: str) -> Schema:
+    rules = "It is encrypted, and never given back. Left out it is kept, and a null clears it."
+    return {"type": "object", "writeOnly": True, "nullable": True, "description": f"{description} {rules}"}
+
+
+def _check_release_name(name: str) -> None:
+    if name:
+        check_release_name(name)
+
+
+def _check_secret_config(config: object) -> None:
+    try:
+        check_config(config)
+    except InputError as error:
+        raise InputError(*(f"secret_{problem}" for problem in error.problems)) from None
 
 
 NAME = {"type": "string", "minLength": 1, "maxLength": 63}
@@ -181,11 +201,22 @@ FIELDS = (
         example="replicaCount: 2",
     ),
     Field(
+        "secret_values",
+        sealed_mapping("Merged over `values`."),
+        effect=Effect.CODE,
+        confidential=True,
+        write_only=True,
+        basic=True,
+        help="Passwords and keys, as YAML that is merged over the values. They are encrypted, and never shown again.",
+        example="auth:\n  password: …",
+    ),
+    Field(
         "release_name",
         {"type": "string", "maxLength": 53, "default": ""}
         | {"description": "What a chart sees as `.Release.Name`. With none, the extension's name."},
         effect=Effect.CODE,
-        help="What a chart sees as .Release.Name. With none, the extension's name.",
+        check=_check_release_name,
+        help="What a chart sees as .Release.Name. With none, the extension's name. It cannot change once installed.",
     ),
     Field(
         "config",
@@ -198,6 +229,16 @@ FIELDS = (
         "commonAnnotations, imagePullSecrets, patches, imageMirrors, omitKinds, omitUnservedKinds, aggregatedRoles "
         "and certificateProvider.",
         example="deploymentConfig:\n  nodeSelector:\n    kubernetes.io/os: linux",
+    ),
+    Field(
+        "secret_config",
+        sealed_mapping("Merged over `config`, whose keys it has. Lists are appended."),
+        effect=Effect.CODE,
+        confidential=True,
+        write_only=True,
+        check=_check_secret_config,
+        help="The part of the config that holds a password. It is encrypted, and never shown again.",
+        example="deploymentConfig:\n  env:\n    - {name: PASSWORD, value: …}",
     ),
     Field("drift", object_of(DRIFT, default={}), effect=Effect.SETTING, inputs={each.name: each for each in DRIFT}),
     Field(
@@ -239,6 +280,7 @@ FIELDS = (
         label="On uninstall",
     ),
 )
+WRITE_ONLY_FIELDS = tuple(each.name for each in FIELDS if each.write_only)
 
 
 def fields_named(names: Iterable[str]) -> list[Field]:

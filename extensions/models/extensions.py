@@ -8,16 +8,20 @@ from django.db import models
 from django.db.models.functions import Now
 from django.utils import timezone
 
+from extensions.manifests.values import dotted_paths, same
 from extensions.models.accounts import ServiceAccount
 from extensions.models.base import Record, Subject, validate_label
 from extensions.models.bundles import Bundle
 from extensions.models.clusters import Cluster
-from extensions.models.declaration import FIELDS
-from extensions.models.fields import ForeignJSONField, ForeignTextField, seal, unseal
+from extensions.models.declaration import FIELDS, WRITE_ONLY_FIELDS
+from extensions.models.fields import SEALED_PREFIX, ForeignJSONField, ForeignTextField, seal, unseal
 from extensions.models.jobs import Leasable
 from extensions.models.policies import Approval, UninstallPolicy
 from extensions.models.revisions import Revision
+from extensions.models.sealed import LostKeyError, opening
 from extensions.models.status import Reason, State
+
+UNOPENED = "(no key opens it)"
 
 
 class HeldByPin(models.TextChoices):
@@ -135,7 +139,7 @@ class Extension(Record, Leasable):
 
     @property
     def secret_values(self) -> dict[str, Any]:
-        return unseal(self.sealed_secret_values) if self.sealed_secret_values else {}
+        return self._opened("secret_values")
 
     @secret_values.setter
     def secret_values(self, values: dict[str, Any]) -> None:
@@ -143,11 +147,22 @@ class Extension(Record, Leasable):
 
     @property
     def secret_config(self) -> dict[str, Any]:
-        return unseal(self.sealed_secret_config) if self.sealed_secret_config else {}
+        return self._opened("secret_config")
 
     @secret_config.setter
     def secret_config(self, config: dict[str, Any]) -> None:
         self.sealed_secret_config = seal(config) if config else ""
+
+    @property
+    def secret_keys(self) -> dict[str, list[str]]:
+        """By write-only field, the dotted paths of what is set in it."""
+        keys = {}
+        for name in WRITE_ONLY_FIELDS:
+            try:
+                keys[name] = list(dotted_paths(self._opened(name)))
+            except LostKeyError:
+                keys[name] = [UNOPENED]
+        return keys
 
     @property
     def package(self) -> str:
@@ -180,7 +195,21 @@ class Extension(Record, Leasable):
         """False while a change of account waits: the new one must not apply what only the old one was given."""
         return bool(self.target_revision and self.target_revision.service_account == str(self.service_account))
 
+    def holds(self, name: str, value: Any) -> bool:
+        """Whether a write-only field has this value. Only someone who may change it may learn the answer."""
+        try:
+            return same(self._opened(name), value)
+        except LostKeyError:
+            return False
+
     def declaration(self) -> dict[str, Any]:
+        """Without the write-only fields."""
         account = self.service_account
         reference = account.name if account.namespace == self.namespace else str(account)
-        return {field.name: getattr(self, field.name) for field in FIELDS} | {"service_account": reference}
+        declared = {field.name: getattr(self, field.name) for field in FIELDS if not field.write_only}
+        return declared | {"service_account": reference}
+
+    def _opened(self, name: str) -> dict[str, Any]:
+        sealed = getattr(self, SEALED_PREFIX + name)
+        with opening(lambda: f"{name} of {self}", "Put the former key back, or replace or clear the whole field."):
+            return unseal(sealed) if sealed else {}

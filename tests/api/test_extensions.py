@@ -23,6 +23,7 @@ def test_a_new_extension_has_its_defaults_and_a_status(declared, declaration):
         "resolution": {},
         "pinned_revision": None,
         "paused_by": "",
+        "secret_keys": {"secret_values": [], "secret_config": []},
         "observed_generation": 0,
         "reconciled_at": None,
         "conditions": [],

@@ -9,6 +9,7 @@ from extensions.actions.gitops.applying import apply_documents
 from extensions.actions.previews import preview_extension
 from extensions.models import Extension
 from extensions.models.declaration import FIELDS, Effect, Field, fields_named
+from extensions.models.fields import SEALED_PREFIX
 from extensions.web.forms.extensions import InstallForm
 from tests.ingest.support import releases
 from tests.support.uploads import add_catalog
@@ -16,21 +17,26 @@ from tests.support.uploads import add_catalog
 
 def test_a_field_cannot_be_declared_without_its_effect():
     with pytest.raises(TypeError, match="effect"):
-        Field("values", {"type": "object"})
+        Field("ticket", {"type": "object"})
 
 
 def test_a_name_that_is_no_field_never_passes_for_harmless():
     with pytest.raises(KeyError):
-        fields_named(["values"])
+        fields_named(["ticket"])
 
 
 def test_what_a_member_may_not_change_unseen_is_code():
-    assert {field.name for field in FIELDS if field.effect == Effect.CODE} >= {"source", "config", "service_account"}
+    code = {"source", "config", "service_account", "values", "secret_values", "secret_config"}
+    assert {field.name for field in FIELDS if field.effect == Effect.CODE} >= code
+
+
+def test_events_never_quote_a_write_only_field():
+    assert all(field.confidential for field in FIELDS if field.write_only)
 
 
 @pytest.mark.parametrize("field", FIELDS, ids=lambda field: field.name)
 def test_each_field_has_a_column_and_is_in_the_schema(field):
-    assert Extension._meta.get_field(field.name).concrete
+    assert Extension._meta.get_field(SEALED_PREFIX + field.name if field.write_only else field.name).concrete
     assert field.name in SCHEMA["properties"]
 
 

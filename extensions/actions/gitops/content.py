@@ -7,6 +7,7 @@ from django.contrib.auth.models import Group, User
 from django.core.exceptions import PermissionDenied, ValidationError
 from django.db.models import Prefetch, Q, QuerySet
 
+from extensions.actions.access import may_use
 from extensions.actions.bundles import upload_bundle
 from extensions.actions.candidates import Candidate, candidate_for
 from extensions.actions.catalogs import register_catalog, update_catalog
@@ -17,8 +18,10 @@ from extensions.actions.gitops import olm, schemas
 from extensions.actions.gitops.clusters import ON_A_CLUSTER
 from extensions.actions.gitops.documents import Declaration, Kind, Spec, content_in, own_teams_named, without
 from extensions.bundles.files import digest_of, read_archive
+from extensions.events.recording import field_changes
 from extensions.models import PRESETS, Bundle, Catalog, CatalogUpload, Extension
 from extensions.models.base import reads_everything
+from extensions.models.declaration import WRITE_ONLY_FIELDS
 from extensions.planning.holds import held_back
 
 NEEDS_FILE = "It is not stored here, so its file is needed. `leastwise export --to DIR` writes the files too."
@@ -134,6 +137,7 @@ class BundleKind(Kind[Bundle]):
 class ExtensionKind(Kind[Extension]):
     schema = schemas.EXTENSION
     lookups = ON_A_CLUSTER
+    credentials = WRITE_ONLY_FIELDS
 
     def rows(self, user: User) -> QuerySet[Extension]:
         visible = Extension.objects.visible_to(user).filter(deleted_at=None)
@@ -146,6 +150,11 @@ class ExtensionKind(Kind[Extension]):
         if declared.from_olm and (row := self.find(user, declared)):
             declared.spec |= without(row.declaration(), *olm.DECLARES)
         declared.spec = checked(declared.spec)
+
+    def stored_credentials(self, user: User, row: Extension, spec: Spec) -> set[str]:
+        given = spec.keys() & self.credentials
+        may_learn = given and may_use(user, row.service_account)
+        return {name for name in given if may_learn and row.holds(name, spec[name])}
 
     def held_back(self, row: Extension) -> str:
         return held_back(row)
@@ -161,9 +170,12 @@ class ExtensionKind(Kind[Extension]):
         """What applying it would store."""
         if not (row := self.find(user, declared)):
             self._refuse_while_uninstalling(user, declared)
-        elif row.declaration() == declared.spec:
+        elif self._is_stored(user, row, declared.spec):
             return Candidate(row, row.declaration())
         return candidate_for(user, declared.cluster(), declared.name, declared.spec, if_generation=None if row else 0)
+
+    def _is_stored(self, user: User, row: Extension, spec: Spec) -> bool:
+        return not field_changes(row.declaration(), without(spec, *self.stored_credentials(user, row, spec)))
 
     def _refuse_while_uninstalling(self, user: User, declared: Declaration) -> None:
         namesakes = Extension.objects.visible_to(user).filter(cluster=declared.cluster(), name=declared.name)

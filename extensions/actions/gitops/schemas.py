@@ -7,6 +7,7 @@ import jsonschema
 
 from extensions.actions.declarations import SCHEMA, explain
 from extensions.errors import InputError
+from extensions.gitops.references import REFERENCES
 from extensions.manifests.schemas import Schema, fields
 from extensions.manifests.yaml.builder import resolve
 from extensions.models import PRESETS, Approval, Catalog, Cluster, EventPlacement, ServiceAccount, SinkFormat
@@ -95,7 +96,7 @@ SINK = fields(
     format=one_of(*SinkFormat.values) | {"default": SinkFormat.CLOUDEVENTS.value},
     **dict.fromkeys(FILTERS, NAMES),
 )
-EXTENSION = SCHEMA
+EXTENSION = SCHEMA | {"properties": SCHEMA["properties"] | dict.fromkeys(REFERENCES["Extension"], LOCAL)}
 
 
 def conformed(document: Any, schema: Schema) -> dict[str, Any]:
@@ -116,7 +117,8 @@ def _typed(value: Any, schema: Schema) -> Any:
     if isinstance(value, dict) and "properties" in schema:
         known = schema["properties"]
         given = {key: item for key, item in value.items() if item is not None or key not in known}
-        return {key: _typed(item, known.get(key, {})) for key, item in given.items()}
+        cleared: dict[str, Any] = {key: {} for key in value.keys() - given.keys() if known[key].get("writeOnly")}
+        return {key: _typed(item, known.get(key, {})) for key, item in given.items()} | cleared
     return value
 
 
