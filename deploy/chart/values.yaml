@@ -36,11 +36,12 @@ serviceAccount:
   # Without the token, Leastwise cannot register the cluster that it runs in.
   mountToken: true
 
+# The web role and the workers of passes and pulls run helm, kustomize or git. Each run may take up to 1 GiB.
 web:
   replicas: 2
   resources:
-    requests: {cpu: 100m, memory: 256Mi}
-    limits: {memory: 1Gi}
+    requests: {cpu: 100m, memory: 384Mi}
+    limits: {memory: 3Gi}
 
 # One Deployment for each queue, so that a slow sink or registry never holds up a pass.
 workers:
@@ -49,8 +50,8 @@ workers:
     concurrency: 4
     drainSeconds: 130
     resources:
-      requests: {cpu: 200m, memory: 384Mi}
-      limits: {memory: 1536Mi}
+      requests: {cpu: 200m, memory: 512Mi}
+      limits: {memory: 5Gi}
   deliveries:
     replicas: 1
     concurrency: 4
@@ -64,7 +65,7 @@ workers:
     drainSeconds: 300
     resources:
       requests: {cpu: 50m, memory: 256Mi}
-      limits: {memory: 1536Mi}
+      limits: {memory: 3Gi}
 
 watcher:
   replicas: 2
@@ -77,7 +78,7 @@ migration:
     requests: {cpu: 100m, memory: 192Mi}
     limits: {memory: 512Mi}
 
-# The size of each pod's /tmp, where images and catalogs are unpacked.
+# The size of each pod's /tmp, where images, catalogs, charts and Git commits are unpacked.
 scratchSize: 8Gi
 
 service:

@@ -6,11 +6,13 @@ from pathlib import Path
 import pytest
 import urllib3
 import yaml
+from kubernetes.utils import parse_quantity
 
 from controlplane.local.programs import HELM
 from controlplane.local.supervisor import Supervisor
 from extensions.actions.catalogs import MAX_UPLOAD_BYTES
 from extensions.archives import MIB
+from extensions.programs.confinement import Limits
 from tests.deploy.kubelet import POD_IP, LocalPod
 from tests.roles.support import PASSWORD, Installation, status
 from tests.support import until
@@ -63,6 +65,12 @@ def test_the_chart_holds_nothing_cluster_wide_and_no_secret(tmp_path):
         assert pod["containers"][0]["securityContext"]["readOnlyRootFilesystem"]
         migrates = pod["containers"][0]["name"] == "migrate"
         assert ("admin-password" in str(pod), pod["automountServiceAccountToken"]) == (migrates, not migrates)
+
+
+@pytest.mark.parametrize("queue", ["passes", "pulls"])
+def test_a_worker_outlives_renders_that_all_reach_their_bound(queue):
+    worker = yaml.safe_load((CHART / "values.yaml").read_text())["workers"][queue]
+    assert parse_quantity(worker["resources"]["limits"]["memory"]) > worker["concurrency"] * Limits().memory
 
 
 def first_of(kind, rendered):

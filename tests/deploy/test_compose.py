@@ -1,6 +1,7 @@
 """What can be held true without a container runtime."""
 
 import base64
+import shlex
 import shutil
 import subprocess
 import tomllib
@@ -12,6 +13,7 @@ from cryptography.fernet import Fernet
 from controlplane.cli import main
 from controlplane.environment import Environment
 from controlplane.local.supervisor import python
+from extensions.programs import GIT, HELM, KUSTOMIZE
 
 DEPLOY = Path(__file__).parents[2] / "deploy"
 COMPOSE = yaml.safe_load((DEPLOY / "compose.yaml").read_text())
@@ -45,6 +47,14 @@ def test_the_image_is_given_all_that_the_wheel_needs():
     given = {line[1:] for line in (DEPLOY / "Dockerfile.dockerignore").read_text().split() if line.startswith("!")}
     assert {*wheel["packages"], *wheel["force-include"], project["project"]["readme"]} <= given
     assert yaml.safe_load((DEPLOY / "chart" / "Chart.yaml").read_text())["appVersion"] == project["project"]["version"]
+
+
+def test_the_image_holds_each_program_where_it_was_installed():
+    words = shlex.split((DEPLOY / "Dockerfile").read_text(), comments=True)
+    prefix, *specs = words[words.index("extensions.programs.conda") + 1 :][:4]
+    assert specs == [tool.spec for tool in (HELM, KUSTOMIZE, GIT)]
+    assert f"COPY --from=build {prefix} {prefix} " in " ".join(words)
+    assert {f"{tool.setting}={prefix}/bin/{tool.name}" for tool in (HELM, KUSTOMIZE, GIT)} <= set(words)
 
 
 def test_a_key_may_hold_any_character_that_openssl_writes(monkeypatch):
