@@ -1,6 +1,7 @@
 """The `leastwise` command."""
 
 from importlib import import_module
+from keyword import iskeyword
 from typing import Any
 
 import click
@@ -17,7 +18,7 @@ SECTIONS = {
     "Review accounts": ("survey", "sign-off", "accept"),
     "Deploy": ("web", "worker", "watcher", "migrate"),
     "Maintain": ("doctor", "backup", "restore", "rotate-key"),
-    "Without a server": ("render", "grant", "review", "resolve", "from-olm"),
+    "Without a server": ("render", "grant", "review", "resolve", "from-olm", "import"),
 }
 COMMANDS = tuple(name for names in SECTIONS.values() for name in names)
 
@@ -46,7 +47,7 @@ class LazyGroup(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        name = cmd_name.replace("-", "_")
+        name = cmd_name.replace("-", "_") + ("_" if iskeyword(cmd_name) else "")
         module = next((module for module, names in SHARED_MODULES.items() if cmd_name in names), name)
         command: click.Command = getattr(import_module(f"{__name__}.{module}"), name)
         return command

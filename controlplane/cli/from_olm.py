@@ -52,11 +52,11 @@ def _guide(operator: Subscribed, olm_namespace: str) -> Iterator[str]:
     yield f"{ObjectKey.of(operator.subscription)} becomes this extension:\n"
     yield textwrap.indent(write_documents([operator.declaration()]).removeprefix("---\n"), "    ")
     yield from (f"Warning: {printable(warning)}\n" for warning in operator.warnings())
-    yield from _numbered("The hand-over", hand_over(operator, olm_namespace))
-    yield from _numbered("The way back", way_back(operator, olm_namespace))
+    yield from numbered("The hand-over", hand_over(operator, olm_namespace))
+    yield from numbered("The way back", way_back(operator, olm_namespace))
 
 
-def _numbered(title: str, steps: list[MigrationStep]) -> Iterator[str]:
+def numbered(title: str, steps: list[MigrationStep]) -> Iterator[str]:
     yield f"{title}:\n"
     for number, step in enumerate(steps, 1):
         yield textwrap.fill(f"{number}. {step.text}", 100, subsequent_indent="   ", break_on_hyphens=False)

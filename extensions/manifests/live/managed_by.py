@@ -114,8 +114,13 @@ def _helm(key: ObjectKey, live: Metadata) -> ManagingTool | None:
     if not (name := marks.get("meta.helm.sh/release-name")):
         return ManagingTool("Helm") if "helm" in writers(live) else None
     namespace = marks.get("meta.helm.sh/release-namespace", "")
-    forget = kubectl("delete", "secret", "-l", f"owner=helm,name={name}", namespace=namespace)
-    return ManagingTool("Helm", f"{namespace}/{name}", release=(forget,))
+    return ManagingTool("Helm", f"{namespace}/{name}", release=(forgetting(name, namespace),))
+
+
+def forgetting(release: str, namespace: str, driver: str = "") -> str:
+    """The command that deletes Helm's records of a release. `driver` is as in HELM_DRIVER."""
+    kind = "configmap" if driver.startswith("configmap") else "secret"
+    return kubectl("delete", kind, "-l", f"owner=helm,name={release}", namespace=namespace)
 
 
 _RECOGNISERS: tuple[Callable[[ObjectKey, Metadata], ManagingTool | None], ...] = (
