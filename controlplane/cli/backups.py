@@ -13,6 +13,8 @@ from controlplane.cli.installation import chosen_folder, data_dir_option, start_
 from controlplane.cli.output import note
 from controlplane.cli.terminal import Failure
 
+SEALED = "its credentials, secret values, bundles and revisions"
+
 
 @click.command()
 @click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
@@ -20,7 +22,7 @@ from controlplane.cli.terminal import Failure
 @click.option(
     "--with-keys/--without-keys",
     default=None,
-    help="Whether it holds the keys that open the stored credentials. By default, only a data folder's backup does.",
+    help="Whether it holds the keys that open all that is sealed in it. By default, only a data folder's backup does.",
 )
 def backup(file: Path, data_dir: Path | None, with_keys: bool | None) -> None:
     """Write everything that Leastwise knows to a new file.
@@ -38,9 +40,12 @@ def backup(file: Path, data_dir: Path | None, with_keys: bool | None) -> None:
             start_django()
             contents = external.back_up(file, with_keys=bool(with_keys))
     if contents.secrets:
-        note(f"Wrote {file}. It holds the keys to every stored credential, so guard it as you would them.")
+        note(
+            f"Wrote {file}. It holds the keys to every stored credential and Secret value, so guard it as you would "
+            "them. With --without-keys they stay sealed."
+        )
     else:
-        note(f"Wrote {file}. It holds no keys: keep LEASTWISE_ENCRYPTION_KEYS too, or its credentials stay sealed.")
+        note(f"Wrote {file}. It holds no keys: keep LEASTWISE_ENCRYPTION_KEYS too, or {SEALED} stay sealed.")
 
 
 @click.command()
@@ -74,7 +79,7 @@ def _warn_of_keys(contents: BackupContents, keys: str) -> None:
         where = "They are in its manifest.json" if contents.secrets else "The backup does not hold them"
         note(
             f"Warning: it was made under other encryption keys. {where}. "
-            "Set LEASTWISE_ENCRYPTION_KEYS to them, or enter each stored credential again."
+            f"Set LEASTWISE_ENCRYPTION_KEYS to them, or {SEALED} stay sealed."
         )
 
 

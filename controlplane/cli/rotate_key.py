@@ -22,24 +22,26 @@ if TYPE_CHECKING:
     from extensions.actions.keys import Rotation
 
 KEYS = "LEASTWISE_ENCRYPTION_KEYS"
+MOST_NAMED = 20
 
 
 @click.command("rotate-key")
 @data_dir_option
 def rotate_key(data_dir: Path | None) -> None:
-    """Seal every stored credential with a new encryption key.
+    """Seal all stored credentials and secrets with a new encryption key.
 
     That is the first of LEASTWISE_ENCRYPTION_KEYS. For a data folder it makes one, and `up` must be stopped.
-    Exits with 3 if no key opens some credential.
+    Exits with 3 if no key opens some of them.
     """
     try:
         rotation = _rotate_folder(data) if (data := chosen_folder(data_dir)) else _reseal()
     except OSError as error:  # a folder that cannot be written, a full disk
         raise Failure(str(error)) from error
     say(f"Sealed anew: {rotation.resealed}. Already under the new key: {rotation.current}.")
-    if rotation.unopened:
-        advice = f"Add the key that sealed them to {KEYS}, or enter them again."
-        raise Failure(f"No key opens the credentials of: {', '.join(rotation.unopened)}. {advice}", FINDING)
+    if unopened := rotation.unopened:
+        more = f" and {len(unopened) - MOST_NAMED} more" if unopened[MOST_NAMED:] else ""
+        advice = f"Add the key that sealed them to {KEYS}, or give each credential, value and upload again."
+        raise Failure(f"No key opens what is sealed for: {', '.join(unopened[:MOST_NAMED])}{more}. {advice}", FINDING)
 
 
 def _rotate_folder(data: DataDir) -> "Rotation":

@@ -15,13 +15,13 @@ from controlplane.doctor.findings import Diagnosis, Level
 from controlplane.environment import is_confidential
 from controlplane.metrics.presence import live_workers
 from controlplane.metrics.sums import store
-from extensions.actions.keys import opens, sealed_columns
+from extensions.actions.keys import holder_of, sealed_rows
 from extensions.actions.people import clashing_names
 from extensions.jobs.dispatch import backlogs
 from extensions.kube.control_plane import ControlPlaneClient
 from extensions.kube.errors import KubeError, UnauthorizedError
 from extensions.models import Cluster
-from extensions.models.fields import SEALED_PREFIX, cipher
+from extensions.models.fields import SEALED_PREFIX, cipher, opens
 from extensions.watcher.leases import live_watchers
 
 LONGEST_WAIT_SECONDS = 120
@@ -128,24 +128,24 @@ def _backlog() -> Diagnosis:
 
 
 def check_keys() -> Diagnosis:
-    stored = dict(_sealed())
-    if closed := [name for name, sealed in stored.items() if not opens(cipher(), sealed)]:
+    first, current, older, closed = Fernet(settings.LEASTWISE_ENCRYPTION_KEYS[0]), 0, 0, []
+    for row, column in sealed_rows():
+        if not (sealed := row.values_list(column, flat=True).first()):
+            continue  # it was removed meanwhile
+        if opens(first, sealed):
+            current += 1
+        elif opens(cipher(), sealed):
+            older += 1
+        else:
+            closed.append(f"the {column.removeprefix(SEALED_PREFIX)} of the {holder_of(row, column)}")
+    if closed:
         more = f" and {len(closed) - MOST_NAMED} more" if closed[MOST_NAMED:] else ""
-        mend = "Put the former key back in LEASTWISE_ENCRYPTION_KEYS, or enter each credential again."
+        mend = "Put the former key back in LEASTWISE_ENCRYPTION_KEYS, or give each credential, value and upload again."
         return Diagnosis(Level.PROBLEM, KEYS_SUBJECT, f"No key opens {', '.join(closed[:MOST_NAMED])}{more}.", mend)
-    first = Fernet(settings.LEASTWISE_ENCRYPTION_KEYS[0])
-    if older := sum(not opens(first, sealed) for sealed in stored.values()):
+    if older:
         mend = "Run `leastwise rotate-key` before you remove that key."
-        return Diagnosis(Level.WARNING, KEYS_SUBJECT, f"Credentials under an older key: {older}.", mend)
-    return Diagnosis(Level.OK, KEYS_SUBJECT, f"Stored credentials, all under the first key: {len(stored)}.")
-
-
-def _sealed() -> Iterator[tuple[str, str]]:
-    """Each stored credential, after a name for it."""
-    for model, column in sealed_columns():
-        for row in model._base_manager.exclude(**{column: ""}):
-            what = column.removeprefix(SEALED_PREFIX)
-            yield f"the {what} of the {model._meta.verbose_name} {row}", getattr(row, column)
+        return Diagnosis(Level.WARNING, KEYS_SUBJECT, f"Sealed under an older key: {older}.", mend)
+    return Diagnosis(Level.OK, KEYS_SUBJECT, f"Sealed, all under the first key: {current}.")
 
 
 def check_clusters() -> Iterator[Diagnosis]:

@@ -15,6 +15,7 @@ from extensions.events.recording import record_created, record_deleted, record_u
 from extensions.events.webhooks import check_url
 from extensions.jobs.wake import refresh_soon, wake_subscribers
 from extensions.models import PRESETS, Catalog, CatalogState, CatalogUpload
+from extensions.models.fields import seal_bytes
 from extensions.registry.references import parse_reference
 
 MAX_UPLOAD_BYTES = 256 * MIB
@@ -115,4 +116,4 @@ def _keep_upload(catalog: Catalog, file: IO[bytes] | None) -> None:
         return
     if not 0 < len(data := file.read(MAX_UPLOAD_BYTES + 1)) <= MAX_UPLOAD_BYTES:
         raise ValidationError({"file": f"The file is empty, or larger than {MAX_UPLOAD_BYTES // MIB} MiB."})
-    CatalogUpload.objects.create(catalog=catalog, data=data)
+    CatalogUpload.objects.create(catalog=catalog, sealed_data=seal_bytes(data))

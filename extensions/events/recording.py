@@ -68,7 +68,7 @@ class Declared(Protocol):
 
 
 def record_created(thing: Declared, actor: str, *, also: tuple[str, ...] = ()) -> None:
-    changes = field_changes({}, thing.declaration()) | {field: {} for field in also}
+    changes: dict[str, Any] = field_changes({}, thing.declaration()) | {field: {} for field in also}
     _record(thing, "Created", "was created.", actor, changes)
 
 

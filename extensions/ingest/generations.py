@@ -12,6 +12,7 @@ from extensions.errors import InputError
 from extensions.jobs.leases import Lease
 from extensions.models import Catalog, CatalogPackage, InlineBundle
 from extensions.models.catalogs import api_name
+from extensions.models.fields import seal_bytes
 
 BATCH_ROWS = 25
 BATCH_BYTES = 4 * MIB
@@ -35,8 +36,8 @@ def load_generation(claim: Lease[Catalog], folder: Path) -> Loaded:
             batch.add(CatalogPackage(**where, **_columns(item)))
             loaded.packages += 1
         elif isinstance(item, Inline):
-            data = pack(item.files)
-            batch.add(InlineBundle(**where, package=item.package, entry=item.entry, data=data), len(data))
+            sealed = seal_bytes(pack(item.files))
+            batch.add(InlineBundle(**where, package=item.package, entry=item.entry, sealed_data=sealed), len(sealed))
         elif len(loaded.problems) < PROBLEMS_KEPT:
             loaded.problems.append({"place": item.place, "message": item.message})
         else:

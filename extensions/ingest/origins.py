@@ -43,7 +43,7 @@ def _from_image(catalog: Catalog, into: Path) -> Edition:
 
 
 def _from_upload(catalog: Catalog, into: Path) -> Edition:
-    data = bytes(CatalogUpload.objects.get(catalog=catalog).data)
+    data = CatalogUpload.objects.get(catalog=catalog).data
     digest = f"sha256:{hashlib.sha256(data).hexdigest()}"
     if digest != catalog.digest:
         unpack_upload(io.BytesIO(data), catalog.filename, into)

@@ -11,7 +11,8 @@ from extensions.bundles.model import LoadedBundle
 from extensions.bundles.render import load_bundle
 from extensions.models.accounts import ServiceAccount
 from extensions.models.base import Record, Subject, reads_everything
-from extensions.models.fields import ForeignJSONField, ForeignTextField
+from extensions.models.fields import ForeignJSONField, ForeignTextField, seal_bytes
+from extensions.models.sealed import SealedContent
 
 DESCRIBED = ("format", "package", "version", "display_name", "description", "install_modes", "warnings")
 
@@ -34,12 +35,16 @@ class BundleQuerySet(models.QuerySet["Bundle"]):
             return known
         loaded = load_bundle(files)
         bundle = Bundle(digest=digest, **{field: getattr(loaded, field) for field in DESCRIBED})
-        bundle.archive = BundleArchive(data=pack(files))
+        bundle.archive = BundleArchive(sealed_data=seal_bytes(pack(files)))
         return bundle
 
     def store(self, files: Files) -> "Bundle":
         """The same content is stored once. Storing it shows it to nobody."""
-        return self.keep(self.of(files))
+        bundle = self.of(files)
+        if bundle.pk and not bundle.archive.opens():  # the key is lost, and these are the same files
+            bundle.archive.data = pack(files)
+            bundle.archive.save()
+        return self.keep(bundle)
 
     def keep(self, read: "Bundle") -> "Bundle":
         if read.pk:
@@ -48,7 +53,7 @@ class BundleQuerySet(models.QuerySet["Bundle"]):
             described = {field: getattr(read, field) for field in DESCRIBED}
             bundle, created = self.get_or_create(digest=read.digest, defaults=described)
             if created:
-                BundleArchive.objects.create(bundle=bundle, data=read.archive.data)
+                BundleArchive.objects.create(bundle=bundle, sealed_data=read.archive.sealed_data)
         bundle.refresh_from_db()
         return bundle
 
@@ -82,14 +87,13 @@ class Bundle(Record):
 
     def load(self) -> LoadedBundle:
         """Its content, read in the format that it was stored with."""
-        return load_bundle(read_archive(bytes(self.archive.data), str(self)), self.format)
+        return load_bundle(read_archive(self.archive.data, str(self)), self.format)
 
 
-class BundleArchive(models.Model):
+class BundleArchive(SealedContent):
     """A bundle's files, in a table of their own so that no list of bundles reads them."""
 
     bundle = models.OneToOneField(Bundle, models.CASCADE, primary_key=True, related_name="archive")
-    data = models.BinaryField()
 
     def __str__(self) -> str:
         return f"Archive of {self.bundle}"

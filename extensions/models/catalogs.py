@@ -15,6 +15,7 @@ from extensions.catalogs.model import Package
 from extensions.models.base import Record, Subject, validate_label
 from extensions.models.fields import ForeignJSONField, ForeignTextField
 from extensions.models.jobs import Job
+from extensions.models.sealed import SealedContent
 from extensions.registry.references import parse_reference
 
 MINUTES_IN_A_YEAR = 365 * 24 * 60
@@ -100,11 +101,10 @@ class Catalog(Record, Job):
         return {field: getattr(self, field) for field in ("image", "url", "filename", "priority", "poll_minutes")}
 
 
-class CatalogUpload(models.Model):
+class CatalogUpload(SealedContent):
     """In a table of its own, so that no list of catalogs reads it."""
 
     catalog = models.OneToOneField(Catalog, models.CASCADE, primary_key=True, related_name="upload")
-    data = models.BinaryField()
 
     def __str__(self) -> str:
         return f"Upload of {self.catalog}"
@@ -159,14 +159,13 @@ class CatalogPackage(models.Model):
         return Package.from_json(self.content)
 
 
-class InlineBundle(models.Model):
+class InlineBundle(SealedContent):
     """The files of a bundle that its catalog carries, so that no image has to be pulled."""
 
     catalog = models.ForeignKey(Catalog, models.CASCADE, related_name="inline_bundles")
     generation = models.PositiveIntegerField()
     package = ForeignTextField()
     entry = ForeignTextField()
-    data = models.BinaryField()
 
     class Meta:
         indexes = (models.Index(fields=("catalog", "generation", "package"), name="inline_bundles_by_package"),)

@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-from cryptography.fernet import Fernet, MultiFernet
+from cryptography.fernet import Fernet, InvalidToken, MultiFernet
 from django.conf import settings
 from django.db import models
 
@@ -32,6 +32,14 @@ def seal(values: dict[str, Any]) -> str:
 def unseal(sealed: str) -> dict[str, Any]:
     values: dict[str, Any] = json.loads(unseal_bytes(sealed))
     return values
+
+
+def opens(keys: Fernet | MultiFernet, sealed: str) -> bool:
+    try:
+        keys.decrypt(sealed)
+    except (InvalidToken, ValueError):
+        return False
+    return True
 
 
 def storable(value: Any) -> Any:

@@ -11,7 +11,8 @@ from extensions.manifests.hooks import Hook, hooks_in, is_hook
 from extensions.manifests.kinds import Kinds, Resource
 from extensions.manifests.masks import Mask, with_masks
 from extensions.manifests.objects import Manifest
-from extensions.models.fields import ForeignJSONField, ForeignTextField, seal_bytes, unseal_bytes
+from extensions.models.fields import ForeignJSONField, ForeignTextField, seal_bytes
+from extensions.models.sealed import SealedContent
 from extensions.rbac.lookups import Lookup
 
 
@@ -125,20 +126,10 @@ class Revision(models.Model):
         self.manifests = manifests
 
 
-class RevisionContent(models.Model):
+class RevisionContent(SealedContent):
     """A revision's manifests, in a table of their own so that no list of revisions reads them."""
 
     revision = models.OneToOneField(Revision, models.CASCADE, primary_key=True, related_name="content")
-    unsealed = models.BinaryField(db_column="data", default=bytes)
-    sealed_data = models.TextField(default="", db_default="")
 
     def __str__(self) -> str:
         return f"Content of {self.revision}"
-
-    @property
-    def data(self) -> bytes:
-        return unseal_bytes(self.sealed_data) if self.sealed_data else bytes(self.unsealed)
-
-    @data.setter
-    def data(self, data: bytes) -> None:
-        self.sealed_data = seal_bytes(data)

@@ -7,7 +7,7 @@ from cryptography.fernet import InvalidToken
 from django.db import models
 
 from extensions.errors import InputError
-from extensions.models.fields import seal_bytes, unseal_bytes
+from extensions.models.fields import cipher, opens, seal_bytes, unseal_bytes
 
 
 class LostKeyError(InputError):
@@ -39,3 +39,6 @@ class SealedContent(models.Model):
     @data.setter
     def data(self, data: bytes) -> None:
         self.sealed_data = seal_bytes(data)
+
+    def opens(self) -> bool:
+        return opens(cipher(), self.sealed_data)

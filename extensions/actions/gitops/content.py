@@ -53,7 +53,7 @@ class CatalogKind(Kind[Catalog]):
 
     def content_of(self, user: User, row: Catalog) -> bytes | None:
         upload = CatalogUpload.objects.filter(catalog=row).first() if user.is_superuser else None
-        return bytes(upload.data) if upload else None
+        return upload.data if upload and upload.opens() else None
 
     def create(self, user: User, declared: Declaration) -> None:
         register_catalog(user, name=declared.name, **self._values(declared.spec, ""))
@@ -107,7 +107,8 @@ class BundleKind(Kind[Bundle]):
 
     def content_of(self, user: User, row: Bundle) -> bytes | None:
         """A bundle can hold Secrets, so seeing that it exists is not enough."""
-        return bytes(row.archive.data) if user.is_superuser or row.teams.filter(user=user).exists() else None
+        is_theirs = user.is_superuser or row.teams.filter(user=user).exists()
+        return row.archive.data if is_theirs and row.archive.opens() else None
 
     def create(self, user: User, declared: Declaration) -> None:
         if "content" not in declared.spec:
