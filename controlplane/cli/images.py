@@ -1,4 +1,4 @@
-"""Arguments that may be images, pulled with the logins of the user's Docker config."""
+"""Arguments that may be images or OCI charts, pulled with the logins of the user's Docker config."""
 
 import os
 from collections.abc import Callable
@@ -13,8 +13,12 @@ if TYPE_CHECKING:
 
 Pulled = TypeVar("Pulled")
 
+_OCI_AS_A_FOLDER = "oci:"  # what a Path makes of oci://
+
 
 def is_image(argument: Path) -> bool:
+    if argument.parts[:1] == (_OCI_AS_A_FOLDER,):
+        return True
     # The second test keeps a mistyped path such as `etcd.v1/bundle.tgz` off the network.
     if os.path.lexists(argument) or os.path.lexists(argument.parts[0]):
         return False
@@ -23,8 +27,9 @@ def is_image(argument: Path) -> bool:
     return names_a_host(argument.as_posix())
 
 
-def pull(argument: Path, fetch: Callable[["Reference", "RegistryAccess"], Pulled]) -> Pulled:
+def pull(argument: Path, fetch: Callable[["Reference | str", "RegistryAccess"], Pulled]) -> Pulled:
     # Imported late, so that reading a folder does not wait for the HTTP client to load.
+    from extensions.ingest.charts import chart_reference, split_chart_url
     from extensions.net.addresses import ALLOW_LOOPBACK, address_policy
     from extensions.registry.access import RegistryAccess, read_inline_logins
     from extensions.registry.errors import RegistryError
@@ -35,7 +40,8 @@ def pull(argument: Path, fetch: Callable[["Reference", "RegistryAccess"], Pulled
         address_policy()
     except ValueError as error:
         raise InputError(str(error)) from None
-    reference = parse_reference(argument.as_posix())
+    chart = f"oci://{'/'.join(argument.parts[1:])}" if argument.parts[:1] == (_OCI_AS_A_FOLDER,) else ""
+    reference = chart_reference(*split_chart_url(chart)[:2]) if chart else parse_reference(argument.as_posix())
     path = Path(os.environ.get("DOCKER_CONFIG") or Path.home() / ".docker", "config.json")
     try:
         logins, left_to_helpers = read_inline_logins(path.read_bytes() if path.exists() else "{}")
@@ -43,7 +49,7 @@ def pull(argument: Path, fetch: Callable[["Reference", "RegistryAccess"], Pulled
         raise InputError(f"{path}: {getattr(error, 'strerror', error)}") from error
     access = RegistryAccess(logins)
     try:
-        return fetch(reference, access)
+        return fetch(chart or reference, access)
     except RegistryError as error:
         if left_to_helpers and not access.login_for(reference):
             hint = f"{path} leaves logins to a credential helper, which Leastwise never runs, so none was sent."

@@ -7,6 +7,7 @@ from typing import TypedDict, Unpack
 from django.contrib.auth.models import Group, User
 from django.core.exceptions import ValidationError
 from django.db import transaction
+from django.db.models import Q
 
 from extensions.actions.access import name_of, require_membership
 from extensions.actions.errors import blaming
@@ -117,7 +118,13 @@ def _check_prefix(prefix: object) -> None:
 
 def _try_again(credential: RegistryCredential) -> None:
     """Forget what it fetched or failed to fetch, and end the back-off of whatever it may mend."""
-    Pull.objects.filter(credential_ids__contains=[credential.pk]).delete()
+    forgotten = Pull.objects.filter(credential_ids__contains=[credential.pk])
+    # They follow another pull from their next pass on.
+    failing = Pull.objects.filter(failures__gt=0)
+    followers = list(Extension.objects.filter(followed_pulls__in=forgotten | failing).values_list("pk", flat=True))
+    forgotten.delete()
     if credential.team is None:
         refresh_soon(Catalog.objects.filter(failures__gt=0))
-    wake(Extension.objects.filter(reason__in=(Reason.SOURCE_PENDING, Reason.SOURCE_UNAVAILABLE)))
+    wake(
+        Extension.objects.filter(Q(reason__in=(Reason.SOURCE_PENDING, Reason.SOURCE_UNAVAILABLE)) | Q(pk__in=followers))
+    )

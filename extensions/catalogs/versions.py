@@ -1,7 +1,8 @@
-"""Semantic versions as OLM orders them, and its two grammars for ranges: the users', and the catalogs'."""
+"""Semantic versions as OLM orders them, and three grammars for ranges: its users', its catalogs', and Helm's."""
 
 import re
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from itertools import takewhile
 from typing import Self
 
@@ -28,6 +29,11 @@ _USER_TERM = re.compile(rf"(?P<sign>[<>]=?|=[<>]?|!=|~>?|\^|)v?(?P<parts>{_PART}
 _CATALOG_PARTS = rf"(?:{NUMBER})\.(?:x(?:\.x)?|(?:{NUMBER})\.(?:{NUMBER}|x))"
 _CATALOG_TERM = re.compile(rf"(?P<sign>[<>=!]=?|)v?(?P<parts>{_CATALOG_PARTS}){_SUFFIX}")
 _SPACE_AFTER_SIGN = re.compile(r"(?<=[<>=!~^])\s+(?=[0-9vxX*])")
+# Helm takes what OLM takes from users, and these besides.
+_LOOSE_VERSION = re.compile(r"v?([0-9]+)(?:\.([0-9]+))?(?:\.([0-9]+))?([-+].*)?")
+_HYPHEN_RANGE = re.compile(r"(?<![^\s,|])(v?[0-9xX*][^\s,|]*)\s+-\s+(?=v?[0-9xX*])")
+_NUMBERS = re.compile(r"(?<![\w.+-])v?[0-9][0-9xX*.]*")
+_ANY_VERSION = re.compile(r"~>?\s*v?0\.0\.0(?![0-9])")
 _SYNONYMS = {"": "=", "==": "=", "!": "!=", "=>": ">=", "=<": "<=", "~>": "~"}
 
 
@@ -47,12 +53,27 @@ class Version:
         numbers = (int(major), int(minor), int(patch))
         return cls(precedence_of(numbers, prerelease), _identifiers(build) if is_release else (), text)
 
+    @classmethod
+    def of_chart(cls, text: str) -> Self | None:
+        """As Helm reads it, which takes 1.2 for 1.2.0, and 2024.01.5 for 2024.1.5. None where it is no version."""
+        if len(text) > MAX_VERSION_LENGTH or not (match := _LOOSE_VERSION.fullmatch(text)):
+            return None
+        *numbers, suffix = match.groups("")
+        with suppress(InputError):
+            return replace(cls.parse(".".join(str(int(number or 0)) for number in numbers) + suffix), text=text)
+        return None
+
     @property
     def is_prerelease(self) -> bool:
         return not self.precedence[1]
 
     def __str__(self) -> str:
         return self.text
+
+
+def is_one_version(text: str) -> bool:
+    """Whether a range is a version written in full, so that nothing newer can match it."""
+    return bool(_VERSION.fullmatch(text))
 
 
 def precedence_of(numbers: tuple[int, ...], prerelease: str = "") -> Precedence:
@@ -103,9 +124,21 @@ def parse_user_range(text: str) -> Range:
     """An extension's `version`, such as `^1.2` or `>=1.2, <2`."""
     if len(text) > MAX_USER_LENGTH:
         raise InputError(f"A version range has at most {MAX_USER_LENGTH} characters.")
+    return _range(text, _user_terms(text), "1.2.x, ^1.2 or '>=1.2.3, <2'", hides_prereleases=True)
+
+
+def parse_chart_range(text: str) -> Range:
+    """The `version` of a chart or of its dependency, such as `^1.2` or `1.2 - 1.4`."""
+    if len(text) > MAX_CATALOG_LENGTH:
+        raise InputError(f"A version range has at most {MAX_CATALOG_LENGTH} characters.")
+    plain = _NUMBERS.sub(lambda numbers: re.sub(r"(?<![0-9])0+(?=[0-9])", "", numbers[0]), text)
+    plain = _ANY_VERSION.sub(">=0.0.0", _HYPHEN_RANGE.sub(r">=\1 <=", plain))
+    return _range(text, _user_terms(plain), "1.2.x, ^1.2 or '1.2 - 1.4'", hides_prereleases=True)
+
+
+def _user_terms(text: str) -> list[list[re.Match[str] | None]]:
     alternatives = _SPACE_AFTER_SIGN.sub("", text).split("||")
-    groups = [[_USER_TERM.fullmatch(word) for word in re.split(r"\s*,\s*|\s+", part.strip())] for part in alternatives]
-    return _range(text, groups, "1.2.x, ^1.2 or '>=1.2.3, <2'", hides_prereleases=True)
+    return [[_USER_TERM.fullmatch(word) for word in re.split(r"\s*,\s*|\s+", part.strip())] for part in alternatives]
 
 
 def parse_catalog_range(text: str) -> Range:

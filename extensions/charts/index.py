@@ -150,7 +150,7 @@ class _Index:
     def _value(self, event: Any, depth: int = 0) -> Any:
         self._check_depth(depth)
         if isinstance(event, yaml.AliasEvent):
-            return self._anchors.get(event.anchor)
+            return self._anchors.get(str(event.anchor))
         value: Any
         if isinstance(event, yaml.ScalarEvent):
             value = event.value if event.style or event.value not in ("~", "null") else ""

@@ -7,6 +7,9 @@ from typing import Any
 from extensions.archives import MIB
 from extensions.bundles.files import Collector, Files
 from extensions.bundles.plain import CHART
+from extensions.ingest.artifacts import fresh
+from extensions.ingest.charts import HELM_CONFIG_TYPE, fetch_chart, split_chart_url
+from extensions.ingest.dependencies import completed
 from extensions.registry.access import RegistryAccess
 from extensions.registry.errors import RegistryError, quoted
 from extensions.registry.images import as_reference, pull
@@ -14,10 +17,11 @@ from extensions.registry.layers import Parts, files_under, split_path
 from extensions.registry.manifests import Image, read_image, read_labels
 from extensions.registry.references import Reference
 from extensions.registry.repository import Repository
+from extensions.registry.transport import Deadline
+from extensions.registry.urls import OCI
 
 CONFIGS_LABEL = "operators.operatorframework.io.index.configs.v1"
 DATABASE_LABEL = "operators.operatorframework.io.index.database.v1"
-HELM_CONFIG_TYPE = "application/vnd.cncf.helm.config.v1+json"
 
 # Each covers a mirror and its source together.
 BUNDLE_SECONDS = 180
@@ -29,7 +33,11 @@ _BUNDLE_ROOTS = (("manifests",), ("metadata",))
 
 
 def pull_bundle(reference: Reference | str, access: RegistryAccess) -> tuple[Files, str]:
-    """The files under manifests/ and metadata/, and the reference pinned by digest."""
+    """The files under manifests/ and metadata/, or those of a chart at `oci://…`, and the reference by digest."""
+    if isinstance(reference, str) and reference.startswith(OCI):
+        deadline = Deadline(BUNDLE_SECONDS)
+        chart = fetch_chart(*split_chart_url(reference), access, deadline)
+        return completed(fresh(chart), access, deadline), chart.pinned
     wanted = as_reference(reference)
     files, digest = pull(wanted, access, BUNDLE_SECONDS, _read_bundle)
     return files, str(wanted.pinned(digest))
@@ -44,7 +52,7 @@ def pull_catalog(reference: Reference | str, access: RegistryAccess, into: Path)
 
 def _read_image(repository: Repository) -> Image:
     if (image := read_image(repository)).config_type == HELM_CONFIG_TYPE:
-        raise RegistryError(f"this is {CHART}.")
+        raise RegistryError(f"this is {CHART}, or give it to a command with {OCI} before it.")
     return image
 
 

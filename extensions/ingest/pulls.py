@@ -1,29 +1,38 @@
-"""Pulling one bundle image, for those who wait for it."""
+"""Pulling one image, chart or folder in Git, for those who wait for it or follow it."""
 
 import logging
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from datetime import datetime
-from typing import Any, TypeVar
+from dataclasses import replace
+from datetime import datetime, timedelta
+from functools import partial
+from typing import Any, TypeVar, cast
 
 from django.db.models.functions import Now
 from django.utils import timezone
 
-from extensions.bundles.files import Files
+from extensions.bundles.helm.chart import Chart
 from extensions.errors import InputError
+from extensions.ingest.artifacts import PULL_SECONDS, Artifact, NoVersionError
+from extensions.ingest.charts import fetch_chart
+from extensions.ingest.dependencies import completed
+from extensions.ingest.git import fetch_git
 from extensions.ingest.images import pull_bundle
 from extensions.jobs.kinds import PULLS
 from extensions.jobs.leases import Lease
 from extensions.jobs.wake import wake
-from extensions.models import Bundle, Extension, Pull, RegistryCredential
+from extensions.models import Bundle, Extension, Pull, Reason, RegistryCredential
+from extensions.models.jobs import jittered
 from extensions.models.registries import access_of
 from extensions.models.status import listing
 from extensions.registry.images import RegistryError
+from extensions.registry.transport import Deadline
 from extensions.sources.pulls import PullPending
 
 log = logging.getLogger(__name__)
 
 PATIENCE_SECONDS = 10
+NEWS = frozenset({"pinned", "resolution", "problem"})  # a poll that changes none of these wakes nobody
 
 Result = TypeVar("Result")
 
@@ -35,7 +44,7 @@ class TooSlowError(Exception):
 def pull_now(fetch: Callable[[], Result], seconds: float = PATIENCE_SECONDS) -> Result:
     """Call something that uses `sources.pulls`, and pull in this process what it would wait for.
 
-    It raises what a pass would see. An image that takes longer than `seconds` is left to a worker.
+    It raises what a pass would see. A pull that takes longer than `seconds` is left to a worker.
     """
     try:
         return fetch()
@@ -47,7 +56,7 @@ def pull_now(fetch: Callable[[], Result], seconds: float = PATIENCE_SECONDS) -> 
 
 
 def pull_image(pull_id: int, seconds: float | None = None) -> None:
-    """Make one attempt, if the image is due and no other worker has it."""
+    """Make one attempt, if the pull is due and no other worker has it."""
     begun = timezone.now()
     if lease := PULLS.claim(pull_id):
         with lease.running():
@@ -57,22 +66,28 @@ def pull_image(pull_id: int, seconds: float | None = None) -> None:
 def _attempt(lease: Lease[Pull], begun: datetime, seconds: float | None) -> None:
     pull = lease.read()
     try:
-        files, pinned = _download(pull, seconds)
-        bundle = Bundle.objects.store(files)
+        artifact = _within(seconds, _fetcher(pull))
+        bundle = pull.bundle if artifact.files is None else Bundle.objects.store(artifact.files)
     except TooSlowError:
         lease.release(due_at=begun)
+    except NoVersionError as error:
+        _fail(lease, pull, listing(error.problems), Reason.NO_VERSION)
     except RegistryError as error:
         _fail(lease, pull, listing(error.problems))
     except InputError as error:
-        _fail(lease, pull, f"{pull.reference}: {listing(error.problems)}")
+        reason = Reason.INVALID_BUNDLE if pull.source else Reason.SOURCE_UNAVAILABLE
+        _fail(lease, pull, f"{pull.reference}: {listing(error.problems)}", reason)
     except Exception as error:
         log.exception("The pull of %s failed.", pull)
         _fail(lease, pull, f"The pull of {pull.reference} ended with an unexpected {type(error).__name__}.")
     else:
         _finish(
             lease,
+            jittered(Pull.POLL_SECONDS) if artifact.moves else None,
             bundle=bundle,
-            pinned=pinned,
+            pinned=artifact.pinned,
+            resolution={"version": artifact.version, "explanation": artifact.explanation, "moves": artifact.moves},
+            validators=artifact.validators,
             pulled_at=begun,
             failed_at=None,
             stalled_at=None,
@@ -81,25 +96,53 @@ def _attempt(lease: Lease[Pull], begun: datetime, seconds: float | None) -> None
         )
 
 
-def _download(pull: Pull, seconds: float | None) -> tuple[Files, str]:
-    access = access_of(RegistryCredential.objects.filter(pk__in=pull.credential_ids))
+def _fetcher(pull: Pull) -> Callable[[], Artifact]:
+    """With all that it needs from the database, since it runs on a thread that may be left behind."""
+    credentials = RegistryCredential.objects.filter(pk__in=pull.credential_ids)
+    access, source, deadline = access_of(credentials), pull.source, Deadline(PULL_SECONDS)
+    if not source:
+        return lambda: Artifact(*pull_bundle(pull.reference, access))
+    # A range moves by itself, so a team's mirror would let a member put other code in its place, unapproved.
+    access = replace(access, mirrors=access_of(credentials.for_catalogs()).mirrors)
+    known = Artifact(None, pull.pinned, validators=pull.validators, **pull.resolution) if pull.bundle_id else None
+
+    def with_dependencies(fetch: Callable[[], Artifact]) -> Artifact:
+        artifact = fetch()
+        return replace(artifact, files=artifact.files and completed(artifact.files, access, deadline))
+
+    if "chart" in source:
+        wanted = source["repository"], source["chart"], source.get("version", "")
+        return partial(with_dependencies, partial(fetch_chart, *wanted, access, deadline, known))
+    if "git" in source:
+        return partial(fetch_git, source["git"], source.get("ref", ""), source.get("path", ""), access, deadline, known)
+    upload = cast(Chart, Bundle.objects.get(digest=source["bundle"]).load())
+    return partial(with_dependencies, partial(Artifact, upload.files, ""))
+
+
+def _within(seconds: float | None, fetch: Callable[[], Artifact]) -> Artifact:
     # On a thread, because a registry that trickles bytes never trips a socket's timeout.
     executor = ThreadPoolExecutor(1, "pull")
     try:
-        return executor.submit(pull_bundle, pull.reference, access).result(seconds)
+        return executor.submit(fetch).result(seconds)
     except TimeoutError:
         raise TooSlowError from None
     finally:
         executor.shutdown(wait=False)
 
 
-def _fail(lease: Lease[Pull], pull: Pull, problem: str) -> None:
-    _finish(lease, failed_at=timezone.now(), stalled_at=lease.stalled_at(), failures=pull.failures + 1, problem=problem)
+def _fail(lease: Lease[Pull], pull: Pull, problem: str, reason: Reason = Reason.SOURCE_UNAVAILABLE) -> None:
+    failures = pull.failures + 1
+    failed = {"failed_at": timezone.now(), "stalled_at": lease.stalled_at(), "failures": failures}
+    _finish(lease, Pull.BACK_OFF.after(failures), **failed, problem=problem, reason=reason)
 
 
-def _finish(lease: Lease[Pull], **result: Any) -> None:
+def _finish(lease: Lease[Pull], next_poll: timedelta | None, **result: Any) -> None:
     with lease.holding() as pull:
-        lease.release(**result)
-        waiting = list(pull.waiting.values_list("pk", flat=True))
+        pull.followers.remove(*pull.followers.exclude(source=pull.source, deleted_at=None).values_list("pk", flat=True))
+        followers = list(pull.followers.values_list("pk", flat=True))
+        lease.release(next_poll if followers else None, **result)
+        concerned = list(pull.waiting.values_list("pk", flat=True))
         pull.waiting.clear()
-    wake(Extension.objects.filter(pk__in=waiting))  # afterwards, since a pass locks its extension first
+        if not pull.pulled_at or any(getattr(pull, name) != result[name] for name in result.keys() & NEWS):
+            concerned += followers
+    wake(Extension.objects.filter(pk__in=concerned))  # afterwards, since a pass locks its extension first

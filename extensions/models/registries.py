@@ -1,7 +1,8 @@
-"""How to get into registries, and the bundle images that were pulled from them."""
+"""How to get into registries, and what was pulled from them."""
 
 from collections.abc import Iterable
 from typing import Any, Self
+from urllib.parse import urlsplit
 
 from cryptography.fernet import InvalidToken
 from django.contrib.auth.models import Group, User
@@ -16,6 +17,7 @@ from extensions.models.bundles import Bundle
 from extensions.models.extensions import Extension
 from extensions.models.fields import ForeignJSONField, ForeignTextField, seal, unseal
 from extensions.models.jobs import Job
+from extensions.models.status import Reason
 from extensions.registry.access import RegistryAccess, RegistryLogin, read_docker_config
 from extensions.registry.references import parse_reference
 
@@ -81,19 +83,27 @@ class RegistryCredential(Record):
 
 
 class Pull(Job):
-    """A bundle image, as one set of credentials sees it. Whoever has another set has to pull it for themselves."""
+    """An image, a chart or a folder in Git, as one set of credentials sees it. Another set must pull for itself."""
 
-    LANE_FIELDS = ("reference",)
+    LANE_FIELDS = ("reference", "source")
+    POLL_SECONDS = 300
 
-    reference = models.TextField()
+    reference = models.TextField(help_text="An image, or `source` in words.")
+    source = models.JSONField(default=dict, db_default={}, blank=True, help_text="As declared. Empty for an image.")
     credential_ids = ArrayField(models.BigIntegerField(), blank=True)
     waiting = models.ManyToManyField(Extension, blank=True, related_name="+")
+    followers = models.ManyToManyField(
+        Extension, blank=True, related_name="followed_pulls", help_text="It is polled for as long as it has any."
+    )
 
     bundle = models.ForeignKey(Bundle, models.CASCADE, null=True, blank=True, related_name="+")
     pinned = models.TextField(blank=True, help_text="The reference by digest.")
+    resolution = ForeignJSONField(default=dict, db_default={}, blank=True, help_text="Which version, and why.")
+    validators = ForeignJSONField(default=dict, db_default={}, blank=True, help_text="Headers for the next poll.")
     pulled_at = models.DateTimeField(null=True, blank=True, help_text="When the last successful attempt began.")
     failed_at = models.DateTimeField(null=True, blank=True)
     problem = ForeignTextField(blank=True)
+    reason = models.TextField(default=Reason.SOURCE_UNAVAILABLE.value, db_default=Reason.SOURCE_UNAVAILABLE.value)
 
     class Meta:
         constraints = (models.UniqueConstraint(fields=("reference", "credential_ids"), name="one_pull_per_access"),)
@@ -103,7 +113,9 @@ class Pull(Job):
 
     @property
     def lane(self) -> str:
-        return parse_reference(self.reference).registry
+        if not self.source:
+            return parse_reference(self.reference).registry
+        return urlsplit(str(self.source.get("repository") or self.source.get("git", ""))).netloc.lower()
 
 
 def access_of(credentials: QuerySet[RegistryCredential]) -> RegistryAccess:

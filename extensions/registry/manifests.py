@@ -79,7 +79,7 @@ def _is_attestation(entry: Any) -> bool:
 def _descriptor(value: Any) -> Descriptor:
     match value:
         case {"digest": str(digest), "size": int(size)} if DIGEST.fullmatch(digest) and size >= 0:
-            return Descriptor(digest, size)
+            return Descriptor(digest, size, str(value.get("mediaType", "")))
     raise RegistryError("its manifest has an entry with no valid digest and size.")
 
 

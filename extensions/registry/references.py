@@ -13,7 +13,7 @@ _LABEL = r"[a-z0-9](?:[a-z0-9-]{0,61}[a-z0-9])?"
 _HOST = re.compile(rf"(?:{_LABEL}(?:\.{_LABEL})*|\[[0-9a-f:]+\])(?::(?P<port>[0-9]{{1,5}}))?")
 _PART = r"[a-z0-9]+(?:(?:[._]|__|-+)[a-z0-9]+)*"
 _REPOSITORY = re.compile(rf"{_PART}(?:/{_PART})*")
-_TAG = re.compile(r"\w[\w.-]{0,127}", re.ASCII)
+TAG = re.compile(r"\w[\w.-]{0,127}", re.ASCII)
 _MAX_NAME = 255
 
 
@@ -70,6 +70,6 @@ def _fault(registry: str, repository: str, tag: str | None) -> str:
         return "its host or port is not valid"
     if not _REPOSITORY.fullmatch(repository):
         return "a repository is lower-case letters and digits, joined by . _ - or /"
-    if tag is not None and not _TAG.fullmatch(tag):
+    if tag is not None and not TAG.fullmatch(tag):
         return "a tag is 1 to 128 letters, digits and . _ -"
     return ""

@@ -1,18 +1,23 @@
 """One repository of a registry. Whatever it returns has been checked against its digest."""
 
 import hashlib
+import json
+import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from urllib.parse import urlsplit
 
 from urllib3 import BaseHTTPResponse
 
 from extensions.registry.access import RegistryAccess
 from extensions.registry.auth import authorization, refusal
 from extensions.registry.errors import RegistryError
-from extensions.registry.references import DIGEST, DOCKER_HUB, Reference
+from extensions.registry.references import DIGEST, DOCKER_HUB, TAG, Reference
 from extensions.registry.transport import RegistryTransport, RegistryUnreachableError, discard, origin
 
 MAX_DOCUMENT_BYTES = 4 * 1024 * 1024
+MAX_TAGS = 100_000
+_NEXT_PAGE = re.compile(r'<([^>]*)>[^,]*\brel="?next\b')
 MANIFEST_TYPES = (
     "application/vnd.oci.image.index.v1+json",
     "application/vnd.oci.image.manifest.v1+json",
@@ -25,6 +30,7 @@ MANIFEST_TYPES = (
 class Descriptor:
     digest: str
     size: int
+    media_type: str = field(default="", compare=False)
 
 
 class Repository:
@@ -44,6 +50,25 @@ class Repository:
         discard(response)
         digest = response.headers.get("Docker-Content-Digest", "")
         return digest if response.status == 200 and DIGEST.fullmatch(digest) else self.manifest(tag)[1]
+
+    def tags(self) -> list[str]:
+        """From every page. Only the query of a link is followed, so the login stays with this repository."""
+        tags: list[str] = []
+        query = ""
+        while True:
+            response = self._get(f"tags/list{query}", f"repository {self.reference.repository}")
+            content = b"".join(self._transport.chunks(response, MAX_DOCUMENT_BYTES, "the list of tags"))
+            try:
+                tags += [tag for tag in json.loads(content).get("tags") or () if TAG.fullmatch(tag)]
+                link = _NEXT_PAGE.search(response.headers.get("Link", ""))
+                following = f"?{urlsplit(link[1]).query}" if link else query
+            except (ValueError, AttributeError, TypeError, RecursionError):
+                raise RegistryError("the registry's list of tags cannot be read.") from None
+            if len(tags) > MAX_TAGS:
+                raise RegistryError(f"it has more than {MAX_TAGS:,} tags. Name one version.")
+            if following == query:
+                return tags
+            query = following
 
     def manifest(self, name: str) -> tuple[bytes, str]:
         """The manifest or index with this tag or digest, and its digest."""

@@ -2,7 +2,7 @@
 
 import ssl
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Generator, Mapping
 from urllib.parse import urljoin
 
 from urllib3 import BaseHTTPResponse
@@ -97,7 +97,7 @@ class RegistryTransport:
             raise RegistryError(f"{self._peer} pointed to {parts.netloc} over plain HTTP, which is not allowed for it.")
         return parts._replace(auth=None).url
 
-    def chunks(self, response: BaseHTTPResponse, limit: int, what: str) -> Iterator[bytes]:
+    def chunks(self, response: BaseHTTPResponse, limit: int, what: str) -> Generator[bytes, None, None]:
         size = 0
         try:
             # `read1` returns whatever has come, so that a trickle cannot outlast the deadline.

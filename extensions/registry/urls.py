@@ -11,7 +11,7 @@ from extensions.errors import InputError
 from extensions.registry.access import RegistryAccess, RegistryLogin
 from extensions.registry.auth import unprompted
 from extensions.registry.errors import RegistryError
-from extensions.registry.references import Reference, canonical_host
+from extensions.registry.references import Reference, canonical_host, names_a_host, parse_reference
 from extensions.registry.transport import Deadline, RegistryTransport, discard, origin
 
 OCI = "oci://"
@@ -38,6 +38,21 @@ def check_url(text: str, schemes: tuple[str, ...], advice: str) -> Url:
     return url
 
 
+def check_repository_url(text: str) -> None:
+    url = check_url(text, ("https", "http", "oci"), "A chart repository's URL starts with https:// or oci://.")
+    if (url.path or "").endswith(("/index.yaml", ".tgz")):
+        raise InputError("Give the URL of the folder that holds index.yaml, and not that of a file.")
+    if url.scheme == "oci":
+        if not names_a_host(f"{url.netloc}/"):
+            raise InputError("After oci:// comes a registry's host, such as registry.example or registry:5000.")
+        parse_reference(f"{text.removeprefix(OCI).rstrip('/')}/chart")
+
+
+def check_git_url(text: str) -> None:
+    advice = "Give the repository's https:// URL, and store its login as a registry credential of your team."
+    check_url(text, ("https", "http"), f"Git is read over HTTPS alone, never by SSH, git:// or from a path. {advice}")
+
+
 def shown(url: str) -> str:
     """Without a login or a signature."""
     return parse_url(url)._replace(auth=None, query=None, fragment=None).url
@@ -49,7 +64,7 @@ class Site:
     def __init__(self, url: str, access: RegistryAccess, deadline: Deadline) -> None:
         self.url = url.rstrip("/")
         self.transport = RegistryTransport(access, deadline, peer="the repository")
-        self._access = access
+        self.access = access
         if url.startswith("http:") and not access.allows_plain_http(host := parse_url(url).netloc or ""):
             raise RegistryError(f"{host} is not among a registry credential's plain-HTTP hosts. Use https://.")
 
@@ -78,7 +93,7 @@ class Site:
 
     def _login_for(self, url: str) -> RegistryLogin | None:
         places = [url, self.url.removesuffix(".git")] if origin(url) == origin(self.url) else [url]
-        return self._access.login_for(*(_as_reference(parse_url(place)) for place in places))
+        return self.access.login_for(*(_as_reference(parse_url(place)) for place in places))
 
 
 def _as_reference(url: Url) -> Reference:

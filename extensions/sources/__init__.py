@@ -9,11 +9,16 @@ from extensions.models import Bundle, Extension
 from extensions.models.declaration import object_of
 from extensions.sources.base import Choice, Source
 from extensions.sources.catalog import CatalogSource
+from extensions.sources.chart import ChartSource
+from extensions.sources.git import GitSource
 from extensions.sources.image import ImageSource
+from extensions.sources.pulls import follow
 from extensions.sources.upload import UploadSource
 
 # In the order in which a form offers them.
-SOURCES: dict[str, Source] = {source.key: source for source in (CatalogSource(), ImageSource(), UploadSource())}
+SOURCES: dict[str, Source] = {
+    source.key: source for source in (CatalogSource(), ChartSource(), GitSource(), ImageSource(), UploadSource())
+}
 
 _KEYS = sorted(SOURCES)
 _ONE_OF = f"`{'`, `'.join(_KEYS[:-1])}` and `{_KEYS[-1]}`"
@@ -32,9 +37,7 @@ def check_source(declared: Mapping[str, Any]) -> None:
     if stray := sorted(declared.keys() - source.names):
         owners = " or ".join(f"a {other.key}" for other in SOURCES.values() if stray[0] in other.names)
         raise InputError(f"{stray[0]} goes only with {owners}.")
-    for each in source.properties:
-        if each.check and each.name in declared:
-            each.check(declared[each.name])
+    source.check(declared)
 
 
 def source_of(declared: Mapping[str, Any]) -> Source:
@@ -44,4 +47,6 @@ def source_of(declared: Mapping[str, Any]) -> Source:
 def choose_bundle(extension: Extension) -> Choice:
     """The bundle that the extension should have next, stored. A plan asks the source itself, and stores nothing."""
     choice = source_of(extension.source).choose(extension)
+    if choice.follows:
+        follow(choice.follows, extension)
     return replace(choice, bundle=Bundle.objects.keep(choice.bundle))

@@ -7,10 +7,15 @@ from typing import Any, ClassVar
 
 from django.contrib.auth.models import User
 
-from extensions.models import Bundle, Extension
+from extensions.errors import InputError
+from extensions.models import Bundle, Extension, Pull
 from extensions.models.declaration import Property
 
 TEXT = {"type": "string", "minLength": 1, "maxLength": 253}
+URL = TEXT | {"maxLength": 500}
+# One key of a declaration has one schema, whichever source reads it.
+VERSION = TEXT | {"maxLength": 64, "description": "A version, or a range such as `1.2.x`."}
+VERSION_HELP = "One version, or a range such as 1.2.x. With none, it follows the newest."
 
 
 @dataclass(frozen=True)
@@ -18,15 +23,17 @@ class Choice:
     """A bundle, and where it came from."""
 
     bundle: Bundle
-    image: str = ""  # by digest, where it came from a registry
+    image: str = ""  # where it was pulled from, by digest or commit
     catalog: str = ""
     resolution: dict[str, Any] = field(default_factory=dict)
     requirements: tuple[dict[str, Any], ...] = ()  # a catalog can name some that the bundle does not
+    follows: Pull | None = None  # what is to be polled for something newer
 
 
 class Source(ABC):
     title: ClassVar[str]  # as a form offers it
     properties: ClassVar[tuple[Property, ...]]  # the first is its key
+    required: ClassVar[tuple[str, ...]] = ()  # the properties that must come with its key
     rereads_on_edit: ClassVar[bool] = False  # then any edit may bring other code, and is judged as a change of source
 
     @property
@@ -37,6 +44,13 @@ class Source(ABC):
     @property
     def names(self) -> tuple[str, ...]:
         return tuple(each.name for each in self.properties)
+
+    def check(self, declared: Mapping[str, Any]) -> None:
+        for each in self.properties:
+            if each.name in self.required and each.name not in declared:
+                raise InputError(f"A {self.key} needs its {each.name}.")
+            if each.check and each.name in declared:
+                each.check(declared[each.name])
 
     def bundle_at_hand(self, user: User, extension: Extension, declared: Mapping[str, Any]) -> Bundle | None:
         """The bundle that the extension has once this person declares this, or None where a pass must find it.

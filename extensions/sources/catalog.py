@@ -15,7 +15,7 @@ from extensions.errors import InputError
 from extensions.models import Bundle, CatalogPackage, Extension, InlineBundle, Reason, RegistryCredential
 from extensions.models.declaration import Property
 from extensions.models.status import Halt, listing
-from extensions.sources.base import TEXT, Choice, Source
+from extensions.sources.base import TEXT, VERSION, VERSION_HELP, Choice, Source
 from extensions.sources.pulls import pulled
 from extensions.windows import next_opening
 
@@ -26,12 +26,7 @@ class CatalogSource(Source):
     title = "A package of a catalog"
     properties = (
         Property("package", TEXT, help="Its name, as the Packages page shows it."),
-        Property(
-            "version",
-            TEXT | {"maxLength": 64, "description": "A version, or a range such as `1.2.x`."},
-            check=parse_user_range,
-            help="One version, or a range such as 1.2.x. With none, it follows the newest.",
-        ),
+        Property("version", VERSION, check=parse_user_range, help=VERSION_HELP),
         Property(
             "channels",
             {"type": "array", "items": TEXT, "maxItems": 256, "description": "With none, the default one."},

@@ -1,0 +1,81 @@
+"""Fetches the dependencies that a chart lacks, at the versions of its lock, as `helm dependency build` does."""
+
+import re
+from collections.abc import Callable
+
+from extensions.bundles.files import Collector, Files
+from extensions.catalogs.versions import Version, parse_chart_range
+from extensions.charts.dependencies import SUBCHARTS, Dependency, lock_name, locked_dependencies, missing_dependencies
+from extensions.errors import InputError
+from extensions.ingest.artifacts import fresh, naming
+from extensions.ingest.charts import fetch_chart
+from extensions.registry.access import RegistryAccess
+from extensions.registry.errors import quoted
+from extensions.registry.transport import Deadline
+
+LOCAL = "file://"
+UPDATE = "Run `helm dependency update`, and keep the lock that it writes."
+_ALIASES = ("@", "alias:")  # names from someone's `helm repo add`, for which the lock has the URL
+_NAME = re.compile(r"[A-Za-z0-9][\w.-]{0,252}", re.ASCII)
+
+Neighbours = Callable[[str], Files]  # the complete chart at a path that is relative to this one
+
+
+def completed(files: Files, access: RegistryAccess, deadline: Deadline, neighbours: Neighbours | None = None) -> Files:
+    """With each missing dependency unpacked under charts/. What is no chart, or lacks none, comes back as it is."""
+    if not (wanted := _locked(files)):
+        return files
+    collector = Collector("the chart with its dependencies")
+    _gather(collector, "", files)
+    for dependency in wanted:
+        with naming(f"the dependency {dependency.name}"):
+            subchart = _fetch(dependency, access, deadline, neighbours)
+        folder = f"{SUBCHARTS}/{dependency.name}/"
+        if any(path.startswith(folder) for path in collector.files):  # another version of it, under an alias
+            folder = f"{SUBCHARTS}/{dependency.name}-{dependency.version}/"
+        _gather(collector, folder, subchart)
+    return collector.files
+
+
+def _locked(files: Files) -> list[Dependency]:
+    """The lock's entry for each dependency that is missing."""
+    if not (missing := missing_dependencies(files)):
+        return []
+    if odd := [each.name for each in missing if not _NAME.fullmatch(each.name)]:
+        raise InputError(f"{quoted(odd[0])} is not a name that a dependency can have.")
+    if homeless := [each.name for each in missing if not each.repository]:
+        raise InputError(f"{SUBCHARTS}/ lacks {', '.join(homeless)}, for which the chart names no repository.")
+    if (lock := locked_dependencies(files)) is None:
+        names = ", ".join(each.name for each in missing)
+        raise InputError(f"{SUBCHARTS}/ lacks {names}, and there is no {lock_name(files)} to fetch by. {UPDATE}")
+    found = []
+    for each in missing:
+        # In order, since a chart may name one dependency twice, with ranges that overlap.
+        if not (entry := next((entry for entry in lock if _satisfies(entry, each)), None)):
+            asked = f"{each.name} within {quoted(each.version)} from the repository that the chart names"
+            raise InputError(f"{lock_name(files)} is out of date: it has no {asked}. {UPDATE}")
+        lock.remove(entry)
+        found.append(entry)
+    return list(dict.fromkeys(found))
+
+
+def _satisfies(entry: Dependency, asked: Dependency) -> bool:
+    is_same_place = entry.repository.rstrip("/") == asked.repository.rstrip("/")
+    if entry.name != asked.name or not (is_same_place or asked.repository.startswith(_ALIASES)):
+        return False
+    version = Version.of_chart(entry.version)
+    return version is not None and version in parse_chart_range(asked.version or ">=0.0.0-0")
+
+
+def _fetch(dependency: Dependency, access: RegistryAccess, deadline: Deadline, neighbours: Neighbours | None) -> Files:
+    if not dependency.repository.startswith(LOCAL):
+        return fresh(fetch_chart(dependency.repository, dependency.name, dependency.version, access, deadline))
+    if not neighbours:
+        raise InputError(f"{LOCAL} works only in Git. Run `helm dependency build` before you package the chart.")
+    return neighbours(dependency.repository.removeprefix(LOCAL))
+
+
+def _gather(collector: Collector, folder: str, files: Files) -> None:
+    for name, content in files.items():
+        if path := collector.admit(folder + name, len(content)):
+            collector.add(path, content)

@@ -1,0 +1,101 @@
+import json
+import uuid
+
+import pytest
+import yaml
+
+from extensions.errors import InputError
+from extensions.ingest.dependencies import completed
+from extensions.programs.confinement import scratch_folder
+from extensions.registry.errors import RegistryError
+from extensions.registry.transport import Deadline
+from tests.sources.support import ANYONE, access_to, folder_from, under, versions
+from tests.support.chart_repositories import helm, package, push_chart
+from tests.support.charts import chart_files
+
+
+def needing(*dependencies, locked=None, name="widgets"):
+    """Each is (name, range, repository), and `locked` has a version for each."""
+    asked = [dict(zip(("name", "version", "repository"), each, strict=True)) for each in dependencies]
+    lock = [each | {"version": version} for each, version in zip(asked, locked or (), strict=False)]
+    return chart_files(name=name, dependencies=asked, files={"Chart.lock": {"dependencies": lock}} if locked else {})
+
+
+def complete(files, access=ANYONE):
+    return completed(files, access, Deadline(60))
+
+
+def subcharts(files):
+    described = {path: yaml.safe_load(text) for path, text in files.items() if path.endswith("/Chart.yaml")}
+    return {path.removesuffix("/Chart.yaml"): chart["version"] for path, chart in described.items()}
+
+
+def test_the_versions_of_helms_own_lock_are_fetched_and_not_newer_ones(charts, registry):
+    charts.publish(*versions("1.0.0", "2.0.0", name="cache"))
+    pushed = push_chart(registry, *versions("3.0.0+b1", name="queue"), uuid.uuid4().hex)
+    asked = [
+        {"name": "cache", "version": "1.x", "repository": charts.url},
+        {"name": "cache", "version": "2.x", "repository": charts.url, "alias": "newer"},
+        {"name": "queue", "version": "^3", "repository": pushed},
+    ]
+    with scratch_folder(files := chart_files(dependencies=asked)) as folder:
+        helm("dependency", "update", folder, "--plain-http")
+        files["Chart.lock"], expected = (folder / "Chart.lock").read_bytes(), helm("template", folder)
+    charts.publish(*versions("1.1.0", name="cache"))
+    whole = complete(files)
+    assert subcharts(whole) == {"charts/cache": "1.0.0", "charts/cache-2.0.0": "2.0.0", "charts/queue": "3.0.0+b1"}
+    with scratch_folder(whole) as folder:
+        assert helm("template", folder) == expected
+
+
+def test_a_chart_of_the_first_api_version_has_its_own_files(private_charts):
+    private_charts.publish(*versions("1.10", name="cache"))
+    listed = "dependencies:\n- {name: cache, version: 1.10, repository: '%s'}"
+    requirements = {"requirements.yaml": listed % "@ours", "requirements.lock": listed % private_charts.url}
+    files = chart_files(apiVersion="v1", files=requirements)
+    assert subcharts(complete(files, access_to(private_charts))) == {"charts/cache": "1.10"}
+    with pytest.raises(RegistryError, match=r"the dependency cache: .* not trusted"):
+        complete(files)
+
+
+def test_what_the_chart_carries_is_not_fetched(charts, tmp_path):
+    files = needing(("cache", "1.x", charts.url), ("queue", "1.x", charts.url))
+    files["charts/any-name.tgz"] = package(chart_files(name="cache"), tmp_path).read_bytes()
+    files |= under("charts/other-name", chart_files(name="queue"))
+    assert complete(files) == files
+    assert not charts.requests
+
+
+@pytest.mark.parametrize(
+    ("files", "cause"),
+    [
+        (needing(("cache", "1.x", "https://a.test")), "charts/ lacks cache, and there is no Chart.lock"),
+        (needing(("cache", "2.x", "https://a.test"), locked=["1.0.0"]), "out of date: it has no cache within '2.x'"),
+        (needing(("a", "1", "https://a.test"), ("b", "1", "https://a.test"), locked=["1"]), "it has no b within"),
+        (needing(("cache", "1.x", "")), "for which the chart names no repository"),
+        (needing(("../up", "1.x", "https://a.test"), locked=["1.0.0"]), "not a name that a dependency can have"),
+        (needing(("cache", "1.x", "file://../cache"), locked=["1.0.0"]), "file:// works only in Git"),
+        (needing(("cache", "1.x", "s3://bucket"), locked=["1.0.0"]), "starts with https:// or oci://"),
+        (needing(("cache", "1.x", "https://me:hunter2@a.test"), locked=["1.0.0"]), "holds a login"),
+        (chart_files(files={"requirements.yaml": json.dumps({"dependencies": ["cache"]})}), "each has a name"),
+    ],
+)
+def test_what_cannot_be_completed_says_why(files, cause):
+    with pytest.raises(InputError, match=cause) as refusal:
+        complete(files)
+    assert "hunter2" not in str(refusal.value)
+
+
+def test_a_neighbour_in_git_is_taken_with_its_own_dependencies(git, charts):
+    charts.publish(*versions("1.0.0", name="cache"))
+    git.commit(
+        under("apps/widgets", needing(("common", "1.x", "file://../../common"), locked=["1.0.0"]))
+        | under("common", needing(("cache", "1.x", charts.url), locked=["1.0.0"], name="common"))
+        | under("out", needing(("common", "1.x", "file://../../common"), locked=["1.0.0"]))
+        | under("loop", needing(("widgets", "1.x", "file://."), locked=["1.0.0"]))
+    )
+    found = folder_from(git.url, path="apps/widgets").files
+    assert subcharts(found).keys() == {"charts/common", "charts/common/charts/cache"}
+    for path, cause in [("out", "leads out of the repository"), ("loop", "depends on itself")]:
+        with pytest.raises(InputError, match=cause):
+            folder_from(git.url, path=path)
