@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable
+from functools import reduce
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -12,7 +13,9 @@ from controlplane.cli.images import is_image, pull
 from controlplane.cli.terminal import output_option
 from extensions.bundles.config import check_config
 from extensions.bundles.files import Files, read_path
+from extensions.bundles.helm.values import Values, merged, read_values
 from extensions.errors import InputError, printable
+from extensions.gitops.references import read_file
 from extensions.manifests.objects import Manifest
 from extensions.manifests.yaml import read_documents, write_documents
 
@@ -35,6 +38,38 @@ _BUNDLE_OPTIONS = (
     click.option("--config", type=_PATH, metavar="FILE", help="YAML or JSON with deploymentConfig, patches and more."),
     output_option("yaml", "json"),
 )
+
+
+def _read_values(ctx: click.Context, param: click.Parameter, paths: tuple[Path, ...]) -> Values:
+    return reduce(merged, (read_values(read_file(path), str(path)) for path in paths), {})
+
+
+_CHART_OPTIONS = (
+    click.option(
+        "-f",
+        "--values",
+        type=_PATH,
+        multiple=True,
+        callback=_read_values,
+        metavar="FILE",
+        help="A chart's values. A later file wins.",
+    ),
+    click.option("--set", "set_values", multiple=True, metavar="K=V", help="One of its values, as for Helm."),
+    click.option("--set-string", "set_strings", multiple=True, metavar="K=V", help="The same, and always text."),
+    click.option("--release-name", default="", metavar="NAME", help="The default is the extension's name."),
+    click.option("--kube-version", default="", metavar="VERSION", help="The cluster's version, as a chart sees it."),
+    click.option(
+        "--api-versions",
+        multiple=True,
+        metavar="API",
+        help="One that the cluster serves besides Kubernetes' own, as GROUP/VERSION or GROUP/VERSION/KIND.",
+    ),
+)
+
+
+def chart_options(command: Command) -> Command:
+    """Adds a parameter for each of `offline.ChartSettings`."""
+    return reduce(lambda decorated, option: option(decorated), reversed(_CHART_OPTIONS), command)
 
 
 def bundle_options(command: Command) -> Command:
@@ -67,10 +102,7 @@ def print_objects(objects: Iterable[Manifest], output: str) -> None:
 
 
 def read_config(path: Path) -> dict[str, Any]:
-    try:
-        documents = read_documents(path.read_bytes(), str(path))
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}.") from error
+    documents = read_documents(read_file(path), str(path))
     if len(documents) > 1:
         raise InputError(f"{path}: holds {len(documents)} documents, and a config is one.")
     config: dict[str, Any] = documents[0] if documents else {}
@@ -83,11 +115,12 @@ def read_config(path: Path) -> dict[str, Any]:
 
 @click.command()
 @bundle_options
+@chart_options
 def render(bundle: Path, config: Path | None, output: str, **options: Any) -> None:
     """Print the objects that installing BUNDLE creates.
 
-    BUNDLE is a folder, a tar, tar.gz or zip archive, or an image as HOST/REPOSITORY:TAG.
-    The objects come in the order in which they are applied.
+    BUNDLE is a chart, a kustomization, an OLM bundle or plain manifests: as a folder, a tar, tar.gz or zip archive,
+    or an image as HOST/REPOSITORY:TAG. The objects come in the order in which they are applied, hooks among them.
     No server or cluster is needed. Webhooks get a fresh certificate, whose key is in the output.
     """
     settings = read_config(config) if config else None
@@ -97,6 +130,7 @@ def render(bundle: Path, config: Path | None, output: str, **options: Any) -> No
 
 @click.command()
 @bundle_options
+@chart_options
 @click.option("--service-account", required=True, metavar="NAME", help="The installer, as NAME or NAMESPACE/NAME.")
 @click.option("--control-plane", default="", metavar="USER", help="Let this user impersonate the installer.")
 @click.option(

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from controlplane import offline
-from controlplane.cli.offline import read_bundle, read_config
+from controlplane.cli.offline import chart_options, read_bundle, read_config
 from controlplane.cli.terminal import FINDING, output_option
 from extensions.bundles.review import Review
 from extensions.errors import InputError, printable
@@ -33,6 +33,7 @@ _PATH = click.Path(path_type=Path, readable=False)
     type=click.Choice([severity.value for severity in Severity]),
     help=f"Exit with {FINDING} on a risk this grave or graver. With --previous, only new risks count.",
 )
+@chart_options
 @output_option("text", "json", "yaml")
 def review(
     bundle: Path, config: Path | None, previous: Path | None, fail_on: str | None, output: str, **options: Any
@@ -82,6 +83,10 @@ def _lines(report: Review) -> Iterator[str]:
     for party in PARTIES:
         verdict = "amounts" if report[party]["amounts_to_admin"] else "does not amount"
         yield from _section(f"The {party} {verdict} to admin. Its risks", _risks(report[party]))
+    if report["lookups"]:
+        yield from _section("It looks up, and with no cluster to ask has found nothing", report["lookups"])
+    if report["hooks"]:
+        yield from _section("Its hooks", [f"{hook['object']}: {', '.join(hook['events'])}" for hook in report["hooks"]])
     if report["other_modes"]:
         yield from _section("Other install modes", _modes(report))
     if comparison := report.get("comparison"):

@@ -18,7 +18,7 @@ from extensions.manifests.kinds import is_crd
 from extensions.manifests.objects import Manifest, ObjectKey
 from extensions.models import Cluster, Extension, Reason, Revision
 from extensions.models.status import Halt
-from extensions.planning.bounds import transgressions
+from extensions.planning.bounds import revision_transgressions
 from extensions.planning.crd_safety import crd_findings
 from extensions.planning.dependencies import dependency_findings
 from extensions.planning.discretion import discreet_findings
@@ -33,6 +33,7 @@ from extensions.rbac.risks import operator_risks
 from extensions.sources import source_of
 
 TAG_HOLDS_FOR = timedelta(minutes=5)
+PROVISIONAL = "The chart reads the cluster, so it is rendered again once it is approved and has its grant."
 
 
 def preview_extension(user: User, cluster: Cluster, name: str, declaration: Any) -> dict[str, Any]:
@@ -59,7 +60,6 @@ def _outlook(user: User, extension: Extension) -> dict[str, Any]:
     choice = None if extension.pinned_revision else pull_now(lambda: source_of(extension.source).choose(extension))
     draft = draft_revision(extension, choice, discovery)
     revision = judged(extension, draft)
-    revision.manifests = draft.manifests
     for in_play in (extension.applied_revision, extension.target_revision):
         if in_play and in_play.digest == draft.digest:
             revision.waits_because, revision.waivers = [], in_play.waivers
@@ -67,13 +67,15 @@ def _outlook(user: User, extension: Extension) -> dict[str, Any]:
     if not administers(user, extension.cluster):
         findings = discreet_findings(extension, findings)
     revision.findings = [finding.as_json() for finding in findings]
-    return plan_of(extension, revision, draft.manifests) | {
+    return plan_of(extension, revision) | {
         "package": revision.package,
         "version": revision.version,
         "resolution": choice.resolution if choice else {},
-        "risks": [risk.as_json() for risk in operator_risks(draft.manifests)],
+        "risks": [risk.as_json() for risk in operator_risks(revision.shown)],
+        "lookups": list(map(str, revision.reads)),
+        "provisional": revision.provisional,
         "grant": None if revision.waits_because else _grant(extension, revision),
-        "notes": [*filter(None, [pin_hold(extension)]), *notes],
+        "notes": [*filter(None, [pin_hold(extension), PROVISIONAL if revision.provisional else ""]), *notes],
     }
 
 
@@ -101,6 +103,6 @@ def _grant(extension: Extension, revision: Revision) -> list[Manifest]:
     """As during the upgrade, when it covers the running revision too."""
     inventory = list(extension.inventory.all()) if extension.pk else []
     running = {extension.applied_revision, extension.installed_revision}
-    allowed = [one for one in running if one and not transgressions(extension, one.package, one.manifests)]
+    allowed = [one for one in running if one and not revision_transgressions(extension, one)]
     needs = {need for one in (revision, *allowed) for need in revision_needs(extension, one, inventory)}
     return grant_manifests(needs, installation_of(extension))

@@ -17,7 +17,7 @@ from extensions.actions.records import locked
 from extensions.events.recording import record
 from extensions.jobs.wake import wake_one
 from extensions.models import Decision, Extension, Revision
-from extensions.rbac.changes.gains import gains
+from extensions.planning.gains import gains_of
 
 LONGEST_NOTE = 1000
 EMERGENCY = timedelta(hours=24)
@@ -111,7 +111,7 @@ def _regains_old_rights(user: User, extension: Extension, previous: Revision) ->
     current = extension.applied_revision
     if not current or not current.installed_at or timezone.now() - current.installed_at < EMERGENCY:
         return False
-    return not administers(user, extension.cluster) and bool(gains(current.manifests, previous.manifests))
+    return not administers(user, extension.cluster) and bool(gains_of(current, previous))
 
 
 @transaction.atomic

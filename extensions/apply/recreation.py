@@ -5,6 +5,7 @@ crash, and it can be put back if the new one is refused.
 """
 
 from contextlib import suppress
+from functools import reduce
 
 from extensions.apply.cluster import FencedWriter, fenced
 from extensions.apply.deletion import CLAIMS, delete
@@ -12,9 +13,10 @@ from extensions.apply.replacement import keeps_pods, leftovers, with_immutables_
 from extensions.apply.types import REFUSALS, Action, PendingError, RecreationError, Result, Target, explain
 from extensions.kube import errors
 from extensions.manifests.kinds import is_stateful_set
+from extensions.manifests.live.field_managers import FIELD_MANAGER
 from extensions.manifests.live.foreign_fields import REPLICAS, yielding
 from extensions.manifests.objects import Manifest
-from extensions.manifests.paths import Path, is_under
+from extensions.manifests.paths import Path, is_under, without
 from extensions.rbac.rules import Permission
 
 # Under Leastwise's own name, the next apply would remove what was carried over.
@@ -42,12 +44,28 @@ def recreate(writer: FencedWriter, target: Target, live: Manifest, *, dry_run: b
 
 def create(writer: FencedWriter, target: Target, *, dry_run: bool = False) -> Result:
     """Make an object that is not there, with what is owed to it from a predecessor."""
-    if dry_run or not (former := writer.journal.predecessor(target.key)):
-        return Result(target, Action.CREATED, writer.apply_fenced(target.locator, target.manifest, dry_run=dry_run))
+    if dry_run:
+        return Result(target, Action.CREATED, writer.apply_fenced(target.locator, target.manifest, dry_run=True))
+    if not (former := writer.journal.predecessor(target.key)):
+        return Result(target, Action.CREATED, _create_with_hook_fields(writer, target))
     try:
         return Result(target, Action.RECREATED, _create_successor(writer, target, former))
     except REFUSALS as error:
         raise RecreationError(_put_back(writer, target, former, error)) from None
+
+
+def _create_with_hook_fields(writer: FencedWriter, target: Target) -> Manifest:
+    """Whole from the first. Then they go back to the hook's own manager, so that no later apply removes them."""
+    locator, ours, filled = target.locator, target.manifest, target.hook_fields
+    if not filled or not (paths := filled.open_in(ours)):
+        return writer.apply_fenced(locator, ours)
+    writer.journal.check()
+    created = writer.client.apply_as(CARRIER, locator, fenced(with_leftovers(ours, filled.live, paths), None))
+    same = {"uid": created["metadata"]["uid"]}
+    ours = reduce(without, paths, ours)  # a blank that is declared would take the field back
+    applied = writer.client.apply(locator, ours | {"metadata": ours["metadata"] | same})
+    own = [entry for entry in applied["metadata"]["managedFields"] if entry["manager"] == FIELD_MANAGER]
+    return writer.client.patch_metadata(locator, same, managedFields=[*own, *filled.managers])
 
 
 def _rehearse(writer: FencedWriter, target: Target, live: Manifest) -> None:

@@ -8,6 +8,7 @@ from extensions.apply.replacement import unstored_paths
 from extensions.kube import errors
 from extensions.kube.discovery import Locator
 from extensions.manifests.live.foreign_fields import with_filled_blanks, yielding
+from extensions.manifests.live.hook_fields import HookFields
 from extensions.manifests.objects import Manifest, ObjectKey
 from extensions.manifests.paths import Path, is_under
 
@@ -40,6 +41,7 @@ class Target:
     ignored: list[Path] = field(default_factory=list)  # these are left to others
     unstored: list[Path] = field(default_factory=list)  # as the last result gave them
     refusal: str = ""  # why a recreation from this very manifest was undone; it is not tried again
+    hook_fields: HookFields | None = None  # what it must not come back without
 
     @property
     def key(self) -> ObjectKey:

@@ -62,6 +62,7 @@ class ClusterReader:
     """All that a chart learns of what is on a cluster. This one has no cluster to ask."""
 
     exists = False
+    was_refused = False  # a lookup, so that what is rendered is provisional
     installed: Sequence[Manifest] = ()  # the objects of the revision that is on it
     proposed: Sequence[Manifest] = ()  # those of the last render, which may not be applied yet
     generated: Mapping[str, int] = {}  # as `Rendered.generated` was for the installed ones

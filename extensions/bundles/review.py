@@ -3,14 +3,14 @@
 from dataclasses import replace
 from typing import Any
 
-from extensions.bundles.model import LoadedBundle, RenderOptions
+from extensions.bundles.model import ClusterReader, LoadedBundle, Rendered, RenderOptions
 from extensions.bundles.registry_v1.modes import ALL_NAMESPACES, MULTI_NAMESPACE, OWN_NAMESPACE, SINGLE_NAMESPACE
-from extensions.bundles.render import render
+from extensions.bundles.render import RENDERERS, render
 from extensions.errors import InputError
-from extensions.manifests.objects import Manifest
+from extensions.manifests.hooks import hooks_in
 from extensions.rbac.bounds import check_size
-from extensions.rbac.changes.gains import gains, losses
-from extensions.rbac.needs import Installation, Need, needs_of
+from extensions.rbac.changes.gains import gains, lookup_gains, losses
+from extensions.rbac.needs import Installation, Need, looking_up, needs_of
 from extensions.rbac.objects import Account
 from extensions.rbac.risks import Risk, amounts_to_admin, installer_risks, operator_risks
 
@@ -19,15 +19,19 @@ Review = dict[str, Any]
 
 def review_bundle(bundle: LoadedBundle, options: RenderOptions, previous: LoadedBundle | None = None) -> Review:
     """Plain data, in the form that `leastwise review -o json` prints."""
-    rendered = render(bundle, options)
+    earlier = render(previous, options) if previous else None
+    rendered = render(bundle, as_upgrade_of(earlier, options))
     check_size(rendered.objects)
-    operator, needs = operator_risks(rendered.objects), _needs(rendered.objects, options)
+    operator, needs = operator_risks(rendered.objects), _needs(rendered, options)
+    hooks = hooks_in(rendered.objects) if RENDERERS[bundle.format].is_chart else []
     review = {
         "package": bundle.package,
         "version": bundle.version,
         "namespace": options.namespace,
         "install_mode": rendered.install_mode,
         "warnings": rendered.warnings,
+        "lookups": list(map(str, rendered.lookups)),
+        "hooks": [{"object": str(hook.key), "events": list(hook.events), "weight": hook.weight} for hook in hooks],
         "operator": _party(operator),
         "installer": _party(installer_risks(needs)),
         "other_modes": {
@@ -36,20 +40,30 @@ def review_bundle(bundle: LoadedBundle, options: RenderOptions, previous: Loaded
             if mode != rendered.install_mode
         },
     }
-    if previous is None:
+    if previous is None or earlier is None:
         return review
-    before = render(previous, options).objects
+    before = earlier.objects
     check_size(before)
     return review | {
         "comparison": {
             "package": previous.package,
             "version": previous.version,
-            "gained": gains(before, rendered.objects),
-            "lost": losses(before, rendered.objects),
+            "gained": gains(before, rendered.objects)
+            + lookup_gains(earlier.lookups, rendered.lookups, rendered.objects),
+            "lost": losses(before, rendered.objects) + lookup_gains(rendered.lookups, earlier.lookups, before),
             "operator": _party(operator_risks(rendered.objects, since=before)),
-            "installer": _party(installer_risks(needs, since=_needs(before, options))),
+            "installer": _party(installer_risks(needs, since=_needs(earlier, options))),
         }
     }
+
+
+def as_upgrade_of(earlier: Rendered | None, options: RenderOptions) -> RenderOptions:
+    """So that what a chart has generated stays, and passes for no change."""
+    if not earlier:
+        return options
+    cluster = ClusterReader()
+    cluster.installed, cluster.generated = earlier.objects, earlier.generated
+    return replace(options, cluster=cluster)
 
 
 def risks_by_mode(bundle: LoadedBundle, options: RenderOptions) -> dict[str, list[Risk]]:
@@ -77,9 +91,10 @@ def _watched_in(mode: str, options: RenderOptions) -> tuple[str, ...]:
     }[mode]
 
 
-def _needs(objects: list[Manifest], options: RenderOptions) -> set[Need]:
+def _needs(rendered: Rendered, options: RenderOptions) -> set[Need]:
+    objects = rendered.objects
     installation = Installation(options.name, options.namespace, Account(options.namespace, "installer"))
-    return needs_of(objects, options.kinds.with_crds(objects), installation)
+    return needs_of(objects, options.kinds.with_crds(objects), installation) | looking_up(rendered.lookups, objects)
 
 
 def _party(risks: list[Risk]) -> dict[str, Any]:

@@ -29,9 +29,10 @@ def changes_between(before: Manifest, after: Manifest) -> list[Change]:
     return [change for change in _changes(before, after, ()) if not any(is_under(change.path, p) for p in SERVER_PATHS)]
 
 
-def shown(change: Change, key: ObjectKey) -> dict[str, str | None]:
-    """The change as people may see it: values as JSON text, cut short, and never a Secret's."""
+def shown(change: Change, key: ObjectKey, hidden: Iterable[Path] = ()) -> dict[str, str | None]:
+    """The change as people may see it: values as JSON text, cut short, and never a Secret's or a `hidden` one."""
     is_secret = key[:2] == ("", "Secret") and change.path[:2] != ("metadata", "labels")
+    is_secret = is_secret or any(is_under(change.path, path) or is_under(path, change.path) for path in hidden)
 
     def text(value: Any) -> str | None:
         if value is ABSENT:

@@ -1,7 +1,7 @@
 """What a chart's annotations say of an object: when it runs as a hook, and when it is deleted."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -31,6 +31,9 @@ class Hook(NamedTuple):
     def key(self) -> ObjectKey:
         return ObjectKey.of(self.manifest)
 
+    def runs_on(self, action: str) -> bool:
+        return f"pre-{action}" in self.events or f"post-{action}" in self.events
+
 
 def is_awaited(key: ObjectKey) -> bool:
     """Whether such a hook runs to an end. Any other is done once it exists."""
@@ -54,6 +57,17 @@ def hooks_in(manifests: Iterable[Manifest]) -> list[Hook]:
         if (events := events_of(manifest))
     )
     return sorted(hooks, key=lambda hook: (hook.weight, hook.key.name, phase_of(*hook.key[:2])))
+
+
+def variants(manifests: Sequence[Manifest]) -> list[Sequence[Manifest]]:
+    """Sets with each key once, which between them hold every object. Only hooks can share a key."""
+    by_key: dict[ObjectKey, list[Manifest]] = {}
+    for manifest in manifests:
+        by_key.setdefault(ObjectKey.of(manifest), []).append(manifest)
+    if len(by_key) == len(manifests):
+        return [manifests]
+    turns = range(max(map(len, by_key.values())))
+    return [[same[min(turn, len(same) - 1)] for same in by_key.values()] for turn in turns]
 
 
 def asks_to_be_kept(manifest: Manifest) -> bool:

@@ -2,13 +2,16 @@
 
 import base64
 import json
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, Self
 
 from extensions.manifests.contents import MASK
-from extensions.manifests.objects import Manifest
+from extensions.manifests.objects import Manifest, ObjectKey
+from extensions.manifests.paths import Path, children
 
 SHORTEST_SECRET = 4  # in running text, a shorter one would hide more words than secrets
+LONGEST_WORD = 8  # a shorter one is not looked for inside other words
 
 Steps = Sequence[str | int]
 
@@ -62,6 +65,19 @@ def hidden_texts(manifests: Sequence[Manifest], masks: Iterable[Mask]) -> Iterat
         yield from (value.split("\n")[number].strip() for number in lines) if lines else [str(value)]
 
 
+def hidden_paths(manifests: Sequence[Manifest], masks: Iterable[Mask], key: ObjectKey) -> Iterator[Path]:
+    """Of one object, as drift names them: by an entry's name, and no further than a list that has no names."""
+    for position, steps, _ in masks:
+        value, path = manifests[position], []
+        if ObjectKey.of(value) == key:
+            for step in steps:
+                if (inside := children(value)) is None:
+                    break
+                path.append(step if isinstance(step, str) else list(inside)[step])
+                value = inside[path[-1]]
+            yield tuple(path)
+
+
 def texts_in(value: Any) -> Iterator[str]:
     """Every text and number at the ends of a JSON value."""
     if isinstance(value, dict | list):
@@ -85,7 +101,13 @@ def spellings(secrets: Iterable[str]) -> list[str]:
 
 def redacted(message: str, secrets: Iterable[str]) -> str:
     for spelling in spellings(secrets) if message else ():
-        message = message.replace(spelling, MASK)
+        if spelling in message:
+            is_wordlike = len(spelling) < LONGEST_WORD
+            message = (
+                re.sub(rf"(?<!\w){re.escape(spelling)}(?!\w)", MASK, message)
+                if is_wordlike
+                else message.replace(spelling, MASK)
+            )
     return message
 
 

@@ -55,7 +55,7 @@ class HookRun(models.Model):
     def holds_up(self) -> bool:
         """Whether the extension waits for it now, so that it can be retried or skipped."""
         extension = self.extension
-        is_for_removal = self.event.endswith("-delete")
-        awaited = extension.applied_revision_id if is_for_removal else extension.target_revision_id
-        is_current = self.revision_id == awaited and is_for_removal == bool(extension.deleted_at)
-        return is_current and self.state in (HookState.RUNNING, HookState.FAILED)
+        is_current = self.revision_id in (extension.target_revision_id, extension.applied_revision_id)
+        is_stuck = self.state == HookState.PENDING and bool(self.message)
+        is_open = is_stuck or self.state in (HookState.RUNNING, HookState.FAILED)
+        return is_open and is_current and self.event.endswith("-delete") == bool(extension.deleted_at)

@@ -9,8 +9,9 @@ from django.db import models
 from extensions.bundles.helm import HELM
 from extensions.manifests.hooks import Hook, hooks_in, is_hook
 from extensions.manifests.kinds import Kinds, Resource
-from extensions.manifests.masks import Mask, with_masks
-from extensions.manifests.objects import Manifest
+from extensions.manifests.masks import hidden_paths, hidden_texts, with_masks
+from extensions.manifests.objects import Manifest, ObjectKey
+from extensions.manifests.paths import Path
 from extensions.models.fields import ForeignJSONField, ForeignTextField, seal_bytes
 from extensions.models.sealed import SealedContent
 from extensions.rbac.lookups import Lookup
@@ -100,7 +101,13 @@ class Revision(models.Model):
     @cached_property
     def shown(self) -> list[Manifest]:
         """With secret and generated values masked wherever they are. A Secret's other values still need `masked`."""
-        return with_masks(self.manifests, (Mask(*mask) for mask in self.masks))
+        return with_masks(self.manifests, self.masks)
+
+    def hidden_paths(self, key: ObjectKey) -> list[Path]:
+        return list(hidden_paths(self.manifests, self.masks, key)) if self.masks else []
+
+    def hidden_texts(self) -> list[str]:
+        return list(hidden_texts(self.manifests, self.masks)) if self.masks else []
 
     @cached_property
     def hooks(self) -> list[Hook]:

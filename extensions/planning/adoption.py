@@ -15,7 +15,7 @@ from extensions.manifests.live.foreign_fields import additions, ignored_paths, w
 from extensions.manifests.live.immutables import immutable_changes, may_be_recreated
 from extensions.manifests.live.managed_by import ManagingTool, is_foreign, managing_tool
 from extensions.manifests.objects import OWNER_LABEL, PACKAGE_ANNOTATION, Manifest, ObjectKey, marked
-from extensions.manifests.paths import ABSENT, pointer, value_at, without
+from extensions.manifests.paths import ABSENT, Path, pointer, value_at, without
 from extensions.manifests.values import digest
 from extensions.models import Extension, InventoryItem, Reason, Revision
 from extensions.models.status import Halt
@@ -33,6 +33,8 @@ def adoption_plan(extension: Extension) -> dict[str, Any]:
     """Read as the installer. Raises `Halt`, with a message for people, where no plan can be made yet."""
     if not (revision := extension.target_revision) or not extension.has_approved_account():
         raise Halt(Reason.AWAITING_APPROVAL, f"{extension} has no approved revision yet, so there is nothing to plan.")
+    if revision.provisional:
+        raise Halt(Reason.PERMISSIONS_MISSING, f"Apply the grant of {extension} first: its chart reads the cluster.")
     try:
         objects = _entries(extension, revision)
     except (errors.ForbiddenError, errors.ImpersonationDeniedError) as error:
@@ -80,7 +82,9 @@ def _entries(extension: Extension, revision: Revision) -> list[Entry]:
     rows = InventoryItem.objects.filter(cluster=extension.cluster, name__in={key.name for key in locators})
     inventory = {item.key: item for item in rows.select_related("extension")}
     entries = []
-    for manifest in with_certificates(revision.manifests, timezone.now(), lambda key: installer.get(locators[key])):
+    # Of those that share a key, the ordinary object.
+    distinct = {ObjectKey.of(each): each for each in (*revision.manifests, *revision.ordinary)}.values()
+    for manifest in with_certificates(distinct, timezone.now(), lambda key: installer.get(locators[key])):
         key = ObjectKey.of(manifest)
         if (live := installer.get(locators[key])) and (
             manager := _manager(extension, revision, live, inventory.get(key))
@@ -90,7 +94,8 @@ def _entries(extension: Extension, revision: Revision) -> list[Entry]:
             after, fixed = _rehearsed(installer, locators[key], wanted, live)
             for added in additions(wanted, live, ignored):
                 after = without(after, added.path)
-            entries.append(_entry(live, without_inheritance(after, wanted, live["metadata"]), manager, fixed))
+            after = without_inheritance(after, wanted, live["metadata"])
+            entries.append(_entry(live, after, manager, fixed, revision.hidden_paths(key)))
     return entries
 
 
@@ -118,7 +123,7 @@ def _rehearsed(
         return overlaid(live, wanted), [f for f in fixed if value_at(wanted, tuple(f.split("."))) is not ABSENT]
 
 
-def _entry(live: Manifest, after: Manifest, manager: ManagingTool, fixed: list[str]) -> Entry:
+def _entry(live: Manifest, after: Manifest, manager: ManagingTool, fixed: list[str], hidden: list[Path]) -> Entry:
     key = ObjectKey.of(live)
     return key._asdict() | {
         "uid": live["metadata"]["uid"],
@@ -126,7 +131,7 @@ def _entry(live: Manifest, after: Manifest, manager: ManagingTool, fixed: list[s
         "manager_name": manager.name,
         "still_owned": manager.active,
         "release": list(manager.release),
-        "changes": [shown(change, key) for change in changes_between(live, after)],
+        "changes": [shown(change, key, hidden) for change in changes_between(live, after)],
         "recreated": bool(fixed),
         "blocker": _blocker(live, manager, fixed),
     }

@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 from extensions.manifests.objects import Manifest, ObjectKey
-from extensions.models import Extension
+from extensions.models import Extension, Revision
 from extensions.models.fields import storable
 from extensions.rbac.bounds import abuses, cluster_wide_objects, named_accounts
+from extensions.rbac.lookups import beyond_own_objects
 from extensions.rbac.needs import namespaces_of
 from extensions.rbac.objects import RBAC_GROUP, Account, bound_role, is_binding
 
@@ -29,6 +30,16 @@ def transgressions(extension: Extension, package: str, manifests: Sequence[Manif
         *(f"{key} hands out cluster-wide rights, which {account} may not." for key in too_wide),
         *abuses(manifests, installers, cluster.identity),
     ]
+
+
+def revision_transgressions(extension: Extension, revision: Revision) -> list[str]:
+    """Those of its objects, and of its lookups. An account that may hand out cluster-wide rights may read anywhere."""
+    account, found = extension.service_account, transgressions(extension, revision.package, revision.manifests)
+    if account.cluster_wide or not (lookups := beyond_own_objects(revision.reads, revision.manifests)):
+        return found
+    targets = account.targets_among({lookup.namespace for lookup in lookups} - {""})
+    outside = (lookup for lookup in lookups if lookup.namespace not in targets)
+    return found + [f"The chart looks up {lookup}, which is outside this account's namespaces." for lookup in outside]
 
 
 def _outside(manifests: Sequence[Manifest], targets: set[str]) -> Iterator[str]:

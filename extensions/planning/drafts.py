@@ -2,22 +2,31 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from functools import cached_property
-from typing import cast
+from typing import Any, cast
 
+from django.utils import timezone
+
+from extensions.bundles.helm import HELM
+from extensions.bundles.model import LoadedBundle, LookupsNeededError, Rendered, Shipped, defined_apis
 from extensions.bundles.render import RenderOptions, render
 from extensions.bundles.review import risks_by_mode
 from extensions.errors import InputError
 from extensions.kube.discovery import Discovery, shortcomings
+from extensions.kube.installer import InstallerClient
 from extensions.manifests.kinds import Kinds, Resource
+from extensions.manifests.masks import Mask
 from extensions.manifests.objects import Manifest, ObjectKey
 from extensions.manifests.values import digest
 from extensions.models import Extension, Reason, Revision
 from extensions.models.declaration import FIELDS, Effect
 from extensions.models.status import Halt, halt_if, listing
-from extensions.planning.bounds import transgressions
+from extensions.planning.bounds import revision_transgressions
+from extensions.planning.lookups import InstallerReader
 from extensions.rbac.bounds import check_size
 from extensions.rbac.interceptions import check_shapes
+from extensions.rbac.lookups import beyond_own_objects
 from extensions.rbac.needs import parameters
 from extensions.rbac.risks import Risk
 from extensions.sources.base import Choice
@@ -29,6 +38,10 @@ class Draft:
 
     revision: Revision
     manifests: list[Manifest] = field(repr=False)
+    renew_at: datetime | None = None
+
+    def __post_init__(self) -> None:
+        self.revision.manifests = self.manifests
 
     @cached_property
     def digest(self) -> str:
@@ -36,15 +49,41 @@ class Draft:
         # Without the kinds that are only read, so that what the first release stored keeps its digest.
         shipped = {ObjectKey.of(manifest)[:2] for manifest in self.manifests}
         resources = [resource for resource in revision.resources if tuple(resource[:2]) in shipped]
-        return digest([revision.package, revision.version, revision.service_account, resources, self.manifests])
+        content: list[Any] = [revision.package, revision.version, revision.service_account, resources, self.manifests]
+        if revision.format == HELM or revision.masks:
+            content += [beyond_own_objects(revision.reads, self.manifests), revision.provisional, revision.masks]
+        return digest(content)
 
 
-def draft_revision(extension: Extension, choice: Choice | None, discovery: Discovery) -> Draft:
-    """With no choice of bundle, a copy of the revision that the extension is pinned to."""
-    draft = _rendered(extension, choice, discovery) if choice else _copied(cast(Revision, extension.pinned_revision))
+def draft_revision(
+    extension: Extension, choice: Choice | None, discovery: Discovery, installer: InstallerClient | None = None
+) -> Draft:
+    """With no choice of bundle, a copy of the revision that the extension is pinned to.
+
+    The `installer` answers a chart's lookups. With none, one is made.
+    """
+    if not choice:
+        pinned = cast(Revision, extension.pinned_revision)
+        draft = Draft(Revision(rollback_of=pinned.number, **_content(pinned)), pinned.manifests)
+    elif (last := extension.proposed_revision) and _is_up_to_date(extension, last, choice):
+        draft = Draft(Revision(**_content(last)), last.manifests, extension.renew_at)
+    else:
+        draft = _rendered(extension, choice, discovery, installer)
     draft.revision.service_account = str(extension.service_account)
-    halt_if(transgressions(extension, draft.revision.package, draft.manifests), Reason.OUT_OF_BOUNDS)
+    halt_if(revision_transgressions(extension, draft.revision), Reason.OUT_OF_BOUNDS)
     return draft
+
+
+def is_released(extension: Extension) -> bool:
+    """Whether a chart's next revision is an upgrade. As under Helm, the install need not have become ready."""
+    if not (applied := extension.applied_revision):
+        return False
+    installing = applied.hook_runs.filter(event__endswith="-install")
+    return bool(extension.installed_revision) or all(hook.is_done for hook in installing)
+
+
+def needs_renewal(extension: Extension) -> bool:
+    return extension.renew_at is not None and extension.renew_at <= timezone.now()
 
 
 def render_options(extension: Extension, kinds: Kinds) -> RenderOptions:
@@ -63,16 +102,27 @@ def render_options(extension: Extension, kinds: Kinds) -> RenderOptions:
     )
 
 
-def _copied(earlier: Revision) -> Draft:
-    content = {name: getattr(earlier, name) for name in Revision.CONTENT_FIELDS}
-    return Draft(Revision(rollback_of=earlier.number, **content), earlier.manifests)
+def _is_up_to_date(extension: Extension, last: Revision, choice: Choice) -> bool:
+    """A chart need not render the same twice, so a change of a mere setting must not render it, nor run its hooks."""
+    is_same = (last.format, last.bundle_digest) == (HELM, choice.bundle.digest) and not last.rollback_of
+    is_asked_for = extension.scrutiny or not extension.planned_generation or needs_renewal(extension)
+    return is_same and not last.provisional and not is_asked_for
 
 
-def _rendered(extension: Extension, choice: Choice, discovery: Discovery) -> Draft:
-    bundle, kinds = choice.bundle, discovery.kinds()
+def _content(revision: Revision) -> dict[str, Any]:
+    return {name: getattr(revision, name) for name in Revision.CONTENT_FIELDS}
+
+
+def _rendered(extension: Extension, choice: Choice, discovery: Discovery, installer: InstallerClient | None) -> Draft:
+    bundle, kinds, reader = choice.bundle, discovery.kinds(), None
     try:
         loaded = bundle.load()
-        rendered = render(loaded, replace(render_options(extension, kinds), served=discovery.served))
+        options = replace(render_options(extension, kinds), served=discovery.served, kube_version=discovery.version)
+        if bundle.format == HELM:
+            installer = installer or InstallerClient(extension.cluster.endpoint(), extension.service_account.account)
+            reader = InstallerReader(extension, installer)
+            options = replace(options, cluster=reader, is_upgrade=is_released(extension))
+        rendered = _render(loaded, options, extension.applied_revision)
         check_size(rendered.objects)
         check_shapes(rendered.objects)
     except InputError as error:
@@ -82,6 +132,7 @@ def _rendered(extension: Extension, choice: Choice, discovery: Discovery) -> Dra
     resources.update(_irregular_parameters(rendered.objects, kinds.with_crds(rendered.objects)))
     revision = Revision(
         bundle_digest=bundle.digest,
+        format=bundle.format,
         package=bundle.package,
         version=bundle.version,
         install_mode=rendered.install_mode,
@@ -93,9 +144,25 @@ def _rendered(extension: Extension, choice: Choice, discovery: Discovery) -> Dra
             *loaded.requirements,
             *(extra for extra in choice.requirements if extra not in loaded.requirements),
         ],
-        provided_apis=loaded.provided_apis,
+        provided_apis=defined_apis(Shipped("", each) for each in rendered.objects) if reader else loaded.provided_apis,
+        lookups=rendered.lookups,
+        masks=rendered.masks,
+        generated=rendered.generated,
+        provisional=bool(reader and reader.was_refused),
     )
-    return Draft(revision, rendered.objects)
+    return Draft(revision, rendered.objects, rendered.renew_at)
+
+
+def _render(loaded: LoadedBundle, options: RenderOptions, running: Revision | None) -> Rendered:
+    """A chart that cannot do without its lookups still yields them, so that they can be approved and granted."""
+    try:
+        return render(loaded, options)
+    except LookupsNeededError as error:
+        if not options.cluster.was_refused:
+            raise
+        warnings = ["Its objects are known only once its lookups are approved and granted.", *error.problems]
+        objects, masks = (running.manifests, tuple(Mask(*mask) for mask in running.masks)) if running else ([], ())
+        return Rendered(objects, warnings, "", (), error.lookups, masks)
 
 
 def _irregular_parameters(manifests: list[Manifest], kinds: Kinds) -> Iterator[Resource]:

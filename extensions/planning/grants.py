@@ -21,9 +21,18 @@ from extensions.models import (
     UninstallPolicy,
 )
 from extensions.models.status import Trait
-from extensions.planning.bounds import transgressions
+from extensions.planning.bounds import revision_transgressions
 from extensions.rbac.grant import GRANT_LABEL, field_manager, grant_manifests, supplement_manifests
-from extensions.rbac.needs import Installation, Need, identifying, impersonating, namespaces_of, needs_of, pruning
+from extensions.rbac.needs import (
+    Installation,
+    Need,
+    identifying,
+    impersonating,
+    looking_up,
+    namespaces_of,
+    needs_of,
+    pruning,
+)
 from extensions.rbac.rules import permissions_of_scoped
 
 SANDBOX_CLUSTER = "sandbox"
@@ -43,7 +52,7 @@ def revision_needs(extension: Extension, revision: Revision, inventory: Iterable
     leftovers = [item for item in inventory if item.key not in kept]
     is_installed = revision.pk is not None and revision.pk == extension.installed_revision_id
     needs = needs_of(revision.manifests, revision.kinds, installation_of(extension), is_installed=is_installed)
-    return needs | removal_needs(extension, leftovers)
+    return needs | looking_up(revision.reads, revision.manifests) | removal_needs(extension, leftovers)
 
 
 def removal_needs(extension: Extension, items: list[InventoryItem]) -> set[Need]:
@@ -58,9 +67,7 @@ def granted_needs(extension: Extension) -> set[Need]:
     """Empty until a revision may be applied. During an upgrade it covers the installed revision too."""
     inventory = list(extension.inventory.all())
     in_play = filter(None, {extension.target_revision, extension.applied_revision, extension.installed_revision})
-    revisions = [
-        revision for revision in in_play if not transgressions(extension, revision.package, revision.manifests)
-    ]
+    revisions = [revision for revision in in_play if not revision_transgressions(extension, revision)]
     if not revisions or not extension.has_approved_account():
         return removal_needs(extension, inventory) if inventory else set()
     return {need for revision in revisions for need in revision_needs(extension, revision, inventory)}

@@ -3,30 +3,33 @@
 from collections.abc import Sequence
 from typing import Any
 
+from extensions.bundles.helm import HELM
 from extensions.kube.discovery import Locator
 from extensions.kube.errors import KubeError, UnreachableError
 from extensions.kube.installer import InstallerClient
 from extensions.manifests.diffs import differences
+from extensions.manifests.hooks import asks_to_be_kept
 from extensions.manifests.kinds import holds_user_data, is_crd
 from extensions.manifests.live.immutables import immutable_changes, may_be_recreated
 from extensions.manifests.objects import Manifest, ObjectKey
 from extensions.models import Extension, InventoryItem, Revision, UninstallPolicy
 from extensions.planning.dependencies import dependents_of
-from extensions.rbac.changes.gains import gains, losses
+from extensions.planning.gains import gains_of, losses_of
 
 Plan = dict[str, Any]
 
 
-def plan_of(extension: Extension, revision: Revision, manifests: Sequence[Manifest]) -> Plan:
-    """Against the revision that is on the cluster. The revision need not be stored."""
+def plan_of(extension: Extension, revision: Revision, manifests: Sequence[Manifest] | None = None) -> Plan:
+    """Against the revision that is on the cluster. One that is not stored may be given its `manifests`."""
+    if manifests is not None and not revision.pk:
+        revision.manifests = list(manifests)
     running = extension.applied_revision
-    before = running.manifests if running else []
     # A stored revision's gains date from when it was made, and another may have been applied since.
     return {
         "from_revision": running.number if running else None,
-        **fates(before, manifests),
-        "permissions_added": gains(before, manifests),
-        "permissions_removed": losses(before, manifests),
+        **fates(running.shown if running else [], revision.shown, is_chart=bool(running and running.format == HELM)),
+        "permissions_added": gains_of(running, revision),
+        "permissions_removed": losses_of(running, revision),
         "findings": [finding | {"waiver": revision.waivers.get(finding["id"])} for finding in revision.findings],
         "warnings": list(revision.warnings),
         "waits_because": list(revision.waits_because),
@@ -37,14 +40,17 @@ def named(key: ObjectKey) -> dict[str, Any]:
     return key._asdict()
 
 
-def fates(before: Sequence[Manifest], after: Sequence[Manifest]) -> dict[str, list[dict[str, Any]]]:
+def fates(
+    before: Sequence[Manifest], after: Sequence[Manifest], *, is_chart: bool = False
+) -> dict[str, list[dict[str, Any]]]:
     old, new = ({ObjectKey.of(manifest): manifest for manifest in side} for side in (before, after))
     plan: dict[str, list[dict[str, Any]]] = {fate: [] for fate in ("added", "changed", "recreated", "pruned", "kept")}
     for key, _, fields, more in differences(before, after):
         if key not in old:
             plan["added"].append(named(key))
         elif key not in new:
-            plan["kept" if holds_user_data(key) else "pruned"].append(named(key))
+            stays = holds_user_data(key) or (is_chart and asks_to_be_kept(old[key]))
+            plan["kept" if stays else "pruned"].append(named(key))
         else:
             immutable = immutable_changes(old[key], new[key])
             fate = "recreated" if immutable and may_be_recreated(new[key]) else "changed"
@@ -57,8 +63,11 @@ def removal_plan(extension: Extension, policy: str) -> dict[str, Any]:
     inventory = list(extension.inventory.all())
     doomed = [item for item in inventory if _goes(item, UninstallPolicy(policy))]
     dependents = [] if policy == UninstallPolicy.ORPHAN else dependents_of(extension)
+    running = None if policy == UninstallPolicy.ORPHAN else extension.applied_revision
+    hooks = [hook for hook in running.hooks if hook.runs_on("delete")] if running else []
     return {
         "policy": str(policy),
+        "hooks": [named(hook.key) for hook in hooks],
         "deleted": [named(item.key) for item in doomed],
         "kept": [named(item.key) for item in inventory if item not in doomed],
         "custom_resources": _counts(extension, [item for item in doomed if is_crd(item.key)]),
@@ -67,6 +76,8 @@ def removal_plan(extension: Extension, policy: str) -> dict[str, Any]:
 
 
 def _goes(item: InventoryItem, policy: UninstallPolicy) -> bool:
+    if item.keep:
+        return False
     if is_crd(item.key):
         return policy == UninstallPolicy.REMOVE_ALL
     return policy != UninstallPolicy.ORPHAN and not holds_user_data(item.key)

@@ -9,7 +9,7 @@ from extensions.events.recording import record
 from extensions.models import Approval, Decision, Extension, Revision
 from extensions.models.policies import strictest
 from extensions.planning.drafts import Draft
-from extensions.rbac.changes.gains import gains, losses
+from extensions.planning.gains import gains_of, losses_of
 
 
 @dataclass(frozen=True)
@@ -68,18 +68,27 @@ def store_revision(extension: Extension, draft: Draft) -> Revision:
 def judged(extension: Extension, draft: Draft) -> Revision:
     """The draft's revision, unsaved, with what it gains and loses and whether it must wait."""
     revision, changes = draft.revision, UnapprovedChanges.of(extension)
-    running = extension.applied_revision.manifests if extension.applied_revision else []
+    running, target = extension.applied_revision, extension.target_revision
     revision.digest, revision.authors = draft.digest, list(changes.authors)
-    revision.permissions_added = gains([] if changes.from_scratch else running, draft.manifests)
-    revision.permissions_removed = losses(running, draft.manifests)
+    revision.permissions_added = gains_of(None if changes.from_scratch else running, revision)
+    revision.permissions_removed = losses_of(running, revision)
     gains_rights = bool(revision.permissions_added)
-    if gains_rights and extension.target_revision and not changes.from_scratch:
-        gains_rights = bool(
-            gains(extension.target_revision.manifests, draft.manifests)
-        )  # those may be approved already
+    if gains_rights and target and target != running and not changes.from_scratch:
+        gains_rights = bool(gains_of(target, revision))  # those may be approved already
+    if target and _completes(revision, target) and not gains_rights:
+        for name in ("authors", "created_by", "decision", "decided_by", "decided_at"):
+            setattr(revision, name, getattr(target, name))
+        revision.note = f"The approval of revision {target.number}, which was provisional, carries over."
+        return revision
     revision.waits_because = grounds_for_waiting(extension, gains_rights=gains_rights)
     revision.decision = Decision.PENDING if revision.waits_because else Decision.APPROVED
     return revision
+
+
+def _completes(revision: Revision, target: Revision) -> bool:
+    """Whether it is the same declaration, rendered again now that its lookups are answered."""
+    is_same = (revision.bundle_digest, revision.service_account) == (target.bundle_digest, target.service_account)
+    return target.provisional and is_same and not revision.authors
 
 
 def _known(extension: Extension, draft: Draft) -> Revision | None:
@@ -94,7 +103,7 @@ def _known(extension: Extension, draft: Draft) -> Revision | None:
 
 def _create(extension: Extension, revision: Revision, draft: Draft) -> Revision:
     revision.extension = extension
-    revision.created_by = extension.changed_by if revision.authors else ""
+    revision.created_by = revision.created_by or (extension.changed_by if revision.authors else "")
     revision.number = extension.revisions.aggregate(last=Max("number", default=0))["last"] + 1
     revision.save()
     revision.store(draft.manifests)

@@ -2,11 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import product
+from itertools import chain, product
 from math import prod
 
 from extensions.errors import InputError
 from extensions.manifests.contents import pod_template
+from extensions.manifests.hooks import variants
 from extensions.manifests.kinds import own_crds
 from extensions.manifests.objects import Manifest, ObjectKey
 from extensions.rbac.contents import Fields, at, entries
@@ -111,7 +112,8 @@ def check_size(manifests: Sequence[Manifest]) -> None:
     """Counts what rules multiply out to, without doing so: a few kilobytes of them can stand for billions."""
     counts: Counter[ObjectKey] = Counter()
     total = 0
-    for key, count in _counts({ObjectKey.of(manifest): manifest for manifest in manifests}):
+    sets = ({ObjectKey.of(manifest): manifest for manifest in variant} for variant in variants(manifests))
+    for key, count in chain.from_iterable(map(_counts, sets)):
         counts[key] += count
         if (total := total + count) > MAX_RIGHTS:
             [(largest, share)] = counts.most_common(1)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from extensions.manifests.kinds import Kinds, holds_user_data, is_crd, is_namespace
 from extensions.manifests.objects import Manifest, ObjectKey, group_of
 from extensions.manifests.paths import value_at
+from extensions.rbac.lookups import Lookup, beyond_own_objects
 from extensions.rbac.objects import RBAC_GROUP, Account, bound_role, is_binding, is_role
 from extensions.rbac.rules import Permission, permissions_of
 
@@ -59,6 +60,7 @@ class Purpose(StrEnum):
     DELEGATE = "delegate"
     BIND = "bind"
     READ_PARAMETERS = "read-parameters"
+    LOOK_UP = "look-up"
     PRUNE = "prune"
     REMOVE_DATA = "remove-data"
     CHECK_UPGRADES = "check-upgrades"
@@ -117,6 +119,10 @@ def needs_of(
 def namespaces_of(keys: Iterable[ObjectKey]) -> set[str]:
     """The namespaces that these objects are, or are in."""
     return {key.name if is_namespace(key) else key.namespace for key in keys} - {""}
+
+
+def looking_up(lookups: Iterable[Lookup], objects: Sequence[Manifest]) -> set[Need]:
+    return {Need(lookup.permission, Purpose.LOOK_UP) for lookup in beyond_own_objects(lookups, objects)}
 
 
 def impersonating(account: Account) -> Need:

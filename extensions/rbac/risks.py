@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from extensions.errors import printable
+from extensions.manifests.hooks import variants
 from extensions.manifests.objects import Manifest
 from extensions.rbac.findings import Evidence, in_objects, in_permissions
 from extensions.rbac.hazards import Exposure, Severity
@@ -44,7 +45,7 @@ def permission_risks(permissions: Iterable[Permission]) -> list[Risk]:
 
 def operator_risks(manifests: Sequence[Manifest], since: Sequence[Manifest] = ()) -> list[Risk]:
     """With `since`, only the risks in rights that those objects lack."""
-    return _risks(in_objects(manifests, since))
+    return _risks(found for variant in variants(manifests) for found in in_objects(variant, since))
 
 
 def installer_risks(needs: Iterable[Need], since: Iterable[Need] = ()) -> list[Risk]:

@@ -99,6 +99,17 @@ def apply(run: Pass, desired: Desired) -> None:
         raise Halt(halts[0].reason, listing(halt.message for halt in (*halts, *run.unrepaired.values())))
 
 
+def apply_new_crds(run: Pass, desired: Desired) -> None:
+    """Ahead of the rest. One that exists already is changed only in its turn."""
+    crds = [key for key in desired.objects if is_crd(key)]
+    for key in crds:
+        if not run.live(desired.locator(key)):
+            _change(run, desired, run.inventory()[key], None)
+    created = [key for key in crds if desired.is_applied(run.inventory()[key])]
+    _let_crds_settle(run, desired, created)
+    require_health(run, desired, created)
+
+
 def _begin(run: Pass, desired: Desired) -> None:
     if (extension := run.extension).applied_revision != desired.revision:
         now = timezone.now()

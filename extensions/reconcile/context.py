@@ -1,7 +1,8 @@
 """What the steps of a pass work with: its lease, its cluster, and the state that it works towards."""
 
 import uuid
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import timedelta
 from functools import cached_property
@@ -12,6 +13,7 @@ from django.db.models.functions import Now
 
 from extensions.apply.cluster import MetadataCache
 from extensions.apply.types import ApplyError, Failure, PendingError, explain
+from extensions.errors import InputError
 from extensions.jobs import leases
 from extensions.jobs.dispatch import sweep_on_commit
 from extensions.jobs.kinds import PASSES
@@ -22,7 +24,10 @@ from extensions.kube.discovery import Discovery, Locator
 from extensions.kube.endpoint import Endpoint
 from extensions.kube.installer import InstallerClient
 from extensions.kube.rights import InstallerRights
+from extensions.manifests.hooks import Hook
+from extensions.manifests.masks import redacted, texts_in
 from extensions.manifests.objects import Manifest, ObjectKey
+from extensions.manifests.paths import Path
 from extensions.manifests.values import digest
 from extensions.models import Extension, InventoryItem, Reason, Revision
 from extensions.models.status import Halt
@@ -131,6 +136,23 @@ class Pass:
             self._inventory = version, {item.key: item for item in self.extension.inventory.all()}
         return self._inventory[1]
 
+    def redacted(self, message: str) -> str:
+        """For what a cluster has said, which may quote any object that it was sent."""
+        if not message:
+            return message
+        secrets = [text for revision in self._in_play() for text in revision.hidden_texts()]
+        with suppress(InputError):  # no key opens them
+            secrets += texts_in(self.extension.secret_values) if secrets else ()
+        return redacted(message, secrets)
+
+    def hidden_paths(self, key: ObjectKey) -> list[Path]:
+        return [path for revision in self._in_play() for path in revision.hidden_paths(key)]
+
+    def _in_play(self) -> set[Revision]:
+        return set(
+            filter(None, (self.extension.target_revision, self.extension.applied_revision, *self.former_revisions))
+        )
+
     def live(self, locator: Locator) -> dict[str, Any] | None:
         """The metadata of an object on the cluster."""
         return self.cache.get(locator)
@@ -153,6 +175,8 @@ class Desired:
     objects: dict[ObjectKey, Manifest]  # in apply order
     lost_namespaces: frozenset[str]  # deleted by others since it was applied; their objects are left out
     unreadable: dict[ObjectKey, str] = field(default_factory=dict)  # and why; these are left out too, for this pass
+    hooks: Sequence[Hook] = ()
+    hook_keys: frozenset[ObjectKey] = frozenset()  # those of the next revision too, whose hooks run before it is begun
 
     @cached_property
     def digests(self) -> dict[ObjectKey, str]:
@@ -162,11 +186,11 @@ class Desired:
         return item.applied_digest == self.digests[item.key]
 
     def holds(self, key: ObjectKey) -> bool:
-        return key in self.objects or key in self.unreadable
+        return key in self.objects or key in self.unreadable or key in self.hook_keys
 
     def is_settled(self, item: InventoryItem) -> bool:
         """Whether this pass will neither change the object nor prune it."""
-        return self.is_applied(item) if item.key in self.objects else item.key in self.unreadable
+        return self.is_applied(item) if item.key in self.objects else self.holds(item.key)
 
     def locator(self, key: ObjectKey) -> Locator:
         return Locator.of(self.objects[key], self.revision.kinds)

@@ -15,18 +15,18 @@ from extensions.manifests.phases import Phase, phase_of
 from extensions.manifests.values import digest
 from extensions.models import Decision, Extension, InventoryItem, Reason, Revision
 from extensions.models.status import Halt, listing
-from extensions.planning.drafts import draft_revision
+from extensions.planning.drafts import draft_revision, needs_renewal
 from extensions.planning.holds import settle_pin
 from extensions.planning.revisions import store_revision
 from extensions.reconcile.context import Desired, Pass, absent_namespaces
 from extensions.sources import choose_bundle
 
 
-def choose_target(run: Pass) -> Revision:
-    """The revision that the declaration stands for, once it may be applied."""
+def choose_target(run: Pass, *, render_again: bool = False) -> Revision:
+    """The revision that the declaration stands for, once it is approved."""
     extension = run.extension
     try:
-        revision = _proposal(run)
+        revision = _proposal(run, render_again)
         _require_approval(revision)
     except Halt:
         if extension.target_revision != extension.applied_revision:
@@ -38,27 +38,30 @@ def choose_target(run: Pass) -> Revision:
     is_held_back = extension.pinned_revision or (
         revision == extension.applied_revision and extension.resolution.get("path")
     )
-    if extension.scrutiny and not is_held_back:
-        # Unless someone has made another change meanwhile, which this revision does not hold.
-        Extension.objects.filter(pk=extension.pk, generation=extension.generation).update(scrutiny={})
+    # Unless someone has made another change meanwhile, which this revision does not hold.
+    unchanged = Extension.objects.filter(pk=extension.pk, generation=extension.generation)
+    if extension.scrutiny and not is_held_back and unchanged.update(scrutiny={}):
+        extension.scrutiny = {}
     return revision
 
 
-def _proposal(run: Pass) -> Revision:
+def _proposal(run: Pass, render_again: bool) -> Revision:
     extension = run.extension
     settle_pin(extension, run.discovery)
     is_planned = extension.planned_generation == extension.generation
     choice = None if extension.pinned_revision else choose_bundle(extension)
     if choice and choice.resolution != extension.resolution:
         run.lease.update(extension, resolution=choice.resolution)
-    if extension.proposed_revision and is_planned and (not choice or choice.bundle == extension.bundle):
+    is_same = not choice or choice.bundle == extension.bundle
+    if extension.proposed_revision and is_planned and is_same and not (render_again or needs_renewal(extension)):
         return extension.proposed_revision
-    if is_planned:  # the catalog has moved on, so the proposal is void even if its successor cannot be drafted
+    if is_planned and not is_same:  # the source has moved on, so the proposal is void even if no other can be drafted
         run.lease.update(extension, proposed_revision=None)
-    draft = draft_revision(extension, choice, run.discovery)
+    draft = draft_revision(extension, choice, run.discovery, run.installer)
     with run.lease.holding():
         revision = store_revision(extension, draft)
-        run.lease.update(extension, proposed_revision=revision, planned_generation=extension.generation)
+        planned = {"planned_generation": extension.generation, "renew_at": draft.renew_at}
+        run.lease.update(extension, proposed_revision=revision, **planned)
         if choice:
             chosen = {"bundle": choice.bundle, "image": choice.image, "catalog": choice.catalog}
             # Not over what a person has declared meanwhile.
@@ -77,17 +80,20 @@ def _require_approval(revision: Revision) -> None:
 
 def desired_state(run: Pass, revision: Revision) -> Desired:
     extension = run.extension
-    objects = {ObjectKey.of(manifest): manifest for manifest in revision.manifests}
+    objects = {ObjectKey.of(manifest): manifest for manifest in revision.ordinary}
     lost: frozenset[str] = frozenset()
     if revision == extension.installed_revision:
         shipped = {key.name for key in objects if key.kind == "Namespace"}
         lost = absent_namespaces(run, {key.namespace for key in objects} - {"", extension.namespace} - shipped)
-    ready = {
-        key: marked(with_clear_claims(_with_encoded_data(key, manifest)), extension.name, revision.package)
-        for key, manifest in objects.items()
-        if key.namespace not in lost
-    }
-    return Desired(revision, ready, lost)
+
+    def as_sent(manifest: Manifest) -> Manifest:
+        encoded = _with_encoded_data(ObjectKey.of(manifest), manifest)
+        return marked(with_clear_claims(encoded), extension.name, revision.package)
+
+    ready = {key: as_sent(manifest) for key, manifest in objects.items() if key.namespace not in lost}
+    hooks = [hook._replace(manifest=as_sent(hook.manifest)) for hook in revision.hooks]
+    upcoming = extension.target_revision.hooks if extension.target_revision else []
+    return Desired(revision, ready, lost, hooks=hooks, hook_keys=frozenset(hook.key for hook in (*hooks, *upcoming)))
 
 
 def certified(run: Pass, desired: Desired) -> Desired:

@@ -93,7 +93,7 @@ def _compare(run: Pass, item: InventoryItem, manifest: Manifest, ignored: list[P
     claims = others_claims(live["metadata"])
     return Drift(
         extension=run.extension,
-        changes=[shown(change, item.key) for change in changes[:MOST_CHANGES]],
+        changes=[shown(change, item.key, run.hidden_paths(item.key)) for change in changes[:MOST_CHANGES]],
         managers=sorted({manager for change in changes for manager in writers_of(change.path, claims)}),
         **item.key._asdict(),
     )

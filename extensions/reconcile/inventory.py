@@ -4,7 +4,7 @@ One object has one owner, and nothing foreign is overwritten or deleted unless a
 """
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Set
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
@@ -13,18 +13,21 @@ from django.db import IntegrityError
 
 from extensions.apply.applier import Applier
 from extensions.apply.types import REFUSALS, Target
+from extensions.bundles.helm import HELM
 from extensions.events.recording import record
 from extensions.jobs.leases import LeaseLostError
 from extensions.jobs.wake import wake
 from extensions.kube.discovery import Locator
 from extensions.kube.errors import KubeError
+from extensions.manifests.hooks import asks_to_be_kept
 from extensions.manifests.kinds import holds_user_data
 from extensions.manifests.live.adoption import inherited_fields
 from extensions.manifests.live.field_managers import own_fields_digest
 from extensions.manifests.live.foreign_fields import ignored_paths
+from extensions.manifests.live.hook_fields import HookFields, filled_since
 from extensions.manifests.live.managed_by import is_foreign, managing_tool, writers
 from extensions.manifests.objects import Manifest, ObjectKey, owner_of
-from extensions.manifests.paths import Path, parse_pointer, pointer
+from extensions.manifests.paths import ABSENT, Path, parse_pointer, pointer, value_at
 from extensions.manifests.values import digest
 from extensions.models import Extension, InventoryItem, Reason
 from extensions.models.fields import seal, unseal
@@ -33,9 +36,17 @@ from extensions.reconcile.context import Desired, Pass, as_halt
 
 
 def check_other_extensions(run: Pass, desired: Desired) -> None:
-    extension = run.extension
-    others = InventoryItem.objects.filter(cluster=extension.cluster, name__in={key.name for key in desired.objects})
-    new = desired.objects.keys() - run.inventory().keys()
+    _require_unclaimed(run, _claimed(run, desired).keys() - run.inventory().keys())
+
+
+def _claimed(run: Pass, desired: Desired) -> dict[ObjectKey, Manifest]:
+    """Its objects, and until the revision is begun, those of its hooks."""
+    hooks = () if desired.revision == run.extension.applied_revision else desired.hooks
+    return {hook.key: hook.manifest for hook in hooks} | desired.objects
+
+
+def _require_unclaimed(run: Pass, new: Set[ObjectKey]) -> None:
+    others = InventoryItem.objects.filter(cluster=run.extension.cluster, name__in={key.name for key in new})
     nearby = others.filter(namespace__in={key.namespace for key in new}).select_related("extension")
     taken = [item for item in nearby if item.key in new]
     halt_if((f"{item} belongs to the extension {item.extension}." for item in taken), Reason.OWNERSHIP_CONFLICT)
@@ -47,8 +58,8 @@ def check_live_owners(run: Pass, desired: Desired) -> None:
 
 def _foreign_objects(run: Pass, desired: Desired) -> Iterator[str]:
     inventory, name = run.inventory(), run.extension.name
-    for key in desired.objects:
-        live = run.live(desired.locator(key))
+    for key, manifest in _claimed(run, desired).items():
+        live = run.live(Locator.of(manifest, desired.revision.kinds))
         if not live or (key in inventory and is_owned(inventory[key], live, name)):
             continue
         if not is_foreign(key, live, name, desired.revision.package):
@@ -60,32 +71,38 @@ def _foreign_objects(run: Pass, desired: Desired) -> Iterator[str]:
 
 
 def enter_in_inventory(run: Pass, desired: Desired) -> None:
-    extension, inventory = run.extension, run.inventory()
-    locators = {key: desired.locator(key) for key in desired.objects}
-    new = [
-        InventoryItem(
-            extension=extension,
-            cluster=extension.cluster,
-            api_version=at.api_version,
-            plural=at.plural,
-            **key._asdict(),
-        )
-        for key, at in sorted(locators.items())  # one order for all workers, or two could deadlock
-        if key not in inventory
-    ]
-    moved = [item for key, item in inventory.items() if locators.get(key, item.locator) != item.locator]
-    for item in moved:
-        item.api_version, item.plural = locators[item.key].api_version, locators[item.key].plural
-    if not new and not moved:
-        return
+    enter(run, desired, desired.objects.values())
+
+
+def enter(run: Pass, desired: Desired, manifests: Iterable[Manifest]) -> dict[ObjectKey, InventoryItem]:
+    """Returns the whole inventory."""
+    extension, inventory, revision = run.extension, run.inventory(), desired.revision
+    new, changed = [], []
+    for manifest in sorted(manifests, key=ObjectKey.of):  # one order for all workers, or two could deadlock
+        key, at = ObjectKey.of(manifest), Locator.of(manifest, revision.kinds)
+        keep = revision.format == HELM and asks_to_be_kept(manifest)
+        if not (item := inventory.get(key)):
+            new.append(item := InventoryItem(extension=extension, cluster=extension.cluster, **key._asdict()))
+        elif (item.locator, item.keep) != (at, keep):
+            changed.append(item)
+        item.api_version, item.plural, item.keep = at.api_version, at.plural, keep
+    if not new and not changed:
+        return inventory
     try:
         with run.lease.holding():
             InventoryItem.objects.bulk_create(new)
-            InventoryItem.objects.bulk_update(moved, ["api_version", "plural"])
+            InventoryItem.objects.bulk_update(changed, ["api_version", "plural", "keep"])
             run.lease.update(extension, inventory_version=extension.inventory_version + 1)
     except IntegrityError:  # another extension's pass got there since the check
-        check_other_extensions(run, desired)
+        _require_unclaimed(run, {item.key for item in new})
         raise Halt(Reason.ROLLING_OUT, "Another extension was claiming the same objects.") from None
+    return run.inventory()
+
+
+def strike(run: Pass, items: Iterable[InventoryItem]) -> None:
+    with run.lease.holding():
+        InventoryItem.objects.filter(pk__in=[item.pk for item in items]).delete()
+        run.lease.update(run.extension, inventory_version=run.extension.inventory_version + 1)
 
 
 def take_over(run: Pass, desired: Desired) -> None:
@@ -93,11 +110,11 @@ def take_over(run: Pass, desired: Desired) -> None:
     extension = run.extension
     if not (uids := extension.adopted_uids):
         return
-    inventory = run.inventory()
-    for key, manifest in desired.objects.items():
-        item = inventory[key]
-        if (live := run.live(item.locator)) and live["uid"] in uids and live["uid"] != item.uid:
-            _inherit(run, item, manifest, live)
+    for key, manifest in _claimed(run, desired).items():
+        if (live := run.live(Locator.of(manifest, desired.revision.kinds))) and live["uid"] in uids:
+            item = enter(run, desired, [manifest])[key]  # a hook's object is there only while it exists
+            if live["uid"] != item.uid:
+                _inherit(run, item, manifest, live)
     if desired.revision == extension.target_revision:
         # The permission is spent, unless an administrator has given a new one meanwhile.
         Extension.objects.filter(pk=extension.pk, adopted_uids=uids).update(adopted_uids=[])
@@ -148,7 +165,29 @@ def target_for(run: Pass, locator: Locator, manifest: Manifest, last_applied: Ma
         ignored=ignored_paths(key, run.extension.drift["ignore"]),
         unstored=[parse_pointer(field) for field in item.unstored_fields],
         refusal=item.refusal["message"] if item.refusal and item.refusal["digest"] == digest(manifest) else "",
+        hook_fields=_hook_fields(item),
     )
+
+
+def note_hook_fields(run: Pass, desired: Desired, *, since: str) -> None:
+    """Keep what a hook's Job has filled in, since no repair runs it again. An earlier run's fields are read anew."""
+    items = [item for key, item in run.inventory().items() if key in desired.objects and item.uid]
+    for item in items:
+        run.forget(item.locator)
+    run.read_ahead(item.locator for item in items)
+    for item in items:
+        earlier = _hook_fields(item)
+        new = filled_since(since, desired.objects[item.key], run.live(item.locator) or {})
+        if (new or earlier) and (live := run.installer.get(item.locator)):
+            paths = dict.fromkeys([*new, *(earlier.paths if earlier else ())])
+            filled = HookFields([path for path in paths if value_at(live, path) is not ABSENT], live)
+            item.sealed_hook_fields = seal(filled._asdict()) if filled.paths else ""
+            with run.lease.holding():
+                item.save(update_fields=["sealed_hook_fields"])
+
+
+def _hook_fields(item: InventoryItem) -> HookFields | None:
+    return HookFields.from_json(unseal(item.sealed_hook_fields)) if item.sealed_hook_fields else None
 
 
 @dataclass(frozen=True)
@@ -179,7 +218,7 @@ class InventoryJournal:
     def restored(self, target: Target, uid: str, refusal: str) -> None:
         item = self.run.inventory()[target.key]
         item.uid, item.applied_digest, item.sealed_predecessor = uid, _unsealed(item)[1], ""
-        item.refusal = {"digest": digest(target.manifest), "message": refusal}
+        item.refusal = {"digest": digest(target.manifest), "message": self.run.redacted(refusal)}
         with recording(self.run, item):
             item.save()
 

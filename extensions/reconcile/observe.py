@@ -61,6 +61,7 @@ def require_health(run: Pass, desired: Desired, keys: Iterable[ObjectKey]) -> No
 
 def assess(run: Pass, manifest: Manifest, live: Manifest) -> HealthVerdict:
     verdict = judge(key := ObjectKey.of(manifest), live)
+    verdict = verdict._replace(message=run.redacted(verdict.message))
     return _claim_health(run, manifest, live, verdict) if key[:2] == ("", "PersistentVolumeClaim") else verdict
 
 
@@ -112,7 +113,7 @@ def _refreshed(run: Pass, desired: Desired, item: InventoryItem) -> InventoryIte
     else:
         verdict = HealthVerdict(Health.FAILING, "it does not exist")
     if verdict.health != Health.HEALTHY and (trouble := pod_trouble(run.installer, desired.objects[item.key])):
-        verdict = HealthVerdict(Health.FAILING, trouble)
+        verdict = HealthVerdict(Health.FAILING, run.redacted(trouble))
 
     if (version, *verdict) != (item.resource_version, item.health, item.health_message):
         item.resource_version, item.health, item.health_message = version, *verdict

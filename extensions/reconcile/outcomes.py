@@ -35,7 +35,7 @@ def conclude(run: Pass, reason: Reason, message: str) -> None:
     state = _state(extension, reason)
     is_news = reason != extension.reason or extension.observed_generation != extension.generation
     since = now if is_news else extension.reason_since
-    whole = message
+    whole = message = run.redacted(message)
     if Trait.QUOTES_BUNDLE not in reason.facts.traits and (shown := concealed(extension, whole)) != whole:
         message = f"{shown}\n{WHO_KNOWS}"
     with run.lease.holding():

@@ -8,22 +8,32 @@ from extensions.jobs.leases import LeaseLostError
 from extensions.kube import errors
 from extensions.models import Extension, Freeze, Reason, Revision
 from extensions.models.database import SESSION_LOST
-from extensions.models.status import Halt
+from extensions.models.status import Halt, listing
 from extensions.reconcile.apply import apply, rehearse
 from extensions.reconcile.breaker import circuit_breaker
 from extensions.reconcile.context import Pass, PassLease, Step, check_all
 from extensions.reconcile.desired import certified, choose_target, desired_state, readable
 from extensions.reconcile.drift import report_drift
+from extensions.reconcile.hooks import run_post_hooks, run_pre_hooks, schedule_hooks
 from extensions.reconcile.inventory import enter_in_inventory, take_over
 from extensions.reconcile.observe import observe, remarks
 from extensions.reconcile.outcomes import conclude, reported
-from extensions.reconcile.preflight import preflight
+from extensions.reconcile.preflight import preflight, require_grant
 from extensions.reconcile.prune import prune
 from extensions.reconcile.uninstall import uninstall
 
 log = logging.getLogger(__name__)
 
-STEPS: tuple[Step, ...] = (rehearse, enter_in_inventory, take_over, apply, prune)
+STEPS: tuple[Step, ...] = (
+    rehearse,
+    schedule_hooks,
+    enter_in_inventory,
+    take_over,
+    run_pre_hooks,
+    apply,
+    prune,
+    run_post_hooks,
+)
 KUBE_FAILURES: dict[type[errors.KubeError], Reason] = {
     errors.UnauthorizedError: Reason.CREDENTIAL_REJECTED,
     errors.ImpersonationDeniedError: Reason.IMPERSONATION_DENIED,
@@ -31,6 +41,7 @@ KUBE_FAILURES: dict[type[errors.KubeError], Reason] = {
     errors.RejectedError: Reason.APPLY_REJECTED,
     errors.ObstructedError: Reason.ROLLOUT_STUCK,
 }
+MOST_RENDERS = 3  # in one pass; the answer to one lookup may lead to another
 REVISIONS = ("proposed_revision", "target_revision", "applied_revision", "installed_revision")
 
 
@@ -96,12 +107,26 @@ def _respect_pauses(extension: Extension) -> None:
 def _advance(run: Pass) -> str:
     extension, revision = run.extension, None
     try:
-        revision = choose_target(run)
+        revision = _completed(run, choose_target(run))
         return _converge(run, revision)
     except Halt as halt:
-        if extension.applied_revision and extension.applied_revision != revision:
-            _look_after(run, extension.applied_revision, halt)
+        # A hook may stop or delete what runs, to make way for the upgrade. A repair would undo that.
+        if (running := extension.applied_revision) and running != revision and halt.reason != Reason.HOOK_RUNNING:
+            _look_after(run, running, halt)
         raise
+
+
+def _completed(run: Pass, revision: Revision) -> Revision:
+    """A provisional revision is never applied. Once it has its grant, the chart is rendered with real answers."""
+    for _ in range(MOST_RENDERS):
+        if not revision.provisional:
+            return revision
+        require_grant(run, desired_state(run, revision))
+        revision = choose_target(run, render_again=True)
+    if revision.provisional:
+        lookups = listing(revision.reads)
+        raise Halt(Reason.PERMISSIONS_MISSING, f"Some of the chart's lookups are still refused:\n{lookups}")
+    return revision
 
 
 def _look_after(run: Pass, running: Revision, held_up: Halt) -> None:

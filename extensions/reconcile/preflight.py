@@ -14,7 +14,7 @@ from extensions.manifests.objects import Manifest, ObjectKey
 from extensions.models import Reason, Revision, ServiceAccount
 from extensions.models.status import Halt, halt_if
 from extensions.planning.audits import audit, require_permissions, store_audit
-from extensions.planning.bounds import transgressions
+from extensions.planning.bounds import revision_transgressions
 from extensions.planning.crd_safety import crd_findings
 from extensions.planning.dependencies import dependency_findings
 from extensions.planning.discretion import findings_to_store
@@ -29,16 +29,20 @@ DEPENDENCY_CHECKS = (Reason.DEPENDENCY_MISSING, Reason.NEEDED_BY_OTHERS)
 
 
 def preflight(run: Pass, desired: Desired) -> None:
-    check_all(run, desired, (check_bounds, check_dependencies, check_kinds, check_other_extensions, check_permissions))
-    # These read the cluster, which takes the permissions above.
-    verify_account(run)
+    require_grant(run, desired)
     run.read_ahead(map(desired.locator, desired.objects))
     check_all(run, readable(run, desired), (check_live_owners, check_namespaces, check_crds))
 
 
+def require_grant(run: Pass, desired: Desired) -> None:
+    """With all else that can be checked before the installer may read the cluster."""
+    check_all(run, desired, (check_bounds, check_dependencies, check_kinds, check_other_extensions, check_permissions))
+    verify_account(run)
+
+
 def check_bounds(run: Pass, desired: Desired) -> None:
     """Again in each pass, since registrations change after a revision is made."""
-    halt_if(transgressions(run.extension, desired.revision.package, desired.revision.manifests), Reason.OUT_OF_BOUNDS)
+    halt_if(revision_transgressions(run.extension, desired.revision), Reason.OUT_OF_BOUNDS)
 
 
 def check_dependencies(run: Pass, desired: Desired) -> None:

@@ -13,7 +13,7 @@ from extensions.manifests.phases import Phase, phase_of
 from extensions.models import InventoryItem, Reason
 from extensions.models.status import Halt, halt_if
 from extensions.reconcile.context import Desired, Pass, absent_namespaces
-from extensions.reconcile.inventory import applier_for, is_owned, recording
+from extensions.reconcile.inventory import applier_for, is_owned, recording, strike
 
 STRATEGY = ("spec", "conversion", "strategy")
 CONVERTER = ("spec", "conversion", "webhook", "clientConfig", "service")
@@ -29,12 +29,12 @@ def prune_these(run: Pass, desired: Desired, dropped: Collection[InventoryItem])
     crds = [item for key, item in run.inventory().items() if not desired.holds(key) and is_crd(key)]
     clear_conversions_by(run, crds, {item.key for item in dropped})
     remove(run, deletable(run, dropped), waiting=Reason.PRUNE_BLOCKED, refused=Reason.PRUNE_BLOCKED)
-    _strike(run, dropped)
+    strike(run, dropped)
 
 
 def deletable(run: Pass, items: Collection[InventoryItem]) -> list[InventoryItem]:
     """Without what is kept, and without what went with its namespace."""
-    unkept = [item for item in items if not holds_user_data(item.key)]
+    unkept = [item for item in items if not (item.keep or holds_user_data(item.key))]
     gone = absent_namespaces(run, {item.namespace for item in unkept} - {""})
     return [item for item in unkept if item.namespace not in gone]
 
@@ -55,14 +55,8 @@ def _delete(run: Pass, item: InventoryItem, refused: Reason) -> str:
         except (BusyError, ForbiddenError, RejectedError) as error:
             raise Halt(refused, f"{item} could not be deleted: {explain(item.key, error)}") from None
     with recording(run, item):
-        _strike(run, [item])
+        strike(run, [item])
     return ""
-
-
-def _strike(run: Pass, items: Collection[InventoryItem]) -> None:
-    with run.lease.holding():
-        InventoryItem.objects.filter(pk__in=[item.pk for item in items]).delete()
-        run.lease.update(run.extension, inventory_version=run.extension.inventory_version + 1)
 
 
 def _phase(item: InventoryItem) -> Phase:

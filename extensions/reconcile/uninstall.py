@@ -1,5 +1,6 @@
 """Uninstalling. The row goes last, so that nothing is left on the cluster unrecorded."""
 
+from collections.abc import Container
 from datetime import timedelta
 
 from django.utils import timezone
@@ -14,8 +15,11 @@ from extensions.manifests.objects import Manifest, ObjectKey
 from extensions.models import InventoryItem, Reason, UninstallPolicy
 from extensions.models.status import Halt, halt_if, listing
 from extensions.planning.audits import audit, require_permissions, store_audit
-from extensions.planning.grants import removal_needs, revoke_command
-from extensions.reconcile.context import Pass
+from extensions.planning.grants import installation_of, removal_needs, revoke_command
+from extensions.rbac.needs import Need, needs_of
+from extensions.reconcile.context import Desired, Pass
+from extensions.reconcile.desired import desired_state
+from extensions.reconcile.hooks import run_hooks, schedule, unsettled
 from extensions.reconcile.preflight import verify_account
 from extensions.reconcile.prune import clear_conversion, deletable, owned_crds, remove
 from extensions.reviews.surveys import note_spare_grant
@@ -28,6 +32,7 @@ def uninstall(run: Pass) -> None:
     extension = run.extension
     try:
         if extension.uninstall != UninstallPolicy.ORPHAN:
+            _remove_with_hooks(run)
             _clear_cluster(run)
     except Halt as halt:
         if halt.reason == Reason.REMOVING and extension.deleted_at and timezone.now() - extension.deleted_at > PATIENCE:
@@ -43,27 +48,59 @@ def uninstall(run: Pass) -> None:
         sweep_on_commit(PASSES)  # its place is free
 
 
-def _clear_cluster(run: Pass) -> None:
-    """Custom resources go first, then the operator that finalizes them, then their CRDs."""
-    inventory = list(run.inventory().values())
-    removes_all = run.extension.uninstall == UninstallPolicy.REMOVE_ALL
-    doomed, crd_items = deletable(run, inventory), [item for item in inventory if is_crd(item.key)]
-    if not doomed and not (removes_all and crd_items):
+def _remove_with_hooks(run: Pass) -> None:
+    """Hooks' own objects go last, since a post-delete Job may use those of any other hook."""
+    revision = run.extension.applied_revision
+    if not revision or not any(hook.runs_on("delete") for hook in revision.hooks):
         return
-    _check_installer(run, [*doomed, *crd_items])
+    desired = desired_state(run, revision)
+    schedule(run, desired, "delete")
+    _run_hooks(run, desired, "pre-delete")
+    if unsettled(desired, "post-delete"):
+        passing = {hook.key for hook in desired.hooks if hook.key not in desired.objects or hook.runs_on("delete")}
+        _clear_cluster(run, spared=passing)
+        _run_hooks(run, desired, "post-delete")
+
+
+def _run_hooks(run: Pass, desired: Desired, event: str) -> None:
+    if not (rows := unsettled(desired, event)):
+        return
+    extension, revision = run.extension, desired.revision
+    manifests = [desired.hooks[row.position].manifest for row in rows if not row.is_done]
+    if revision.service_account == str(extension.service_account):  # under another, they fail and can be skipped
+        _check_installer(
+            run, list(run.inventory().values()), needs_of(manifests, revision.kinds, installation_of(extension))
+        )
+    try:
+        run_hooks(run, desired, rows)
+    except Halt as halt:
+        if halt.reason == Reason.HOOK_FAILED:
+            raise
+        reason = Reason.REMOVING if halt.reason == Reason.HOOK_RUNNING else Reason.UNINSTALL_BLOCKED
+        raise Halt(reason, halt.message) from None
+
+
+def _clear_cluster(run: Pass, spared: Container[ObjectKey] = ()) -> None:
+    """Custom resources go first, then the operator that finalizes them, then their CRDs."""
+    inventory = [item for key, item in run.inventory().items() if key not in spared]
+    doomed, crd_items = deletable(run, inventory), [item for item in inventory if is_crd(item.key)]
+    removes_all = run.extension.uninstall == UninstallPolicy.REMOVE_ALL
+    doomed_crds = [item for item in crd_items if removes_all and not item.keep]
+    if not doomed and not doomed_crds:
+        return
+    _check_installer(run, touched := [*doomed, *crd_items], removal_needs(run.extension, touched))
     crds = owned_crds(run, crd_items)
-    if removes_all and doomed:
-        remove_resources(run, [live for _, live in crds])
+    if doomed:
+        remove_resources(run, [live for item, live in crds if item in doomed_crds])
     for item, live in crds:
         clear_conversion(run, item, live)
     remove(run, doomed, waiting=Reason.REMOVING, refused=Reason.UNINSTALL_BLOCKED)
-    if removes_all:
-        remove(run, crd_items, waiting=Reason.REMOVING, refused=Reason.UNINSTALL_BLOCKED)
+    remove(run, doomed_crds, waiting=Reason.REMOVING, refused=Reason.UNINSTALL_BLOCKED)
 
 
-def _check_installer(run: Pass, items: list[InventoryItem]) -> None:
+def _check_installer(run: Pass, items: list[InventoryItem], needs: set[Need]) -> None:
     extension = run.extension
-    findings = audit(extension, run.holdings, removal_needs(extension, items))
+    findings = audit(extension, run.holdings, needs)
     try:
         if findings.missing:
             store_audit(extension, None, findings)

@@ -1,7 +1,7 @@
 """Generated values that tell what they were made from: certificates, their keys, and hashes of passwords."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime, timedelta
 from typing import Any
@@ -35,15 +35,15 @@ def outdated(fresh: Sequence[str], kept: Mapping[str, str], values: Mapping[str,
             yield from () if _is_hash_of(kept[part], kept.get(hashed, hashed)) else [part]
 
 
-def renewal_time(part: str) -> datetime | None:
-    if not (certificate := _certificate(part)):
-        return None
-    return certificate.not_valid_after_utc - min(RENEWAL, _lifetime(certificate) / 3)
+def renewal_times(texts: Iterable[str]) -> list[datetime]:
+    """For each certificate in them, when it begins to near its end."""
+    certificates = filter(None, (_certificate(block) for text in texts for block in PEM.findall(text)))
+    return [each.not_valid_after_utc - min(RENEWAL, _lifetime(each) / 3) for each in certificates]
 
 
 def _still_serves(installed: str, new: x509.Certificate, now: datetime) -> bool:
-    old, renew_at = _certificate(installed), renewal_time(installed)
-    return bool(old and renew_at and now < renew_at and _identity(old) == _identity(new))
+    old = _certificate(installed)
+    return bool(old and _identity(old) == _identity(new) and all(now < time for time in renewal_times([installed])))
 
 
 def _identity(certificate: x509.Certificate) -> tuple[object, ...]:

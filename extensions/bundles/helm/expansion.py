@@ -5,11 +5,13 @@ import time
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
+from datetime import UTC, datetime
 from functools import reduce
 from typing import Any
 
 from extensions.bundles.documents import up_to_date
 from extensions.bundles.helm.chart import Chart
+from extensions.bundles.helm.derived import renewal_times
 from extensions.bundles.helm.generated import Keeper, Slot, lengths, slots_in
 from extensions.bundles.helm.standin import Answer
 from extensions.bundles.helm.templating import Templater, templater
@@ -66,8 +68,11 @@ class _Render:
         if (secrets or generated) and contrast is None:
             warnings.append("The chart refuses stand-ins for its secrets, so only exact copies of them are masked.")
         secrets.update(keeper.parts(generated))
-        lookups = tuple(sorted(self._answers))
-        return Expansion(objects, lookups, lengths(generated), keeper.renew_at(generated), frozenset(secrets), contrast)
+        reused = (moment for answered in self._answers.items() for moment in self._renewals(*answered))
+        renew_at = min([*renewal_times(keeper.parts(generated)), *reused], default=None)
+        return Expansion(
+            objects, tuple(sorted(self._answers)), lengths(generated), renew_at, frozenset(secrets), contrast
+        )
 
     def explained(self, error: InputError) -> InputError:
         problems = [redacted(problem, self._secrets()) for problem in error.problems]
@@ -106,8 +111,18 @@ class _Render:
         if lookup not in self._answers:
             if len(self._answers) >= MOST_LOOKUPS:
                 raise LimitError(f"{self._chart.package}: it makes more than {MOST_LOOKUPS} lookups.")
-            self._answers[lookup] = self._options.cluster.look_up(lookup)
+            answer = self._options.cluster.look_up(lookup)
+            # A chart that reuses its own Secret would keep a certificate past its end, unless it finds none.
+            is_expiring = any(moment <= datetime.now(UTC) for moment in self._renewals(lookup, answer))
+            self._answers[lookup] = None if is_expiring else answer
         return self._answers[lookup]
+
+    def _renewals(self, lookup: Lookup, answer: Manifest | None) -> list[datetime]:
+        """Of the certificates that an earlier revision has put in this Secret."""
+        if not (found := secret_data(answer)):
+            return []
+        own = (manifest for manifest in self._options.cluster.installed if ObjectKey.of(manifest) == lookup.key)
+        return renewal_times(text for manifest in own for text in secret_data(manifest) if text in found)
 
     def _decoy_answer(self, lookup: Lookup) -> Manifest | None:
         answer = self._answers.get(lookup)

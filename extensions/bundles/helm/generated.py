@@ -15,7 +15,7 @@ from itertools import pairwise
 from os.path import commonprefix
 from typing import Any
 
-from extensions.bundles.helm.derived import PEM, outdated, renewal_time
+from extensions.bundles.helm.derived import PEM, outdated
 from extensions.bundles.model import ClusterReader
 from extensions.bundles.secrecy import counterparts
 from extensions.manifests.contents import pod_spec_path
@@ -132,9 +132,6 @@ class Keeper:
     def parts(self, generated: Iterable[Slot]) -> list[str]:
         """As they stand in the objects now."""
         return [self._kept.get(part, part) for slot in generated if slot.path != NAME for part in slot.parts]
-
-    def renew_at(self, generated: Iterable[Slot]) -> datetime | None:
-        return min(filter(None, map(renewal_time, self.parts(generated))), default=None)
 
     def _keep_name(self, slot: Slot) -> None:
         """Or each render would need another grant."""

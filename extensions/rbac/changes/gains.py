@@ -3,11 +3,12 @@
 Rights are compared by coverage and not by text. Any other change is a gain unless `harmless` lists it.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 from extensions.errors import printable
 from extensions.manifests.contents import pod_spec_path, pod_template
+from extensions.manifests.hooks import variants
 from extensions.manifests.kinds import Kinds, is_crd
 from extensions.manifests.objects import Manifest, ObjectKey
 from extensions.rbac.changes.comparison import Comparison, Unlisted
@@ -15,6 +16,7 @@ from extensions.rbac.changes.wording import describe_change, describe_setting, e
 from extensions.rbac.contents import account_name, at, mapping
 from extensions.rbac.holdings import AGGREGATORS, Holder, Holding
 from extensions.rbac.interceptions import interceptions
+from extensions.rbac.lookups import Lookup, beyond_own_objects
 from extensions.rbac.needs import ADMISSION_GROUP
 from extensions.rbac.pods import OPENING_KINDS, PodAccess, PodRight, opens_nodes
 from extensions.rbac.rights import rights_beyond
@@ -30,6 +32,35 @@ def gains(before: Sequence[Manifest], after: Sequence[Manifest]) -> list[Gain]:
 
     The types are scope, rule, binding, aggregation, webhook, pod, token and object.
     """
+    return _in_each_variant(_gains, before, after)
+
+
+def losses(before: Sequence[Manifest], after: Sequence[Manifest]) -> list[Gain]:
+    """What it would be a gain to undo, but for changes that are a gain in both directions."""
+    return _in_each_variant(_losses, before, after)
+
+
+def lookup_gains(before: Iterable[Lookup], after: Iterable[Lookup], manifests: Sequence[Manifest]) -> list[Gain]:
+    """Of the type lookup. The manifests are those that go with `after`."""
+    had = PermissionSet(lookup.permission for lookup in before)
+    new = (lookup for lookup in beyond_own_objects(after, manifests) if not had.covers(lookup.permission))
+    return [_gain("lookup", lookup, f"The chart reads {lookup} while it is rendered") for lookup in new]
+
+
+def _in_each_variant(
+    compare: Callable[[Sequence[Manifest], Sequence[Manifest]], list[Gain]],
+    before: Sequence[Manifest],
+    after: Sequence[Manifest],
+) -> list[Gain]:
+    old, new = variants(before), variants(after)
+    found = compare(old[0], new[0])
+    for turn in range(1, max(len(old), len(new))):
+        pair = old[min(turn, len(old) - 1)], new[min(turn, len(new) - 1)]
+        found += [gain for gain in compare(*pair) if gain not in found]
+    return found
+
+
+def _gains(before: Sequence[Manifest], after: Sequence[Manifest]) -> list[Gain]:
     comparison = Comparison(before, after)
     rights = list(_rights(comparison, contrasted=True))
     named = {gain["subject"] for gain in rights}
@@ -45,8 +76,7 @@ def gains(before: Sequence[Manifest], after: Sequence[Manifest]) -> list[Gain]:
     ]
 
 
-def losses(before: Sequence[Manifest], after: Sequence[Manifest]) -> list[Gain]:
-    """What it would be a gain to undo, but for changes that are a gain in both directions."""
+def _losses(before: Sequence[Manifest], after: Sequence[Manifest]) -> list[Gain]:
     undoing = Comparison(after, before)
     gained = {(found.now, c.part, c.path) for found in Comparison(before, after).unlisted() for c in found.changes}
     lost = list(_rights(undoing, contrasted=False))

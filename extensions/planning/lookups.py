@@ -1,0 +1,56 @@
+"""Answering a chart's lookups: as the installer, and only those that have been approved."""
+
+from contextlib import suppress
+from itertools import islice
+
+from extensions.bundles.model import ClusterReader
+from extensions.errors import InputError
+from extensions.kube.discovery import Locator
+from extensions.kube.errors import ForbiddenError, ImpersonationDeniedError, NotFoundError
+from extensions.kube.installer import InstallerClient
+from extensions.manifests.objects import Manifest, ObjectKey
+from extensions.models import Extension
+from extensions.rbac.lookups import Lookup
+
+MOST_LISTED = 5000
+
+
+class InstallerReader(ClusterReader):
+    """An installer holds its operator's rights, which a chart that nobody has approved must not get to use.
+
+    Helm's thread calls `look_up`, so all that the database knows is read beforehand.
+    """
+
+    exists = True
+
+    def __init__(self, extension: Extension, installer: InstallerClient) -> None:
+        self._installer = installer
+        running, rendered = extension.applied_revision, extension.proposed_revision or extension.target_revision
+        if running:
+            self.installed, self.generated = running.manifests, running.generated
+        if rendered and rendered != running:
+            self.proposed = rendered.manifests
+        account = str(extension.service_account)
+        approved = [each for each in {running, extension.target_revision} if each and each.service_account == account]
+        self._own = {ObjectKey.of(manifest) for revision in approved for manifest in revision.manifests}
+        # A template can print whatever it reads, so a member's new code gets no Secret of others before its approval.
+        is_trusted = not extension.scrutiny.get("untrusted_code")
+        lookups = (lookup for revision in approved for lookup in revision.reads)
+        self._approved = {lookup.key for lookup in lookups if is_trusted or lookup.kind != "Secret"}
+
+    def look_up(self, lookup: Lookup) -> Manifest | None:
+        if lookup.key in self._own or lookup.key in self._approved:
+            with suppress(ForbiddenError, ImpersonationDeniedError):
+                return self._read(lookup)
+        self.was_refused = True
+        return None
+
+    def _read(self, lookup: Lookup) -> Manifest | None:
+        locator = Locator(lookup.api_version, lookup.plural, lookup.namespace, lookup.name)
+        if lookup.name:
+            return self._installer.get(locator)
+        with suppress(NotFoundError):  # the kind of a CRD that has yet to be installed
+            if len(items := list(islice(self._installer.every(locator), MOST_LISTED + 1))) > MOST_LISTED:
+                raise InputError(f"The chart looks up {lookup}, and there are more than {MOST_LISTED:,}.")
+            return {"kind": f"{lookup.kind}List", "items": items}
+        return None
