@@ -7,7 +7,7 @@ import extensions.models.fields
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("extensions", "0009_charts"),
+        ("extensions", "0010_seal_stored_content"),
     ]
 
     operations = [
