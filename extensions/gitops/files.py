@@ -8,7 +8,7 @@ from typing import IO, Any, NamedTuple
 from extensions.archives import is_clutter
 from extensions.errors import InputError
 from extensions.gitops.references import embed, read_file, references
-from extensions.gitops.scalars import type_free_form
+from extensions.gitops.scalars import check_numbers, type_free_form
 from extensions.manifests.yaml import read_documents
 
 SUFFIXES = (".yaml", ".yml", ".json")
@@ -35,6 +35,7 @@ def gather(paths: Iterable[Path], stdin: IO[bytes]) -> list[Placed]:
         for place, document in file.documents:
             try:
                 embed(document, file.path.parent)
+                check_numbers(document)
             except InputError as error:
                 problems += [f"{place}: {problem}" for problem in error.problems]
             documents.append((place, document))

@@ -1,10 +1,11 @@
 """Gives types to the unquoted scalars in the free-form parts of a declaration, which the server takes as they come."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
 from extensions.bundles.config import SCHEMA as CONFIG
+from extensions.errors import InputError
 from extensions.manifests.schemas import Schema
 from extensions.manifests.yaml.builder import Unquoted, resolve
 
@@ -52,3 +53,17 @@ def type_free_form(document: dict[str, Any]) -> None:
     if isinstance(spec := document.get("spec"), dict):
         fields = _FREE_FORM.get(str(document.get("kind")), {})
         spec |= {name: typed(spec[name]) for name, typed in fields.items() if name in spec}
+
+
+def check_numbers(document: dict[str, Any]) -> None:
+    """The server refuses a request that holds too large a number, and cannot say where it stands."""
+    if places := list(_outsized(document.get("spec"), "spec")):
+        raise InputError(*(f"{place}: does not fit 64 bits. Put it in quotes if it is text." for place in places))
+
+
+def _outsized(value: Any, place: str) -> Iterator[str]:
+    if isinstance(value, dict | list):
+        for step, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _outsized(item, f"{place}.{step}")
+    elif isinstance(value, int | float) and not abs(value) < 2**63:  # so written, it finds NaN too
+        yield place

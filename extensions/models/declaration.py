@@ -1,5 +1,6 @@
 """The fields of an extension's declaration. REST, forms, GitOps, export, events and approval all read this table."""
 
+import json
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import KW_ONLY, dataclass, field
 from enum import Enum, auto
@@ -7,6 +8,7 @@ from typing import Any
 
 from django.db.models import TextChoices
 
+from extensions.archives import MIB
 from extensions.bundles.config import check_config
 from extensions.bundles.helm.chart import check_release_name
 from extensions.errors import InputError
@@ -14,6 +16,8 @@ from extensions.models.policies import Approval, Detection, UninstallPolicy
 from extensions.windows import DAYS, check_time_zones
 
 Schema = dict[str, Any]
+
+MAX_VALUES_BYTES = 2 * MIB  # as for a PUT. An `apply` may be far larger, and every list of extensions reads these.
 
 
 class Effect(Enum):
@@ -84,12 +88,18 @@ def sealed_mapping(description: str) -> Schema:
     return {"type": "object", "writeOnly": True, "nullable": True, "description": f"{description} {rules}"}
 
 
+def _check_size(mapping: object) -> None:
+    if len(json.dumps(mapping, separators=(",", ":"), ensure_ascii=False).encode()) > MAX_VALUES_BYTES:
+        raise InputError(f"Is larger than {MAX_VALUES_BYTES // MIB} MiB, as JSON.")
+
+
 def _check_release_name(name: str) -> None:
     if name:
         check_release_name(name)
 
 
 def _check_secret_config(config: object) -> None:
+    _check_size(config)
     try:
         check_config(config)
     except InputError as error:
@@ -196,6 +206,7 @@ FIELDS = (
         {"type": "object", "default": {}, "description": "A chart's values. A null removes one of its defaults."},
         effect=Effect.CODE,
         confidential=True,  # people put passwords there, whatever they are told
+        check=_check_size,
         basic=True,
         help="A chart's values, as YAML.",
         example="replicaCount: 2",
@@ -206,6 +217,7 @@ FIELDS = (
         effect=Effect.CODE,
         confidential=True,
         write_only=True,
+        check=_check_size,
         basic=True,
         help="Passwords and keys, as YAML that is merged over the values. They are encrypted, and never shown again.",
         example="auth:\n  password: …",

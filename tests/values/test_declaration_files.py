@@ -59,6 +59,8 @@ def test_a_file_beside_it_gives_the_same(tmp_path, field, written, expected, enc
     ("spec", "beside", "problem"),
     [
         ("{values_file: beside.yaml, values: {a: 1}}", b"b: 2", "spec.values_file: Give either this or values."),
+        ("{values: {a: [.inf]}}", None, "spec.values.a.0: does not fit 64 bits"),
+        ("{secret_values_file: beside.yaml}", b"pin: 12345678901234567890", "spec.secret_values.pin: does not fit"),
         ("{values_file: absent.yaml}", None, "absent.yaml: No such file"),
         ("{secret_values_file: beside.yaml}", b"# none\n", "is empty. To clear what is stored"),
         ("{secret_values_file: beside.yaml}", b"a: ENC[planted]\nsops: {mac: x}", "encrypted with SOPS"),

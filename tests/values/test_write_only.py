@@ -4,7 +4,9 @@ import json
 
 import pytest
 from cryptography.fernet import Fernet
+from django import forms
 
+from extensions.actions.edits import VERSION_FIELD, Snapshot
 from extensions.actions.revisions import roll_back
 from extensions.errors import InputError
 from extensions.models import Event, Extension, HeldByPin, ServiceAccount
@@ -146,3 +148,21 @@ def test_a_pin_holds_a_change(operator, administrator):
     roll_back(administrator, operator.install(csv(), config_map()).extension.installed_revision)
     operator.change(secret_config=login("first"))
     assert operator.extension.held_by_pin == HeldByPin.CHANGE
+
+
+@pytest.mark.parametrize("name", ["values", "secret_values"])
+def test_apply_takes_no_more_than_a_put_could_hold(run, name):
+    assert f"spec.{name}: Is larger than 2 MiB" in run("apply", {name: {"text": "x" * 2**21}}, status=1)
+
+
+def test_a_form_learns_that_one_has_changed_and_nothing_of_its_value(sealed, teammate_api):
+    form = forms.Form()
+    form.fields["secret_values"] = forms.CharField()
+
+    def version_after(password):
+        teammate_api.call(200, "PUT", EXTENSION, sealed | {"secret_values": {"password": password}})
+        Snapshot(Extension.objects.get()).stamp(form)
+        return form.fields[VERSION_FIELD].initial
+
+    first, same, _, again = map(version_after, ("one", "one", "two", "one"))
+    assert first == same != again

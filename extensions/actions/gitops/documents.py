@@ -25,7 +25,7 @@ class Declaration:
     place: str
     kind: str
     metadata: dict[str, str]
-    spec: Spec
+    spec: Spec = field(repr=False)  # it can hold credentials and secret values
     warnings: list[str] = field(default_factory=list)
     from_olm: bool = False
     implied: bool = False  # only to be created, and only by an administrator
