@@ -17,8 +17,10 @@ from extensions.actions.candidates import Candidate
 from extensions.actions.errors import ConflictError
 from extensions.actions.gitops.content import ExtensionKind
 from extensions.actions.gitops.documents import Declaration, without
+from extensions.actions.gitops.flux.companions import Companions
 from extensions.actions.gitops.kinds import KINDS
 from extensions.actions.gitops.reading import declarations_in
+from extensions.actions.gitops.translation import Translated
 from extensions.actions.previews import preview_extension
 from extensions.errors import InputError
 from extensions.events.evidence import note_denial
@@ -68,10 +70,13 @@ class _Run:
         self._digests: dict[str, str] = {}  # of the bundles, by the names that they are declared with
 
     def read(self, documents: Iterable[tuple[str, dict[str, Any]]]) -> list[Declaration]:
-        found = []
+        documents, found = list(documents), []
+        companions = Companions(documents)
         for place, document in documents:
             with self._reporting(place):
-                found += declarations_in(document, place)
+                found += declarations_in(document, place, companions)
+        if translated := [declared for declared in found if isinstance(declared, Translated)]:
+            translated[-1].warnings += companions.unused_sources()
         return sorted(found, key=_turn)
 
     def apply(self, declared: Declaration) -> None:
@@ -84,6 +89,8 @@ class _Run:
             self._claim(declared)
             if (source := declared.spec.get("source", {})).get("bundle") in self._digests:
                 source["bundle"] = self._digests[source["bundle"]]
+            if isinstance(declared, Translated) and (row := kind.find(self.user, declared)):
+                declared.spec |= without(kind.spec_of(self.user, row), *declared.declares)
             kind.prepare(self.user, declared)
             if declared.kind == "Bundle":
                 self._digests[declared.name] = declared.spec["digest"]
@@ -120,9 +127,9 @@ class _Run:
         return names[0]
 
     def _claim(self, declared: Declaration) -> None:
-        """Two declarations of one thing would undo each other on every run."""
+        """Two declarations of one thing would undo each other on every run, if it has anything to set."""
         key = (declared.kind, *(declared.metadata[key] for key in KINDS[declared.kind].lookups))
-        if key in self._places and not declared.implied:
+        if key in self._places and not declared.implied and KINDS[declared.kind].schema["properties"]:
             raise InputError(f"{declared.kind} {declared.name} is declared in {self._places[key]} too.")
         self._places[key] = declared.place
 

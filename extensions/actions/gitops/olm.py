@@ -5,6 +5,7 @@ from typing import Any
 
 from extensions.actions.gitops.documents import Declaration, Spec, without
 from extensions.actions.gitops.schemas import MAPPING, NAME, NAMES, NUMBER, TEXT, conformed, one_of
+from extensions.actions.gitops.translation import Translated, manifest_with, registrations, unkept
 from extensions.errors import InputError
 from extensions.manifests.schemas import fields
 
@@ -13,12 +14,6 @@ NAME_LABEL = "olm.operatorframework.io/metadata.name"
 
 # The fields that a ClusterExtension can give. The others stay as they are stored.
 DECLARES = ("namespace", "service_account", "source", "watch_namespaces", "config", "progress_deadline_minutes")
-# The API server writes these, so they are in whatever `kubectl get -o yaml` printed, and declare nothing.
-_BOOKKEEPING = ("creationTimestamp", "finalizers", "generation", "managedFields", "resourceVersion", "uid")
-_AUTOMATIC = {NAME_LABEL, "kubectl.kubernetes.io/last-applied-configuration"}
-_METADATA = fields(
-    "name", name=NAME, namespace=TEXT, labels=MAPPING, annotations=MAPPING, **{key: {} for key in _BOOKKEEPING}
-)
 _SELECTOR = fields(
     matchLabels=MAPPING | {"additionalProperties": TEXT},
     matchExpressions={"type": "array", "items": fields("key", "operator", key=TEXT, operator=TEXT, values=NAMES)},
@@ -54,19 +49,18 @@ SPECS = {
 
 def translate(document: dict[str, Any], place: str) -> list[Declaration]:
     kind = document["kind"]
-    schema = fields("metadata", "spec", apiVersion=TEXT, kind=TEXT, metadata=_METADATA, spec=SPECS[kind], status={})
-    document = conformed(document, schema)
-    name, spec, warnings = document["metadata"]["name"], document["spec"], list(_unkept(document["metadata"]))
+    document = conformed(document, manifest_with(SPECS[kind]))
+    name, spec, warnings = document["metadata"]["name"], document["spec"], list(unkept(document["metadata"]))
+    if document["metadata"].get("namespace"):
+        warnings.append("metadata.namespace is ignored, as it is by OLM.")
     if kind == "ClusterCatalog":
         return [Declaration(place, "Catalog", {"name": name}, _catalog(spec), warnings)]
     declared = _extension(name, spec)
     warnings += _differences(spec, declared)
-    namespaces = dict.fromkeys([declared["namespace"], *declared["watch_namespaces"]])
-    account = {"name": declared["service_account"], "namespace": declared["namespace"]}
+    namespace = declared["namespace"]
     return [
-        *(Declaration(place, "TargetNamespace", {"name": namespace}, {}, implied=True) for namespace in namespaces),
-        Declaration(place, "ServiceAccount", account, {}, implied=True),
-        Declaration(place, "Extension", {"name": name}, declared, warnings, from_olm=True),
+        *registrations(place, [namespace, *declared["watch_namespaces"]], namespace, declared["service_account"]),
+        Translated(place, "Extension", {"name": name}, declared, warnings, declares=DECLARES),
     ]
 
 
@@ -116,11 +110,3 @@ def _differences(spec: Spec, declared: Spec) -> Iterator[str]:
         yield "spec.source.catalog.channels is not set, so it follows the default channel. OLM would search them all."
     if spec.get("install", {}).get("preflight", {}).get("crdUpgradeSafety", {}).get("enforcement") == "None":
         yield "spec.install.preflight.crdUpgradeSafety is not honoured: CRDs are checked, and a finding can be waived."
-
-
-def _unkept(metadata: Spec) -> Iterator[str]:
-    for field in ("labels", "annotations"):
-        if keys := sorted(metadata.get(field, {}).keys() - _AUTOMATIC):
-            yield f"metadata.{field} are not kept: {', '.join(keys)}."
-    if metadata.get("namespace"):
-        yield "metadata.namespace is ignored, as it is by OLM."
