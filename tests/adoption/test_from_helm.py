@@ -10,8 +10,12 @@ import pytest
 
 from extensions.bundles.files import read_path
 from extensions.manifests.yaml import read_documents
-from tests.adoption.helm import install, write_chart
+from extensions.models import Extension
+from tests.adoption.helm import helm, install, write_chart
+from tests.adoption.support import adopted, assert_quiet, blocked, shell
 from tests.cli import running
+from tests.gitops.conftest import leastwise  # noqa: F401
+from tests.support import until
 from tests.support.chart_repositories import chart_repository
 from tests.support.charts import chart_files
 
@@ -54,6 +58,49 @@ def rewrite_record(kube, namespace, change):
     kube.patch("v1", "Secret", name, namespace, {"data": {"release": stored}})
 
 
+def what_runs(kube, namespace):
+    secrets = [item for item in kube.list("v1", "Secret", namespace) if item["metadata"]["name"].startswith("shop-")]
+    webhooks = kube.get("admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration", namespace)["webhooks"]
+    workload = kube.get("apps/v1", "Deployment", "shop", namespace)
+    return {
+        "secrets": {item["metadata"]["name"]: (item["metadata"]["uid"], item["data"]) for item in secrets},
+        "webhooks": webhooks,
+        "workload": (workload["metadata"]["uid"], workload["spec"]),
+        "replica sets": [item["metadata"]["uid"] for item in kube.list("apps/v1", "ReplicaSet", namespace)],
+    }
+
+
+def test_adopting_a_release_restarts_no_pod_and_replaces_no_secret(operator, kube, tmp_path, imported, leastwise):  # noqa: F811
+    namespace = operator.namespace
+    install(kube, tmp_path, namespace, VALUES)
+    until(lambda: kube.list("apps/v1", "ReplicaSet", namespace), "the ReplicaSet")
+    before = what_runs(kube, namespace)
+    assert len(before["secrets"]) == 3
+    kube.delete("v1", "ConfigMap", "before-install", namespace)
+
+    result = imported(namespace, "--name", operator.name, "--to", "out")
+    assert (result.stdout, "Warning" in result.stderr) == ("", False)
+    leastwise(operator.administrator, "apply", "-f", tmp_path / "out")
+    operator.id = Extension.objects.get().pk
+    operator.account = operator.extension.service_account
+    operator.approve().grant()
+    assert f"managed by Helm ({namespace}/shop)" in blocked(operator).message
+    adopted(operator)
+
+    assert what_runs(kube, namespace) == before
+    assert operator.get("ConfigMap", "before-upgrade")
+    assert not operator.get("ConfigMap", "before-install")
+    shell(kube, tmp_path, result.stderr.splitlines()[-1])
+    assert helm(kube, tmp_path, "list", "-q", "-n", namespace) == ""
+    assert_quiet(operator)
+
+    operator.change(values={"replicas": 3})
+    operator.approve().reach("Ready")
+    after = what_runs(kube, namespace)
+    assert after["workload"][1] == before["workload"][1] | {"replicas": 3}
+    assert after | {"workload": None} == before | {"workload": None}
+
+
 def test_the_values_keep_their_types_and_the_secrets_are_apart(kube, tmp_path, namespace, imported):
     install(kube, tmp_path, namespace, VALUES | {"size": 12345678, "ratio": 1.5})
     install(kube, tmp_path, namespace, {}, "--reuse-values")  # which copies the values into the stored chart
@@ -73,6 +120,22 @@ def test_the_values_keep_their_types_and_the_secrets_are_apart(kube, tmp_path, n
     assert file.read_text() == "another: release"
     imported(namespace, "--force")
     assert PASSWORD in file.read_text()
+
+
+def test_two_imports_that_share_a_namespace_are_applied_together(
+    kube,
+    tmp_path,
+    namespace,
+    imported,
+    leastwise,  # noqa: F811
+    administrator,
+    cluster,  # noqa: F811, RUF100
+):
+    install(kube, tmp_path, namespace, {}, files=SMALL)
+    for name in ("first", "second"):
+        imported(namespace, "--name", name, "--to", "out")
+    leastwise(administrator, "apply", "-f", "out")
+    assert sorted(Extension.objects.values_list("name", flat=True)) == ["first", "second"]
 
 
 def test_a_chart_with_subcharts_must_be_given(kube, tmp_path, namespace, imported):
