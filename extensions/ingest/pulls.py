@@ -64,9 +64,12 @@ def pull_image(pull_id: int, seconds: float | None = None) -> None:
 
 
 def _attempt(lease: Lease[Pull], begun: datetime, seconds: float | None) -> None:
-    pull = lease.read()
+    pull, reason = lease.read(), Reason.SOURCE_UNAVAILABLE
     try:
-        artifact = _within(seconds, _fetcher(pull))
+        fetch = _fetcher(pull)
+        if pull.source:  # from here on, what is not the host's fault is the content's
+            reason = Reason.INVALID_BUNDLE
+        artifact = _within(seconds, fetch)
         bundle = pull.bundle if artifact.files is None else Bundle.objects.store(artifact.files)
     except TooSlowError:
         lease.release(due_at=begun)
@@ -75,7 +78,6 @@ def _attempt(lease: Lease[Pull], begun: datetime, seconds: float | None) -> None
     except RegistryError as error:
         _fail(lease, pull, listing(error.problems))
     except InputError as error:
-        reason = Reason.INVALID_BUNDLE if pull.source else Reason.SOURCE_UNAVAILABLE
         _fail(lease, pull, f"{pull.reference}: {listing(error.problems)}", reason)
     except Exception as error:
         log.exception("The pull of %s failed.", pull)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from extensions.errors import InputError
 from extensions.programs import GIT
+from extensions.programs.conda import StartError
 from extensions.programs.confinement import Finished, LimitError, Limits, run_confined, scratch_folder
 from extensions.registry.access import RegistryAccess
 from extensions.registry.errors import RegistryError, quoted
@@ -114,7 +115,7 @@ class Remote:
             return run_confined(
                 GIT, arguments, folder=self._folder, stdin=stdin, environment=environment, limits=limits
             )
-        except LimitError as error:
+        except (LimitError, StartError) as error:
             raise self._relay.failure or RegistryError(*error.problems) from None
 
     def _checked(self, finished: Finished) -> bytes:

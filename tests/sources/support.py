@@ -27,6 +27,13 @@ def versions(*numbers, name="widgets"):
     return [chart_files(name=name, version=number, values={"greeting": f"from {number}"}) for number in numbers]
 
 
+def needing(*dependencies, locked=None, name="widgets"):
+    """Each is (name, range, repository), and `locked` has a version for each."""
+    asked = [dict(zip(("name", "version", "repository"), each, strict=True)) for each in dependencies]
+    lock = [each | {"version": version} for each, version in zip(asked, locked or (), strict=False)]
+    return chart_files(name=name, dependencies=asked, files={"Chart.lock": {"dependencies": lock}} if locked else {})
+
+
 def under(folder, files):
     return {f"{folder}/{path}": content for path, content in files.items()}
 

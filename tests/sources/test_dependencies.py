@@ -9,16 +9,9 @@ from extensions.ingest.dependencies import completed
 from extensions.programs.confinement import scratch_folder
 from extensions.registry.errors import RegistryError
 from extensions.registry.transport import Deadline
-from tests.sources.support import ANYONE, access_to, folder_from, under, versions
+from tests.sources.support import ANYONE, access_to, folder_from, needing, under, versions
 from tests.support.chart_repositories import helm, package, push_chart
 from tests.support.charts import chart_files
-
-
-def needing(*dependencies, locked=None, name="widgets"):
-    """Each is (name, range, repository), and `locked` has a version for each."""
-    asked = [dict(zip(("name", "version", "repository"), each, strict=True)) for each in dependencies]
-    lock = [each | {"version": version} for each, version in zip(asked, locked or (), strict=False)]
-    return chart_files(name=name, dependencies=asked, files={"Chart.lock": {"dependencies": lock}} if locked else {})
 
 
 def complete(files, access=ANYONE):

@@ -19,8 +19,7 @@ from extensions.sources.pulls import PullPending
 from extensions.watcher.retention import expire_history
 from extensions.windows import DAYS
 from tests.ingest.support import work_off_pulls
-from tests.sources.support import poll, versions
-from tests.sources.test_dependencies import needing
+from tests.sources.support import needing, poll, versions
 from tests.support.bundles import config_map
 from tests.support.chart_repositories import push_chart
 from tests.support.charts import chart_files

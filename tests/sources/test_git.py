@@ -147,3 +147,9 @@ def test_a_commit_past_the_limit_is_refused(git, monkeypatch):
     monkeypatch.setattr(relay, "MAX_DOWNLOAD_BYTES", 10_000)
     with pytest.raises(RegistryError, match="larger than 10,000 bytes"):
         folder_from(git.url)
+
+
+def test_a_missing_git_is_no_fault_of_the_repositorys_content(git, monkeypatch):
+    monkeypatch.setenv("LEASTWISE_GIT", "no-such-git")
+    with pytest.raises(RegistryError, match="LEASTWISE_GIT is 'no-such-git'"):
+        folder_from(git.url)
