@@ -5,6 +5,7 @@ import re
 import signal
 import subprocess
 import tempfile
+import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -15,10 +16,12 @@ from extensions.errors import InputError
 from extensions.programs import Tool
 
 MIB = 1024 * 1024
-COMPLAINT_BYTES = 256 * 1024
+COMPLAINT_BYTES = 4 * MIB
+MOST_AT_ONCE = 2  # in one process, whose threads could otherwise take many times the limit of memory
 # The shell sets the limits before the program starts. `preexec_fn` could deadlock, since workers have threads.
 _LAUNCHER = 'ulimit -c 0; ulimit -t "$1"; ulimit -d "$2"; ulimit -f "$3"; shift 3; exec "$@"'
 _FILE_BLOCK = 512
+_PLACES = threading.BoundedSemaphore(MOST_AT_ONCE)
 _OUT_OF_MEMORY = re.compile(
     r"^(fatal( error)?|runtime): .*(out of memory|cannot allocate|stack)", re.MULTILINE | re.IGNORECASE
 )
@@ -70,7 +73,7 @@ def run_confined(
     # Go would otherwise let garbage pile up to twice what it needs, and start a thread for each of the host's cores.
     runtime = {"GOMEMLIMIT": str(limits.memory * 3 // 4), "GOMAXPROCS": "2"}
     bare = {"HOME": str(folder), "TMPDIR": str(folder), "PATH": os.devnull, **runtime, **environment}
-    with tempfile.TemporaryFile() as stdout, tempfile.TemporaryFile() as stderr:
+    with _PLACES, tempfile.TemporaryFile() as stdout, tempfile.TemporaryFile() as stderr:
         with subprocess.Popen(
             command, stdin=subprocess.PIPE, stdout=stdout, stderr=stderr, cwd=folder, env=bare, start_new_session=True
         ) as process:

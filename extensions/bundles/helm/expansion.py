@@ -30,6 +30,7 @@ from extensions.rbac.lookups import Lookup
 Identity = tuple[ObjectKey, tuple[str, ...]]  # a hook may share its key with an object for other events, or none
 
 MOST_LOOKUPS = 200
+LONGEST_COMPLAINT = 2000
 
 _READS_THE_CLOCK = re.compile(r"\{\{(?!-? */\*)[^}]*[\s(]now\b|\{\{now\b")
 _TELLS_UPGRADES = re.compile(r"\.Is(Upgrade|Install)\b")
@@ -75,7 +76,7 @@ class _Render:
         )
 
     def explained(self, error: InputError) -> InputError:
-        problems = [redacted(problem, self._secrets()) for problem in error.problems]
+        problems = [_shortened(redacted(problem, self._secrets())) for problem in error.problems]
         if not (empty := [lookup for lookup, answer in self._answers.items() if not answer]):
             return InputError(*problems)
         hint = f"It had looked up, and not found: {', '.join(map(str, empty))}."
@@ -158,6 +159,12 @@ class _Render:
         notes += binds_a_role_that_is_not_shipped(list(rendered.shipped))
         notes += binds_an_account_elsewhere(list(rendered.shipped), self._options.namespace)
         return [item.manifest for item in rendered.shipped]
+
+
+def _shortened(complaint: str) -> str:
+    """Helm names the template first and the cause last, with every `include` in between."""
+    half = LONGEST_COMPLAINT // 2
+    return complaint if len(complaint) <= LONGEST_COMPLAINT else f"{complaint[:half]}\n…\n{complaint[-half:]}"
 
 
 def _identity(manifest: Manifest) -> Identity:

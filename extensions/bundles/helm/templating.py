@@ -22,7 +22,6 @@ from extensions.programs.confinement import MIB, LimitError, Limits, run_confine
 
 DEFAULT_KUBE_VERSION = "v1.34.0"  # that of the built-in table of kinds
 LIMITS = Limits()
-LONGEST_COMPLAINT = 4000
 
 Output = dict[str, bytes]  # by template
 
@@ -133,4 +132,4 @@ def _named(document: Any, path: str) -> Any:
 def _complaint(stderr: str) -> str:
     """Helm's error without its warnings, which print whole tables of values."""
     error = re.split(r"^Error: ", stderr, maxsplit=1, flags=re.MULTILINE)[1:] or ["helm failed, and did not say why."]
-    return _ADVICE.sub("", error[0]).strip()[:LONGEST_COMPLAINT]
+    return _ADVICE.sub("", error[0]).strip()

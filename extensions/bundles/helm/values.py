@@ -91,7 +91,7 @@ class _Vocabulary:
         key = re.escape(path[-1])
         in_templates = rf"\.{key}\b" if path[1:] else rf"Values\)?\.{key}\b"
         commented_out = rf"^[ #]*#[ #]*{key}:" if path[1:] else rf"^# ?{key}:"
-        mention = re.search(f'{in_templates}|"{key}"|{commented_out}', self._texts, re.MULTILINE)
+        mention = re.search(f'{in_templates}|"{key}"(?!:)|{commented_out}', self._texts, re.MULTILINE)
         return bool(mention) or self._is_in_schema(path)
 
     def _is_taken_whole(self, path: tuple[str, ...]) -> bool:

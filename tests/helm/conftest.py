@@ -1,0 +1,6 @@
+import pytest
+
+
+@pytest.fixture(autouse=True)
+def runs_helm(servers):
+    """Every test here runs the real one."""

@@ -1,0 +1,273 @@
+"""A chart's hooks on a real cluster, whose Job controller runs them."""
+
+import pytest
+from django.core.exceptions import PermissionDenied
+
+from extensions.actions.errors import ConflictError
+from extensions.actions.hooks import retry_hook, skip_hook
+from extensions.actions.revisions import roll_back
+from extensions.jobs.leases import LeaseLostError
+from extensions.models import Extension, HookRun
+from extensions.planning.plans import removal_plan
+from extensions.rbac.risks import operator_risks
+from extensions.reconcile import hooks
+from tests.support import until
+from tests.support.bundles import config_map, crd, manifest, rule
+from tests.support.charts import chart_files
+
+RBAC = "rbac.authorization.k8s.io/v1"
+ACTIONS = ("install", "upgrade", "rollback", "delete")
+
+
+def hook(shipped, events, weight=0, policy=""):
+    annotations = {"helm.sh/hook": events, "helm.sh/hook-weight": str(weight), "helm.sh/hook-delete-policy": policy}
+    return shipped | {"metadata": shipped["metadata"] | {"annotations": annotations}}
+
+
+def job(name, events, *, waits=False, spec=None, **options):
+    """One that `waits` runs until the test ends its pod."""
+    pod = {"restartPolicy": "Never", "containers": [{"name": "step", "image": "example.com/step:1"}]}
+    template = {"metadata": {"annotations": {"sandbox.leastwise.io/simulate": str(not waits).lower()}}, "spec": pod}
+    return hook(
+        manifest("batch/v1", "Job", name, spec={"backoffLimit": 0, "template": template, **(spec or {})}),
+        events,
+        **options,
+    )
+
+
+def offer(operator, *templates, **chart):
+    operator.declare(files=chart_files(*templates, **chart)).approve().grant()
+    return operator
+
+
+def end_pod(operator, code):
+    def pending():
+        return [
+            pod for pod in operator.kube.list("v1", "Pod", operator.namespace) if pod["status"]["phase"] == "Pending"
+        ]
+
+    def current():
+        jobs = {each["metadata"]["uid"] for each in operator.kube.list("batch/v1", "Job", operator.namespace)}
+        return [pod for pod in pending() if pod["metadata"]["ownerReferences"][0]["uid"] in jobs]
+
+    [pod] = until(current, "the hook's pod")
+    ended = {"terminated": {"exitCode": code, "reason": "Error" if code else "Completed"}}
+    container = {"name": "step", "image": "step", "imageID": "", "ready": False, "restartCount": 0, "state": ended}
+    status = {"phase": "Failed" if code else "Succeeded", "containerStatuses": [container]}
+    path = operator.kube.path("v1", "Pod", pod["metadata"]["name"], operator.namespace)
+    operator.kube.call("PATCH", f"{path}/status", {"status": status})
+
+
+def created(operator):
+    made = (line for line in operator.requests() if line.get("responseStatus", {}).get("code") == 201)
+    real = (line["objectRef"] for line in made if "dryRun" not in line["requestURI"])
+    return [each["name"] for each in real if not each["resource"].startswith(("selfsubject", "events"))]
+
+
+def live_job(operator, name):
+    return operator.get("Job", name, "batch/v1")
+
+
+def test_each_event_runs_its_hook_once_and_a_repair_runs_none(operator):
+    jobs = [job(f"{when}-{action}", f"{when}-{action}") for action in ACTIONS for when in ("pre", "post")]
+    first = offer(operator, *jobs, config_map("one")).reach("Healthy").installed_revision
+    assert created(operator) == ["pre-install", "one", "post-install"]
+
+    operator.kube.delete("v1", "ConfigMap", "one", operator.namespace)
+    operator.kube.delete("batch/v1", "Job", "post-install", operator.namespace)
+    operator.reach("Healthy")
+    assert created(operator)[3:] == ["one"]
+
+    offer(operator, *jobs, config_map("two"), version="2.0.0").reach("Healthy")
+    assert created(operator)[4:] == ["pre-upgrade", "two", "post-upgrade"]
+
+    roll_back(operator.administrator, first)
+    operator.grant()
+    operator.reach("Healthy")
+    assert created(operator)[7:] == ["pre-rollback", "one", "post-rollback"]
+
+    assert [each["name"] for each in removal_plan(operator.extension, "keep-data")["hooks"]] == [
+        "post-delete",
+        "pre-delete",
+    ]
+    operator.remove()
+    operator.await_removal()
+    steps = [uri.partition("?")[0].rpartition("/")[2] for uri in operator.writes()]
+    assert steps[steps.index("pre-delete") :][:3] == ["pre-delete", "one", "post-delete"]
+    until(lambda: not operator.kube.list("batch/v1", "Job", operator.namespace), "the hooks' Jobs to go")
+
+
+def test_hooks_go_by_weight_then_name_after_new_crds_and_are_deleted_by_policy(operator):
+    templates = (
+        job("a-last", "pre-install", weight=10, policy="hook-succeeded"),
+        hook(manifest("v1", "ServiceAccount", "z-first"), "pre-install", -5, "hook-succeeded"),
+        hook(config_map("c-third"), "pre-install", 2),
+        hook(config_map("b-second"), "pre-install", 2, "hook-failed"),
+    )
+    offer(operator, *templates, files={"crds/widgets.yaml": crd(group=operator.group)}).reach("Healthy")
+    assert created(operator) == [operator.crd_name, "z-first", "b-second", "c-third", "a-last"]
+    assert {item.name for item in operator.extension.inventory.all()} == {operator.crd_name, "b-second", "c-third"}
+    assert (live_job(operator, "a-last"), operator.get("ServiceAccount", "z-first")) == (None, None)
+
+
+def test_the_rights_of_every_hook_are_reviewed_from_the_first_install_even_under_one_name(operator, owner):
+    def role(resource, events):
+        return hook(manifest(RBAC, "Role", "hooks", rules=[rule([resource])]), events)
+
+    subjects = [{"kind": "ServiceAccount", "name": "hooks", "namespace": operator.namespace}]
+    binding = manifest(RBAC, "RoleBinding", "hooks", roleRef={"kind": "Role", "name": "hooks"}, subjects=subjects)
+    templates = role("secrets", "pre-delete"), role("pods", "pre-install"), hook(binding, "pre-install,pre-delete")
+    waiting = operator.declare(files=chart_files(*templates), by=owner).reach("AwaitingApproval")
+    assert "secrets" in waiting.message
+    assert "pods" in waiting.message
+    assert any("secrets" in str(risk.evidence) for risk in operator_risks(waiting.proposed_revision.shown))
+
+
+def test_an_object_that_becomes_a_hook_no_longer_protects_and_that_is_a_gain(operator):
+    policy = manifest("networking.k8s.io/v1", "NetworkPolicy", "fence", spec={"podSelector": {}})
+    offer(operator, policy).reach("Healthy")
+    waiting = operator.declare(files=chart_files(hook(policy, "post-delete"))).reach("AwaitingApproval")
+    assert "fence is removed" in waiting.message
+
+
+@pytest.fixture
+def failed(operator):
+    account = hook(manifest("v1", "ServiceAccount", "hooks"), "pre-install", -1, "hook-succeeded")
+    templates = account, job("first", "pre-install"), job("migrate", "pre-install", waits=True), config_map()
+    offer(operator, *templates)
+    until(lambda: "migrate is running" in operator.run_pass().message, "the second Job")
+    end_pod(operator, 3)
+    operator.reach("HookFailed")
+    return HookRun.objects.get(name="migrate")
+
+
+def test_a_failed_hook_names_its_job_and_why_and_can_be_retried(operator, failed, owner):
+    message = operator.run_pass().message
+    assert f"pre-install hook Job {operator.namespace}/migrate failed: BackoffLimitExceeded" in message
+    assert "container step ended with code 3" in message
+    assert (operator.get("ServiceAccount", "hooks"), operator.get("ConfigMap", "settings")) == (None, None)
+
+    retry_hook(owner, failed)
+    operator.reach("HookRunning")
+    end_pod(operator, 0)
+    operator.reach("Healthy")
+    assert created(operator) == ["hooks", "first", "migrate", "hooks", "migrate", "settings"]
+    with pytest.raises(ConflictError, match="does not wait"):
+        retry_hook(owner, failed)
+
+
+def test_only_an_approver_can_skip_a_failed_hook(operator, failed, owner):
+    with pytest.raises(PermissionDenied):
+        skip_hook(owner, failed, note="It is in the way.")
+    skip_hook(operator.administrator, failed, note="It was run by hand.")
+    operator.reach("Healthy")
+    assert created(operator).count("migrate") == 1
+    assert [event.actor for event in operator.events("HookSkipped")] == ["administrator"]
+
+
+def test_what_runs_is_left_alone_during_a_pre_upgrade_hook_and_repaired_once_it_has_failed(operator):
+    offer(operator, config_map()).reach("Healthy")
+    offer(operator, config_map(a="new"), job("migrate", "pre-upgrade", waits=True)).reach("HookRunning")
+    operator.kube.delete("v1", "ConfigMap", "settings", operator.namespace)
+    operator.run_pass()
+    assert operator.get("ConfigMap", "settings") is None
+
+    end_pod(operator, 1)
+    operator.reach("HookFailed")
+    assert "a" not in operator.get("ConfigMap", "settings").get("data", {})
+    assert live_job(operator, "migrate")
+
+
+def test_a_failed_delete_hook_holds_the_uninstall_until_it_is_skipped(operator):
+    offer(operator, config_map(), job("drain", "pre-delete", waits=True)).reach("Healthy")
+    operator.remove()
+    operator.run_pass()
+    end_pod(operator, 1)
+    operator.reach("HookFailed")
+    assert operator.get("ConfigMap", "settings")
+
+    skip_hook(operator.administrator, HookRun.objects.get(), note="There is nothing to drain.")
+    operator.await_removal()
+    assert operator.get("ConfigMap", "settings") is None
+
+
+def test_orphaning_runs_no_hook(operator):
+    offer(operator, config_map(), job("drain", "pre-delete")).reach("Healthy")
+    operator.remove(policy="orphan")
+    operator.await_removal()
+    assert created(operator) == ["settings"]
+
+
+@pytest.mark.parametrize("state", ["Running", "Succeeded", "cleared"])
+def test_a_worker_that_dies_before_it_notes_a_step_neither_repeats_a_hook_nor_skips_one(operator, monkeypatch, state):
+    update, deaths = hooks._Attempt._update, []
+
+    def dying(attempt, **fields):
+        if not deaths and fields.get("state", "cleared" if "is_cleared" in fields else "") == state:
+            deaths.append(attempt.key.name)
+            Extension.objects.update(lease=None, leased_until=None)
+            raise LeaseLostError
+        update(attempt, **fields)
+
+    monkeypatch.setattr(hooks._Attempt, "_update", dying)
+    vanishing = job("a", "pre-install", spec={"ttlSecondsAfterFinished": 0})
+    offer(operator, vanishing, job("b", "pre-install", policy="hook-succeeded"), config_map()).reach("Healthy")
+    assert (len(deaths), created(operator)) == (1, ["a", "b", "settings"])
+    assert (live_job(operator, "a") or {"spec": {"ttlSecondsAfterFinished": 0}})["spec"]["ttlSecondsAfterFinished"] == 0
+
+
+def test_a_hook_overwrites_nothing_foreign(operator):
+    operator.kube.apply(manifest("v1", "Namespace", operator.namespace))
+    operator.kube.apply(config_map("theirs", operator.namespace))
+    extension = offer(operator, hook(config_map("theirs"), "post-install")).reach("OwnershipConflict")
+    assert "theirs exists already" in extension.message
+    assert operator.writes() == []
+
+
+def test_a_repair_brings_an_object_back_with_what_a_hook_filled_in(operator):
+    version, kind = "admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration"
+    client = {"service": {"name": "none", "namespace": operator.namespace}}
+    webhook = {
+        "name": "a.example.com",
+        "clientConfig": client,
+        "admissionReviewVersions": ["v1"],
+        "sideEffects": "None",
+    }
+    shipped = manifest(version, kind, operator.name, webhooks=[webhook])
+    offer(operator, shipped, job("patch", "post-install", waits=True)).reach("HookRunning")
+
+    def authority():
+        return operator.kube.get(version, kind, operator.name)["webhooks"][0]["clientConfig"].get("caBundle")
+
+    filled = webhook | {"clientConfig": client | {"caBundle": "YXV0aG9yaXR5"}}
+    operator.kube.patch(version, kind, operator.name, "", {"webhooks": [filled]}, manager="certgen")
+    end_pod(operator, 0)
+    operator.reach("Healthy")
+
+    operator.kube.delete(version, kind, operator.name)
+    operator.reach("Healthy")
+    assert authority() == "YXV0aG9yaXR5"
+
+    writes = len(operator.writes())
+    assert (operator.run_pass().reason, len(operator.writes())) == ("Healthy", writes)
+    operator.change(config={"commonLabels": {"new": "yes"}})
+    operator.reach("Healthy")
+    assert authority() == "YXV0aG9yaXR5"
+    assert created(operator).count("patch") == 1
+
+
+def test_what_asks_to_be_kept_outlives_an_upgrade_and_even_the_policy_that_removes_all(operator):
+    def kept(shipped):
+        return shipped | {"metadata": shipped["metadata"] | {"annotations": {"helm.sh/resource-policy": "keep"}}}
+
+    lasting = kept(config_map("stays")), kept(crd(group=operator.group)), config_map("goes")
+    offer(operator, *lasting, kept(config_map("dropped"))).reach("Healthy")
+    offer(operator, *lasting).reach("Healthy")
+    assert [each["name"] for each in removal_plan(operator.extension, "remove-all")["deleted"]] == ["goes"]
+
+    operator.change(uninstall="remove-all")
+    operator.grant()
+    operator.remove()
+    operator.await_removal()
+    assert [name for name in ("stays", "dropped", "goes") if operator.get("ConfigMap", name)] == ["stays", "dropped"]
+    assert operator.live_crd()
