@@ -6,7 +6,7 @@ COPY . /source
 RUN python -m venv /opt/leastwise \
  && /opt/leastwise/bin/pip install --no-cache-dir --constraint /source/requirements.txt /source
 # Conda writes the prefix into its programs, so they keep this path in the image.
-RUN /opt/leastwise/bin/python -m extensions.programs.conda /opt/programs "kubernetes-helm 4.*" "kustomize 5.*" "git 2.*"
+RUN /opt/leastwise/bin/python -m extensions.programs /opt/programs "kubernetes-helm 4.*" "kustomize 5.*" "git 2.*"
 
 FROM ${BASE}
 COPY --from=build /opt/leastwise /opt/leastwise

@@ -5,7 +5,6 @@ import hashlib
 import os
 import subprocess
 import sys
-import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -49,27 +48,7 @@ class Programs:
                 return
             sys.stderr.write(f"Downloading {self.title} from conda-forge into {cache_dir()} (once)\n")
             # A process of its own can be interrupted, and brings no event loop or threads into this one.
-            command = [sys.executable, "-P", "-m", __name__, str(self.prefix), *self.specs]
+            command = [sys.executable, "-P", "-m", "extensions.programs", str(self.prefix), *self.specs]
             if subprocess.run(command, umask=0o022, pass_fds=[lock.fileno()], check=False).returncode:
                 raise StartError(f"Could not install {self.title} from conda-forge. {self.alternative}")
             marker.touch()
-
-
-async def _download(prefix: Path, specs: list[str]) -> None:
-    from rattler import Gateway, VirtualPackage, install, solve  # only the installing process needs it
-
-    with tempfile.TemporaryDirectory(dir=prefix.parent) as scratch:
-        gateway = Gateway(cache_dir=Path(scratch, "index"))
-        records = await solve(["conda-forge"], specs, gateway=gateway, virtual_packages=VirtualPackage.detect())
-        await install(records, prefix, cache_dir=Path(scratch, "packages"), show_progress=sys.stderr.isatty())
-
-
-if __name__ == "__main__":
-    import asyncio
-
-    try:
-        asyncio.run(_download(Path(sys.argv[1]), sys.argv[2:]))
-    except KeyboardInterrupt:
-        sys.exit(1)
-    except Exception as error:  # noqa: BLE001 (rattler's errors share no base class)
-        sys.exit(str(error))
