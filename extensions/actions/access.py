@@ -147,6 +147,11 @@ def require_administrator(user: User, cluster: Cluster) -> None:
         raise PermissionDenied(f"Only an administrator of the cluster {cluster} may do this.")
 
 
+def require_approver(user: User, account: ServiceAccount) -> None:
+    if not may_approve(user, account):
+        raise PermissionDenied(f"Only an administrator of the cluster, or an approver for {account}, may do this.")
+
+
 def require_own_teams(user: User, names: Iterable[str]) -> None:
     """Says the same of another team as of one that does not exist."""
     if not user.is_superuser and (others := set(names) - {team.name for team in user.groups.all()}):

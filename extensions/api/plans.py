@@ -60,6 +60,13 @@ class ObjectKeySerializer(serializers.Serializer[Any]):
     name = serializers.CharField()
 
 
+class LookupSerializer(serializers.Serializer[Any]):
+    api_version = serializers.CharField()
+    kind = serializers.CharField()
+    namespace = serializers.CharField(help_text="Empty for all, and for a cluster-scoped kind.")
+    name = serializers.CharField(help_text="Empty for a list.")
+
+
 class ChangedObjectSerializer(ObjectKeySerializer):
     changes = mappings(source="fields", help_text="Each has a `path`, and the values `from` and `to` as JSON text.")
     more_changes = serializers.IntegerField(source="more_fields", help_text="How many are left out.")
@@ -132,6 +139,7 @@ class RemovalSerializer(serializers.Serializer[Any]):
     policy = serializers.ChoiceField(UninstallPolicy.choices)
     deleted = ObjectKeySerializer(many=True)
     kept = ObjectKeySerializer(many=True)
+    hooks = ObjectKeySerializer(many=True, default=list, help_text="The delete hooks that will run.")
     custom_resources = ResourceCountSerializer(many=True)
     needed_by = texts(help_text="The packages that depend on it.")
 

@@ -14,7 +14,7 @@ from extensions.api.formats import manifest_list
 from extensions.api.inputs import Input
 from extensions.api.pagination import NewestFirst
 from extensions.api.parts import PartView
-from extensions.api.plans import FindingSerializer, PlanSerializer, RiskSerializer, WaiverSerializer
+from extensions.api.plans import FindingSerializer, LookupSerializer, PlanSerializer, RiskSerializer, WaiverSerializer
 from extensions.models import Revision
 from extensions.planning.grants import revision_needs
 from extensions.planning.plans import plan_of
@@ -22,6 +22,7 @@ from extensions.rbac.risks import installer_risks, operator_risks
 
 
 class RevisionSerializer(serializers.ModelSerializer[Revision]):
+    lookups = LookupSerializer(source="reads", many=True, help_text="What its chart reads from the cluster.")
     findings = FindingSerializer(many=True)
     waivers = serializers.DictField(child=WaiverSerializer(), help_text="By the id of the finding.")
 
@@ -35,7 +36,10 @@ class RevisionSerializer(serializers.ModelSerializer[Revision]):
             "version",
             "image",
             "catalog",
+            "format",
             "install_mode",
+            "lookups",
+            "provisional",
             "warnings",
             "findings",
             "waivers",
@@ -80,14 +84,14 @@ class Revisions(ListModelMixin, RetrieveModelMixin, PartView[Revision]):
 
     def manifests(self, request: Request, **route: Any) -> Response:
         """The objects of this revision."""
-        return manifest_list(self.get_object().manifests)
+        return manifest_list(self.get_object().shown)
 
     @extend_schema(responses=RisksSerializer)
     def risks(self, request: Request, **route: Any) -> Response:
         """What the operator could do, and what its installer could, the gravest first."""
         revision = self.get_object()
         risks = {
-            "operator": operator_risks(revision.manifests),
+            "operator": operator_risks(revision.shown),
             "installer": installer_risks(revision_needs(revision.extension, revision, ())),
         }
         return Response({whose: [risk.as_json() for risk in found] for whose, found in risks.items()})
@@ -96,7 +100,7 @@ class Revisions(ListModelMixin, RetrieveModelMixin, PartView[Revision]):
     def plan(self, request: Request, **route: Any) -> Response:
         """What it would change, against the revision that is on the cluster now."""
         revision = self.get_object()
-        return Response(PlanSerializer(plan_of(revision.extension, revision, revision.manifests)).data)
+        return Response(PlanSerializer(plan_of(revision.extension, revision, revision.shown)).data)
 
     @extend_schema(request=Justification)
     def waive(self, request: Request, finding: str, **route: Any) -> Response:

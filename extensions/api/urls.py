@@ -8,11 +8,13 @@ from extensions.api.accounts import Namespaces, ServiceAccounts
 from extensions.api.approvals import Approvals
 from extensions.api.bundles import Bundles
 from extensions.api.catalogs import Catalogs
+from extensions.api.charts import ChartRepositories, ChartSearch
 from extensions.api.clusters import Clusters, Freezes
 from extensions.api.extensions import Extensions
 from extensions.api.formats import AS_MANIFESTS
 from extensions.api.gitops import Declarations
 from extensions.api.history import Audits, EventExport, Events
+from extensions.api.hooks import Hooks
 from extensions.api.openapi.document import Schema, viewer
 from extensions.api.packages import Packages, PackageSearch
 from extensions.api.parts import Drifts, Objects, Observations
@@ -63,6 +65,11 @@ urlpatterns = [
     path("packages/", PackageSearch.as_view(LIST)),
     path(PACKAGE, Packages.as_view(READ)),
     path(f"{PACKAGE}resolve/", Packages.as_view({"get": "resolve"})),
+    path("chart-repositories/", ChartRepositories.as_view(LIST_AND_CREATE)),
+    path("chart-repositories/<str:name>/", ChartRepositories.as_view(EDIT)),
+    path("chart-repositories/<str:name>/refresh/", ChartRepositories.as_view({"post": "refresh"})),
+    path("chart-repositories/<str:name>/charts/<str:chart>/", ChartRepositories.as_view({"get": "chart"})),
+    path("charts/", ChartSearch.as_view(LIST)),
     path("registry-credentials/", RegistryCredentials.as_view(LIST_AND_CREATE)),
     path("registry-credentials/<str:name>/", RegistryCredentials.as_view(EDIT)),
     path("extensions/", Extensions.as_view(LIST)),
@@ -83,6 +90,9 @@ urlpatterns = [
     path(f"{EXTENSION}drift/", Drifts.as_view(LIST)),
     path(f"{EXTENSION}observations/", Observations.as_view(LIST)),
     path(f"{EXTENSION}objects/", Objects.as_view(LIST)),
+    path(f"{EXTENSION}hooks/", Hooks.as_view(LIST)),
+    path(f"{EXTENSION}hooks/<int:id>/retry/", Hooks.as_view({"post": "retry"})),
+    path(f"{EXTENSION}hooks/<int:id>/skip/", Hooks.as_view({"post": "skip"})),
     path(f"{EXTENSION}revisions/", Revisions.as_view(LIST)),
     path(REVISION, Revisions.as_view(READ)),
     path(f"{REVISION}manifests/", Revisions.as_view({"get": "manifests"}, **AS_MANIFESTS)),

@@ -7,7 +7,7 @@ from typing import Any, Generic
 
 from extensions.jobs.fairness import DeliveryScheduler, LaneScheduler, PassScheduler, Scheduler, SurveyScheduler
 from extensions.jobs.leases import BEGUN, Lease, Row
-from extensions.models import AccountReview, Catalog, Destination, Extension, Pull
+from extensions.models import AccountReview, Catalog, ChartRepository, Destination, Extension, Pull
 
 
 @dataclass(frozen=True)
@@ -63,6 +63,13 @@ KINDS: tuple[JobKind[Any], ...] = (
     ),
     REFRESHES := JobKind(
         "leastwise.refresh", Catalog, "extensions.ingest.refreshes.refresh", queue="pulls", time_limits=(1180, 1190)
+    ),
+    LISTINGS := JobKind(
+        "leastwise.list_charts",
+        ChartRepository,
+        "extensions.ingest.listings.refresh_listing",
+        queue="pulls",
+        time_limits=(280, 290),
     ),
 )
 

@@ -3,6 +3,7 @@
 from extensions.models.accounts import ServiceAccount, TargetNamespace
 from extensions.models.bundles import Bundle, BundleArchive
 from extensions.models.catalogs import PRESETS, Catalog, CatalogPackage, CatalogState, CatalogUpload, InlineBundle
+from extensions.models.charts import ChartRepository, ListedChart
 from extensions.models.clusters import Cluster, EventPlacement, Freeze
 from extensions.models.deliveries import Delivery, DeliveryState, Destination, EventProblem
 from extensions.models.drift import ClusterLease, Drift, Heartbeat, Method, Observation
@@ -29,6 +30,7 @@ __all__ = [
     "CatalogPackage",
     "CatalogState",
     "CatalogUpload",
+    "ChartRepository",
     "Cluster",
     "ClusterLease",
     "Decision",
@@ -50,6 +52,7 @@ __all__ = [
     "HookState",
     "InlineBundle",
     "InventoryItem",
+    "ListedChart",
     "Method",
     "Observation",
     "PendingApproval",

@@ -6,6 +6,7 @@ from typing import Any
 
 from django.contrib.auth.models import User
 
+from extensions.actions.gitops.charts import ChartRepositoryKind
 from extensions.actions.gitops.clusters import AccountKind, ClusterKind, NamespaceKind
 from extensions.actions.gitops.connections import RegistryCredentialKind, SinkKind
 from extensions.actions.gitops.content import BundleKind, CatalogKind, ExtensionKind
@@ -20,6 +21,7 @@ KINDS: dict[str, Kind[Any]] = {
     "ServiceAccount": AccountKind(),
     "RegistryCredential": RegistryCredentialKind(),
     "Catalog": CatalogKind(),
+    "ChartRepository": ChartRepositoryKind(),
     "Bundle": BundleKind(),
     "Sink": SinkKind(),
     "Extension": ExtensionKind(),
