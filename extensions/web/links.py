@@ -4,7 +4,7 @@ from django.contrib.auth.models import User
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
 
-from extensions.models import CatalogPackage, Cluster, Extension, Revision
+from extensions.models import CatalogPackage, ChartRepository, Cluster, Extension, ListedChart, Revision
 from extensions.web.pages import Request
 
 
@@ -22,13 +22,19 @@ def find_revision(request: Request, cluster: str, name: str, number: int) -> Rev
     return get_object_or_404(find_extension(request, cluster, name).revisions, number=number)
 
 
+def find_repository(request: Request, name: str) -> ChartRepository:
+    return get_object_or_404(ChartRepository.objects.visible_to(request.user).select_related("team"), name=name)
+
+
 def cluster_url(cluster: Cluster) -> str:
     return reverse("web:cluster", args=[cluster.name])
 
 
 def install_url(user: User) -> str:
-    """Where installing begins: the packages lead to the short flow, and without any there is only the full form."""
-    return reverse("web:packages" if CatalogPackage.objects.visible_to(user).exists() else "web:extension-install")
+    """Where installing begins: with the packages or the charts, and without any there is only the full form."""
+    if CatalogPackage.objects.visible_to(user).exists():
+        return reverse("web:packages")
+    return reverse("web:charts" if ListedChart.objects.visible_to(user).exists() else "web:extension-install")
 
 
 def extension_url(extension: Extension) -> str:

@@ -9,7 +9,17 @@ from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.timesince import timesince, timeuntil
 
-from extensions.models import CatalogState, Decision, DeliveryState, EventType, Health, Method, ReviewStatus, State
+from extensions.models import (
+    CatalogState,
+    Decision,
+    DeliveryState,
+    EventType,
+    Health,
+    HookState,
+    Method,
+    ReviewStatus,
+    State,
+)
 from extensions.rbac.risks import Severity
 
 register = template.Library()
@@ -27,6 +37,9 @@ TONES: dict[str, str] = {
     Health.HEALTHY: "good",
     Health.PROGRESSING: "busy",
     Health.FAILING: "bad",
+    HookState.RUNNING: "busy",
+    HookState.SUCCEEDED: "good",
+    HookState.SKIPPED: "warn",
     EventType.WARNING: "warn",
     DeliveryState.DELIVERED: "good",
     DeliveryState.FAILED: "bad",

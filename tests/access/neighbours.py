@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from extensions.actions.accounts import register_account, update_account
 from extensions.actions.bundles import upload_bundle
+from extensions.actions.chart_repositories import register_repository
 from extensions.actions.extensions import declare_extension
 from extensions.actions.pausing import pause_extension
 from extensions.actions.registries import create_credential
@@ -55,6 +56,8 @@ class Neighbours(World):
         user, team, name = self.stranger, self.their_team, f"{MARK}-thing"
         create_sink(user, name=name, url=SINK_URL, team=team)
         create_credential(user, name=name, team=team, plain_http=[REGISTRY])
+        repository = register_repository(user, name=name, url=f"{SINK_URL}{MARK}", team=team)
+        repository.charts.create(name=name, version="1.0.0")
         create_token(user, name=name)
         self.theirs = self._their_operator().install(by=user, config={"commonLabels": {"tier": MARK}})
         digest, today = surveyed(self.theirs).survey.rights_digest, timezone.localdate()

@@ -11,6 +11,9 @@ EXTENSION = CLUSTER + "extensions/{name}/"
 REVISION = EXTENSION + "revisions/1/"
 ACCOUNT = CLUSTER + "service-accounts/{name}/installer/"
 ACCOUNT_PAGE = CLUSTER + "service-accounts/{serviceaccount}/"
+HOOK = EXTENSION + "hooks/{hookrun}/"
+REPOSITORY = "chart-repositories/{name}/"
+NEW_REPOSITORY = {"name": "new", "url": SINK_URL, "team": "platform"}
 NEW_TEAM = {"apiVersion": "leastwise.io/v1", "kind": "Team", "metadata": {"name": "new"}}
 DECLARATION = {"namespace": "{name}", "service_account": "installer", "source": {"bundle": "{digest}"}}
 SIGN_OFF = {"verdict": "accepted", "due_on": "{today}", "rights_digest": "d"}
@@ -72,6 +75,11 @@ API = {
     "catalogs/shop/refresh/": {"POST": r.ADMINS_ADD},
     "packages/": {"GET": r.ANYONE},
     **each("catalogs/shop/packages/", "demo demo/resolve", {"GET": r.ANYONE}),
+    "chart-repositories/": {"GET": r.ANYONE, "POST": (r.TEAM_ADDS, NEW_REPOSITORY)},
+    REPOSITORY: {"GET": r.TEAM_READS, "PATCH": (r.TEAM_CHANGES, {"poll_minutes": 5}), "DELETE": r.TEAM_CHANGES},
+    REPOSITORY + "refresh/": {"POST": r.TEAM_CHANGES},
+    REPOSITORY + "charts/demo/": {"GET": r.TEAM_READS},
+    "charts/": {"GET": r.ANYONE},
     "registry-credentials/": {
         "GET": r.ANYONE,
         "POST": (r.TEAM_ADDS, {"name": "new", "team": "platform", "plain_http": [REGISTRY]}),
@@ -84,12 +92,14 @@ API = {
         "PATCH": (r.TEAM_CHANGES, {"uninstall": "orphan"}),
         "DELETE": r.TEAM_CHANGES,
     },
-    **each(EXTENSION, "grant manifests modes drift observations objects revisions", {"GET": r.TEAM_READS}),
+    **each(EXTENSION, "grant manifests modes drift observations objects revisions hooks", {"GET": r.TEAM_READS}),
     **each(EXTENSION, "reconcile pause resume repair release", {"POST": r.TEAM_CHANGES}),
     EXTENSION + "plan/": {"POST": (r.TEAM_CHANGES, DECLARATION)},
     EXTENSION + "removal/": {"GET": r.TEAM_READS},
     EXTENSION + "adoption/": {"GET": r.TEAM_CHANGES},  # it is read as the installer
     EXTENSION + "adopt/": {"POST": r.ADMINS_CHANGE},
+    HOOK + "retry/": {"POST": r.TEAM_CHANGES},
+    HOOK + "skip/": {"POST": (r.ADMINS_CHANGE, {"note": "It ran by hand."})},
     REVISION: {"GET": r.TEAM_READS},
     **each(REVISION, "manifests risks plan", {"GET": r.TEAM_READS}),
     REVISION + "findings/{finding}/waive/": {"POST": (r.ADMINS_CHANGE, {"note": "It is optional."})},
@@ -127,7 +137,7 @@ DASHBOARD = {
     ACCOUNT_PAGE: page(r.TEAM_READS),
     **each(ACCOUNT_PAGE, "edit accept delete", page(r.ADMINS_CHANGE)),
     EXTENSION: page(r.TEAM_READS),
-    **each(EXTENSION, "objects drift revisions revisions/1 permissions events grant", page(r.TEAM_READS)),
+    **each(EXTENSION, "objects drift revisions revisions/1 hooks permissions events grant", page(r.TEAM_READS)),
     **each(EXTENSION, "edit uninstall revisions/1/rollback", page(r.TEAM_CHANGES, {"policy": "orphan"})),
     EXTENSION + "reconcile/": button(r.TEAM_CHANGES),
     **each(EXTENSION, "pause resume repair release", page(r.TEAM_CHANGES)),
@@ -146,6 +156,13 @@ DASHBOARD = {
     "package-risks/shop/demo/": {"GET": r.ANYONE, "POST": r.TEAM_ADDS},
     "install/shop/demo/": page(r.TEAM_ADDS),
     "catalogs/shop/refresh/": button(r.ADMINS_ADD),
+    **each("", "chart-repositories charts", page(r.ANYONE)),
+    "add-chart-repository/": page(r.NOT_AUDITORS),
+    **each("", "chart-repositories/{name} charts/{name} charts/{name}/demo", page(r.TEAM_READS)),
+    **each(REPOSITORY, "edit delete", page(r.TEAM_CHANGES)),
+    REPOSITORY + "refresh/": button(r.TEAM_CHANGES),
+    HOOK + "retry/": button(r.TEAM_CHANGES),
+    HOOK + "skip/": page(r.ADMINS_CHANGE, {"note": "It ran by hand."}),
     "add-registry-credential/": page(r.NOT_AUDITORS),
     **each("registry-credentials/{name}/", "edit delete", page(r.TEAM_CHANGES)),
     "freezes/{freeze}/lift/": page(r.ADMINS_CHANGE),

@@ -51,12 +51,13 @@ EDITS = {
     CLUSTER + "service-accounts/{serviceaccount}/edit/": Edit({"trusts_teams": "on"}, {"packages": "one, two"}),
     CLUSTER + "extensions/{name}/edit/": Edit({"progress_deadline_minutes": "7"}, {"approval": "always"}),
     "/catalogs/shop/edit/": Edit({"priority": "7"}, {"poll_minutes": "5"}),
+    "/chart-repositories/{name}/edit/": Edit({"poll_minutes": "7"}, {"url": SINK_URL}),
     "/registry-credentials/{name}/edit/": Edit({"plain_http": "127.0.0.1:2"}, {"mirrors": "a.example: b.example"}),
     "/sinks/{name}/edit/": Edit({"kinds": "Typed"}, {"types": "Warning"}),
 }
 # The last word of each route whose form overwrites nothing that it shows. It adds, removes, or decides on a digest.
 NO_EDITS = re.compile(
-    r"(/add(-[a-z-]+)?|/install(/.+)?|/upload|/freeze|/uninstall|/waive|/adopt|/approve-together|/revisions/1"
+    r"(/add(-[a-z-]+)?|/install(/.+)?|/upload|/freeze|/uninstall|/waive|/skip|/adopt|/approve-together|/revisions/1"
     r"|/accountreview/.+/change|^/accounts/(login|password)|/package-risks/.+)/$"
 )
 
@@ -192,6 +193,7 @@ def test_a_form_does_not_pass_to_a_new_record_of_the_same_name(db, world):
     [
         {"source": {"image": "127.0.0.1:1/demo:1"}},
         {"source": {"package": "demo", "channels": ["stable"]}},
+        {"source": {"chart": "demo", "repository": SINK_URL, "version": "1.0 - 1.4"}, "values": {"size": {"of": 2}}},
         {"config": {"commonLabels": {"tier": "gold"}}, "health": {"ignore": [{"kind": "Gadget"}]}},
         {"drift": {"repair": False, "ignore": [{"kind": "Secret", "paths": ["/data"]}]}},
     ],

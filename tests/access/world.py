@@ -8,16 +8,21 @@ from django.test import Client
 from django.utils import timezone
 
 from extensions.actions import sinks
+from extensions.actions.charts import open_chart
 from extensions.actions.clusters import register_cluster
 from extensions.actions.pausing import freeze
 from extensions.actions.registries import create_credential
 from extensions.actions.reviews import sign_off
 from extensions.actions.tokens import create_token
-from extensions.models import AccountReview, Delivery, Event, Extension, InventoryItem, Survey
+from extensions.models import AccountReview, Bundle, Delivery, Event, Extension, InventoryItem, Survey
 from extensions.planning.audits import Findings, store_audit
 from extensions.planning.findings import Finding
 from tests.support.cast import Operator, member
 from tests.support.catalogs import fbc
+from tests.support.chart_repositories import chart_repository
+from tests.support.charts import chart_files
+from tests.support.hook_runs import failed_hook
+from tests.support.listings import add_repository
 from tests.support.uploads import add_catalog
 
 SINK_URL = "https://127.0.0.1:1/"
@@ -67,15 +72,19 @@ class World:
         delivery = sinks.test_sink(owner, sinks.create_sink(owner, name=operator.name, url=SINK_URL, team=team)[0])
         add_catalog(administrator, *fbc("demo", "1.0.0"), name="shop")
         create_credential(owner, name=operator.name, team=team, plain_http=[REGISTRY])
+        with chart_repository() as server:  # a version that was read once is not asked for again
+            repository = add_repository(owner, server.publish(chart_files(name="demo")).url, operator.name, team=team)
+            open_chart(repository.charts.get())
+        failed_hook(extension)
         finding = Finding("DependencyMissing", "demo", "It needs demo.")
         extension.revisions.update(findings=[finding.as_json()])
         newest = {
             model: model.objects.order_by("pk").last() for model in apps.get_app_config("extensions").get_models()
         }
-        chosen = {Delivery: delivery, Event: operator.events()[0], User: owner, Group: team}
+        chosen = {Bundle: extension.bundle, Delivery: delivery, Event: operator.events()[0], User: owner, Group: team}
         return {model._meta.model_name: row.pk for model, row in (newest | chosen).items() if row} | {
             "today": today.isoformat(),
-            "name": operator.name,  # of the extension, its namespace, its package, the sink and the credential
+            "name": operator.name,  # of the extension, its namespace, its package, and the team's other records
             "digest": extension.bundle.digest,
             "content": extension.proposed_revision.digest,
             "finding": finding.id,

@@ -25,7 +25,7 @@ from schemathesis.specs.openapi import checks
 
 from extensions.actions.tokens import create_token
 from extensions.api.openapi.document import document
-from extensions.models import Catalog
+from extensions.models import Catalog, ChartRepository
 from tests.support.catalogs import fbc_bundle, fbc_channel, fbc_package
 from tests.support.registry import serving
 from tests.support.uploads import add_catalog
@@ -85,7 +85,7 @@ def existing(path, names):
     """The parameters that lead to the world's own records."""
     own = {"clusters": "lab", "catalogs": "shop", "packages": "demo", "teams": "platform", "users": "owner"}
     own |= {"{namespace}": "installer", "revisions": 1, "findings": names["finding"], "bundles": names["digest"]}
-    own |= {"freezes": names["freeze"], "tokens": names["token"]}
+    own |= {"freezes": names["freeze"], "tokens": names["token"], "hooks": names["hookrun"], "charts": "demo"}
     steps = path.split("/")
     return {step[1:-1]: own.get(before, names["name"]) for before, step in pairwise(steps) if step.startswith("{")}
 
@@ -97,12 +97,13 @@ class Fuzzer:
         self.headers = {"Authorization": f"Bearer {create_token(administrator, name='fuzzing')[1]}"}
         self.addresses = {
             "kubeconfig": world.names["kubeconfig"],
-            "url": f"http://{host}/",
+            **dict.fromkeys(("url", "repository", "git"), f"http://{host}/"),
             "image": f"{host}/demo:1",
             "docker_config": json.dumps({"auths": {host: {"username": "a", "password": "b"}}}),
             "mirrors": {host: host},
             "plain_http": [host],
         }
+        ChartRepository.objects.update(url=self.addresses["url"])
         Catalog.objects.all().delete()  # its entries name another registry
         entry = fbc_bundle("demo", "1.0.0", image=self.addresses["image"])
         add_catalog(administrator, fbc_package("demo"), fbc_channel("demo", "1.0.0"), entry)

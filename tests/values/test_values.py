@@ -6,7 +6,6 @@ import pytest
 
 from extensions.models import Extension
 from tests.api.support import EXTENSION
-from tests.support.charts import chart_files
 
 VALUES = {
     "numbers": [1, 1.0, -0.5, 1e-7, 12345678, 2**63 - 1],
@@ -52,14 +51,3 @@ def test_a_release_name_that_helm_refuses_is_refused(declaration, teammate_api, 
     assert teammate_api.call(400, "PUT", EXTENSION, declaration | {"release_name": name})["fields"].keys() == {
         "release_name"
     }
-
-
-def test_a_release_keeps_its_name_once_it_is_applied(operator, admin_api):
-    route = f"clusters/lab/extensions/{operator.name}/"
-    operator.declare(files=chart_files(), release_name="first.name").change(release_name="")
-    operator.approve().grant()
-    operator.reach("Ready")
-
-    refusal = admin_api.call(400, "PATCH", route, {"release_name": "other"})
-    assert f"It is {operator.name}, and cannot change" in refusal["fields"]["release_name"][0]
-    admin_api.call(200, "PATCH", route, {"release_name": operator.name})

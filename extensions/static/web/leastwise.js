@@ -1,4 +1,4 @@
-// Copy buttons, and live parts that update without disturbing the person who reads them.
+// Copy buttons, previews, and live parts that update without disturbing the person who reads them.
 "use strict";
 
 document.addEventListener("click", async ({ target }) => {
@@ -100,5 +100,11 @@ live?.addEventListener("htmx:afterRequest", ({ detail }) => {
 for (const failure of ["htmx:sendError", "htmx:responseError"]) {
   live?.addEventListener(failure, () => (document.getElementById("offline").hidden = false));
 }
+
+// Once a preview is shown it follows the form, so that it never describes something else.
+document.getElementById("declaration")?.addEventListener("input", ({ target }) => {
+  if (target.name === "kind" && target.value === "chart") document.getElementById("chart-values").open = true;
+  if (live.querySelector("#preview") || target.closest("#chart-values")) htmx.trigger("#show-preview", "edited");
+});
 
 document.querySelector("[aria-invalid=true]")?.focus();

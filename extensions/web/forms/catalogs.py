@@ -21,7 +21,10 @@ ORDERS: dict[str, tuple[str, tuple[Any, ...]]] = {
     "catalog": ("Catalog", ("-catalog__priority", "catalog__name", TITLE)),
 }
 
-ARCHIVE_HELP = "A tar, tar.gz or zip of a registry+v1 bundle or of plain manifests, or one YAML or JSON file."
+ARCHIVE_HELP = (
+    "A tar, tar.gz or zip of a Helm chart, a kustomization, a registry+v1 bundle or plain manifests, "
+    "or one YAML or JSON file."
+)
 
 
 class CatalogForm(SwitchedForm):

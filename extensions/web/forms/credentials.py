@@ -54,5 +54,5 @@ class NewCredentialForm(CredentialForm):
             (Group.objects if user.is_superuser else user.groups).order_by("name"),
             required=not user.is_superuser,
             empty_label="No team: catalogs, and accounts that have none" if user.is_superuser else None,
-            help_text="It serves the images that this team's accounts install. It cannot change.",
+            help_text="It serves this team's chart repositories, and what its accounts install. It cannot change.",
         )

@@ -1,6 +1,6 @@
 """Fields and widgets that several forms use."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -12,7 +12,7 @@ from django.forms.utils import pretty_name
 from extensions.actions.bundles import uploading_teams
 from extensions.errors import InputError
 from extensions.manifests.yaml import read_documents, write_documents
-from extensions.models.declaration import Property
+from extensions.models.declaration import Field, Property
 
 VERBATIM = {"spellcheck": "false", "autocapitalize": "off", "autocomplete": "off"}
 
@@ -78,6 +78,7 @@ class YAMLField(forms.Field):
 
     def __init__(self, top: type, *, example: str, **options: Any) -> None:
         self.top = top
+        self.read: Callable[[str, str], Any] = self._read_one
         area = forms.Textarea(VERBATIM | {"rows": "5", "placeholder": example})
         super().__init__(required=False, widget=area, **options)
 
@@ -86,16 +87,43 @@ class YAMLField(forms.Field):
 
     def to_python(self, value: Any) -> Any:
         try:
-            documents = read_documents(value or "", str(self.label)) or [self.top()]
+            return self.read(value or "", str(self.label))
         except InputError as error:
             raise ValidationError(list(error.problems)) from None
+
+    def _read_one(self, text: str, label: str) -> Any:
+        documents = read_documents(text, label) or [self.top()]
         if len(documents) > 1 or not isinstance(documents[0], self.top):
-            raise ValidationError(f"Must be one YAML document, with {self.TOPS[self.top]} at the top.")
+            raise InputError(f"Must be one YAML document, with {self.TOPS[self.top]} at the top.")
         return documents[0]
 
 
+class SealedArea(CredentialArea):
+    """With a box to clear what is stored. Its value is then False, as for Django's own clearable file input."""
+
+    def value_from_datadict(self, data: Mapping[str, Any], files: Any, name: str) -> Any:
+        typed = data.get(name, "")
+        return typed if typed.strip() or f"{name}-clear" not in data else False
+
+
+class SealedField(YAMLField):
+    """A write-only mapping. It gives None to keep what is stored, and an empty mapping to clear it."""
+
+    stored: Sequence[str] = ()  # the paths that are set
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(dict, **options)
+        self.widget = SealedArea(self.widget.attrs | {"rows": "3"})
+
+    def prepare_value(self, value: Any) -> None:
+        return None
+
+    def to_python(self, value: Any) -> Any:
+        return {} if value is False else super().to_python(value) or None
+
+
 class SwitchedForm(forms.Form):
-    """A form whose `kind` field chooses among cases, each with fields of its own. It goes with `switched.html`."""
+    """A form whose `kind` field chooses among cases, each with its fields. It goes with `parts/fields.html`."""
 
     cases: dict[str, tuple[str, ...]] = {}
     seldom_needed: tuple[str, ...] = ()
@@ -103,7 +131,7 @@ class SwitchedForm(forms.Form):
     def clean(self) -> None:
         """What was typed for another case is hidden by now, so it neither counts nor is at fault."""
         for field in self.fields:
-            if self._case_of(field) not in (None, self.cleaned_data.get("kind")):
+            if (cases := self._case_of(field)) and self.cleaned_data.get("kind") not in cases.split():
                 self.cleaned_data.pop(field, None)
                 self.errors.pop(field, None)
 
@@ -119,7 +147,8 @@ class SwitchedForm(forms.Form):
         return bool(self.errors.keys() & self.seldom_needed)
 
     def _case_of(self, field: str) -> str | None:
-        return next((case for case, fields in self.cases.items() if field in fields), None)
+        """The cases that have it, with spaces between. None for a field that belongs to no case, and so to all."""
+        return " ".join(case for case, fields in self.cases.items() if field in fields) or None
 
 
 def input_for(asked: Property, *, required: bool = False) -> forms.Field:
@@ -128,6 +157,8 @@ def input_for(asked: Property, *, required: bool = False) -> forms.Field:
     options: dict[str, Any] = {"label": asked.label, "help_text": asked.help_text}
     if schema["type"] == "object" or schema.get("items", {}).get("type") == "object":
         options["label"] = asked.label or pretty_name(asked.name)  # its errors begin with it
+        if isinstance(asked, Field) and asked.write_only:
+            return SealedField(example=asked.example, **options)
         return YAMLField(dict if schema["type"] == "object" else list, example=asked.example, **options)
     options |= {"required": required, "initial": schema.get("default")}
     match schema["type"]:

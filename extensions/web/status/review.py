@@ -6,7 +6,9 @@ from django.contrib.auth.models import User
 from django.core.cache import cache
 from django.db.models import QuerySet
 
+from extensions.bundles.helm import HELM
 from extensions.catalogs.dependencies import Requirement, best_provider, parse_requirement
+from extensions.manifests.hooks import hooks_in
 from extensions.models import Decision, Extension, Reason, Revision
 from extensions.planning.dependencies import MOST_SUGGESTIONS, offers_for
 from extensions.planning.drafts import declared_revision, mode_risks
@@ -32,7 +34,7 @@ def risks_of(extension: Extension, revision: Revision) -> Any:
 def _assess(extension: Extension, revision: Revision) -> dict[str, list[dict[str, Any]]]:
     modes = _in_other_modes(extension, revision)
     return {
-        "operator": [risk.as_json() | _relief(risk, modes) for risk in operator_risks(revision.manifests)],
+        "operator": [risk.as_json() | _relief(risk, modes) for risk in operator_risks(revision.shown)],
         "installer": [risk.as_json() for risk in installer_risks(revision_needs(extension, revision, ()))],
     }
 
@@ -48,6 +50,15 @@ def _relief(risk: Risk, modes: dict[str, list[Risk]]) -> dict[str, list[str]]:
         "removed_by": [mode for mode, left in ranks.items() if not left],
         "lessened_by": [mode for mode, left in ranks.items() if left and max(left) < risk.severity.rank],
     }
+
+
+def hooks_of(revision: Revision) -> Any:
+    def described() -> list[dict[str, Any]]:
+        hooks = hooks_in(revision.shown)
+        return [hook.key._asdict() | {"events": list(hook.events), "weight": hook.weight} for hook in hooks]
+
+    key = f"hooks:{revision.pk}:{revision.digest}"
+    return cache.get_or_set(key, described, KEPT_SECONDS) if revision.format == HELM else []
 
 
 def proposals(user: User) -> QuerySet[Extension]:

@@ -8,6 +8,7 @@ from django.shortcuts import get_object_or_404
 from django.urls import reverse
 
 from extensions.actions.bundles import delete_bundle, upload_bundle, uploading_teams
+from extensions.actions.charts import chart_in
 from extensions.models import Bundle, Extension
 from extensions.web.forms.catalogs import UploadForm
 from extensions.web.forms.extensions import clusters_to_install_on
@@ -29,7 +30,7 @@ def index(request: Request) -> HttpResponse:
         filters=BundleFilters,
         sorts={"package": "package", "uploaded": "created_at"},
         title="Bundles",
-        intro="Operator bundles and plain manifests that are uploaded and ready to install.",
+        intro="Charts, kustomizations, operator bundles and plain manifests that are uploaded and ready to install.",
         add="Upload bundle" if _may_upload(request.user) else "",
         add_url=reverse("web:bundle-upload"),
     )
@@ -40,9 +41,12 @@ def detail(request: Request, digest: str) -> HttpResponse:
     bundle = get_object_or_404(Bundle.objects.visible_to(user), digest=digest)
     extensions = Extension.objects.visible_to(user).filter(bundle=bundle)
     owners = set(bundle.teams.all())
+    chart = None if request.htmx else chart_in(bundle)  # the live part lists only extensions
     return page(
         request,
         "bundle.html",
+        chart=chart,
+        readme=as_html(chart.readme) if chart else "",
         bundle=bundle,
         description=as_html(bundle.description),
         rows=paginated(request, extensions.select_related("cluster", "bundle", "installed_revision")),

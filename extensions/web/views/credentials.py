@@ -31,7 +31,7 @@ def index(request: Request) -> HttpResponse:
         filters=CredentialFilters,
         sorts={"name": "name", "team": "team__name"},
         title="Registries",
-        intro="Logins, certificate authorities and mirrors for pulling catalogs and bundles. Pods do not get them.",
+        intro="Logins, certificate authorities and mirrors for catalogs, images, charts and Git. Pods do not get them.",
         add="Add credential" if may_own(request.user) else "",
         add_url=reverse("web:credential-add"),
         may_change=RegistryCredential.objects.managed_by(request.user).values_list("pk", flat=True),

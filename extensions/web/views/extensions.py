@@ -12,9 +12,20 @@ from django.urls import reverse
 from django.utils.http import content_disposition_header
 from django_htmx.http import HttpResponseClientRedirect
 
-from extensions.actions.access import administers, may_use
+from extensions.actions.access import administers, may_approve, may_use
 from extensions.manifests.yaml import write_documents
-from extensions.models import Audit, CatalogPackage, Decision, Event, Extension, Health, Reason, State
+from extensions.models import (
+    Audit,
+    CatalogPackage,
+    Decision,
+    Event,
+    Extension,
+    Health,
+    HookState,
+    ListedChart,
+    Reason,
+    State,
+)
 from extensions.planning.grants import grant_for, missing_grant, paste_command, revoke_command
 from extensions.web.forms.extensions import clusters_to_install_on
 from extensions.web.links import find_extension, install_url
@@ -41,7 +52,7 @@ def index(request: Request) -> HttpResponse:
         request,
         "extensions",
         extensions.defer("bundle__description").order_by("name", "cluster__name"),
-        search=("name", "namespace", "cluster__name", "bundle__package", "source__package"),
+        search=("name", "namespace", "cluster__name", "bundle__package", "source__package", "source__chart"),
         filters=ExtensionFilters,
         sorts={
             "name": "name",
@@ -51,7 +62,7 @@ def index(request: Request) -> HttpResponse:
             "changed": "reason_since",
         },
         title="Extensions",
-        intro="Operators, each installed as its own service account.",
+        intro="Charts and operators, each installed as its own service account.",
         add="Install extension" if clusters_to_install_on(request.user).exists() else "",
         add_url=install_url(request.user),
     )
@@ -89,12 +100,17 @@ def summary(request: Request, extension: Extension) -> dict[str, Any]:
     proposal = extension.proposed_revision
     waits = proposal and proposal.decision == Decision.PENDING and not extension.deleted_at
     checked = extension.target_revision if not waits else proposal
+    unfinished = extension.hook_runs.filter(state__in=(HookState.RUNNING, HookState.FAILED)).select_related("revision")
+    awaited_hooks = [hook for hook in unfinished if hook.holds_up]
     return {
+        "awaited_hooks": awaited_hooks,
+        "may_skip": bool(awaited_hooks) and may_approve(request.user, extension.service_account),
         **(findings_of(request, checked) if checked else {}),
         **(review(request, extension, proposal) if proposal and waits else {}),
         "command": _grant_command(extension) if lacks_grant else "",
         "events": _about(extension, Event.objects.visible_to(request.user))[:RECENT],
         "offering_catalog": _offering_catalog(request, extension),
+        "listing_repository": _listing_repository(request, extension),
         "latest": extension.revisions.first(),
         "upgrades": upgrades_of(request.user, extension),
         **_health(extension),
@@ -119,6 +135,14 @@ def revisions(request: Request, extension: Extension) -> dict[str, Any]:
 
 
 @tab
+def hooks(request: Request, extension: Extension) -> dict[str, Any]:
+    return {
+        "rows": paginated(request, extension.hook_runs.select_related("revision").order_by("-pk")),
+        "may_skip": may_approve(request.user, extension.service_account),
+    }
+
+
+@tab
 def permissions(request: Request, extension: Extension) -> dict[str, Any]:
     audits = _about(extension, Audit.objects.visible_to(request.user))
     missing = missing_grant(extension)
@@ -139,8 +163,10 @@ def events(request: Request, extension: Extension) -> dict[str, Any]:
 @tab
 def settings(request: Request, extension: Extension) -> dict[str, Any]:
     return {
+        "values": write_documents([extension.values]) if extension.values else "",
         "config": write_documents([extension.config]) if extension.config else "",
         "offering_catalog": _offering_catalog(request, extension),
+        "listing_repository": _listing_repository(request, extension),
     }
 
 
@@ -170,6 +196,16 @@ def _offering_catalog(request: Request, extension: Extension) -> str:
     """The extension's catalog, while that still has its package."""
     offers = CatalogPackage.objects.visible_to(request.user).filter(catalog__name=extension.catalog)
     return extension.catalog if extension.catalog and offers.filter(name=extension.package).exists() else ""
+
+
+def _listing_repository(request: Request, extension: Extension) -> str:
+    """One that this person can browse, and that lists the extension's chart."""
+    if not (chart := extension.source.get("chart")):
+        return ""
+    listed = ListedChart.objects.visible_to(request.user).filter(
+        name=chart, repository__url=extension.source["repository"]
+    )
+    return listed.values_list("repository__name", flat=True).first() or ""
 
 
 def _grant_command(extension: Extension) -> str:

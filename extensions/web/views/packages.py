@@ -8,7 +8,7 @@ from extensions.catalogs.graph import Graph
 from extensions.catalogs.model import Channel, Entry, Package
 from extensions.catalogs.versions import Version
 from extensions.web.forms.catalogs import PackageFilters
-from extensions.web.forms.extensions import NO_ACCOUNT, clusters_to_install_on
+from extensions.web.forms.extensions import NO_ACCOUNT, may_install
 from extensions.web.lists import paginated
 from extensions.web.packages import ask_for_bundle, assess, channel_of, find_package, usable_channels
 from extensions.web.pages import Request, page
@@ -19,7 +19,7 @@ from extensions.web.upgrade_graph import draw
 def index(request: Request) -> HttpResponse:
     filters = PackageFilters(request.GET, user=request.user)
     rows = paginated(request, filters.found())
-    return page(request, "packages.html", filters=filters, rows=rows, may_install=_may_install(request))
+    return page(request, "packages.html", filters=filters, rows=rows, may_install=may_install(request.user))
 
 
 def detail(request: Request, catalog: str, name: str) -> HttpResponse:
@@ -37,7 +37,7 @@ def detail(request: Request, catalog: str, name: str) -> HttpResponse:
         "channels": [(each, _head(package, each)) for each in usable_channels(package).values()],
         "graph": draw(package, channel),
         "rows": paginated(request, _versions(package)),
-        "may_install": _may_install(request),
+        "may_install": may_install(request.user),
     }
     return page(request, "package.html", **context)
 
@@ -49,7 +49,7 @@ def icon(request: Request, catalog: str, name: str) -> HttpResponse:
 
 def risks(request: Request, catalog: str, name: str) -> HttpResponse:
     """Of a channel's newest version. A POST asks for its image to be pulled."""
-    offer, may_pull = find_package(request, catalog, name), _may_install(request)
+    offer, may_pull = find_package(request, catalog, name), may_install(request.user)
     head = _head(offer.package, channel_of(offer.package, request.GET.get("channel")))
     if request.method == "POST":
         if not may_pull:
@@ -58,11 +58,6 @@ def risks(request: Request, catalog: str, name: str) -> HttpResponse:
     return page(
         request, "package_risks.html", offer=offer, entry=head, assessment=assess(offer, head), may_pull=may_pull
     )
-
-
-def _may_install(request: Request) -> bool:
-    """An administrator with no cluster yet is led to add one."""
-    return request.user.is_superuser or clusters_to_install_on(request.user).exists()
 
 
 def _head(package: Package, channel: Channel) -> Entry:

@@ -4,12 +4,11 @@ from collections.abc import Callable
 from typing import Any
 
 from django.core.cache import cache
-from django.core.exceptions import PermissionDenied
 from django.http import HttpResponse
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
-from extensions.actions.access import may_approve, may_use, require_use
+from extensions.actions.access import may_approve, may_use, require_approver, require_use
 from extensions.actions.revisions import LONGEST_NOTE, approve_revision, reject_revision, release_pin, roll_back
 from extensions.manifests.contents import masked
 from extensions.manifests.objects import ObjectKey
@@ -19,7 +18,7 @@ from extensions.planning.plans import fates, plan_of
 from extensions.web.forms.revisions import DecisionForm
 from extensions.web.links import extension_url, find_extension, find_revision
 from extensions.web.pages import Request, confirm, done, form_for, form_page, page, refusals_on
-from extensions.web.status.review import KEPT_SECONDS, risks_of
+from extensions.web.status.review import KEPT_SECONDS, hooks_of, risks_of
 from extensions.web.views.findings import findings_of
 
 
@@ -28,7 +27,7 @@ def detail(request: Request, cluster: str, name: str, number: int) -> HttpRespon
     extension = revision.extension
     context = {
         "extension": extension,
-        "manifests": [(ObjectKey.of(manifest), write_documents([masked(manifest)])) for manifest in revision.manifests],
+        "manifests": [(ObjectKey.of(manifest), write_documents([masked(manifest)])) for manifest in revision.shown],
         "may_change": may_use(request.user, extension.service_account),
         "history": _changes_made(revision) if revision.pk == extension.applied_revision_id else None,
     }
@@ -47,6 +46,7 @@ def review(request: Request, extension: Extension, revision: Revision) -> dict[s
         "running": running,
         "plan": _plan(extension, revision) if running != revision else None,
         "risks": risks_of(extension, revision),
+        "hooks": hooks_of(revision),
         "is_open": is_open,
         "may_decide": is_open and may_approve(request.user, account),
         "needs_another": account.requires_second_person and request.user.username in authors,
@@ -105,7 +105,7 @@ def release(request: Request, cluster: str, name: str) -> HttpResponse:
 
 def _plan(extension: Extension, revision: Revision) -> Any:
     key = f"plan:{revision.pk}:{revision.digest}:{extension.applied_revision_id}"
-    return cache.get_or_set(key, lambda: plan_of(extension, revision, revision.manifests), KEPT_SECONDS)
+    return cache.get_or_set(key, lambda: plan_of(extension, revision, revision.shown), KEPT_SECONDS)
 
 
 def _changes_made(revision: Revision) -> dict[str, Any] | None:
@@ -113,15 +113,14 @@ def _changes_made(revision: Revision) -> dict[str, Any] | None:
     earlier = revision.extension.revisions.filter(number__lt=revision.number).exclude(installed_at=None).first()
     if not earlier:
         return None
-    return {"from_revision": earlier.number, "is_past": True, **fates(earlier.manifests, revision.manifests)}
+    return {"from_revision": earlier.number, "is_past": True, **fates(earlier.shown, revision.shown)}
 
 
 def _decide(
     request: Request, revision: Revision, verb: str, action: Callable[[dict[str, Any]], Revision]
 ) -> HttpResponse:
     extension = revision.extension
-    if not may_approve(request.user, account := extension.service_account):
-        raise PermissionDenied(f"Only an administrator of the cluster, or an approver for {account}, may do this.")
+    require_approver(request.user, extension.service_account)
     form, back = form_for(request, DecisionForm), extension_url(extension)
     if form.is_valid():
         with refusals_on(form):
