@@ -242,7 +242,7 @@ class Extensions(ListModelMixin, View[Extension]):
         extension = self.get_object()
         if not extension.target_revision:
             raise _not_yet(extension, "manifests")
-        return manifest_list(extension.target_revision.manifests)
+        return manifest_list(extension.target_revision.shown)
 
     def show(self, row: Extension, status: int = 200) -> Response:
         response = super().show(row, status)
