@@ -1,26 +1,20 @@
 """Credentials and Secret values are planted in the running product, and looked for wherever it writes or shows."""
 
 import base64
-import html
 import json
 import re
 import secrets
-import threading
 import uuid
-from contextlib import contextmanager
-from http.cookiejar import CookieJar
-from urllib.parse import urlencode
-from urllib.request import HTTPCookieProcessor, ProxyHandler, Request, build_opener
 
-import psycopg
-import redis
 import yaml
-from psycopg import sql
 
 from controlplane.local.datadir import DataDir
 from extensions.rbac.grant import field_manager
+from tests.operations.support import leastwise
 from tests.support import until
 from tests.support.bundles import as_tar, bundle_files, csv, manifest, plain_files
+from tests.support.charts import chart_files
+from tests.support.leaks import encoded, leaks, monitoring, opened, pages, restored, tables
 from tests.support.product import running
 from tests.support.registry import serving
 from tests.support.rest import RestClient
@@ -34,72 +28,48 @@ API_LISTS = (
     "bundles",
     "events",
     "audits",
+    "approvals",
+    "extensions",
+    "export",
 )
-API_PARTS = ("", "manifests/", "grant/", "revisions/", "revisions/1/", "drift/")
+API_PARTS = ("", "manifests/", "grant/", "revisions/", "drift/", "objects/", "removal/")
+REVISION_PARTS = ("", "manifests/", "plan/", "risks/")
+DECLARED = ("namespace", "service_account", "source", "values", "drift")
+STORED = ("applied", "secret value", "secret config", "next secret value", "next secret config")
 
 
-def encoded(text):
-    return base64.b64encode(text.encode()).decode()
-
-
-def spellings(value):
-    """As it is, in hex as Postgres prints bytes, and within base64 at each of the three alignments."""
-    return [value, value.encode().hex(), *(encoded("x" * shift + value)[4:-4] for shift in range(3))]
-
-
-def leaks(planted, places):
-    return [
-        (name, place)
-        for name, value in planted.items()
-        for place, text in places.items()
-        if any(spelling in text for spelling in spellings(value))
-    ]
-
-
-@contextmanager
-def monitoring(url):
-    commands, end = [], uuid.uuid4().hex
-    with redis.Redis.from_url(url, socket_timeout=None) as client, client.monitor() as monitor:
-
-        def listen():
-            while end not in (command := monitor.next_command()["command"]):
-                commands.append(command)
-
-        listener = threading.Thread(target=listen, daemon=True)
-        listener.start()
-        try:
-            yield commands
-        finally:
-            client.echo(end)
-            listener.join(30)
-
-
-def tables(url):
-    with psycopg.connect(url) as database:
-        names = [name for (name,) in database.execute("SELECT tablename FROM pg_tables WHERE schemaname = 'public'")]
-        rows = sql.SQL("SELECT each::text FROM {} each")
-        return {name: str(database.execute(rows.format(sql.Identifier(name))).fetchall()) for name in names}
-
-
-def pages(product):
-    """Every page that links lead to, the admin's included. Of those that differ only in a number, the first few."""
-    browser = build_opener(ProxyHandler({}), HTTPCookieProcessor(CookieJar()))
-    login = f"{product.url}/accounts/login/"
-    csrf = re.search(r'name="csrfmiddlewaretoken" value="(\w+)"', browser.open(login).read().decode())[1]
-    form = {"csrfmiddlewaretoken": csrf, "login": product.username, "password": product.password}
-    browser.open(login, urlencode(form).encode())
-    seen, waiting, shapes = {}, ["/", "/admin/"], []
-    while waiting:
-        path = waiting.pop()
-        shape = re.sub(r"/\d+/", "/N/", path)
-        if path in seen or path.startswith(("/static/", "/api/")) or shapes.count(shape) >= 3:
-            continue
-        shapes.append(shape)
-        seen[path] = browser.open(product.url + path).read().decode()
-        waiting += map(html.unescape, re.findall(r'href="(/[^"?#]*)', seen[path]))
-    bearer = {"Authorization": f"Bearer {DataDir(product.data_dir).secrets().metrics_token}"}
-    metrics = Request(f"{product.url}/metrics", headers=bearer)
-    return seen | {"/metrics": browser.open(metrics).read().decode()}
+TEMPLATES = """
+apiVersion: v1
+kind: Secret
+metadata: {name: charted}
+stringData:
+  given: {{ .Values.password | quote }}
+  generated: {{ $generated := randAlphaNum 24 }}{{ $generated | quote }}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: charted}
+data:
+  url: postgres://app:{{ .Values.password }}@db/app
+  encoded: {{ .Values.password | b64enc | quote }}
+  generated: {{ $generated | quote }}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: charted}
+spec:
+  replicas: {{ .Values.replicas }}
+  selector: {matchLabels: {app: charted}}
+  template:
+    metadata: {labels: {app: charted}}
+    spec:
+      containers:
+        - name: app
+          image: registry.example.com/app:1
+          args: ["--login={{ .Values.password }}", "--peer={{ $generated }}"]
+          env: [{name: LOGIN, value: {{ .Values.password | quote }}}]
+{{ if .Values.broken }}{{ fail (print "cannot use " .Values.password) }}{{ end }}
+"""
 
 
 class Tenant:
@@ -117,8 +87,8 @@ class Tenant:
         self.routes.append(route)
         return route
 
-    def install(self, name, secret, **fields):
-        digest = self.api.call("POST", "bundles/", file=as_tar(plain_files(secret)))["digest"]
+    def install(self, name, files, **fields):
+        digest = self.api.call("POST", "bundles/", file=as_tar(files))["digest"]
         route = self.declare(name, {"bundle": digest}, **fields)
         self.reach(route, "NeedsPermissions")
         for granted in self.api.call("GET", f"{route}grant/")["items"]:
@@ -133,9 +103,58 @@ class Tenant:
 
         until(has_reached, f"{route} to be {wanted}", 60, pause=0.2)
 
+    def answers(self, route):
+        """What each route of an extension says."""
+        numbers = [revision["number"] for revision in self.api.call("GET", f"{route}revisions/")["results"]]
+        parts = [*API_PARTS, *(f"revisions/{number}/{part}" for number in numbers for part in REVISION_PARTS)]
+        return {route + part: json.dumps(self.api.call("GET", route + part)) for part in parts}
+
+
+def sealed_fields(password, variable):
+    config = {"deploymentConfig": {"env": [{"name": "UPSTREAM", "value": variable}]}}
+    return {"secret_values": {"password": password}, "secret_config": config}
+
+
+def live_a_charts_life(tenant, values):
+    """Install, drift, plan, fail and change. It adds the generated password to `values`, and returns what was shown."""
+    api, kube, first = tenant.api, tenant.kube, sealed_fields(values["secret value"], values["secret config"])
+    route = tenant.install(
+        "chart",
+        chart_files(TEMPLATES, values={"password": "", "broken": False}),
+        values={"replicas": 1},
+        drift={"repair": False},
+        **first,
+    )
+    tenant.reach(route, "Ready")
+    secret = kube.get("v1", "Secret", "charted", tenant.namespace)
+    values["generated"] = base64.b64decode(secret["data"]["generated"]).decode()
+    running = json.dumps(kube.get("apps/v1", "Deployment", "charted", tenant.namespace))
+    assert all(values[name] in running for name in ("secret value", "secret config", "generated"))
+
+    kube.patch("v1", "ConfigMap", "charted", tenant.namespace, {"data": {"url": "edited", "generated": "edited"}})
+    tenant.reach(route, "Drifted")
+    declared = {name: value for name, value in api.call("GET", route).items() if name in DECLARED}
+    changed = declared | sealed_fields(values["next secret value"], values["next secret config"])
+    metadata = {"name": route.split("/")[-2]}
+    document = {"apiVersion": "leastwise.io/v1", "kind": "Extension", "metadata": metadata, "spec": changed}
+    shown = {
+        "a plan": api.call("POST", f"{route}plan/", changed),
+        "a plan that fails": api.call("POST", f"{route}plan/", changed | {"values": {"broken": True}}),
+        "a diff": api.call("POST", "apply/", {"documents": [document], "dry_run": True, "plans": True}),
+    }
+    assert {item["kind"] for item in shown["a plan"]["plan"]["changed"]} == {"ConfigMap", "Deployment", "Secret"}
+    assert "cannot use" in shown["a plan that fails"]["blocked"]["message"]
+
+    shown["a failure"] = api.call("PATCH", route, {"values": {"broken": True}})
+    tenant.reach(route, "InvalidBundle")
+    shown["a change"] = api.call("PUT", route, changed | {"approval": "always"})
+    api.call("PATCH", route, {"values": {"replicas": 2}})
+    tenant.reach(route, "NeedsApproval")
+    return {place: json.dumps(answer) for place, answer in shown.items()} | tenant.answers(route)
+
 
 def test_planted_credentials_and_secret_values_turn_up_nowhere(tmp_path, kube, private_registry):
-    values = {name: f"{name}-{secrets.token_hex(12)}" for name in ("applied", "drifted", "rejected", "mistyped")}
+    values = {name: secrets.token_hex(12) for name in (*STORED, "drifted", "rejected", "mistyped")}
     credentials = {
         "cluster token": yaml.safe_load(kube.kubeconfig())["users"][0]["user"]["token"].rpartition(".")[2],
         "refused cluster token": secrets.token_hex(),
@@ -165,12 +184,12 @@ def test_planted_credentials_and_secret_values_turn_up_nowhere(tmp_path, kube, p
             pulled = tenant.declare("pulled", {"image": private_registry.push("leaks", bundle_files(csv()))})
             missing = tenant.declare("missing", {"image": f"{private_registry.host}/missing"})
             good = manifest("v1", "Secret", "good", stringData={"password": values["applied"]})
-            kept = tenant.install("kept", good, drift={"detect": "watch", "repair": False})
+            kept = tenant.install("kept", plain_files(good), drift={"detect": "watch", "repair": False})
             not_json = {
                 "type": "kubernetes.io/dockerconfigjson",
                 "data": {".dockerconfigjson": encoded(values["rejected"])},
             }
-            rejected = tenant.install("rejected", manifest("v1", "Secret", "bad", **not_json))
+            rejected = tenant.install("rejected", plain_files(manifest("v1", "Secret", "bad", **not_json)))
             not_text = manifest("v1", "Secret", "odd", stringData={"password": [values["mistyped"]]})
             refusals.append(api.request("POST", "bundles/", file=as_tar(plain_files(not_text))))
             assert [status for status, _ in refusals] == [400, 400]
@@ -181,10 +200,11 @@ def test_planted_credentials_and_secret_values_turn_up_nowhere(tmp_path, kube, p
                 tenant.reach(route, end)
             until(lambda: any("Drifted" in body for body in delivered), "the sink to hear of the drift")
 
-            routes = [f"{name}/" for name in API_LISTS] + [kept + part for part in API_PARTS]
-            routes += [*tenant.routes, f"{rejected}manifests/"]
-            shown = pages(product) | {route: json.dumps(api.call("GET", route)) for route in routes}
-        stored = tables(stores["DATABASE_URL"])
+            shown = live_a_charts_life(tenant, values) | tenant.answers(kept) | pages(product)
+            routes = [*(f"{name}/" for name in API_LISTS), *tenant.routes, f"{rejected}manifests/"]
+            shown |= {route: json.dumps(api.call("GET", route)) for route in routes}
+        leastwise("backup", tmp_path / "backup.tar", "--data-dir", product.data_dir, "--without-keys")
+        stored = tables(stores["DATABASE_URL"]) | {"a backup": restored(tmp_path / "backup.tar")}
 
     logs = {log.name: log.read_text() for log in (*product.data_dir.rglob("*.log"), tmp_path / "data.out")}
     sent = {
@@ -199,11 +219,12 @@ def test_planted_credentials_and_secret_values_turn_up_nowhere(tmp_path, kube, p
     assert "leastwise_" in shown["/metrics"]
     assert "password" in shown[f"/{kept}drift/"]
     assert any(tenant.namespace in log for log in logs.values())
-    assert leaks({"plain": tenant.namespace}, stored)
+    assert ("plain", "a backup") in leaks({"plain": tenant.namespace}, stored)
 
-    assert leaks(credentials | values, logs | shown | sent) == []
-    assert leaks(credentials, stored) == []
-    # Bundles and revisions have to hold what is applied. Nothing else does.
-    holders = {place for _, place in leaks(values, stored)}
-    assert holders <= {"extensions_bundle", "extensions_revision"}
-    assert leaks({"drifted": values["drifted"]}, stored) == []
+    found = leaks(credentials | values, logs | shown | sent | stored)
+    assert not found, "\n".join(f"{name} in {place}" for name, place in found)
+
+    # With the key, the same search finds what has to be kept, and nothing else.
+    key = stores["LEASTWISE_ENCRYPTION_KEYS"]
+    held = leaks(values, {"a backup": opened(stored["a backup"], key)})
+    assert {name for name, _ in held} == {*STORED, "generated", "rejected"}
