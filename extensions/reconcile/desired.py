@@ -16,7 +16,7 @@ from extensions.manifests.values import digest
 from extensions.models import Decision, Extension, InventoryItem, Reason, Revision
 from extensions.models.status import Halt, listing
 from extensions.planning.drafts import draft_revision, needs_renewal
-from extensions.planning.holds import settle_pin
+from extensions.planning.holds import follows_unseen_source, settle_pin
 from extensions.planning.revisions import store_revision
 from extensions.reconcile.context import Desired, Pass, absent_namespaces
 from extensions.sources import choose_bundle
@@ -35,8 +35,10 @@ def choose_target(run: Pass, *, render_again: bool = False) -> Revision:
         raise
     if extension.target_revision != revision:
         run.lease.update(extension, target_revision=revision)
-    is_held_back = extension.pinned_revision or (
-        revision == extension.applied_revision and extension.resolution.get("path")
+    is_held_back = (
+        extension.pinned_revision
+        or (revision == extension.applied_revision and extension.resolution.get("path"))
+        or follows_unseen_source(extension, revision)
     )
     # Unless someone has made another change meanwhile, which this revision does not hold.
     unchanged = Extension.objects.filter(pk=extension.pk, generation=extension.generation)

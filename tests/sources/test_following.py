@@ -237,3 +237,18 @@ def test_a_source_is_checked_when_it_is_declared(source, cause):
         check_source(source)
     assert cause in str(refusal.value)
     assert "hunter2" not in str(refusal.value)
+
+
+def test_a_member_cannot_point_at_a_copy_of_what_runs_and_change_it_later(operator, git, owner):
+    git.tag("v1", git.commit(saying("one")))
+    installed(operator, {"git": git.url, "ref": "v1"})
+    operator.change(by=owner, source={"ref": "main"})
+    assert pulled(operator).revisions.count() == 1
+    git.commit(saying("two"))
+    poll()
+    assert operator.run_pass().state == "NeedsApproval"
+    operator.approve().reach("Healthy")
+    git.commit(saying("three"))
+    poll()
+    operator.reach("Healthy")
+    assert operator.live(config_map())["data"] == {"word": "three"}
