@@ -120,7 +120,8 @@ def render(bundle: Path, config: Path | None, output: str, **options: Any) -> No
     """Print the objects that installing BUNDLE creates.
 
     BUNDLE is a chart, a kustomization, an OLM bundle or plain manifests: as a folder, a tar, tar.gz or zip archive,
-    or an image as HOST/REPOSITORY:TAG. The objects come in the order in which they are applied, hooks among them.
+    an image as HOST/REPOSITORY:TAG, or a chart as oci://HOST/PATH/CHART:VERSION.
+    The objects come in the order in which they are applied, hooks among them.
     No server or cluster is needed. Webhooks get a fresh certificate, whose key is in the output.
     """
     settings = read_config(config) if config else None

@@ -5,9 +5,9 @@ import re
 
 from extensions.bundles.files import KUSTOMIZATION_NAMES, Files, read_archive
 from extensions.bundles.helm.chart import MAX_NESTING, METADATA, is_chart
+from extensions.bundles.helm.ignoring import HELM_IGNORE, ignored_by
 from extensions.bundles.kustomize import rooted
 from extensions.bundles.registry_v1.schemas import ANNOTATIONS
-from extensions.charts.ignoring import HELM_IGNORE, ignored_by
 from extensions.errors import InputError
 from extensions.ingest.artifacts import Artifact, NoVersionError, naming
 from extensions.ingest.dependencies import completed

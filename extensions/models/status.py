@@ -84,7 +84,7 @@ class Reason(models.TextChoices):
         "Check the source, its catalog and the credentials. Leastwise keeps trying.")
     NO_VERSION = "NoVersion", Facts(
         State.BLOCKED, Stage.SOURCE, BackOff(60, 300), Notice.WARNING, Trait.NONE,
-        "Change the source's version, channels or catalog.")
+        "Change the source's version, ref, channels or catalog.")
     DEPENDENCY_MISSING = "DependencyMissing", Facts(
         State.PENDING, Stage.SOURCE, BackOff(2, 60), Notice.WARNING, Trait.TROUBLE,
         "Install what it needs, or have an administrator waive the finding.")

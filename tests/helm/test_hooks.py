@@ -205,13 +205,15 @@ def test_a_worker_that_dies_before_it_notes_a_step_neither_repeats_a_hook_nor_sk
     def dying(attempt, **fields):
         if not deaths and fields.get("state", "cleared" if "is_cleared" in fields else "") == state:
             deaths.append(attempt.key.name)
-            Extension.objects.update(lease=None, leased_until=None)
             raise LeaseLostError
         update(attempt, **fields)
 
     monkeypatch.setattr(hooks._Attempt, "_update", dying)
     vanishing = job("a", "pre-install", spec={"ttlSecondsAfterFinished": 0})
-    offer(operator, vanishing, job("b", "pre-install", policy="hook-succeeded"), config_map()).reach("Healthy")
+    offer(operator, vanishing, job("b", "pre-install", policy="hook-succeeded"), config_map())
+    until(lambda: operator.run_pass() and deaths, "the worker's death")
+    Extension.objects.update(lease=None, leased_until=None)
+    operator.reach("Healthy")
     assert (len(deaths), created(operator)) == (1, ["a", "b", "settings"])
     assert (live_job(operator, "a") or {"spec": {"ttlSecondsAfterFinished": 0}})["spec"]["ttlSecondsAfterFinished"] == 0
 

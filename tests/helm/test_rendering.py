@@ -40,6 +40,16 @@ def test_the_objects_are_those_of_helm_template_each_in_its_namespace(tmp_path):
     assert len(ours) == 4
 
 
+def test_a_chart_ignores_only_its_own_files():
+    def reading(name):
+        return config_map(name, found='"{{ .Files.Get "notes/a.txt" }}"')
+
+    files = {".helmignore": "*.txt\nkustomization.yaml", "notes/a.txt": "own", "crds/kustomization.yaml": "kind: A"}
+    part = chart_files(reading("part"), name="part", files={"notes/a.txt": "packaged"})
+    result = rendered(reading("top"), chart={"files": files | {f"charts/part/{path}": part[path] for path in part}})
+    assert [each["data"]["found"] for each in result.objects] == ["packaged", ""]
+
+
 def test_values_reach_helm_with_their_types_and_a_null_removes_a_default():
     template = config_map(
         kinds='"{{ range .Values.given }}{{ kindOf . }} {{ . }},{{ end }}"', rest="{{ toJson .Values.map | quote }}"

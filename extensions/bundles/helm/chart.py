@@ -9,6 +9,7 @@ from urllib.parse import urldefrag, urljoin
 
 from extensions.bundles.files import Collector, Files, read_archive
 from extensions.bundles.helm import HELM
+from extensions.bundles.helm.ignoring import without_ignored
 from extensions.bundles.model import LoadedBundle
 from extensions.errors import InputError
 from extensions.manifests.objects import is_subdomain
@@ -21,6 +22,7 @@ SCHEMA = "values.schema.json"
 MAX_NESTING = 8
 LONGEST_RELEASE_NAME = 53
 
+_READMES = ("readme.md", "readme.txt")
 _NAME = re.compile(r"[A-Za-z0-9][-\w.]{0,252}", re.ASCII)
 _SUBCHARTS = r"(?:charts/[^/]+/)*"
 _PACKAGED = re.compile(rf"{_SUBCHARTS}charts/[^/]+\.tgz")
@@ -33,12 +35,9 @@ _DRAFT = re.compile(r"https?://json-schema\.org/(draft-0[467]/|draft/(2019-09|20
 
 @dataclass(frozen=True)
 class Chart(LoadedBundle):
-    files: Files = field(default_factory=dict, repr=False)  # with packaged subcharts unpacked
+    files: Files = field(default_factory=dict, repr=False)  # as Helm gets them, with packaged subcharts unpacked
     app_version: str = ""
-
-    @property
-    def readme(self) -> str:
-        return next((self.text(path) for path in self.files if path.lower() in ("readme.md", "readme.txt")), "")
+    readme: str = field(default="", repr=False)
 
     @property
     def default_values(self) -> str:
@@ -95,8 +94,9 @@ def load_chart(files: Files) -> Chart:
         install_modes=(),
         warnings=(f"The chart {name} is deprecated.",) if is_deprecated else (),
         shipped=(),
-        files=collector.files,
+        files=without_ignored(collector.files),
         app_version=metadata.get("appVersion", ""),
+        readme=next((files[path] for path in files if path.lower() in _READMES), b"").decode("utf-8-sig", "replace"),
     )
 
 
