@@ -1,16 +1,27 @@
-"""Reading one chart of a repository, for whoever may see that repository."""
+"""Reading a chart: one of a repository, for whoever may see that, and the one that a declaration names."""
 
+from contextlib import suppress
+from copy import copy
 from dataclasses import dataclass
-from typing import cast
+from typing import Any, cast
 
+from django.contrib.auth.models import User
 from django.http import Http404
 
+from extensions.actions.candidates import Candidate
 from extensions.actions.errors import blaming
+from extensions.actions.previews import preview_of
 from extensions.bundles.helm import HELM
 from extensions.bundles.helm.chart import Chart
 from extensions.ingest.pulls import pull_now
-from extensions.models import Bundle, ChartRepository, ListedChart
-from extensions.sources import check_source
+from extensions.kube.control_plane import ControlPlaneClient
+from extensions.kube.errors import KubeError
+from extensions.models import Bundle, ChartRepository, Extension, ListedChart
+from extensions.models.status import Halt
+from extensions.planning.drafts import draft_revision
+from extensions.planning.plans import fates
+from extensions.sources import check_source, source_of
+from extensions.sources.base import Choice
 from extensions.sources.chart import bundle_of_chart, check_chart_name
 
 
@@ -62,3 +73,33 @@ def open_chart(listed: ListedChart, version: str = "") -> OpenedChart:
         readme=chart.readme,
         default_values=chart.default_values,
     )
+
+
+def outlook_of(user: User, candidate: Candidate) -> dict[str, Any]:
+    """Its `preview`. For a chart also its `defaults` and, before a first install, the `effect` of the values.
+
+    The defaults come even with no plan, since they matter most where a value is missing.
+    """
+    extension, preview = candidate.extension, preview_of(user, candidate)
+    outlook: dict[str, Any] = {"preview": preview}
+    with suppress(Halt, KubeError):  # the preview has said why, or the chart does not render without values
+        choice = source_of(extension.source).choose(extension)
+        if chart := chart_in(choice.bundle):
+            outlook["defaults"] = {"bundle": choice.bundle, "text": chart.default_values}
+            has_values = extension.values or extension.sealed_secret_values
+            if has_values and not (preview["blocked"] or extension.applied_revision):
+                outlook["effect"] = _effect_of_values(extension, choice)
+    return outlook
+
+
+def _effect_of_values(extension: Extension, choice: Choice) -> dict[str, Any]:
+    """With nothing installed to compare with, the objects are compared with those of the chart's defaults."""
+    discovery, plain = ControlPlaneClient(extension.cluster.endpoint()).discovery(), copy(extension)
+    plain.values, plain.secret_values, plain.proposed_revision = {}, {}, None
+    before, after = (draft_revision(each, choice, discovery).revision.shown for each in (plain, extension))
+    found = fates(before, after)
+    return {
+        "added": found["added"],
+        "changed": found["changed"] + found["recreated"],
+        "dropped": found["pruned"] + found["kept"],
+    }

@@ -92,6 +92,8 @@ class PreviewedPlanSerializer(PlanSerializer):
     version = serializers.CharField()
     resolution = serializers.DictField()
     risks = RiskSerializer(many=True)
+    lookups = texts(help_text="What its chart reads from the cluster, in words.")
+    provisional = serializers.BooleanField(help_text="The installer may not read that yet, so it is rendered again.")
     grant = mappings(allow_null=True, help_text="Null while it would wait for approval.")
     notes = texts(help_text="What could not be checked yet.")
 
@@ -139,7 +141,7 @@ class RemovalSerializer(serializers.Serializer[Any]):
     policy = serializers.ChoiceField(UninstallPolicy.choices)
     deleted = ObjectKeySerializer(many=True)
     kept = ObjectKeySerializer(many=True)
-    hooks = ObjectKeySerializer(many=True, default=list, help_text="The delete hooks that will run.")
+    hooks = ObjectKeySerializer(many=True, help_text="The delete hooks that will run.")
     custom_resources = ResourceCountSerializer(many=True)
     needed_by = texts(help_text="The packages that depend on it.")
 

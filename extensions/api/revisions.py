@@ -100,7 +100,7 @@ class Revisions(ListModelMixin, RetrieveModelMixin, PartView[Revision]):
     def plan(self, request: Request, **route: Any) -> Response:
         """What it would change, against the revision that is on the cluster now."""
         revision = self.get_object()
-        return Response(PlanSerializer(plan_of(revision.extension, revision, revision.shown)).data)
+        return Response(PlanSerializer(plan_of(revision.extension, revision)).data)
 
     @extend_schema(request=Justification)
     def waive(self, request: Request, finding: str, **route: Any) -> Response:

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Mapping
 from copy import copy
-from itertools import chain
 from typing import Any, cast
 
 from django import forms
@@ -101,7 +100,7 @@ class DeclarationForm(SourceForm):
             self.fields |= {name: input_for(each, required=field.is_required) for name, each in inputs.items()}
         for name in VALUES:
             cast(YAMLField, self.fields[name]).read = read_values
-        self.fields["values"].widget.attrs["rows"] = "14"
+        self.fields["values"].widget.attrs["rows"] = "12"
 
     def clean(self) -> None:
         """A field that the chosen source does not read is emptied. What is sealed stays until it is cleared."""
@@ -112,11 +111,12 @@ class DeclarationForm(SourceForm):
 
     def groups(self) -> dict[str, list[tuple[forms.BoundField, str | None]]]:
         """The usual fields, but for `kind`, by the part of the page that has them."""
-        part_of = dict.fromkeys(chain(*SourceForm.cases.values()), "source") | dict.fromkeys(VALUES, "values")
+        cases_of = {field.name: cases for field, cases in self.usual_fields() if field.name != "kind"}
+        if self.is_of_a_chart() and not self["watch_namespaces"].value():  # as an upload or a folder may be
+            cases_of["watch_namespaces"] = " ".join(OF_OPERATORS.keys() - {self["kind"].value()})
         groups = defaultdict(list)
-        for field, cases in self.usual_fields():
-            if field.name != "kind":
-                groups[part_of.get(field.name, "place")].append((field, cases))
+        for name, cases in cases_of.items():
+            groups["values" if name in VALUES else "source" if cases else "place"].append((self[name], cases))
         return dict(groups)
 
     def is_of_a_chart(self) -> bool:

@@ -1,6 +1,5 @@
 """Installing and editing an extension. Each form can be previewed first, which stores nothing."""
 
-from contextlib import suppress
 from typing import Any
 from urllib.parse import urlencode
 
@@ -16,15 +15,14 @@ from django.views.decorators.http import require_POST
 
 from extensions.actions.access import administers, require_use
 from extensions.actions.candidates import Candidate, candidate_for
-from extensions.actions.charts import chart_in
+from extensions.actions.charts import outlook_of
 from extensions.actions.edits import Snapshot
 from extensions.actions.extensions import declare_extension, request_pass
 from extensions.actions.previews import preview_of
 from extensions.models import CatalogPackage, Cluster, Extension, ServiceAccount, TargetNamespace
-from extensions.models.status import Halt
 from extensions.planning.grants import paste_command
 from extensions.planning.holds import held_back
-from extensions.sources import SOURCES, source_of
+from extensions.sources import SOURCES
 from extensions.web.forms.extensions import (
     NO_ACCOUNT,
     DeclarationForm,
@@ -58,7 +56,7 @@ def install(request: Request) -> HttpResponse:
         with refusals_on(form, source=form.cleaned_data["kind"], drift="ignore"):
             if not _asks_for_preview(request):
                 return _install(user, cluster, form)
-            outlook = _outlook(user, _candidate(user, cluster, form, if_generation=0))
+            outlook = outlook_of(user, _candidate(user, cluster, form, if_generation=0))
     return _form_page(
         request,
         form,
@@ -107,7 +105,7 @@ def edit(request: Request, cluster: str, name: str) -> HttpResponse:
                 Snapshot(extension).refuse_stale(form)  # without a lock, since the generation guards the save
             if not _asks_for_preview(request):
                 return _save(request, extension, form)
-            outlook = _outlook(user, _candidate(user, extension.cluster, form))
+            outlook = outlook_of(user, _candidate(user, extension.cluster, form))
     words = {"title": f"Edit {extension}", "submit": "Save", "back": extension_url(extension)}
     return _form_page(request, form, extension.cluster, **words, **outlook)
 
@@ -156,16 +154,6 @@ def _candidate(
     bundle = new.bundle or form.cleaned_data.get("bundle")
     name, declaration = form.extension_name(bundle), form.declaration(bundle)
     return candidate_for(user, cluster, name, declaration, if_generation=if_generation, unregistered=new)
-
-
-def _outlook(user: User, candidate: Candidate) -> dict[str, Any]:
-    """The preview and a chart's default values, which matter most where a missing value leaves no plan."""
-    outlook: dict[str, Any] = {"preview": preview_of(user, candidate)}
-    with suppress(Halt):
-        bundle = source_of(candidate.extension.source).choose(candidate.extension).bundle
-        if chart := chart_in(bundle):
-            outlook["defaults"] = {"bundle": bundle, "text": chart.default_values}
-    return outlook
 
 
 @transaction.atomic

@@ -10,6 +10,7 @@ from django.views.decorators.http import require_POST
 
 from extensions.actions.access import may_approve, may_use, require_approver, require_use
 from extensions.actions.revisions import LONGEST_NOTE, approve_revision, reject_revision, release_pin, roll_back
+from extensions.bundles.helm import HELM
 from extensions.manifests.contents import masked
 from extensions.manifests.objects import ObjectKey
 from extensions.manifests.yaml import write_documents
@@ -105,7 +106,7 @@ def release(request: Request, cluster: str, name: str) -> HttpResponse:
 
 def _plan(extension: Extension, revision: Revision) -> Any:
     key = f"plan:{revision.pk}:{revision.digest}:{extension.applied_revision_id}"
-    return cache.get_or_set(key, lambda: plan_of(extension, revision, revision.shown), KEPT_SECONDS)
+    return cache.get_or_set(key, lambda: plan_of(extension, revision), KEPT_SECONDS)
 
 
 def _changes_made(revision: Revision) -> dict[str, Any] | None:
@@ -113,7 +114,8 @@ def _changes_made(revision: Revision) -> dict[str, Any] | None:
     earlier = revision.extension.revisions.filter(number__lt=revision.number).exclude(installed_at=None).first()
     if not earlier:
         return None
-    return {"from_revision": earlier.number, "is_past": True, **fates(earlier.shown, revision.shown)}
+    changes = fates(earlier.shown, revision.shown, is_chart=earlier.format == HELM)
+    return {"from_revision": earlier.number, "is_past": True, **changes}
 
 
 def _decide(
