@@ -35,7 +35,8 @@ kind: Secret
 metadata: {name: {{ $name }}}
 data:
   password: {{ if $found }}{{ $found.data.password }}{{ else }}{{ randAlphaNum 20 | b64enc }}{{ end }}
----
+""",
+    "templates/random.yaml": """
 apiVersion: v1
 kind: Secret
 metadata: {name: {{ .Release.Name }}-random}
@@ -84,6 +85,7 @@ spec:
         helm.sh/chart: {{ .Chart.Name }}-{{ .Chart.Version }}
       annotations:
         checksum/passwords: {{ include (print $.Template.BasePath "/passwords.yaml") . | sha256sum }}
+        checksum/random: {{ include (print $.Template.BasePath "/random.yaml") . | sha256sum }}
         about: {{ list .Chart.Description .Chart.Annotations .Values.greeting .Values.ratio | toJson | quote }}
         motd: {{ .Files.Get "files/motd.txt" | quote }}
     spec:

@@ -129,7 +129,7 @@ def test_two_imports_that_share_a_namespace_are_applied_together(
     imported,
     leastwise,  # noqa: F811
     administrator,
-    cluster,  # noqa: F811, RUF100
+    cluster,
 ):
     install(kube, tmp_path, namespace, {}, files=SMALL)
     for name in ("first", "second"):

@@ -1,12 +1,13 @@
 """Whether the declared chart and values give the release's objects. A record does not say that it was post-rendered."""
 
+import re
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
 from controlplane.cli.helm.releases import Helm, Release, objects_in
 from extensions.bundles.files import Files, pack
-from extensions.manifests.diffs import changes_between
+from extensions.manifests.diffs import Change, changes_between
 from extensions.manifests.objects import Manifest, ObjectKey
 from extensions.manifests.paths import is_under, pointer
 from extensions.manifests.yaml import write_documents
@@ -26,9 +27,15 @@ def departures(helm: Helm, release: Release, chart: Files | str) -> Iterator[str
             yield f"{key} is not in the release"
             continue
         generated = [change.path for change in changes_between(first[key], second[key])]
-        changed = [change.path for change in changes_between(installed[key], first[key])]
+        changed = [change.path for change in changes_between(installed[key], first[key]) if not _is_checksum(change)]
         if paths := [pointer(path) for path in changed if not any(is_under(path, each) for each in generated)]:
             yield f"{key} differs in {', '.join(paths[:MOST_FIELDS])}{' and more' if paths[MOST_FIELDS:] else ''}"
+
+
+def _is_checksum(change: Change) -> bool:
+    """It may cover a password that was generated then and is looked up now. What else it covers is compared itself."""
+    is_digest = all(re.fullmatch("[0-9a-f]{40,}", str(side)) for side in (change.before, change.after))
+    return is_digest and change.path[-2:-1] == ("annotations",)
 
 
 def _naming(release: Release, chart: Files | str, folder: Path) -> list[str]:
