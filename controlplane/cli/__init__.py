@@ -13,7 +13,7 @@ SECTIONS = {
     "Start": ("up", "login", "logout", "create-token", "set-password", "completion"),
     "Declare": ("apply", "diff", "export", "upload", "delete"),
     "Look": ("get", "describe", "events", "wait"),
-    "Decide": ("approve", "reject", "rollback", "release", "waive", "adopt"),
+    "Decide": ("approve", "reject", "rollback", "release", "waive", "adopt", "retry-hook", "skip-hook"),
     "Operate": ("pause", "resume", "repair", "reconcile", "freeze", "unfreeze", "refresh", "test-sink"),
     "Review accounts": ("survey", "sign-off", "accept"),
     "Deploy": ("web", "worker", "watcher", "migrate"),
@@ -31,6 +31,7 @@ SHARED_MODULES = {
     "backups": ("backup", "restore"),
     "roles": ("web", "worker", "watcher", "migrate"),
     "decisions": ("approve", "reject", "rollback", "waive", "adopt"),
+    "hooks": ("retry-hook", "skip-hook"),
     "controls": ("release", *SECTIONS["Operate"]),
     "accounts": SECTIONS["Review accounts"],
 }

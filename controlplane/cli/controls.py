@@ -6,6 +6,7 @@ from click.core import ParameterSource
 from controlplane.cli import output
 from controlplane.cli.completion import names_of
 from controlplane.cli.finding import RemoteExtension, the_cluster
+from controlplane.cli.kinds import KINDS, KindChoice
 from controlplane.cli.options import cluster_option, extension_argument, note_option
 from controlplane.cli.output import say
 from controlplane.cli.remote import Client, connect, segment
@@ -70,11 +71,18 @@ def _scope(client: Client, cluster: str | None, everywhere: bool) -> str | None:
 
 
 @click.command()
-@click.argument("catalog", shell_complete=names_of("catalogs"))
-def refresh(catalog: str) -> None:
-    """Ask a worker to read a catalog again now."""
-    connect().call("POST", f"catalogs/{segment(catalog)}/refresh/")
-    say(f"{catalog} will be read again. `leastwise get catalog {catalog}` shows how it went.")
+@click.argument("first", metavar="[KIND]", shell_complete=names_of("catalogs"))
+@click.argument("name", required=False, metavar="NAME")
+@click.pass_context
+def refresh(ctx: click.Context, first: str, name: str | None) -> None:
+    """Ask a worker to read a catalog or a chart repository again now.
+
+    KIND is catalog, which is the default, or chart-repository.
+    """
+    kind = KINDS[KindChoice(["catalogs", "chart-repositories"]).convert(first, None, ctx) if name else "catalogs"]
+    name = name or first
+    connect().call("POST", f"{kind.plural}/{segment(name)}/refresh/")
+    say(f"{name} will be read again. `leastwise get {kind.singular} {name}` shows how it went.")
 
 
 @click.command("test-sink")

@@ -10,10 +10,11 @@ from controlplane.cli.events import COLUMNS as EVENT_COLUMNS
 from controlplane.cli.finding import RemoteExtension, find, path_of
 from controlplane.cli.kinds import KINDS, REGISTERED, KindChoice
 from controlplane.cli.options import cluster_option
-from controlplane.cli.output import Row, facts, print_data, say, section, table
+from controlplane.cli.output import Row, facts, object_name, print_data, say, section, table
 from controlplane.cli.remote import connect, segment
 from controlplane.cli.reports import drift_lines, finding_lines, permission_lines
 from controlplane.cli.terminal import USAGE, Failure, output_option
+from extensions.bundles.helm import HELM
 from extensions.rbac.grant import field_manager
 
 RECENT = 10
@@ -44,13 +45,21 @@ def describe(ctx: click.Context, first: str, name: str | None, cluster: str | No
 
 def _extension_report(extension: RemoteExtension) -> Row:
     events = extension.client.rows("events/", {"cluster": extension.cluster, "extension": extension.name})
+    revisions = list(islice(extension.rows("revisions/"), RECENT))
+    is_chart = any(revision.get("format") == HELM for revision in revisions)  # an older server does not say
     return {
         "extension": extension.get(),
-        "revisions": list(islice(extension.rows("revisions/"), RECENT)),
+        "revisions": revisions,
+        "hooks": _recent_hooks(extension) if is_chart else [],
         "objects": list(extension.rows("objects/")),
         "drift": list(islice(extension.rows("drift/"), RECENT)),
         "events": list(islice(events, RECENT))[::-1],
     }
+
+
+def _recent_hooks(extension: RemoteExtension) -> list[Row]:
+    """The newest, and however old, those that it waits for."""
+    return [hook for index, hook in enumerate(extension.rows("hooks/")) if index < RECENT or hook["holds_up"]][::-1]
 
 
 def _extension_lines(report: Row) -> list[str]:
@@ -64,6 +73,8 @@ def _extension_lines(report: Row) -> list[str]:
             "Namespace": extension["namespace"],
             "Service account": extension["service_account"],
             "Source": extension["source"],
+            "Release name": extension.get("release_name"),
+            **{field.replace("_", " ").capitalize(): keys for field, keys in status.get("secret_keys", {}).items()},
             "Installed": status["installed_version"],
             "Pinned to revision": status["pinned_revision"],
             "Paused by": status["paused_by"],
@@ -81,13 +92,19 @@ def _extension_lines(report: Row) -> list[str]:
     if revisions:
         lines += section("Findings", finding_lines(revisions[0]["findings"], revisions[0]["waivers"]))
         lines += section("Warnings", revisions[0]["warnings"])
+        lines += section("Lookups", map(_lookup, revisions[0].get("lookups", ())))
     return [
         *lines,
+        *section("Hooks", table(report["hooks"], KINDS["hooks"].columns)),
         *section("Objects", table(report["objects"], KINDS["objects"].columns)),
         *section("Drift", drift_lines(report["drift"])),
         *section("Revisions", table(revisions, KINDS["revisions"].columns)),
         *section("Events", table(report["events"], EVENT_COLUMNS)),
     ]
+
+
+def _lookup(row: Row) -> str:
+    return object_name(row) if row["name"] else f"every {row['kind']} in {row['namespace'] or 'the cluster'}"
 
 
 def _next_command(extension: Row) -> str | None:
@@ -97,6 +114,7 @@ def _next_command(extension: Row) -> str | None:
         "NeedsPermissions": f"leastwise get grant {target} | {apply}",
         "NeedsApproval": f"leastwise approve {target}",
         "OwnershipConflict": f"leastwise adopt {target}",
+        "HookFailed": f"leastwise retry-hook {target}",
         "Drifted": f"leastwise repair {target}",
         "Pinned": f"leastwise release {target}",
         "Paused": f"leastwise resume {target}",

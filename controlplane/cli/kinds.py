@@ -8,6 +8,10 @@ import click
 from controlplane.cli.output import Column, Columns, Row, age, count, object_name
 
 
+def singular_of(plural: str) -> str:
+    return f"{plural.removesuffix('ies')}y" if plural.endswith("ies") else plural.removesuffix("s")
+
+
 @dataclass(frozen=True)
 class ResourceKind:
     plural: str
@@ -21,7 +25,7 @@ class ResourceKind:
 
     @property
     def singular(self) -> str:
-        return "delivery" if self.plural == "deliveries" else self.plural.removesuffix("s")
+        return singular_of(self.plural)
 
     @property
     def named(self) -> "ResourceKind":
@@ -77,6 +81,17 @@ _KINDS = (
         name_filter="name",
         filters=("catalog", "search"),
     ),
+    ResourceKind(
+        "chart-repositories",
+        _columns("name", "url", "team", "status.state", charts="status.chart_count")
+        | _columns(refreshed=age("status.refreshed_at"), message="status.message"),
+    ),
+    ResourceKind(
+        "charts",
+        _columns("name", "repository", "version", "app_version", "description"),
+        name_filter="name",
+        filters=("repository", "search"),
+    ),
     ResourceKind("bundles", _columns("digest", "package", "version", "format", "teams", age=AGE), key=("digest",)),
     ResourceKind(
         "revisions",
@@ -90,6 +105,12 @@ _KINDS = (
     ResourceKind(
         "drift",
         _columns(object=object_name, state=_drift_state, by="managers", age=age("seen_at"), fields=_drifted),
+        owner="extensions",
+    ),
+    ResourceKind(
+        "hooks",
+        _columns("id", "revision", "event", object=object_name)
+        | _columns("state", "attempt", started=age("started_at"), message="message"),
         owner="extensions",
     ),
     ResourceKind("observations", _columns("kind", "namespace", "method", "explanation"), owner="extensions"),
@@ -154,7 +175,7 @@ class KindChoice(click.Choice[str]):
     """Takes the singular and short forms too, and suggests the nearest kind."""
 
     def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> str:
-        spellings = {form: name for name in self.choices for form in (name, name.removesuffix("s"), f"{name}s")}
+        spellings = {form: name for name in self.choices for form in (name, singular_of(name), f"{name}s")}
         spellings |= {short: name for short, name in SHORT.items() if name in self.choices}
         if name := spellings.get(value.lower()):
             return name

@@ -67,6 +67,7 @@ def removal_lines(removal: Row) -> list[str]:
         for row in removal["custom_resources"]
     ]
     return [
+        *section("Hooks that run", map(object_name, removal.get("hooks", ()))),
         *section("Deleted", map(object_name, removal["deleted"])),
         *section("Custom resources that are deleted with their CRDs", resources),
         *section("Kept", map(object_name, removal["kept"])),

@@ -16,13 +16,27 @@ from controlplane.cli.logins import login_file
 from controlplane.local.sandbox.cluster import KUBERNETES
 from extensions.manifests.yaml import read_documents
 from tests.cli.running import completions, leastwise
+from tests.helm.test_hooks import job
 from tests.support import until
 from tests.support.bundles import bundle_files, config_map, crd, plain_files, rule, write_folder
 from tests.support.bundles import csv as operator
+from tests.support.chart_repositories import chart_repository
+from tests.support.charts import chart_files
 from tests.support.product import user_environment
 
 WEEK = Path(__file__).parents[2] / "examples/week.sh"
 SANDBOX = "clusters/sandbox/"
+MAY_BE_EMPTY = (
+    "drift",
+    "hooks",
+    "sinks",
+    "freezes",
+    "surveys",
+    "sign-offs",
+    "approvals",
+    "chart-repositories",
+    "charts",
+)
 CREDENTIAL = {"name": "typed", "plain_http": ["registry.example"]}
 
 
@@ -92,7 +106,7 @@ def test_every_kind_is_listed_with_columns_that_its_rows_have(product, tmp_path)
     for kind in (kind for kind in KINDS.values() if kind.owner in owners):
         arguments = ("get", kind.plural, *owners[kind.owner])
         rows = fetched(*arguments, "--limit", 1)
-        assert rows or kind.plural in ("drift", "sinks", "freezes", "surveys", "sign-offs", "approvals"), kind.plural
+        assert rows or kind.plural in MAY_BE_EMPTY, kind.plural
         paths = [column for column in kind.columns.values() if isinstance(column, str)]
         assert not [path for row in rows for path in paths if path.split(".")[0] not in row]
         assert len(leastwise(*arguments, "--limit", 1).stdout.splitlines()) == 2 * len(rows)
@@ -166,6 +180,51 @@ def test_an_object_that_exists_is_adopted_after_its_changes_are_shown(product, t
     assert '"debug" -> "info"' in leastwise("adopt", "heir", "--yes").stderr
     leastwise("wait", "heir")
     assert product.kube.get("v1", "ConfigMap", "settings", "heir")["data"] == {"level": "info"}
+
+
+def test_a_failed_hook_is_described_retried_and_skipped(product, tmp_path):
+    register(product, "hooked")
+    doomed = job("migrate", "pre-install", waits=True, spec={"activeDeadlineSeconds": 1})
+    reading = '{{ $_ := lookup "v1" "ConfigMap" .Release.Namespace "peer" }}'
+    declare(product, "hooked", chart_files(doomed, config_map(), reading), tmp_path / "chart")
+    product.client.call("PATCH", f"{SANDBOX}extensions/hooked/", {"secret_values": {"auth": {"pin": "open-sesame"}}})
+    assert "does not wait for a hook" in leastwise("retry-hook", "hooked", code=1).stderr
+    grant(product, "hooked")
+    leastwise("wait", "hooked", "--for", "Blocked", "--keep-waiting", "--timeout", "60s")
+    assert "retry the hook" in leastwise("wait", "hooked", code=5).stderr
+    described = leastwise("describe", "hooked").stdout
+    for expected in ("leastwise retry-hook hooked", "auth.pin", "ConfigMap hooked/peer", "Job hooked/migrate   Failed"):
+        assert expected in described
+    assert "open-sesame" not in described
+
+    assert "pre-install hook Job hooked/migrate will run again" in leastwise("retry-hook", "hooked").stdout
+    until(
+        lambda: [(row["state"], row["attempt"]) for row in fetched("get", "hooks", "hooked")] == [("Failed", 2)], "it"
+    )
+    leastwise("skip-hook", "hooked", "--hook", 0, "--note", "Not that one.", code=1)
+    leastwise("skip-hook", "hooked", "--note", "There is no data yet.")
+    leastwise("wait", "hooked")
+    assert "There is no data yet." in leastwise("get", "hooks", "hooked").stdout
+    leastwise("delete", "extension", "hooked", "--policy", "orphan", "--yes", "--wait")
+
+
+def test_a_chart_repository_is_searched_refreshed_and_deleted(product):
+    def found(*options):
+        return [(row["name"], row["version"]) for row in fetched("get", "charts", "--repository", "shop", *options)]
+
+    with chart_repository(tls=True) as repository:
+        repository.publish(chart_files(), chart_files(name="gadgets"))
+        product.client.call("POST", "registry-credentials/", {"name": "shop", "authority": repository.authority})
+        product.client.call("POST", "chart-repositories/", {"name": "shop", "url": repository.url})
+        assert until(lambda: found("--search", "gadgets"), "the charts") == [("gadgets", "1.0.0")]
+        repository.publish(chart_files(version="1.1.0"))
+        leastwise("refresh", "chart-repository", "shop")
+        until(lambda: found("widgets") == [("widgets", "1.1.0")], "the new version")
+    assert "The widgets chart" in leastwise("get", "charts", "widgets").stdout
+    assert leastwise("get", "chart-repository", "shop").stdout.splitlines()[1].split()[4] == "2"
+    assert "The chart-repository shop is deleted." in leastwise("delete", "chart-repository", "shop", "--yes").stdout
+    leastwise("delete", "registry-credential", "shop", "--yes")
+    assert not found()
 
 
 def test_a_finding_is_waived_by_the_id_that_describe_shows(product, tmp_path):

@@ -17,6 +17,11 @@ def test_a_change_that_is_held_back_needs_a_person(server, reason, options):  # 
     assert "needs a person" in leastwise("wait", "widgets", *options, code=5).stderr
 
 
+def test_a_failed_hook_needs_a_person_in_an_uninstall_too(server):  # noqa: F811
+    script(server, *(widgets("Uninstalling", reason="HookFailed", at=at) for at in "abc"))
+    assert "needs a person" in leastwise("wait", "widgets", "--for", "Deleted", code=5).stderr
+
+
 def test_a_stop_between_two_hops_is_not_the_end(server):  # noqa: F811
     between = widgets("Ready")
     between["status"]["conditions"] = [{"type": "Ready", "status": "False"}]
