@@ -66,6 +66,7 @@ spec:
       containers:
         - name: app
           image: registry.example.com/app:1
+          livenessProbe: {httpGet: {port: 80, scheme: {{ ternary .Values.password "HTTP" .Values.refused | quote }}}}
           args: ["--login={{ .Values.password }}", "--peer={{ $generated }}"]
           env: [{name: LOGIN, value: {{ .Values.password | quote }}}]
 {{ if .Values.broken }}{{ fail (print "cannot use " .Values.password) }}{{ end }}
@@ -120,7 +121,7 @@ def live_a_charts_life(tenant, values):
     api, kube, first = tenant.api, tenant.kube, sealed_fields(values["secret value"], values["secret config"])
     route = tenant.install(
         "chart",
-        chart_files(TEMPLATES, values={"password": "", "broken": False}),
+        chart_files(TEMPLATES, values={"password": "", "broken": False, "refused": False}),
         values={"replicas": 1},
         drift={"repair": False},
         **first,
@@ -128,11 +129,15 @@ def live_a_charts_life(tenant, values):
     tenant.reach(route, "Ready")
     secret = kube.get("v1", "Secret", "charted", tenant.namespace)
     values["generated"] = base64.b64decode(secret["data"]["generated"]).decode()
-    running = json.dumps(kube.get("apps/v1", "Deployment", "charted", tenant.namespace))
-    assert all(values[name] in running for name in ("secret value", "secret config", "generated"))
+    deployment = kube.get("apps/v1", "Deployment", "charted", tenant.namespace)
+    assert all(values[name] in json.dumps(deployment) for name in ("secret value", "secret config", "generated"))
 
     kube.patch("v1", "ConfigMap", "charted", tenant.namespace, {"data": {"url": "edited", "generated": "edited"}})
-    tenant.reach(route, "Drifted")
+    [container] = deployment["spec"]["template"]["spec"]["containers"]
+    container["args"].append("--debug")
+    del container["env"]
+    kube.patch("apps/v1", "Deployment", "charted", tenant.namespace, {"spec": deployment["spec"]})
+    until(lambda: len(api.call("GET", f"{route}drift/")["results"]) >= 2, "both drifts", 60, pause=0.2)
     declared = {name: value for name, value in api.call("GET", route).items() if name in DECLARED}
     changed = declared | sealed_fields(values["next secret value"], values["next secret config"])
     metadata = {"name": route.split("/")[-2]}
@@ -145,8 +150,11 @@ def live_a_charts_life(tenant, values):
     assert {item["kind"] for item in shown["a plan"]["plan"]["changed"]} == {"ConfigMap", "Deployment", "Secret"}
     assert "cannot use" in shown["a plan that fails"]["blocked"]["message"]
 
-    shown["a failure"] = api.call("PATCH", route, {"values": {"broken": True}})
-    tenant.reach(route, "InvalidBundle")
+    for switch, reason in (("refused", "ApplyRejected"), ("broken", "InvalidBundle")):
+        api.call("PATCH", route, {"values": {switch: True}, "approval": "never"})
+        tenant.reach(route, reason)
+        shown[reason] = api.call("GET", route)
+    assert "Unsupported value" in shown["ApplyRejected"]["status"]["message"]
     shown["a change"] = api.call("PUT", route, changed | {"approval": "always"})
     api.call("PATCH", route, {"values": {"replicas": 2}})
     tenant.reach(route, "NeedsApproval")

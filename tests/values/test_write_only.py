@@ -166,3 +166,16 @@ def test_a_form_learns_that_one_has_changed_and_nothing_of_its_value(sealed, tea
 
     first, same, _, again = map(version_after, ("one", "one", "two", "one"))
     assert first == same != again
+
+
+def test_a_secret_config_reaches_an_operator_and_is_masked(operator, admin_api):
+    operator.install(
+        config={"deploymentConfig": {"env": [{"name": "USER", "value": "me"}]}}, secret_config=login("planted")
+    )
+    [running] = operator.kube.list("apps/v1", "Deployment", operator.namespace)
+    variables = running["spec"]["template"]["spec"]["containers"][0]["env"]
+    assert {("USER", "me"), ("PASSWORD", "planted")} <= {(each["name"], each.get("value")) for each in variables}
+
+    shown = json.dumps(admin_api.get(f"clusters/lab/extensions/{operator.name}/manifests/"))
+    assert "PASSWORD" in shown
+    assert "planted" not in shown + str(stored())
