@@ -1,7 +1,7 @@
 """The Renderer seam: what goes into rendering, what comes out, and what a format has to provide."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
@@ -66,6 +66,7 @@ class ClusterReader:
     installed: Sequence[Manifest] = ()  # the objects of the revision that is on it
     proposed: Sequence[Manifest] = ()  # those of the last render, which may not be applied yet
     generated: Mapping[str, int] = {}  # as `Rendered.generated` was for the installed ones
+    claimed_crds: Set[str] = frozenset()  # the names of those that other extensions hold
 
     def look_up(self, lookup: Lookup) -> Manifest | None:
         """An object, or a mapping with the `items` of a list. None where it is absent, or may not be read."""

@@ -5,6 +5,7 @@ A template can encode, join or hash it. So the objects are compared with those t
 
 import base64
 import binascii
+import re
 import string
 from collections.abc import Iterable, Iterator, Sequence
 from os.path import commonprefix
@@ -22,6 +23,8 @@ from extensions.rbac.pods import OPENING_KINDS
 
 _ALPHABETS = (string.ascii_lowercase, string.ascii_uppercase, string.digits)
 _PLAIN, _SHIFTED = "".join(_ALPHABETS), "".join(alphabet[1:] + alphabet[0] for alphabet in _ALPHABETS)
+_PEM_LINE = re.compile(r"^( *)([A-Za-z0-9+/]{32})([A-Za-z0-9+/]+)", re.MULTILINE)
+_ENCODED_PEM = base64.b64encode(b"-----BEGI").decode()
 _IN_A_CONTAINER = ("args", "command", "lifecycle", "livenessProbe", "readinessProbe", "startupProbe")
 _DECIDE_RIGHTS = (RBAC_GROUP, ADMISSION_GROUP, "apiregistration.k8s.io")
 
@@ -33,7 +36,7 @@ def decoy(value: Any) -> Any:
     if isinstance(value, list):
         return list(map(decoy, value))
     if isinstance(value, str):
-        return value.translate(str.maketrans(_PLAIN, _SHIFTED))
+        return _another(value)
     return value + 1 if value and not isinstance(value, bool) else value
 
 
@@ -43,9 +46,20 @@ def decoy_of_secret(answer: Manifest) -> Manifest:
         return answer | {"items": [decoy_of_secret(item | {"kind": "Secret"}) for item in answer["items"]]}
     if answer.get("kind") != "Secret":
         return answer
-    shift = bytes.maketrans(_PLAIN.encode(), _SHIFTED.encode())
-    data = {key: base64.b64decode(value).translate(shift) for key, value in (answer.get("data") or {}).items()}
-    return answer | {"data": {key: base64.b64encode(value).decode() for key, value in data.items()}}
+    return answer | {"data": {key: _encoding_another(value) for key, value in (answer.get("data") or {}).items()}}
+
+
+def _another(text: str) -> str:
+    """A template may parse a key or a certificate, so that only has its lines broken elsewhere."""
+    if text.lstrip().startswith("-----BEGIN ") and text.rstrip().endswith("-----") and _PEM_LINE.search(text):
+        return _PEM_LINE.sub(r"\1\2\n\1\3", text)
+    if text.startswith(_ENCODED_PEM) and _decoded(text):
+        return _encoding_another(text)
+    return text.translate(str.maketrans(_PLAIN, _SHIFTED))
+
+
+def _encoding_another(encoded: str) -> str:
+    return base64.b64encode(_another(base64.b64decode(encoded).decode("latin-1")).encode("latin-1")).decode()
 
 
 def secret_data(answer: Manifest | None) -> list[str]:

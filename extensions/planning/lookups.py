@@ -8,8 +8,9 @@ from extensions.errors import InputError
 from extensions.kube.discovery import Locator
 from extensions.kube.errors import ForbiddenError, ImpersonationDeniedError, NotFoundError
 from extensions.kube.installer import InstallerClient
+from extensions.manifests.kinds import CRD
 from extensions.manifests.objects import Manifest, ObjectKey
-from extensions.models import Extension
+from extensions.models import Extension, InventoryItem
 from extensions.rbac.lookups import Lookup
 
 MOST_LISTED = 5000
@@ -30,6 +31,8 @@ class InstallerReader(ClusterReader):
             self.installed, self.generated = running.manifests, running.generated
         if rendered and rendered != running:
             self.proposed = rendered.manifests
+        crds = InventoryItem.objects.filter(cluster=extension.cluster_id, group=CRD[0], kind=CRD[1])
+        self.claimed_crds = set(crds.exclude(extension=extension.pk or 0).values_list("name", flat=True))
         account = str(extension.service_account)
         approved = [each for each in {running, extension.target_revision} if each and each.service_account == account]
         self._own = {ObjectKey.of(manifest) for revision in approved for manifest in revision.manifests}

@@ -74,7 +74,7 @@ def judged(extension: Extension, draft: Draft) -> Revision:
     revision.permissions_removed = losses_of(running, revision)
     gains_rights = bool(revision.permissions_added)
     if gains_rights and target and target != running and not changes.from_scratch:
-        gains_rights = bool(gains_of(target, revision))  # those may be approved already
+        gains_rights = _gains_beyond(target, revision, running)
     if target and _completes(revision, target) and not gains_rights:
         for name in ("authors", "created_by", "decision", "decided_by", "decided_at"):
             setattr(revision, name, getattr(target, name))
@@ -83,6 +83,13 @@ def judged(extension: Extension, draft: Draft) -> Revision:
     revision.waits_because = grounds_for_waiting(extension, gains_rights=gains_rights)
     revision.decision = Decision.PENDING if revision.waits_because else Decision.APPROVED
     return revision
+
+
+def _gains_beyond(target: Revision, revision: Revision, running: Revision | None) -> bool:
+    """What the target gains is approved already. But the same object can mean more once a CRD turns out another's."""
+    was_judged = target.provisional and (running or target.decided_by)
+    unshown = (gain for gain in revision.permissions_added if gain not in target.permissions_added)
+    return bool(gains_of(target, revision)) or bool(was_judged and any(gain["type"] == "object" for gain in unshown))
 
 
 def _completes(revision: Revision, target: Revision) -> bool:

@@ -161,3 +161,26 @@ def test_what_only_comes_in_another_order_is_not_taken_for_generated():
     second = rendered(template, after=first, values={"map": dict.fromkeys("abcdefgz", 1)})
     assert "z" in json.dumps(named(second, "settings")["data"])
     assert second.masks == ()
+
+
+def test_a_timestamp_is_kept_whole():
+    template = config_map(changed='{{ now | date "2006-01-02T15:04:05Z" | quote }}')
+    first = rendered(template)
+    named(first, "settings")["data"]["changed"] = "2020-02-02T02:02:02Z"
+    assert rendered(template, after=first).objects == first.objects
+
+
+def test_a_certificate_follows_an_authority_that_is_given():
+    template = (
+        "{{- $ca := buildCustomCert .Values.crt .Values.key }}\n"
+        + secret(crt='{{ (genSignedCert "server" nil nil 365 $ca).Cert | b64enc }}')
+        + "\n---\n"
+        + config_map(trust="{{ $ca.Cert | quote }}")
+    )
+    authority = '{{- $ca := genCA "same" 365 }}\n' + secret(crt="{{ b64enc $ca.Cert }}", key="{{ b64enc $ca.Key }}")
+    one, other = (named(rendered(authority), "login")["data"] for _ in range(2))
+
+    first = rendered(template, secret_values=one)
+    assert (first.warnings, len(first.masks)) == ([], 2)
+    assert rendered(template, after=first, secret_values=one).objects == first.objects
+    assert login(rendered(template, after=first, secret_values=other)) != login(first)

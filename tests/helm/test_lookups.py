@@ -10,7 +10,8 @@ from extensions.actions.revisions import approve_revision, roll_back
 from extensions.models import Extension, ServiceAccount
 from extensions.planning.grants import grant_for
 from tests.helm.support import config_map, decoded, secret
-from tests.support.bundles import manifest
+from tests.support import until
+from tests.support.bundles import crd, manifest
 from tests.support.charts import chart_files
 
 READING = config_map(found='{{ dig "data" "colour" "nothing" (lookup "v1" "ConfigMap" .Release.Namespace "given") }}')
@@ -166,3 +167,38 @@ def test_drift_and_a_refusal_quote_no_secret_value(operator):
     service = "apiVersion: v1\nkind: Service\nmetadata: {name: a}\nspec:\n  type: {{ .Values.password }}"
     operator.declare(files=chart_files(template, service)).approve().grant()
     assert 'Unsupported value: "(hidden)"' in operator.reach("ApplyRejected").message
+
+
+def test_a_lookup_of_a_kind_that_the_cluster_lacks_finds_nothing_and_needs_no_right(operator):
+    operator.install(files=chart_files(config_map(a='"{{ len (lookup "absent.example/v1" "Thing" "" "") }}"')))
+    assert operator.get("ConfigMap", "settings")["data"] == {"a": "0"}
+    assert operator.extension.installed_revision.lookups == []
+
+
+def with_crd(group, *templates):
+    return chart_files(*templates, files={"crds/widgets.yaml": crd(group=group)})
+
+
+def test_two_releases_of_one_chart_share_its_crds(new_operator):
+    first, second = new_operator(), new_operator()
+    first.install(files=with_crd(first.group))
+    installed = second.install(files=with_crd(first.group)).extension.installed_revision
+    assert [each["kind"] for each in installed.manifests] == ["ConfigMap"]
+    assert "is left out, as under Helm" in installed.warnings[0]
+
+
+def test_a_crd_that_a_person_installed_is_left_alone_through_an_upgrade(operator):
+    operator.kube.apply(crd(group=operator.group))
+    until(lambda: operator.kube.path(f"{operator.group}/v1", "Widget", "a", "default"), "the kind")
+    operator.install(files=with_crd(operator.group))
+    operator.change(values={"greeting": "hi"})
+    operator.reach("Healthy")
+    assert not any("customresourcedefinitions" in uri for uri in operator.writes())
+
+
+def test_a_copy_of_anothers_crd_does_not_make_its_resources_pass_for_harmless(operator):
+    operator.kube.apply(crd(group=operator.group))
+    until(lambda: operator.kube.path(f"{operator.group}/v1", "Widget", "a", "default"), "the kind")
+    operator.install(files=chart_files())
+    operator.declare(files=with_crd(operator.group, manifest(f"{operator.group}/v1", "Widget", "sly"))).grant()
+    assert "does not know what a Widget" in operator.reach("AwaitingApproval").message

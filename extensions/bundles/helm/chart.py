@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
-from urllib.parse import urldefrag, urljoin
 
 from extensions.bundles.files import Collector, Files, read_archive
 from extensions.bundles.helm import HELM
@@ -31,6 +30,8 @@ _SHAPE = {"name": Required(str), "version": Required(str), "description": str, "
 _REFERENCES = ("$ref", "$dynamicRef", "$recursiveRef")
 # Helm has these built in, and would fetch any other.
 _DRAFT = re.compile(r"https?://json-schema\.org/(draft-0[467]/|draft/(2019-09|2020-12)/)?schema#?")
+# Should Helm not find such an `$id` where we do, its request goes to the stand-in. One for loopback would not.
+_PROXIED = re.compile(r"https?://([-a-z0-9]+\.)+[a-z]+(/[-\w./]*)?", re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -115,31 +116,23 @@ def _unpack(files: Files, folder: str, collector: Collector, depth: int) -> None
 def _problems_in_schema(path: str, content: bytes) -> Iterator[str]:
     """Helm would fetch a reference from the network, or read it from this machine's disk."""
     try:
-        parts = list(_parts(json.loads(content.decode("utf-8-sig").strip() or "{}"), ""))
+        parts = list(_mappings(json.loads(content.decode("utf-8-sig").strip() or "{}")))
     except (ValueError, RecursionError) as error:
         yield f"{path}: not a valid JSON Schema: {error}."
         return
-    embedded = {base for base, _ in parts if re.match("https?://", base)}
-    for base, part in parts:
-        if isinstance(draft := part.get("$schema"), str) and not _DRAFT.fullmatch(draft):
+    embedded = {part["$id"] for part in parts if _PROXIED.fullmatch(str(part.get("$id")))}
+    for part in parts:
+        draft = part.get("$schema") if part is parts[0] or part.keys() & {"$id", "id"} else None
+        if isinstance(draft, str) and not _DRAFT.fullmatch(draft):
             yield f"{path}: $schema is {draft[:200]!r}, which is no draft of JSON Schema that Helm knows."
         for keyword in _REFERENCES:
-            target = part.get(keyword)
-            if isinstance(target, str) and not target.startswith("#") and _resolved(base, target) not in embedded:
+            target = part[keyword].partition("#")[0] if isinstance(part.get(keyword), str) else ""
+            if target and target not in embedded and not _DRAFT.fullmatch(target):
                 yield f"{path}: {keyword} {target[:200]!r} leads out of the file. Copy that schema into its $defs."
 
 
-def _parts(value: Any, base: str) -> Iterator[tuple[str, dict[str, Any]]]:
-    """Each mapping of a schema, after the address that its references are relative to."""
+def _mappings(value: Any) -> Iterator[dict[str, Any]]:
     if isinstance(value, dict):
-        base = _resolved(base, value["$id"]) if isinstance(value.get("$id"), str) else base
-        yield base, value
+        yield value
     for inner in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
-        yield from _parts(inner, base)
-
-
-def _resolved(base: str, reference: str) -> str:
-    try:
-        return urldefrag(urljoin(base, reference)).url
-    except ValueError:
-        return ""
+        yield from _mappings(inner)

@@ -25,7 +25,8 @@ def outdated(fresh: Sequence[str], kept: Mapping[str, str], values: Mapping[str,
     """The fresh parts whose installed counterparts will not do."""
     certificates = {part: certificate for part in fresh if (certificate := _certificate(part))}
     # All or none, since they sign each other.
-    if not all(_still_serves(kept.get(part, ""), new, now) for part, new in certificates.items()):
+    made = {certificate.subject for certificate in certificates.values()}
+    if not all(_still_serves(kept.get(part, ""), new, made, now) for part, new in certificates.items()):
         public_keys = [certificate.public_key() for certificate in certificates.values()]
         yield from certificates
         yield from (part for part in set(fresh) if _public_key(part) in public_keys)
@@ -41,9 +42,16 @@ def renewal_times(texts: Iterable[str]) -> list[datetime]:
     return [each.not_valid_after_utc - min(RENEWAL, _lifetime(each) / 3) for each in certificates]
 
 
-def _still_serves(installed: str, new: x509.Certificate, now: datetime) -> bool:
-    old = _certificate(installed)
-    return bool(old and _identity(old) == _identity(new) and all(now < time for time in renewal_times([installed])))
+def _still_serves(installed: str, new: x509.Certificate, made: set[x509.Name], now: datetime) -> bool:
+    """An authority that the chart has not `made` was given to it, and may be another under the same name."""
+    if not (old := _certificate(installed)) or _identity(old) != _identity(new):
+        return False
+    is_same_issuer = new.issuer in made or _issuer_keys(old) == _issuer_keys(new)
+    return is_same_issuer and all(now < time for time in renewal_times([installed]))
+
+
+def _issuer_keys(certificate: x509.Certificate) -> list[x509.AuthorityKeyIdentifier]:
+    return [each.value for each in certificate.extensions if isinstance(each.value, x509.AuthorityKeyIdentifier)]
 
 
 def _identity(certificate: x509.Certificate) -> tuple[object, ...]:

@@ -16,12 +16,14 @@ from extensions.bundles.helm.generated import Keeper, Slot, lengths, slots_in
 from extensions.bundles.helm.standin import Answer
 from extensions.bundles.helm.templating import Templater, templater
 from extensions.bundles.helm.values import assigned_keys, merged, unknown_keys
-from extensions.bundles.model import Expansion, LookupsNeededError, RenderOptions, Shipped
+from extensions.bundles.model import Expansion, LookupsNeededError, RenderOptions, Shipped, defined_apis
 from extensions.bundles.plain import PlainRenderer, placed
 from extensions.bundles.secrecy import decoy, decoy_of_secret, secret_data
 from extensions.bundles.validators import binds_a_role_that_is_not_shipped, binds_an_account_elsewhere
 from extensions.errors import InputError
 from extensions.manifests.hooks import events_of, is_hook
+from extensions.manifests.kinds import is_crd
+from extensions.manifests.live.managed_by import is_foreign, managing_tool
 from extensions.manifests.masks import redacted, texts_in
 from extensions.manifests.objects import Manifest, ObjectKey
 from extensions.programs.confinement import LimitError
@@ -29,6 +31,7 @@ from extensions.rbac.lookups import Lookup
 
 Identity = tuple[ObjectKey, tuple[str, ...]]  # a hook may share its key with an object for other events, or none
 
+CRD_PLURAL = "customresourcedefinitions"
 MOST_LOOKUPS = 200
 LONGEST_COMPLAINT = 2000
 
@@ -46,7 +49,9 @@ def expand(chart: Chart, options: RenderOptions, warnings: list[str]) -> Expansi
         except InputError as error:
             raise render.explained(error) from None
     assigned = map(assigned_keys, (*options.set_values, *options.set_strings))
-    warnings += unknown_keys(chart, reduce(merged, assigned, render.values))
+    if values := reduce(merged, assigned, render.values):
+        with suppress(InputError):  # Helm has read the defaults, so a stricter reader's doubt must not refuse them
+            warnings += unknown_keys(chart, values)
     return expansion
 
 
@@ -69,6 +74,11 @@ class _Render:
         if (secrets or generated) and contrast is None:
             warnings.append("The chart refuses stand-ins for its secrets, so only exact copies of them are masked.")
         secrets.update(keeper.parts(generated))
+        shared = {ObjectKey.of(crd.manifest) for crd in self._helm.crds if self._is_others(crd)}
+        warnings += [
+            f"{key} is left out, as under Helm: it is there already, and someone else's." for key in sorted(shared)
+        ]
+        objects = [manifest for manifest in objects if ObjectKey.of(manifest) not in shared]
         reused = (moment for answered in self._answers.items() for moment in self._renewals(*answered))
         renew_at = min([*renewal_times(keeper.parts(generated)), *reused], default=None)
         return Expansion(
@@ -103,6 +113,22 @@ class _Render:
                 other = self._objects(self.values, self._decoy_answer)
                 return [slot for slot in slots_in([objects, other]) if slot.place not in known]
         return []
+
+    def _is_others(self, crd: Shipped) -> bool:
+        """Many charts bring the same CRDs, such as the Gateway API's. One that Helm made stays in, to be adopted."""
+        options, key = self._options, ObjectKey.of(crd.manifest)
+        if not options.cluster.exists or not is_crd(key) or key in map(ObjectKey.of, options.cluster.installed):
+            return False
+        if key.name in options.cluster.claimed_crds:
+            return True
+        if {(group, kind) for group, _, kind in options.served or ()}.isdisjoint(
+            api[::2] for api in defined_apis([crd])
+        ):
+            return False
+        if not (live := self._answer(Lookup(crd.manifest["apiVersion"], key.kind, CRD_PLURAL, "", key.name))):
+            return False
+        is_helms = managing_tool(key, live["metadata"]).tool in ("Helm", "Flux HelmRelease")
+        return not is_helms and is_foreign(key, live["metadata"], options.name, self._chart.package)
 
     def _secrets(self) -> set[str]:
         looked_up = (text for answer in self._answers.values() for text in secret_data(answer))

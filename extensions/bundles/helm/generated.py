@@ -33,6 +33,8 @@ SHORTEST_ENCODED = 12
 NAME: Path = ("metadata", "name")
 _BYTES = "latin-1"  # any bytes as text, and back
 _WORD = "[A-Za-z0-9]"
+# One word, though renders that are a second apart differ only in its end.
+_TIMESTAMP = r"\d{4}-\d\d-\d\d[T _]\d\d:\d\d:\d\d[-+.:\dZ]*(?: [-+]\d{4} \w+(?: m=[-+.\d]+)?)?"
 
 
 @dataclass(eq=False)
@@ -235,7 +237,7 @@ def _differing(texts: Sequence[str]) -> list[Span]:
     else:
         start = len(commonprefix(texts))
         places = set(range(start, len(text) - len(commonprefix([each[start:][::-1] for each in texts]))))
-    words = [word.span() for word in re.finditer(f"{_WORD}+|.", text, re.DOTALL)]
+    words = [word.span() for word in re.finditer(f"{_TIMESTAMP}|{_WORD}+|.", text, re.DOTALL)]
     spans: list[Span] = []
     for start, end in (word for word in words if not places.isdisjoint(range(*word))):
         joins = spans and start - spans[-1][1] < SMALLEST_GAP and "\n" not in text[spans[-1][1] : start]

@@ -12,13 +12,14 @@ from extensions.bundles.helm.standin import Answer, StandIn
 from extensions.bundles.model import Api, RenderOptions, Shipped, defined_apis
 from extensions.errors import InputError
 from extensions.manifests.kinds import Kinds, Resource
-from extensions.manifests.objects import MAX_LABEL_LENGTH
+from extensions.manifests.objects import MAX_LABEL_LENGTH, Manifest
 from extensions.manifests.schemas.builtin import served_apis
 from extensions.manifests.values import copied, digest
 from extensions.manifests.yaml import read_documents, write_documents
 from extensions.manifests.yaml.builder import Budget
 from extensions.programs import HELM
 from extensions.programs.confinement import MIB, LimitError, Limits, run_confined, scratch_folder
+from extensions.rbac.lookups import Lookup
 
 DEFAULT_KUBE_VERSION = "v1.34.0"  # that of the built-in table of kinds
 LIMITS = Limits()
@@ -39,16 +40,16 @@ class Templater:
         self._chart, self._options, self._folder = chart, options, folder
         self._parsed: dict[bytes, list[Shipped]] = {}
         self._runs = 0
-        self._crds = self._crds_in(chart.files)
+        self.crds = self._crds_in(chart.files)  # those of `crds/`
 
     def run(self, values: Mapping[str, Any], answer: Answer, *, is_upgrade: bool, checked: bool = True) -> Output:
         """Its errors may quote any value."""
         flags = [*(["--is-upgrade"] if is_upgrade else []), *([] if checked else ["--skip-schema-validation"])]
         output = self._template(values, answer, flags)
         installed = self._crds_in({path.partition("/")[2]: content for path, content in output.items()})
-        if defined_apis(installed) == defined_apis(self._crds):
+        if defined_apis(installed) == defined_apis(self.crds):
             return output
-        self._crds = installed  # some were those of a subchart that is switched off
+        self.crds = installed  # some were those of a subchart that is switched off
         return self._template(values, answer, flags)
 
     def objects(self, output: Output) -> list[Shipped]:
@@ -88,12 +89,17 @@ class Templater:
     def _stand_in(self, answer: Answer) -> StandIn:
         """As under Helm, the kinds of `crds/` are served by the time that the templates are rendered."""
         options = self._options
-        kinds = options.kinds.with_crds(item.manifest for item in self._crds)
-        served = {*(served_apis() if options.served is None else options.served), *defined_apis(self._crds)}
-        # With no cluster to ask, a lookup of a kind that it may or may not have is as empty as any other.
-        unlisted = [] if options.cluster.exists else _LITERAL_LOOKUP.findall(self._chart.templates())
+        kinds = options.kinds.with_crds(item.manifest for item in self.crds)
+        served = {*(served_apis() if options.served is None else options.served), *defined_apis(self.crds)}
+        unlisted = set(_LITERAL_LOOKUP.findall(self._chart.templates())) - served
+
+        def answer_if_served(lookup: Lookup) -> Manifest | None:
+            """A cluster has no object of a kind that it lacks. With no cluster, the lookup is still listed."""
+            group, _, version = lookup.api_version.rpartition("/")
+            return None if options.cluster.exists and (group, version, lookup.kind) in unlisted else answer(lookup)
+
         version = options.kube_version or DEFAULT_KUBE_VERSION
-        return StandIn(version, _resources(served, kinds), _resources(set(unlisted), kinds), answer)
+        return StandIn(version, _resources(served, kinds), _resources(unlisted, kinds), answer_if_served)
 
     def _crds_in(self, files: Mapping[str, bytes]) -> list[Shipped]:
         crds, budget = [], Budget()
