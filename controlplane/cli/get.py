@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
 import click
@@ -15,9 +16,10 @@ from controlplane.cli.output import Columns, Row, note, print_data, print_docume
 from controlplane.cli.remote import Client, connect
 from controlplane.cli.terminal import output_option
 from controlplane.cli.waiting import pending_grants, planned_status
+from extensions.rbac.folder import write_grants
 
 # What kubectl reads, with the options that each takes.
-DOCUMENTS = {"grant": ("rbac_only", "missing_only", "partial"), "manifests": (), "cluster-identity": ()}
+DOCUMENTS = {"grant": ("rbac_only", "missing_only", "partial", "output_dir"), "manifests": (), "cluster-identity": ()}
 # Every KIND, with the options that it takes.
 OPTIONS = {name: kind.filters for name, kind in KINDS.items()} | dict.fromkeys(ANALYSES, ()) | DOCUMENTS
 
@@ -39,6 +41,12 @@ OPTIONS = {name: kind.filters for name, kind in KINDS.items()} | dict.fromkeys(A
 @click.option("--rbac-only", is_flag=True, help="A grant without the namespaces and the account.")
 @click.option("--missing-only", is_flag=True, help="A grant of only what the newest audit found missing.")
 @click.option("--partial", is_flag=True, help="A cluster's grants without the extensions that are not planned.")
+@click.option(
+    "--output-dir",
+    type=click.Path(path_type=Path, readable=False),
+    metavar="DIR",
+    help="Write the grant into a kustomization that the grants of other extensions can share.",
+)
 @timeout_option("60s")
 def get(
     kind: str, name: str | None, cluster: str | None, output: str, limit: int | None, timeout: int, **options: Any
@@ -61,7 +69,12 @@ def get(
         raise click.UsageError(f"--{strays[0].replace('_', '-')} does not apply to {kind}.")
     if output == "name" and (kind not in KINDS or KINDS[kind].only_listed or KINDS[kind].named is not KINDS[kind]):
         raise click.UsageError(f"-o name does not apply to {kind}.")
-    if kind in DOCUMENTS:
+    if folder := query.pop("output_dir", None):
+        if "missing_only" in query:
+            raise click.UsageError("--output-dir replaces a whole grant, so it does not go with --missing-only.")
+        written = write_grants(_manifests(kind, name, cluster, query, timeout)["items"], folder)
+        say("\n".join(map(str, written)))
+    elif kind in DOCUMENTS:
         _print_manifests(_manifests(kind, name, cluster, query, timeout), output)
     elif kind in ANALYSES:
         _print_list(kind, ANALYSES[kind].of(kind, name, cluster)[:limit], ANALYSES[kind].columns, output)

@@ -155,7 +155,13 @@ def render(bundle: Path, config: Path | None, output: str, **options: Any) -> No
     help="The uninstall policy. Only remove-all needs rights of its own.",
 )
 @click.option("--rbac-only", is_flag=True, help="Leave out the namespaces and the account, for Git or for revoking.")
-def grant(bundle: Path, config: Path | None, output: str, **options: Any) -> None:
+@click.option(
+    "--output-dir",
+    type=click.Path(path_type=Path, readable=False),
+    metavar="DIR",
+    help="Write the grant into a kustomization that the grants of other extensions can share.",
+)
+def grant(bundle: Path, config: Path | None, output: str, output_dir: Path | None, **options: Any) -> None:
     """Print the exact RBAC that an installer needs for BUNDLE.
 
     A cluster administrator applies it with `kubectl apply --server-side --field-manager=leastwise-grant-NAME`.
@@ -163,4 +169,9 @@ def grant(bundle: Path, config: Path | None, output: str, **options: Any) -> Non
     """
     settings = read_config(config) if config else None
     objects = offline.grant(bundle, config=settings, on_warning=print_warning, read=read_bundle, **options)
-    print_objects(objects, output)
+    if output_dir:
+        from extensions.rbac.folder import write_grants  # `render` need not wait for it
+
+        click.echo("\n".join(map(str, write_grants(objects, output_dir))))
+    else:
+        print_objects(objects, output)

@@ -10,6 +10,7 @@ from controlplane.cli.completion import names_of
 from controlplane.cli.output import note, print_data, say
 from controlplane.cli.remote import connect, segment
 from controlplane.cli.terminal import Failure, output_option
+from extensions.bundles.files import pack, read_path
 
 
 @click.command()
@@ -20,11 +21,11 @@ from controlplane.cli.terminal import Failure, output_option
 def upload(path: Path, team: str | None, catalog: str | None, output: str) -> None:
     """Upload a bundle and print its digest, or upload a catalog.
 
-    PATH is a folder, an archive or one file.
+    PATH is a folder, an archive or one file. A kustomization's folder brings its bases along.
     """
     if team and catalog:
         raise click.UsageError("Everyone reads catalogs, so --team applies to bundles only.")
-    filename, content = _read(path)
+    filename, content = _read(path, is_bundle=not catalog)
     client = connect()
     if not catalog:
         row = client.upload("bundles/", filename, content, {"team": team})
@@ -40,15 +41,17 @@ def upload(path: Path, team: str | None, catalog: str | None, output: str) -> No
         print_data(row, output)
 
 
-def _read(path: Path) -> tuple[str, bytes]:
+def _read(path: Path, *, is_bundle: bool) -> tuple[str, bytes]:
     try:
-        return (f"{path.resolve().name}.tar.gz", _packed(path)) if path.is_dir() else (path.name, path.read_bytes())
+        if not path.is_dir():
+            return path.name, path.read_bytes()
+        return f"{path.resolve().name}.tar.gz", pack(read_path(path)) if is_bundle else _packed(path)
     except OSError as error:
         raise Failure(f"{error.filename or path}: {error.strerror}.") from error
 
 
 def _packed(folder: Path) -> bytes:
-    """Links are refused, since one in somebody else's bundle could send a private file to the server."""
+    """Links are refused, since one in somebody else's catalog could send a private file to the server."""
     packed = io.BytesIO()
     with tarfile.open(fileobj=packed, mode="w:gz", dereference=True) as archive:  # no entries for hard links
         for file in sorted(folder.rglob("*")):

@@ -14,9 +14,8 @@ from extensions.bundles.model import Expansion, LoadedBundle, Rendered, Renderer
 from extensions.bundles.plain import PlainRenderer
 from extensions.bundles.postrender.pipeline import post_render
 from extensions.bundles.registry_v1.renderer import RegistryV1Renderer
-from extensions.bundles.secrecy import masks_of
+from extensions.bundles.secrecy import masks_of, secret_texts
 from extensions.errors import InputError
-from extensions.manifests.masks import texts_in
 from extensions.manifests.objects import Manifest, check_label
 from extensions.manifests.values import copied
 
@@ -59,8 +58,8 @@ def render(bundle: LoadedBundle, options: RenderOptions) -> Rendered:
     objects = post_render(expansion.objects, whole, warnings, runs_hooks=renderer.is_chart)
     masks = []
     if expansion.secrets or options.secret_config:
-        secrets = [*expansion.secrets, *texts_in(dict(options.secret_config))]
-        masks = masks_of(objects, contrast, secrets, texts_in(dict(options.secret_values)))
+        secrets = [*expansion.secrets, *secret_texts(options.secret_config)]
+        masks = masks_of(objects, contrast, secrets, secret_texts(options.secret_values))
     mode, watched = renderer.watch_scope(bundle, options)
     return Rendered(
         objects, warnings, mode, watched, expansion.lookups, tuple(masks), expansion.generated, expansion.renew_at

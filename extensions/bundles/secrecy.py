@@ -7,14 +7,14 @@ import base64
 import binascii
 import re
 import string
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from os.path import commonprefix
 from typing import Any
 
 from extensions.errors import InputError
 from extensions.manifests.contents import pod_spec_path
 from extensions.manifests.kinds import is_built_in, is_crd
-from extensions.manifests.masks import Mask, Steps, spellings
+from extensions.manifests.masks import Mask, Steps, spellings, texts_in
 from extensions.manifests.objects import Manifest, ObjectKey
 from extensions.manifests.paths import ABSENT, children
 from extensions.rbac.needs import ADMISSION_GROUP
@@ -31,13 +31,25 @@ _DECIDE_RIGHTS = (RBAC_GROUP, ADMISSION_GROUP, "apiregistration.k8s.io")
 
 def decoy(value: Any) -> Any:
     """Of the same shape, and different in every letter and digit. A flag stays, since it chooses what is rendered."""
-    if isinstance(value, dict):
-        return {key: decoy(inner) for key, inner in value.items()}
+    if isinstance(value, Mapping):
+        return {key: inner if key in _references(value) else decoy(inner) for key, inner in value.items()}
     if isinstance(value, list):
         return list(map(decoy, value))
     if isinstance(value, str):
         return _another(value)
     return value + 1 if value and not isinstance(value, bool) else value
+
+
+def secret_texts(value: Any) -> set[str]:
+    """All that `decoy` changes."""
+    if isinstance(value, Mapping):
+        value = [inner for key, inner in value.items() if key not in _references(value)]
+    return {text for inner in value for text in secret_texts(inner)} if isinstance(value, list) else {*texts_in(value)}
+
+
+def _references(mapping: Mapping[str, Any]) -> tuple[str, ...]:
+    """A merge replaces a list whole, so a variable's name has to come along with its secret value."""
+    return ("name", "valueFrom") if mapping.keys() in ({"name", "value"}, {"name", "valueFrom"}) else ()
 
 
 def decoy_of_secret(answer: Manifest) -> Manifest:
@@ -55,7 +67,8 @@ def _another(text: str) -> str:
         return _PEM_LINE.sub(r"\1\2\n\1\3", text)
     if text.startswith(_ENCODED_PEM) and _decoded(text):
         return _encoding_another(text)
-    return text.translate(str.maketrans(_PLAIN, _SHIFTED))
+    shifted = text.translate(str.maketrans(_PLAIN, _SHIFTED))
+    return shifted if shifted != text else re.sub(r"\S", "x", text)
 
 
 def _encoding_another(encoded: str) -> str:

@@ -13,6 +13,7 @@ from django.db.models.functions import Now
 
 from extensions.apply.cluster import MetadataCache
 from extensions.apply.types import ApplyError, Failure, PendingError, explain
+from extensions.bundles.secrecy import secret_texts
 from extensions.errors import InputError
 from extensions.jobs import leases
 from extensions.jobs.dispatch import sweep_on_commit
@@ -25,7 +26,7 @@ from extensions.kube.endpoint import Endpoint
 from extensions.kube.installer import InstallerClient
 from extensions.kube.rights import InstallerRights
 from extensions.manifests.hooks import Hook
-from extensions.manifests.masks import redacted, texts_in
+from extensions.manifests.masks import redacted
 from extensions.manifests.objects import Manifest, ObjectKey
 from extensions.manifests.paths import Path
 from extensions.manifests.values import digest
@@ -142,7 +143,7 @@ class Pass:
             return message
         secrets = [text for revision in self._in_play() for text in revision.hidden_texts()]
         with suppress(InputError):  # no key opens them
-            secrets += texts_in(self.extension.secret_values) if secrets else ()
+            secrets += secret_texts(self.extension.secret_values) if secrets else ()
         return redacted(message, secrets)
 
     def hidden_paths(self, key: ObjectKey) -> list[Path]:

@@ -214,7 +214,8 @@ def test_a_link_in_a_folder_is_not_uploaded(tmp_path):
     (tmp_path / "bundle").mkdir()
     (tmp_path / "private").write_text("secret")
     (tmp_path / "bundle/link.yaml").symlink_to(tmp_path / "private")
-    assert "link.yaml is a symbolic link" in leastwise("upload", tmp_path / "bundle", code=1).stderr
+    assert "'link.yaml' is a link" in leastwise("upload", tmp_path / "bundle", code=1).stderr
+    assert "link.yaml is a symbolic link" in leastwise("upload", tmp_path / "bundle", "--catalog", "a", code=1).stderr
 
 
 @pytest.mark.parametrize("shell", ["bash", "zsh", "fish"])

@@ -5,6 +5,7 @@ from click.testing import CliRunner
 from controlplane.cli.offline import grant
 from extensions.planning.grants import grant_for
 from extensions.rbac.rules import permissions_of
+from tests.cli.running import leastwise
 from tests.support.bundles import bundle_files, config_map, csv, manifest, write_folder
 
 
@@ -28,6 +29,13 @@ def test_writes_are_limited_by_name_and_crds_cannot_be_deleted(tmp_path):
 def test_rbac_only_holds_nothing_whose_deletion_loses_data(tmp_path):
     kinds = {item["kind"] for item in offline(write_folder(bundle_files(), tmp_path), "--rbac-only")}
     assert kinds == {"ClusterRole", "ClusterRoleBinding", "Role", "RoleBinding"}
+
+
+def test_two_grants_in_one_folder_share_their_namespace_and_account(tmp_path):
+    bundle, folder = write_folder(bundle_files(), tmp_path / "bundle"), tmp_path / "grants"
+    for name in "ab":
+        leastwise("grant", bundle, "-n", "ops", "--service-account", "it", "--name", name, "--output-dir", folder)
+    assert {path.name for path in folder.glob("*/*")} == {"a.yaml", "b.yaml", "ops.yaml", "ops.it.yaml"}
 
 
 def test_the_offline_grant_is_the_servers_during_an_upgrade(operator, cluster, tmp_path):

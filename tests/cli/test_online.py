@@ -129,6 +129,15 @@ def test_the_grants_that_a_cluster_waits_for_come_as_one_document():
     leastwise("wait", "snapshots", "--keep-waiting", "--timeout", "1s", code=4)
 
 
+def test_grants_are_written_to_a_folder_and_an_overlay_is_uploaded_with_its_base(tmp_path):
+    leastwise("get", "grant", "--output-dir", tmp_path / "base")
+    written = leastwise("get", "grant", "snapshots", "--output-dir", tmp_path / "base").stdout
+    assert str(tmp_path / "base/extensions/snapshots.yaml") in written.splitlines()
+    (tmp_path / "overlay").mkdir()
+    (tmp_path / "overlay/kustomization.yaml").write_text("resources: [../base]")
+    assert fetched("upload", tmp_path / "overlay")["format"] == "kustomize"
+
+
 def test_an_extension_is_decided_about_held_back_and_removed(product, tmp_path):
     register(product, "typed")
     declare(product, "typed", typed("1.0.0", rule("configmaps")), tmp_path / "1")

@@ -112,3 +112,13 @@ def test_the_secret_config_joins_the_config_and_is_masked_in_any_format():
     )
     assert real == [{"name": "OPEN", "value": "open"}, {"name": "SHUT", "value": "shut"}]
     assert json.dumps(masked) == json.dumps(real).replace("shut", MASK)
+
+
+def test_a_secret_list_of_variables_keeps_their_names_readable():
+    variables = [
+        {"name": "DB_PASSWORD", "value": "§§§§§§"},
+        {"name": "NODE", "valueFrom": {"fieldRef": {"fieldPath": "a"}}},
+    ]
+    result = rendered(deployment(container="env: {{ toJson .Values.env }}"), secret_values={"env": variables})
+    env = shown(result)[0]["spec"]["template"]["spec"]["containers"][0]["env"]
+    assert json.loads(json.dumps(env)) == [variables[0] | {"value": MASK}, variables[1]]

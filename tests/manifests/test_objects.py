@@ -3,6 +3,7 @@ import pytest
 from extensions.errors import InputError
 from extensions.manifests.contents import MASK, containers, masked, pod_template
 from extensions.manifests.kinds import Kinds, Resource
+from extensions.manifests.live.foreign_fields import with_clear_claims
 from extensions.manifests.objects import ObjectKey, check_label, check_subdomain
 from extensions.manifests.phases import in_apply_order
 from tests.support.bundles import RBAC, config_map, crd, manifest
@@ -90,3 +91,10 @@ def test_masking_hides_every_copy_of_a_secrets_values_and_keeps_the_original():
     assert masked(secret)["data"] == {"a": MASK}
     assert str(secret).count("hunter2") == 3
     assert masked(config_map()) == config_map()
+
+
+@pytest.mark.parametrize(("asked", "kept"), [("ops/serving", None), ("none", "YWJj"), ("", "YWJj")])
+def test_an_authority_is_left_to_an_injector_only_where_one_is_named(asked, kept):
+    metadata = {"name": "a", "annotations": {"cert-manager.io/inject-ca-from": asked}}
+    service = {"apiVersion": "apiregistration.k8s.io/v1", "kind": "APIService", "metadata": metadata}
+    assert with_clear_claims(service | {"spec": {"caBundle": "YWJj"}})["spec"].get("caBundle") == kept

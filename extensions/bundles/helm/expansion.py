@@ -18,13 +18,13 @@ from extensions.bundles.helm.templating import Templater, templater
 from extensions.bundles.helm.values import assigned_keys, merged, unknown_keys
 from extensions.bundles.model import Expansion, LookupsNeededError, RenderOptions, Shipped, defined_apis
 from extensions.bundles.plain import PlainRenderer, placed
-from extensions.bundles.secrecy import decoy, decoy_of_secret, secret_data
+from extensions.bundles.secrecy import decoy, decoy_of_secret, secret_data, secret_texts
 from extensions.bundles.validators import binds_a_role_that_is_not_shipped, binds_an_account_elsewhere
 from extensions.errors import InputError
 from extensions.manifests.hooks import events_of, is_hook
 from extensions.manifests.kinds import is_crd
 from extensions.manifests.live.managed_by import is_foreign, managing_tool
-from extensions.manifests.masks import redacted, texts_in
+from extensions.manifests.masks import redacted
 from extensions.manifests.objects import Manifest, ObjectKey
 from extensions.programs.confinement import LimitError
 from extensions.rbac.lookups import Lookup
@@ -101,7 +101,7 @@ class _Render:
         return slots_in([objects, second, self._objects(self.values, self._answer)])
 
     def _contrast(self) -> list[Manifest] | None:
-        values = merged(self._options.values, decoy(dict(self._options.secret_values)))
+        values = merged(self._options.values, decoy(self._options.secret_values))
         with suppress(InputError):
             return self._objects(values, self._decoy_answer, checked=False)
         return None
@@ -132,7 +132,7 @@ class _Render:
 
     def _secrets(self) -> set[str]:
         looked_up = (text for answer in self._answers.values() for text in secret_data(answer))
-        return {*texts_in(dict(self._options.secret_values)), *looked_up}
+        return {*secret_texts(self._options.secret_values), *looked_up}
 
     def _answer(self, lookup: Lookup) -> Manifest | None:
         if lookup not in self._answers:

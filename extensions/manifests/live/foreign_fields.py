@@ -46,7 +46,9 @@ def with_clear_claims(manifest: Manifest) -> Manifest:
     """Claims the number of replicas even where it is the default, and leaves a `caBundle` to whoever injects it."""
     if ObjectKey.of(manifest)[:2] in SCALED_KINDS:
         return manifest | {"spec": {"replicas": 1} | (manifest.get("spec") or {})}
-    injected = any(name in (manifest["metadata"].get("annotations") or {}) for name in INJECTION_ANNOTATIONS)
+    # Charts keep the annotation with a value such as "none" where nothing injects.
+    asked = (str((manifest["metadata"].get("annotations") or {}).get(name)) for name in INJECTION_ANNOTATIONS)
+    injected = any(value == "true" or "/" in value for value in asked)
     if any("caBundle" in holder for holder in ca_bundle_holders(manifest)):
         manifest = copied(manifest)
         for holder in ca_bundle_holders(manifest):
