@@ -98,8 +98,14 @@ def _effect_of_values(extension: Extension, choice: Choice) -> dict[str, Any]:
     plain.values, plain.secret_values, plain.proposed_revision = {}, {}, None
     before, after = (draft_revision(each, choice, discovery).revision.shown for each in (plain, extension))
     found = fates(before, after)
+    # What is hidden on both sides tells nothing, and what the chart generates differs whatever the values are.
+    changed = [
+        each | {"fields": fields}
+        for each in found["changed"] + found["recreated"]
+        if (fields := [field for field in each["fields"] if field["from"] != field["to"]])
+    ]
     return {
         "added": found["added"],
-        "changed": found["changed"] + found["recreated"],
+        "changed": changed,
         "dropped": found["pruned"] + found["kept"],
     }

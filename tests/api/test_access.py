@@ -5,6 +5,7 @@ from django.contrib.auth.models import User
 from django.utils import timezone
 
 from extensions.actions import sinks
+from extensions.actions.charts import open_chart
 from extensions.actions.pausing import freeze
 from extensions.actions.registries import create_credential
 from extensions.actions.reviews import sign_off
@@ -13,6 +14,10 @@ from extensions.models import AccountReview, InventoryItem, Survey, Token
 from extensions.planning.audits import Findings, store_audit
 from tests.api.support import ACCOUNT, EXTENSION, Api, plan, stored
 from tests.support.catalogs import fbc
+from tests.support.chart_repositories import chart_repository
+from tests.support.charts import chart_files
+from tests.support.hook_runs import failed_hook
+from tests.support.listings import add_repository
 from tests.support.uploads import add_catalog
 
 OPEN_TO_ALL = {"cluster-identity/", "schema/", "tokens/", "me/", "users/", "teams/", "apply/", "export/"}
@@ -28,13 +33,15 @@ TOP_LISTS = {
     "freezes/",
     "sinks/",
     "registry-credentials/",
+    "chart-repositories/",
+    "charts/",
 }
 CATALOGS = ("catalogs/", "packages/")  # everyone reads them
 ADOPTION = f"{EXTENSION}adoption/"  # a conflict, until the installer has its grant
 
 
 @pytest.fixture
-def routes(declared, administrator):
+def routes(declared, administrator, team):
     """Each method and path in the URL table, with records behind them all."""
     extension = plan()
     extension.proposed_revision, extension.planned_generation = extension.target_revision, extension.generation
@@ -52,7 +59,11 @@ def routes(declared, administrator):
     sinks.test_sink(administrator, sinks.create_sink(administrator, name="widgets", url="https://127.0.0.1:1/")[0])
     add_catalog(administrator, *fbc("widgets", "1.0.0"), name="widgets")
     create_credential(administrator, name="widgets", plain_http=["127.0.0.1:1"])
+    with chart_repository() as server:  # a version that was read once is not asked for again
+        open_chart(add_repository(administrator, server.publish(chart_files()).url, "widgets", team=team).charts.get())
     values = {
+        "<str:chart>": "widgets",
+        "hooks/<int:id>": f"hooks/{failed_hook(extension).pk}",
         "<str:catalog>": "widgets",
         "<str:finding>": "any",
         "<str:username>": "administrator",

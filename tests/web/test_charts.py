@@ -18,6 +18,8 @@ apiVersion: v1
 kind: ConfigMap
 metadata: {name: login}
 data: {password: {{ .Values.password | quote }}, seen: "{{ lookup "v1" "Secret" .Release.Namespace "theirs" | len }}"}
+---
+{apiVersion: v1, kind: Secret, metadata: {name: generated}, stringData: {key: {{ randAlphaNum 20 | quote }} }}
 """
 DEFAULTS = "# How it greets\ngreeting: hello\npassword: none\n"
 
@@ -55,6 +57,7 @@ def test_a_member_adds_a_repository_finds_a_chart_and_reads_it_as_text(signed_in
 
     assertContains(client.get("/charts/?q=gears"), "Nothing matches")
     assert client.get("/extensions/").context["add_url"] == "/charts/"
+    assertContains(client.get("/"), 'class="complete"', count=1)
     found, frame = client.get("/charts/?q=WIDG&repository=shop"), client.get("/charts/shop/widgets/")
     assert server.downloads == []
     read = client.get("/charts/shop/widgets/", headers=HTMX)
@@ -91,6 +94,7 @@ def test_a_preview_has_warnings_lookups_defaults_and_what_the_values_change(inst
         assertContains(response, shown)
     for absent in ("hunter2", "<form"):
         assertNotContains(response, absent)
+    assert [each["name"] for each in response.context["effect"]["changed"]] == ["login", "widgets-settings"]
     assert not Extension.objects.exists()
 
     again = install(HTMX, defaults_of=response.context["defaults"]["bundle"].digest)
@@ -129,6 +133,13 @@ def test_a_folder_in_git_needs_a_name_and_is_shown_in_the_settings(client, insta
 def test_a_member_starts_from_an_account_of_theirs(signed_in, owner, operator, server):
     form = signed_in(owner).get("/install/", {"chart": "widgets", "repository": server.url}).context["form"]
     assert (form["namespace"].value(), form["service_account"].value()) == (operator.namespace, "installer")
+
+
+def test_a_link_starts_a_preview_only_for_a_registered_repository(signed_in, administrator, cluster, server):
+    client, linked = signed_in(administrator), {"chart": "widgets", "repository": server.url}
+    assertNotContains(client.get("/install/", linked), ", load")
+    add_repository(administrator, server.url)
+    assertContains(client.get("/install/", linked), ", load")
 
 
 def test_an_edit_keeps_nulls_and_keeps_replaces_or_clears_what_is_sealed(client, operator, edit):

@@ -29,6 +29,7 @@ EXTENSION = checked(DECLARATION) | {
         "observed_generation": 1,
         "reconciled_at": MOMENT,
         "conditions": [],
+        "secret_keys": {"secret_values": [], "secret_config": []},
     },
 }
 CATALOG = {"name": "community", "image": "registry.example.com/catalog:latest", "priority": 0, "poll_minutes": 60}

@@ -101,10 +101,16 @@ for (const failure of ["htmx:sendError", "htmx:responseError"]) {
   live?.addEventListener(failure, () => (document.getElementById("offline").hidden = false));
 }
 
-// Once a preview is shown it follows the form, so that it never describes something else.
-document.getElementById("declaration")?.addEventListener("input", ({ target }) => {
+// A preview follows the values as they are typed. It waits for any other field to be left, so half a URL is never fetched.
+const declaration = document.getElementById("declaration");
+
+declaration?.addEventListener("input", ({ target }) => {
+  if (target.closest("#chart-values")) htmx.trigger("#show-preview", "edited");
+});
+
+declaration?.addEventListener("change", ({ target }) => {
   if (target.name === "kind" && target.value === "chart") document.getElementById("chart-values").open = true;
-  if (live.querySelector("#preview") || target.closest("#chart-values")) htmx.trigger("#show-preview", "edited");
+  if (live.querySelector("#preview") && !target.closest("#chart-values")) htmx.trigger("#show-preview", "edited");
 });
 
 document.querySelector("[aria-invalid=true]")?.focus();

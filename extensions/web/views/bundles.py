@@ -45,7 +45,6 @@ def detail(request: Request, digest: str) -> HttpResponse:
     return page(
         request,
         "bundle.html",
-        chart=chart,
         readme=as_html(chart.readme) if chart else "",
         bundle=bundle,
         description=as_html(bundle.description),

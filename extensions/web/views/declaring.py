@@ -19,7 +19,7 @@ from extensions.actions.charts import outlook_of
 from extensions.actions.edits import Snapshot
 from extensions.actions.extensions import declare_extension, request_pass
 from extensions.actions.previews import preview_of
-from extensions.models import CatalogPackage, Cluster, Extension, ServiceAccount, TargetNamespace
+from extensions.models import CatalogPackage, ChartRepository, Cluster, Extension, ServiceAccount, TargetNamespace
 from extensions.planning.grants import paste_command
 from extensions.planning.holds import held_back
 from extensions.sources import SOURCES
@@ -57,6 +57,8 @@ def install(request: Request) -> HttpResponse:
             if not _asks_for_preview(request):
                 return _install(user, cluster, form)
             outlook = outlook_of(user, _candidate(user, cluster, form, if_generation=0))
+    # A mere link must not have a preview fetch from any other.
+    known = ChartRepository.objects.visible_to(user).values_list("url", flat=True)
     return _form_page(
         request,
         form,
@@ -64,6 +66,7 @@ def install(request: Request) -> HttpResponse:
         title=f"Install {linked.get('chart') or 'extension'}",
         intro="Nothing is written to the cluster until the service account has its grant, which the next page shows.",
         submit="Install",
+        is_unknown="repository" in linked and linked["repository"] not in known,
         back=reverse("web:extensions"),
         **outlook,
     )

@@ -5,7 +5,8 @@ from typing import Any
 from django.core.paginator import Paginator
 from django.http import Http404, HttpResponse
 
-from extensions.models import Catalog, Cluster, Event
+from extensions.actions.access import may_own
+from extensions.models import Catalog, ChartRepository, Cluster, Event
 from extensions.web.forms.extensions import clusters_to_install_on
 from extensions.web.links import install_url
 from extensions.web.lists import paginated
@@ -70,4 +71,6 @@ def _set_up(request: Request) -> dict[str, Any]:
     return {
         "has_cluster": Cluster.objects.visible_to(request.user).exists(),
         "has_catalog": Catalog.objects.visible_to(request.user).exists(),
+        "has_repository": ChartRepository.objects.visible_to(request.user).exists(),
+        "may_add_repository": may_own(request.user),
     }
