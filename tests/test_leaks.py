@@ -135,7 +135,7 @@ def live_a_charts_life(tenant, values):
     kube.patch("v1", "ConfigMap", "charted", tenant.namespace, {"data": {"url": "edited", "generated": "edited"}})
     [container] = deployment["spec"]["template"]["spec"]["containers"]
     container["args"].append("--debug")
-    del container["env"]
+    container["env"] = [{"name": "COPY", "value": values["secret value"]}]
     kube.patch("apps/v1", "Deployment", "charted", tenant.namespace, {"spec": deployment["spec"]})
     until(lambda: len(api.call("GET", f"{route}drift/")["results"]) >= 2, "both drifts", 60, pause=0.2)
     declared = {name: value for name, value in api.call("GET", route).items() if name in DECLARED}

@@ -76,7 +76,7 @@ watcher:
 migration:
   resources:
     requests: {cpu: 100m, memory: 192Mi}
-    limits: {memory: 512Mi}
+    limits: {memory: 3Gi}
 
 # The size of each pod's /tmp, where images, catalogs, charts and Git commits are unpacked.
 scratchSize: 8Gi

@@ -12,6 +12,7 @@ from psycopg import errors
 
 from extensions.errors import InputError
 from extensions.kube.errors import KubeError
+from extensions.models.sealed import LostKeyError
 
 log = logging.getLogger(__name__)
 
@@ -47,6 +48,8 @@ def blaming(field: str) -> Iterator[None]:
 
 def refusal_for(error: Exception) -> ConflictError | Http404 | None:
     """None for an error that no other request can have caused. The transaction has changed nothing."""
+    if isinstance(error, LostKeyError):
+        return ConflictError(str(error))
     refusal: ConflictError | Http404
     if isinstance(error, ProtectedError | RestrictedError):
         refusal = ConflictError(IN_USE)

@@ -14,6 +14,7 @@ from extensions.kube.errors import BusyError, ForbiddenError, NotFoundError, Rej
 from extensions.manifests.diffs import Change, changes_between, shown
 from extensions.manifests.live.field_managers import others_claims, writers_of
 from extensions.manifests.live.foreign_fields import added_paths, additions, ignored_paths, with_filled_blanks, yielding
+from extensions.manifests.masks import texts_in
 from extensions.manifests.objects import OWNER_LABEL, Manifest, ObjectKey
 from extensions.manifests.paths import ABSENT, Path, is_under
 from extensions.manifests.values import digest
@@ -93,10 +94,16 @@ def _compare(run: Pass, item: InventoryItem, manifest: Manifest, ignored: list[P
     claims = others_claims(live["metadata"])
     return Drift(
         extension=run.extension,
-        changes=[shown(change, item.key, run.hidden_paths(item.key)) for change in changes[:MOST_CHANGES]],
+        changes=[_shown(run, change, item.key) for change in changes[:MOST_CHANGES]],
         managers=sorted({manager for change in changes for manager in writers_of(change.path, claims)}),
         **item.key._asdict(),
     )
+
+
+def _shown(run: Pass, change: Change, key: ObjectKey) -> dict[str, str | None]:
+    """Someone may have copied a secret to a place that holds none in the revision."""
+    found = "\n".join(texts_in(change.after))
+    return shown(change, key, run.hidden_paths(key) if run.redacted(found) == found else [change.path])
 
 
 def _edits(run: Pass, item: InventoryItem, wanted: Manifest, live: Manifest) -> list[Change]:

@@ -8,6 +8,7 @@ from extensions.jobs.leases import LeaseLostError
 from extensions.kube import errors
 from extensions.models import Extension, Freeze, Reason, Revision
 from extensions.models.database import SESSION_LOST
+from extensions.models.sealed import LostKeyError
 from extensions.models.status import Halt, listing
 from extensions.reconcile.apply import apply, rehearse
 from extensions.reconcile.breaker import circuit_breaker
@@ -83,6 +84,8 @@ def _attempt(run: Pass) -> tuple[Reason, str] | None:
             return Reason.HEALTHY, _advance(run)
     except Halt as halt:
         return halt.reason, halt.message
+    except LostKeyError as error:
+        return Reason.INTERNAL_ERROR, str(error)
     except errors.KubeError as error:
         if run.extension.deleted_at:
             return Reason.UNINSTALL_BLOCKED, str(error)

@@ -1,6 +1,7 @@
 """Uninstalling. The row goes last, so that nothing is left on the cluster unrecorded."""
 
 from collections.abc import Container
+from contextlib import suppress
 from datetime import timedelta
 
 from django.utils import timezone
@@ -13,6 +14,7 @@ from extensions.kube.discovery import Locator
 from extensions.manifests.kinds import is_crd
 from extensions.manifests.objects import Manifest, ObjectKey
 from extensions.models import InventoryItem, Reason, UninstallPolicy
+from extensions.models.sealed import LostKeyError
 from extensions.models.status import Halt, halt_if, listing
 from extensions.planning.audits import audit, require_permissions, store_audit
 from extensions.planning.grants import installation_of, removal_needs, revoke_command
@@ -43,7 +45,8 @@ def uninstall(run: Pass) -> None:
     detail.append(f"Its grant is now spare. To revoke it: {revoke_command(extension)}")
     with run.lease.holding():
         record_deleted(extension, extension.changed_by, "\n".join(detail))
-        note_spare_grant(extension)
+        with suppress(LostKeyError):  # orphaning is the way out when no key opens its revisions
+            note_spare_grant(extension)
         extension.delete()
         sweep_on_commit(PASSES)  # its place is free
 
