@@ -15,16 +15,20 @@ from controlplane.cli.terminal import Failure
 all_option = click.option("--all", "everywhere", is_flag=True, help="The freeze that covers every cluster.")
 
 
+def _ask(route: str, outcome: str, name: str, cluster: str | None, query: str = "") -> None:
+    extension = RemoteExtension.named(name, cluster)
+    status = extension.post(f"{route}/{query}").get("status", {})
+    say(f"{extension} {outcome}.")
+    if route != "pause" and (status.get("paused_by") or status.get("reason") == "Frozen"):
+        output.note(f"Warning: nothing changes while it is {'paused' if status['paused_by'] else 'frozen'}.")
+
+
 def _action(route: str, summary: str, outcome: str) -> click.Command:
     @click.command(route, help=summary)
     @extension_argument
     @cluster_option
     def command(name: str, cluster: str | None) -> None:
-        extension = RemoteExtension.named(name, cluster)
-        status = extension.post(f"{route}/").get("status", {})
-        say(f"{extension} {outcome}.")
-        if route != "pause" and (status.get("paused_by") or status.get("reason") == "Frozen"):
-            output.note(f"Warning: nothing changes while it is {'paused' if status['paused_by'] else 'frozen'}.")
+        _ask(route, outcome, name, cluster)
 
     return command
 
@@ -32,8 +36,16 @@ def _action(route: str, summary: str, outcome: str) -> click.Command:
 pause = _action("pause", "Leave an extension's objects alone.", "is paused")
 resume = _action("resume", "End a pause.", "is resumed")
 repair = _action("repair", "Repair drift once, even where it is only reported.", "will be repaired")
-reconcile = _action("reconcile", "Ask a worker to look at an extension now.", "will be looked at")
 release = _action("release", "End the pin of a rollback.", "follows its declaration again")
+
+
+@click.command()
+@extension_argument
+@cluster_option
+@click.option("--render", is_flag=True, help="Render again, so that a chart sees the cluster as it is now.")
+def reconcile(name: str, cluster: str | None, render: bool) -> None:
+    """Ask a worker to look at an extension now."""
+    _ask("reconcile", "will be looked at", name, cluster, "?render=true" if render else "")
 
 
 @click.command()

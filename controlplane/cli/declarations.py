@@ -92,7 +92,8 @@ def _summary(answer: dict[str, Any]) -> str:
 def apply(paths: tuple[Path, ...], cluster: str | None, output: str, dry_run: bool) -> None:
     """Create or update all that files declare, or nothing.
 
-    Takes Leastwise's declarations, and OLMv1's ClusterExtension and ClusterCatalog. It never deletes a record.
+    Takes Leastwise's declarations, OLMv1's ClusterExtension and ClusterCatalog, and Flux's HelmRelease with its source.
+    It never deletes a record.
     """
     answer = send(paths, cluster, dry_run=dry_run)
     report(answer, output, _apply_lines(answer["results"]))

@@ -73,10 +73,15 @@ def plan_removal(user: User, extension: Extension, policy: str) -> dict[str, Any
 
 
 @transaction.atomic
-def request_pass(user: User, extension: Extension, *, retry_recreation: bool = True) -> None:
+def request_pass(user: User, extension: Extension, *, retry_recreation: bool = True, render: bool = False) -> None:
+    """With `render`, a chart sees the cluster as it is now. That makes a revision only if its objects differ."""
     require_use(user, extension.service_account)
-    if extension.config.get("omitUnservedKinds") or "omitUnservedKinds" in extension.secret_keys["secret_config"]:
-        # The cluster may have gained a kind, so render anew.
+    # The cluster may have gained a kind.
+    if (
+        render
+        or extension.config.get("omitUnservedKinds")
+        or "omitUnservedKinds" in extension.secret_keys["secret_config"]
+    ):
         Extension.objects.filter(pk=extension.pk).update(planned_generation=0)
     if retry_recreation:
         extension.inventory.exclude(refusal={}).update(refusal={})

@@ -137,6 +137,9 @@ class PassQuery(serializers.Serializer[Any]):
     retry_recreation = serializers.BooleanField(
         default=True, help_text="Try a refused recreation again, which deletes the object that was put back."
     )
+    render = serializers.BooleanField(
+        default=False, help_text="Render again, so that a chart sees the cluster's kinds and objects as they are now."
+    )
 
 
 class Extensions(ListModelMixin, View[Extension]):
@@ -149,7 +152,7 @@ class Extensions(ListModelMixin, View[Extension]):
         "destroy": ("policy", "force"),
         "grant": ("rbac_only", "missing_only"),
         "grants": ("partial",),
-        "reconcile": ("retry_recreation",),
+        "reconcile": ("retry_recreation", "render"),
     }
     refusals = {
         **dict.fromkeys(("grant", "grants", "manifests"), (409,)),

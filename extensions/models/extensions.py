@@ -2,8 +2,10 @@
 
 from datetime import timedelta
 from typing import Any, Self
+from uuid import uuid4
 
 from django.contrib.auth.models import User
+from django.contrib.postgres.functions import RandomUUID
 from django.db import models
 from django.db.models.functions import Now
 from django.utils import timezone
@@ -112,6 +114,12 @@ class Extension(Record, Leasable):
     )
     applied_at = models.DateTimeField(null=True, blank=True)
     renew_at = models.DateTimeField(null=True, blank=True, help_text="When a generated certificate nears its end.")
+    salt = models.UUIDField(
+        default=uuid4,
+        db_default=RandomUUID(),
+        editable=False,
+        help_text="So that a digest confirms no guess at a secret.",
+    )
     inventory_version = models.PositiveIntegerField(default=0, help_text="Tells the watcher that objects came or went.")
 
     # The queue. A running pass has a lease and no due time, unless something woke it again meanwhile.

@@ -39,6 +39,7 @@ class Draft:
     revision: Revision
     manifests: list[Manifest] = field(repr=False)
     renew_at: datetime | None = None
+    salt: str = field(default="", repr=False)
 
     def __post_init__(self) -> None:
         self.revision.manifests = self.manifests
@@ -52,7 +53,7 @@ class Draft:
         content: list[Any] = [revision.package, revision.version, revision.service_account, resources, self.manifests]
         if revision.format == HELM or revision.masks:
             content += [beyond_own_objects(revision.reads, self.manifests), revision.provisional, revision.masks]
-        return digest(content)
+        return digest([*content, self.salt] if revision.masks else content)
 
 
 def draft_revision(
@@ -71,7 +72,7 @@ def draft_revision(
         draft = _rendered(extension, choice, discovery, installer)
     draft.revision.service_account = str(extension.service_account)
     halt_if(revision_transgressions(extension, draft.revision), Reason.OUT_OF_BOUNDS)
-    return draft
+    return replace(draft, salt=extension.salt.hex)
 
 
 def is_released(extension: Extension) -> bool:

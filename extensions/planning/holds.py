@@ -31,7 +31,7 @@ def pin_hold(extension: Extension) -> str:
         return ""
     return (
         f"It is pinned to revision {pinned.number} ({pinned.title}). "
-        "The declared source, config and watched namespaces take effect once the pin is released."
+        "The declared source, values, config and watched namespaces take effect once the pin is released."
     )
 
 

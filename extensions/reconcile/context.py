@@ -14,7 +14,6 @@ from django.db.models.functions import Now
 from extensions.apply.cluster import MetadataCache
 from extensions.apply.types import ApplyError, Failure, PendingError, explain
 from extensions.bundles.secrecy import secret_texts
-from extensions.errors import InputError
 from extensions.jobs import leases
 from extensions.jobs.dispatch import sweep_on_commit
 from extensions.jobs.kinds import PASSES
@@ -31,6 +30,7 @@ from extensions.manifests.objects import Manifest, ObjectKey
 from extensions.manifests.paths import Path
 from extensions.manifests.values import digest
 from extensions.models import Extension, InventoryItem, Reason, Revision
+from extensions.models.sealed import LostKeyError
 from extensions.models.status import Halt
 
 FAILURES: dict[type[errors.KubeError], Reason] = {
@@ -139,12 +139,11 @@ class Pass:
 
     def redacted(self, message: str) -> str:
         """For what a cluster has said, which may quote any object that it was sent."""
-        if not message:
-            return message
-        secrets = [text for revision in self._in_play() for text in revision.hidden_texts()]
-        with suppress(InputError):  # no key opens them
-            secrets += secret_texts(self.extension.secret_values) if secrets else ()
-        return redacted(message, secrets)
+        with suppress(LostKeyError):  # then nothing was sent either
+            if message and (secrets := [text for revision in self._in_play() for text in revision.hidden_texts()]):
+                message = redacted(message, secrets)
+                return redacted(message, secret_texts(self.extension.secret_values))
+        return message
 
     def hidden_paths(self, key: ObjectKey) -> list[Path]:
         return [path for revision in self._in_play() for path in revision.hidden_paths(key)]

@@ -1,10 +1,12 @@
 """What a chart reads on a real cluster, and what it generates there."""
 
+import uuid
 from datetime import timedelta
 
 import pytest
 from django.utils import timezone
 
+from extensions.actions.extensions import request_pass
 from extensions.actions.previews import preview_extension
 from extensions.actions.revisions import approve_revision, roll_back
 from extensions.models import Extension, ServiceAccount
@@ -202,3 +204,23 @@ def test_a_copy_of_anothers_crd_does_not_make_its_resources_pass_for_harmless(op
     operator.install(files=chart_files())
     operator.declare(files=with_crd(operator.group, manifest(f"{operator.group}/v1", "Widget", "sly"))).grant()
     assert "does not know what a Widget" in operator.reach("AwaitingApproval").message
+
+
+def test_a_changed_answer_is_taken_in_only_when_someone_asks_for_a_render(operator, owner):
+    give(operator)
+    operator.install(files=chart_files(READING))
+    give(operator, data={"colour": "red"})
+    request_pass(owner, operator.extension)
+    assert operator.reach("Healthy").installed_revision.number == 2
+
+    request_pass(owner, operator.extension, render=True)
+    operator.reach("Healthy")
+    assert operator.get("ConfigMap", "settings")["data"] == {"found": "red"}
+
+
+def test_a_revisions_digest_confirms_no_guess_at_a_secret(operator):
+    operator.declare(files=chart_files(config_map(a="{{ .Values.pin }}x")), secret_values={"pin": "1234"})
+    first = operator.run_pass().proposed_revision
+    Extension.objects.update(salt=uuid.uuid4(), planned_generation=0)
+    second = operator.run_pass().proposed_revision
+    assert (second.manifests == first.manifests, second.digest == first.digest) == (True, False)

@@ -6,6 +6,7 @@ import re
 from django.contrib.auth.models import Group, User
 from django.core.exceptions import PermissionDenied, ValidationError
 from django.db.models import Prefetch, Q, QuerySet
+from django.db.models.fields.json import KT
 
 from extensions.actions.access import may_use
 from extensions.actions.bundles import upload_bundle
@@ -14,7 +15,7 @@ from extensions.actions.catalogs import register_catalog, update_catalog
 from extensions.actions.declarations import checked
 from extensions.actions.errors import ConflictError, blaming
 from extensions.actions.extensions import declare_extension
-from extensions.actions.gitops import olm, schemas
+from extensions.actions.gitops import schemas
 from extensions.actions.gitops.clusters import ON_A_CLUSTER
 from extensions.actions.gitops.documents import Declaration, Kind, Spec, content_in, own_teams_named, without
 from extensions.bundles.files import digest_of, read_archive
@@ -76,8 +77,8 @@ class BundleKind(Kind[Bundle]):
     credentials = ("content",)
 
     def rows(self, user: User) -> QuerySet[Bundle]:
-        declared = Extension.objects.visible_to(user).filter(source__has_key="bundle").values("bundle")
-        visible = Bundle.objects.visible_to(user).filter(Q(uploaded=True) | Q(pk__in=declared))
+        declared = Extension.objects.visible_to(user).annotate(digest=KT("source__bundle")).values("digest")
+        visible = Bundle.objects.visible_to(user).filter(Q(uploaded=True) | Q(digest__in=declared))
         known_teams = Group.objects.all() if reads_everything(user) else Group.objects.filter(user=user)
         return visible.order_by("package", "version", "digest").prefetch_related(Prefetch("teams", known_teams))
 
@@ -148,8 +149,6 @@ class ExtensionKind(Kind[Extension]):
         return row.declaration()
 
     def prepare(self, user: User, declared: Declaration) -> None:
-        if declared.from_olm and (row := self.find(user, declared)):
-            declared.spec |= without(row.declaration(), *olm.DECLARES)
         declared.spec = checked(declared.spec)
 
     def stored_credentials(self, user: User, row: Extension, spec: Spec) -> set[str]:

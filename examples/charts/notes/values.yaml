@@ -1,0 +1,3 @@
+replicas: 1
+# With none, one is generated.
+password: ""
