@@ -908,6 +908,362 @@ paths:
           $ref: '#/components/responses/500'
         "503":
           $ref: '#/components/responses/503'
+  /api/v1/chart-repositories/:
+    get:
+      operationId: chart_repositories_list
+      description: List chart repositories.
+      summary: List chart repositories
+      parameters:
+      - name: cursor
+        required: false
+        in: query
+        description: The pagination cursor value.
+        schema:
+          type: string
+      - name: limit
+        required: false
+        in: query
+        description: Number of results to return per page.
+        schema:
+          type: integer
+      tags:
+      - Sources
+      security:
+      - bearer: []
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedChartRepositoryList'
+          description: OK
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "406":
+          $ref: '#/components/responses/406'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+    post:
+      operationId: chart_repositories_create
+      description: 'It is only for browsing: an extension''s source names the URL, and needs no record.'
+      summary: Add one chart repository
+      tags:
+      - Sources
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/NewChartRepositoryRequest'
+          application/merge-patch+json:
+            schema:
+              $ref: '#/components/schemas/NewChartRepositoryRequest'
+        required: true
+      security:
+      - bearer: []
+      responses:
+        "201":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ChartRepository'
+          description: Created
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "403":
+          $ref: '#/components/responses/403'
+        "406":
+          $ref: '#/components/responses/406'
+        "409":
+          $ref: '#/components/responses/409'
+        "413":
+          $ref: '#/components/responses/413'
+        "415":
+          $ref: '#/components/responses/415'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+  /api/v1/chart-repositories/{name}/:
+    get:
+      operationId: chart_repositories_read
+      description: Read one chart repository.
+      summary: Read one chart repository
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      tags:
+      - Sources
+      security:
+      - bearer: []
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ChartRepository'
+          description: OK
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "404":
+          $ref: '#/components/responses/404'
+        "406":
+          $ref: '#/components/responses/406'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+    patch:
+      operationId: chart_repositories_patch
+      description: Change one chart repository.
+      summary: Change one chart repository
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      tags:
+      - Sources
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/PatchedChartRepositoryChangeRequest'
+          application/merge-patch+json:
+            schema:
+              $ref: '#/components/schemas/PatchedChartRepositoryChangeRequest'
+      security:
+      - bearer: []
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ChartRepository'
+          description: OK
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "403":
+          $ref: '#/components/responses/403'
+        "404":
+          $ref: '#/components/responses/404'
+        "406":
+          $ref: '#/components/responses/406'
+        "409":
+          $ref: '#/components/responses/409'
+        "413":
+          $ref: '#/components/responses/413'
+        "415":
+          $ref: '#/components/responses/415'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+    delete:
+      operationId: chart_repositories_delete
+      description: What was installed from it is not affected.
+      summary: Delete one chart repository
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      tags:
+      - Sources
+      security:
+      - bearer: []
+      responses:
+        "204":
+          description: No Content
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "403":
+          $ref: '#/components/responses/403'
+        "404":
+          $ref: '#/components/responses/404'
+        "406":
+          $ref: '#/components/responses/406'
+        "409":
+          $ref: '#/components/responses/409'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+  /api/v1/chart-repositories/{name}/charts/{chart}/:
+    get:
+      operationId: chart_repositories_charts_read
+      description: |-
+        One chart, with its README and default values.
+
+        It waits up to 10 seconds for the download. It is a 409 if that fails, or takes longer: then ask again.
+      summary: |-
+        One chart, with its README and default values.
+
+                It waits up to 10 seconds for the download
+      parameters:
+      - name: chart
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      - in: query
+        name: version
+        schema:
+          type: string
+          minLength: 1
+        description: A version, or a range. With none, the newest.
+      tags:
+      - Sources
+      security:
+      - bearer: []
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Chart'
+          description: OK
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "404":
+          $ref: '#/components/responses/404'
+        "406":
+          $ref: '#/components/responses/406'
+        "409":
+          $ref: '#/components/responses/409'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+  /api/v1/chart-repositories/{name}/refresh/:
+    post:
+      operationId: chart_repositories_refresh
+      description: Ask for its index to be read again now.
+      summary: Ask for its index to be read again now
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      tags:
+      - Sources
+      security:
+      - bearer: []
+      responses:
+        "202":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ChartRepository'
+          description: Accepted
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "403":
+          $ref: '#/components/responses/403'
+        "404":
+          $ref: '#/components/responses/404'
+        "406":
+          $ref: '#/components/responses/406'
+        "409":
+          $ref: '#/components/responses/409'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+  /api/v1/charts/:
+    get:
+      operationId: charts_list
+      description: List charts.
+      summary: List charts
+      parameters:
+      - name: cursor
+        required: false
+        in: query
+        description: The pagination cursor value.
+        schema:
+          type: string
+      - name: limit
+        required: false
+        in: query
+        description: Number of results to return per page.
+        schema:
+          type: integer
+      - in: query
+        name: name
+        schema:
+          type: string
+      - in: query
+        name: repository
+        schema:
+          type: string
+      - in: query
+        name: search
+        schema:
+          type: string
+        description: Every word must match.
+      tags:
+      - Sources
+      security:
+      - bearer: []
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedChartSummaryList'
+          description: OK
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "406":
+          $ref: '#/components/responses/406'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
   /api/v1/cluster-identity/:
     get:
       operationId: cluster_identity
@@ -1135,6 +1491,8 @@ paths:
           - Drifted
           - Frozen
           - Healthy
+          - HookFailed
+          - HookRunning
           - ImpersonationDenied
           - InternalError
           - InvalidBundle
@@ -1192,6 +1550,8 @@ paths:
                     package: widgets
                     version: 1.2.x
                   watch_namespaces: []
+                  values: {}
+                  release_name: ""
                   config: {}
                   drift:
                     detect: watch
@@ -1221,6 +1581,9 @@ paths:
                       explanation: []
                     pinned_revision: null
                     paused_by: ""
+                    secret_keys:
+                      secret_values: []
+                      secret_config: []
                     observed_generation: 1
                     reconciled_at: '2026-03-02T09:30:00Z'
                     conditions: []
@@ -1278,6 +1641,8 @@ paths:
                   package: widgets
                   version: 1.2.x
                 watch_namespaces: []
+                values: {}
+                release_name: ""
                 config: {}
                 drift:
                   detect: watch
@@ -1307,6 +1672,9 @@ paths:
                     explanation: []
                   pinned_revision: null
                   paused_by: ""
+                  secret_keys:
+                    secret_values: []
+                    secret_config: []
                   observed_generation: 1
                   reconciled_at: '2026-03-02T09:30:00Z'
                   conditions: []
@@ -1327,7 +1695,10 @@ paths:
           $ref: '#/components/responses/503'
     put:
       operationId: extensions_put
-      description: Create or replace an extension. The same declaration again changes nothing.
+      description: |-
+        Create or replace an extension. The same declaration again changes nothing.
+
+        A write-only field that is left out stays as it is stored, and a null clears it.
       summary: Create or replace an extension
       parameters:
       - in: header
@@ -1388,6 +1759,8 @@ paths:
                   package: widgets
                   version: 1.2.x
                 watch_namespaces: []
+                values: {}
+                release_name: ""
                 config: {}
                 drift:
                   detect: watch
@@ -1417,6 +1790,9 @@ paths:
                     explanation: []
                   pinned_revision: null
                   paused_by: ""
+                  secret_keys:
+                    secret_values: []
+                    secret_config: []
                   observed_generation: 1
                   reconciled_at: '2026-03-02T09:30:00Z'
                   conditions: []
@@ -1438,6 +1814,8 @@ paths:
                   package: widgets
                   version: 1.2.x
                 watch_namespaces: []
+                values: {}
+                release_name: ""
                 config: {}
                 drift:
                   detect: watch
@@ -1467,6 +1845,9 @@ paths:
                     explanation: []
                   pinned_revision: null
                   paused_by: ""
+                  secret_keys:
+                    secret_values: []
+                    secret_config: []
                   observed_generation: 1
                   reconciled_at: '2026-03-02T09:30:00Z'
                   conditions: []
@@ -1497,7 +1878,10 @@ paths:
           $ref: '#/components/responses/503'
     patch:
       operationId: extensions_patch
-      description: Apply a JSON merge patch. A null restores a default, and another kind of `source` replaces the old one.
+      description: |-
+        Apply a JSON merge patch. A null restores a default, and another kind of `source` replaces the old one.
+
+        A null inside `values` removes that key. To store a null there, use PUT.
       summary: Change one extension
       parameters:
       - in: header
@@ -1553,6 +1937,8 @@ paths:
                   package: widgets
                   version: 1.2.x
                 watch_namespaces: []
+                values: {}
+                release_name: ""
                 config: {}
                 drift:
                   detect: watch
@@ -1582,6 +1968,9 @@ paths:
                     explanation: []
                   pinned_revision: null
                   paused_by: ""
+                  secret_keys:
+                    secret_values: []
+                    secret_config: []
                   observed_generation: 1
                   reconciled_at: '2026-03-02T09:30:00Z'
                   conditions: []
@@ -1662,6 +2051,8 @@ paths:
                   package: widgets
                   version: 1.2.x
                 watch_namespaces: []
+                values: {}
+                release_name: ""
                 config: {}
                 drift:
                   detect: watch
@@ -1691,6 +2082,9 @@ paths:
                     explanation: []
                   pinned_revision: null
                   paused_by: ""
+                  secret_keys:
+                    secret_values: []
+                    secret_config: []
                   observed_generation: 1
                   reconciled_at: '2026-03-02T09:30:00Z'
                   conditions: []
@@ -1948,6 +2342,174 @@ paths:
           $ref: '#/components/responses/500'
         "503":
           $ref: '#/components/responses/503'
+  /api/v1/clusters/{cluster}/extensions/{name}/hooks/:
+    get:
+      operationId: extensions_hooks_list
+      description: List hook runs.
+      summary: List hook runs
+      parameters:
+      - name: cluster
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: cursor
+        required: false
+        in: query
+        description: The pagination cursor value.
+        schema:
+          type: string
+      - name: limit
+        required: false
+        in: query
+        description: Number of results to return per page.
+        schema:
+          type: integer
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      tags:
+      - Extensions
+      security:
+      - bearer: []
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedHookRunList'
+          description: OK
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "404":
+          $ref: '#/components/responses/404'
+        "406":
+          $ref: '#/components/responses/406'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+  /api/v1/clusters/{cluster}/extensions/{name}/hooks/{id}/retry/:
+    post:
+      operationId: extensions_hooks_retry
+      description: Run a failed or running hook anew.
+      summary: Run a failed or running hook anew
+      parameters:
+      - name: cluster
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          minimum: 0
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      tags:
+      - Extensions
+      security:
+      - bearer: []
+      responses:
+        "202":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/HookRun'
+          description: Accepted
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "403":
+          $ref: '#/components/responses/403'
+        "404":
+          $ref: '#/components/responses/404'
+        "406":
+          $ref: '#/components/responses/406'
+        "409":
+          $ref: '#/components/responses/409'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+  /api/v1/clusters/{cluster}/extensions/{name}/hooks/{id}/skip/:
+    post:
+      operationId: extensions_hooks_skip
+      description: Go on without a failed or running hook. It is for approvers.
+      summary: Go on without a failed or running hook
+      parameters:
+      - name: cluster
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          minimum: 0
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      tags:
+      - Extensions
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/JustificationRequest'
+          application/merge-patch+json:
+            schema:
+              $ref: '#/components/schemas/JustificationRequest'
+        required: true
+      security:
+      - bearer: []
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/HookRun'
+          description: OK
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "403":
+          $ref: '#/components/responses/403'
+        "404":
+          $ref: '#/components/responses/404'
+        "406":
+          $ref: '#/components/responses/406'
+        "409":
+          $ref: '#/components/responses/409'
+        "413":
+          $ref: '#/components/responses/413'
+        "415":
+          $ref: '#/components/responses/415'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
   /api/v1/clusters/{cluster}/extensions/{name}/manifests/:
     get:
       operationId: extensions_manifests
@@ -2196,6 +2758,8 @@ paths:
                   package: widgets
                   version: 1.2.x
                 watch_namespaces: []
+                values: {}
+                release_name: ""
                 config: {}
                 drift:
                   detect: watch
@@ -2225,6 +2789,9 @@ paths:
                     explanation: []
                   pinned_revision: null
                   paused_by: ""
+                  secret_keys:
+                    secret_values: []
+                    secret_config: []
                   observed_generation: 1
                   reconciled_at: '2026-03-02T09:30:00Z'
                   conditions: []
@@ -2347,6 +2914,12 @@ paths:
         schema:
           type: string
       - in: query
+        name: render
+        schema:
+          type: boolean
+          default: false
+        description: Render again, so that a chart sees the cluster's kinds and objects as they are now.
+      - in: query
         name: retry_recreation
         schema:
           type: boolean
@@ -2369,6 +2942,8 @@ paths:
                   package: widgets
                   version: 1.2.x
                 watch_namespaces: []
+                values: {}
+                release_name: ""
                 config: {}
                 drift:
                   detect: watch
@@ -2398,6 +2973,9 @@ paths:
                     explanation: []
                   pinned_revision: null
                   paused_by: ""
+                  secret_keys:
+                    secret_values: []
+                    secret_config: []
                   observed_generation: 1
                   reconciled_at: '2026-03-02T09:30:00Z'
                   conditions: []
@@ -2453,6 +3031,8 @@ paths:
                   package: widgets
                   version: 1.2.x
                 watch_namespaces: []
+                values: {}
+                release_name: ""
                 config: {}
                 drift:
                   detect: watch
@@ -2482,6 +3062,9 @@ paths:
                     explanation: []
                   pinned_revision: null
                   paused_by: ""
+                  secret_keys:
+                    secret_values: []
+                    secret_config: []
                   observed_generation: 1
                   reconciled_at: '2026-03-02T09:30:00Z'
                   conditions: []
@@ -2588,6 +3171,8 @@ paths:
                   package: widgets
                   version: 1.2.x
                 watch_namespaces: []
+                values: {}
+                release_name: ""
                 config: {}
                 drift:
                   detect: watch
@@ -2617,6 +3202,9 @@ paths:
                     explanation: []
                   pinned_revision: null
                   paused_by: ""
+                  secret_keys:
+                    secret_values: []
+                    secret_config: []
                   observed_generation: 1
                   reconciled_at: '2026-03-02T09:30:00Z'
                   conditions: []
@@ -2672,6 +3260,8 @@ paths:
                   package: widgets
                   version: 1.2.x
                 watch_namespaces: []
+                values: {}
+                release_name: ""
                 config: {}
                 drift:
                   detect: watch
@@ -2701,6 +3291,9 @@ paths:
                     explanation: []
                   pinned_revision: null
                   paused_by: ""
+                  secret_keys:
+                    secret_values: []
+                    secret_config: []
                   observed_generation: 1
                   reconciled_at: '2026-03-02T09:30:00Z'
                   conditions: []
@@ -3229,6 +3822,8 @@ paths:
                   package: widgets
                   version: 1.2.x
                 watch_namespaces: []
+                values: {}
+                release_name: ""
                 config: {}
                 drift:
                   detect: watch
@@ -3258,6 +3853,9 @@ paths:
                     explanation: []
                   pinned_revision: null
                   paused_by: ""
+                  secret_keys:
+                    secret_values: []
+                    secret_config: []
                   observed_generation: 1
                   reconciled_at: '2026-03-02T09:30:00Z'
                   conditions: []
@@ -4650,6 +5248,8 @@ paths:
           - Drifted
           - Frozen
           - Healthy
+          - HookFailed
+          - HookRunning
           - ImpersonationDenied
           - InternalError
           - InvalidBundle
@@ -4707,6 +5307,8 @@ paths:
                     package: widgets
                     version: 1.2.x
                   watch_namespaces: []
+                  values: {}
+                  release_name: ""
                   config: {}
                   drift:
                     detect: watch
@@ -4736,6 +5338,9 @@ paths:
                       explanation: []
                     pinned_revision: null
                     paused_by: ""
+                    secret_keys:
+                      secret_values: []
+                      secret_config: []
                     observed_generation: 1
                     reconciled_at: '2026-03-02T09:30:00Z'
                     conditions: []
@@ -6408,8 +7013,19 @@ components:
           description: The bundle image, by digest.
         catalog:
           type: string
+        format:
+          type: string
+          description: That of its bundle.
         install_mode:
           type: string
+        lookups:
+          type: array
+          items:
+            $ref: '#/components/schemas/Lookup'
+          description: What its chart reads from the cluster.
+        provisional:
+          type: boolean
+          description: It was rendered without reading the cluster, and is never applied.
         warnings:
           type: array
           items:
@@ -6558,7 +7174,10 @@ components:
       - version
       - image
       - catalog
+      - format
       - install_mode
+      - lookups
+      - provisional
       - warnings
       - findings
       - waivers
@@ -6865,6 +7484,142 @@ components:
       - name
       - deprecation
       - edges
+    Chart:
+      type: object
+      properties:
+        name:
+          type: string
+        repository:
+          type: string
+          readOnly: true
+        url:
+          type: string
+          description: What an extension's source names as `repository`.
+        description:
+          type: string
+        version:
+          type: string
+          description: The newest release or, with none, the newest prerelease.
+        app_version:
+          type: string
+        deprecated:
+          type: boolean
+        versions:
+          type: array
+          items:
+            type: string
+          description: The newest 50, in falling order. Empty in an OCI registry.
+        readme:
+          type: string
+          description: Markdown, as the chart's authors wrote it.
+        default_values:
+          type: string
+          description: The text of its `values.yaml`.
+      required:
+      - name
+      - repository
+      - url
+      - description
+      - version
+      - app_version
+      - deprecated
+      - versions
+      - readme
+      - default_values
+    ChartRepository:
+      type: object
+      properties:
+        name:
+          type: string
+          maxLength: 63
+        url:
+          type: string
+          description: Where its `index.yaml` is, or `oci://HOST/PATH`.
+          maxLength: 1000
+        team:
+          type: string
+          readOnly: true
+          nullable: true
+        poll_minutes:
+          type: integer
+          maximum: 525600
+          minimum: 0
+          description: With 0, it is read on request only.
+        created_at:
+          type: string
+          format: date-time
+          readOnly: true
+        status:
+          allOf:
+          - $ref: '#/components/schemas/ChartRepositoryStatus'
+          readOnly: true
+      required:
+      - name
+      - url
+      - team
+      - poll_minutes
+      - created_at
+      - status
+    ChartRepositoryStatus:
+      type: object
+      properties:
+        state:
+          enum:
+          - Pending
+          - Ready
+          - Stale
+          - Failed
+          type: string
+        message:
+          type: string
+        chart_count:
+          type: integer
+          maximum: 2147483647
+          minimum: 0
+        refreshed_at:
+          type: string
+          format: date-time
+          nullable: true
+          description: When its index was last read.
+      required:
+      - state
+      - message
+      - chart_count
+      - refreshed_at
+    ChartSummary:
+      type: object
+      properties:
+        name:
+          type: string
+        repository:
+          type: string
+          readOnly: true
+        url:
+          type: string
+          description: What an extension's source names as `repository`.
+        description:
+          type: string
+        version:
+          type: string
+          description: The newest release or, with none, the newest prerelease.
+        app_version:
+          type: string
+        deprecated:
+          type: boolean
+        versions:
+          type: array
+          items:
+            type: string
+          description: The newest 50, in falling order. Empty in an OCI registry.
+      required:
+      - name
+      - repository
+      - url
+      - description
+      - version
+      - app_version
+      - deprecated
+      - versions
     Cluster:
       type: object
       properties:
@@ -7372,6 +8127,8 @@ components:
       - service_account
       - source
       - watch_namespaces
+      - values
+      - release_name
       - config
       - drift
       - health
@@ -7404,7 +8161,7 @@ components:
           description: 'The installer: a name in the install namespace, or `namespace/name`.'
         source:
           type: object
-          description: One of `bundle`, `image` and `package`. The other fields go with `package`.
+          description: One of `bundle`, `chart`, `git`, `image` and `package`. The other fields go with `chart` or `git` or `package`.
           additionalProperties: false
           properties:
             bundle:
@@ -7412,6 +8169,36 @@ components:
               minLength: 1
               maxLength: 253
               description: The digest of an uploaded bundle.
+            chart:
+              type: string
+              minLength: 1
+              maxLength: 253
+              description: A Helm chart's name in its repository.
+            repository:
+              type: string
+              minLength: 1
+              maxLength: 500
+              description: A chart repository as `https://…`, or a folder of a registry as `oci://…`.
+            version:
+              type: string
+              minLength: 1
+              maxLength: 64
+              description: A version, or a range such as `1.2.x`.
+            git:
+              type: string
+              minLength: 1
+              maxLength: 500
+              description: A Git repository, as `https://…`.
+            ref:
+              type: string
+              minLength: 1
+              maxLength: 253
+              description: A branch, which is followed, or a tag or a commit. With none, the default branch.
+            path:
+              type: string
+              minLength: 1
+              maxLength: 253
+              description: The folder with the chart, kustomization, bundle or manifests. With none, the top.
             image:
               type: string
               minLength: 1
@@ -7421,11 +8208,6 @@ components:
               type: string
               minLength: 1
               maxLength: 253
-            version:
-              type: string
-              minLength: 1
-              maxLength: 64
-              description: A version, or a range such as `1.2.x`.
             channels:
               type: array
               items:
@@ -7454,6 +8236,15 @@ components:
           maxItems: 100
           default: []
           description: 'Where the operator works. With none: everywhere if it can, else in its own namespace.'
+        values:
+          type: object
+          default: {}
+          description: A chart's values. A null removes one of its defaults.
+        release_name:
+          type: string
+          maxLength: 53
+          default: ""
+          description: What a chart sees as `.Release.Name`. With none, the extension's name.
         config:
           type: object
           default: {}
@@ -7614,7 +8405,7 @@ components:
           description: 'The installer: a name in the install namespace, or `namespace/name`.'
         source:
           type: object
-          description: One of `bundle`, `image` and `package`. The other fields go with `package`.
+          description: One of `bundle`, `chart`, `git`, `image` and `package`. The other fields go with `chart` or `git` or `package`.
           additionalProperties: false
           properties:
             bundle:
@@ -7622,6 +8413,36 @@ components:
               minLength: 1
               maxLength: 253
               description: The digest of an uploaded bundle.
+            chart:
+              type: string
+              minLength: 1
+              maxLength: 253
+              description: A Helm chart's name in its repository.
+            repository:
+              type: string
+              minLength: 1
+              maxLength: 500
+              description: A chart repository as `https://…`, or a folder of a registry as `oci://…`.
+            version:
+              type: string
+              minLength: 1
+              maxLength: 64
+              description: A version, or a range such as `1.2.x`.
+            git:
+              type: string
+              minLength: 1
+              maxLength: 500
+              description: A Git repository, as `https://…`.
+            ref:
+              type: string
+              minLength: 1
+              maxLength: 253
+              description: A branch, which is followed, or a tag or a commit. With none, the default branch.
+            path:
+              type: string
+              minLength: 1
+              maxLength: 253
+              description: The folder with the chart, kustomization, bundle or manifests. With none, the top.
             image:
               type: string
               minLength: 1
@@ -7631,11 +8452,6 @@ components:
               type: string
               minLength: 1
               maxLength: 253
-            version:
-              type: string
-              minLength: 1
-              maxLength: 64
-              description: A version, or a range such as `1.2.x`.
             channels:
               type: array
               items:
@@ -7664,10 +8480,29 @@ components:
           maxItems: 100
           default: []
           description: 'Where the operator works. With none: everywhere if it can, else in its own namespace.'
+        values:
+          type: object
+          default: {}
+          description: A chart's values. A null removes one of its defaults.
+        secret_values:
+          type: object
+          writeOnly: true
+          nullable: true
+          description: Merged over `values`. It is encrypted, and never given back. Left out it is kept, and a null clears it.
+        release_name:
+          type: string
+          maxLength: 53
+          default: ""
+          description: What a chart sees as `.Release.Name`. With none, the extension's name.
         config:
           type: object
           default: {}
           description: Changes to the rendered objects.
+        secret_config:
+          type: object
+          writeOnly: true
+          nullable: true
+          description: Merged over `config`, whose keys it has. Lists are appended. It is encrypted, and never given back. Left out it is kept, and a null clears it.
         drift:
           type: object
           default: {}
@@ -7856,6 +8691,68 @@ components:
       - note
       - created_by
       - created_at
+    HookRun:
+      type: object
+      properties:
+        id:
+          type: integer
+          readOnly: true
+        revision:
+          type: integer
+        event:
+          type: string
+          description: Such as pre-install.
+        group:
+          type: string
+        kind:
+          type: string
+        namespace:
+          type: string
+        name:
+          type: string
+        state:
+          enum:
+          - Pending
+          - Running
+          - Succeeded
+          - Failed
+          - Skipped
+          type: string
+        message:
+          type: string
+          description: Why it failed, or why it was skipped.
+        holds_up:
+          type: boolean
+          description: The extension waits for it now, so it can be retried or skipped.
+        attempt:
+          type: integer
+          maximum: 2147483647
+          minimum: 0
+        started_at:
+          type: string
+          format: date-time
+          nullable: true
+        finished_at:
+          type: string
+          format: date-time
+          nullable: true
+        skipped_by:
+          type: string
+      required:
+      - id
+      - revision
+      - event
+      - group
+      - kind
+      - namespace
+      - name
+      - state
+      - message
+      - holds_up
+      - attempt
+      - started_at
+      - finished_at
+      - skipped_by
     JointConsentRequest:
       type: object
       properties:
@@ -7880,6 +8777,24 @@ components:
       required:
       - note
       additionalProperties: false
+    Lookup:
+      type: object
+      properties:
+        api_version:
+          type: string
+        kind:
+          type: string
+        namespace:
+          type: string
+          description: Empty for all, and for a cluster-scoped kind.
+        name:
+          type: string
+          description: Empty for a list.
+      required:
+      - api_version
+      - kind
+      - namespace
+      - name
     ManifestList:
       type: object
       properties:
@@ -7967,6 +8882,27 @@ components:
           minLength: 1
       required:
       - name
+      additionalProperties: false
+    NewChartRepositoryRequest:
+      type: object
+      properties:
+        url:
+          type: string
+          minLength: 1
+          description: Where its `index.yaml` is, or `oci://HOST/PATH`.
+        poll_minutes:
+          type: integer
+          description: 60 by default. With 0, on request only.
+        name:
+          type: string
+          minLength: 1
+        team:
+          type: string
+          nullable: true
+          description: Only an overall administrator may leave it out.
+      required:
+      - name
+      - url
       additionalProperties: false
     NewClusterRequest:
       type: object
@@ -8322,6 +9258,8 @@ components:
           - OwnershipConflict
           - ApplyRejected
           - WriteIgnored
+          - HookRunning
+          - HookFailed
           - RollingOut
           - RolloutStuck
           - PruneBlocked
@@ -8476,6 +9414,34 @@ components:
           type: string
           format: uri
           nullable: true
+    PaginatedChartRepositoryList:
+      type: object
+      required:
+      - results
+      - next
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/ChartRepository'
+        next:
+          type: string
+          format: uri
+          nullable: true
+    PaginatedChartSummaryList:
+      type: object
+      required:
+      - results
+      - next
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/ChartSummary'
+        next:
+          type: string
+          format: uri
+          nullable: true
     PaginatedClusterList:
       type: object
       required:
@@ -8556,6 +9522,20 @@ components:
           type: array
           items:
             $ref: '#/components/schemas/Freeze'
+        next:
+          type: string
+          format: uri
+          nullable: true
+    PaginatedHookRunList:
+      type: object
+      required:
+      - results
+      - next
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/HookRun'
         next:
           type: string
           format: uri
@@ -8781,6 +9761,16 @@ components:
           type: integer
           description: 60 by default. With 0, on request only.
       additionalProperties: false
+    PatchedChartRepositoryChangeRequest:
+      type: object
+      properties:
+        url:
+          type: string
+          minLength: 1
+        poll_minutes:
+          type: integer
+          description: 60 by default. With 0, on request only.
+      additionalProperties: false
     PatchedClusterChangeRequest:
       type: object
       properties:
@@ -8822,7 +9812,7 @@ components:
           nullable: true
         source:
           type: object
-          description: One of `bundle`, `image` and `package`. The other fields go with `package`.
+          description: One of `bundle`, `chart`, `git`, `image` and `package`. The other fields go with `chart` or `git` or `package`.
           additionalProperties: false
           properties:
             bundle:
@@ -8830,6 +9820,42 @@ components:
               minLength: 1
               maxLength: 253
               description: The digest of an uploaded bundle.
+              nullable: true
+            chart:
+              type: string
+              minLength: 1
+              maxLength: 253
+              description: A Helm chart's name in its repository.
+              nullable: true
+            repository:
+              type: string
+              minLength: 1
+              maxLength: 500
+              description: A chart repository as `https://…`, or a folder of a registry as `oci://…`.
+              nullable: true
+            version:
+              type: string
+              minLength: 1
+              maxLength: 64
+              description: A version, or a range such as `1.2.x`.
+              nullable: true
+            git:
+              type: string
+              minLength: 1
+              maxLength: 500
+              description: A Git repository, as `https://…`.
+              nullable: true
+            ref:
+              type: string
+              minLength: 1
+              maxLength: 253
+              description: A branch, which is followed, or a tag or a commit. With none, the default branch.
+              nullable: true
+            path:
+              type: string
+              minLength: 1
+              maxLength: 253
+              description: The folder with the chart, kustomization, bundle or manifests. With none, the top.
               nullable: true
             image:
               type: string
@@ -8841,12 +9867,6 @@ components:
               type: string
               minLength: 1
               maxLength: 253
-              nullable: true
-            version:
-              type: string
-              minLength: 1
-              maxLength: 64
-              description: A version, or a range such as `1.2.x`.
               nullable: true
             channels:
               type: array
@@ -8881,10 +9901,29 @@ components:
           maxItems: 100
           description: 'Where the operator works. With none: everywhere if it can, else in its own namespace.'
           nullable: true
+        values:
+          type: object
+          description: A chart's values. A null removes one of its defaults.
+          nullable: true
+        secret_values:
+          type: object
+          writeOnly: true
+          nullable: true
+          description: Merged over `values`. It is encrypted, and never given back. Left out it is kept, and a null clears it.
+        release_name:
+          type: string
+          maxLength: 53
+          description: What a chart sees as `.Release.Name`. With none, the extension's name.
+          nullable: true
         config:
           type: object
           description: Changes to the rendered objects.
           nullable: true
+        secret_config:
+          type: object
+          writeOnly: true
+          nullable: true
+          description: Merged over `config`, whose keys it has. Lists are appended. It is encrypted, and never given back. Left out it is kept, and a null clears it.
         drift:
           type: object
           additionalProperties: false
@@ -9498,10 +10537,20 @@ components:
               type: array
               items:
                 type: string
+            follows:
+              type: boolean
         risks:
           type: array
           items:
             $ref: '#/components/schemas/Risk'
+        lookups:
+          type: array
+          items:
+            type: string
+          description: What its chart reads from the cluster, in words.
+        provisional:
+          type: boolean
+          description: The installer may not read that yet, so it is rendered again.
         grant:
           type: array
           items:
@@ -9540,6 +10589,8 @@ components:
       - version
       - resolution
       - risks
+      - lookups
+      - provisional
       - grant
       - notes
     RegistryCredential:
@@ -9603,6 +10654,11 @@ components:
           type: array
           items:
             $ref: '#/components/schemas/ObjectKey'
+        hooks:
+          type: array
+          items:
+            $ref: '#/components/schemas/ObjectKey'
+          description: The delete hooks that will run.
         custom_resources:
           type: array
           items:
@@ -9616,6 +10672,7 @@ components:
       - policy
       - deleted
       - kept
+      - hooks
       - custom_resources
       - needed_by
     Resolution:
@@ -9748,8 +10805,19 @@ components:
           description: The bundle image, by digest.
         catalog:
           type: string
+        format:
+          type: string
+          description: That of its bundle.
         install_mode:
           type: string
+        lookups:
+          type: array
+          items:
+            $ref: '#/components/schemas/Lookup'
+          description: What its chart reads from the cluster.
+        provisional:
+          type: boolean
+          description: It was rendered without reading the cluster, and is never applied.
         warnings:
           type: array
           items:
@@ -9896,7 +10964,10 @@ components:
       - version
       - image
       - catalog
+      - format
       - install_mode
+      - lookups
+      - provisional
       - warnings
       - findings
       - waivers
@@ -10226,6 +11297,8 @@ components:
           - OwnershipConflict
           - ApplyRejected
           - WriteIgnored
+          - HookRunning
+          - HookFailed
           - RollingOut
           - RolloutStuck
           - PruneBlocked
@@ -10265,12 +11338,21 @@ components:
               type: array
               items:
                 type: string
+            follows:
+              type: boolean
           description: The version it is heading for, and why.
         pinned_revision:
           type: integer
           nullable: true
         paused_by:
           type: string
+        secret_keys:
+          type: object
+          additionalProperties:
+            type: array
+            items:
+              type: string
+          description: By write-only field, the dotted paths of what is stored in it.
         observed_generation:
           type: integer
           maximum: 2147483647
@@ -10318,6 +11400,7 @@ components:
       - resolution
       - pinned_revision
       - paused_by
+      - secret_keys
       - observed_generation
       - reconciled_at
       - conditions
@@ -11065,7 +12148,7 @@ tags:
 - name: Accounts
   description: Installer accounts, and the reviews of their rights.
 - name: Sources
-  description: Catalogs and their packages, uploaded bundles, and registry credentials.
+  description: Catalogs and chart repositories with what they offer, uploaded bundles, and registry credentials.
 - name: History
   description: Events, permission audits, and the sinks that events are sent to.
 - name: People

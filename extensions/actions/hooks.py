@@ -1,12 +1,12 @@
 """Getting past a hook that has failed, or that does not finish."""
 
 from django.contrib.auth.models import User
-from django.core.exceptions import PermissionDenied, ValidationError
+from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import F
 from django.utils import timezone
 
-from extensions.actions.access import may_approve, name_of
+from extensions.actions.access import name_of, require_approver
 from extensions.actions.errors import ConflictError
 from extensions.actions.records import lock, locked
 from extensions.actions.revisions import LONGEST_NOTE
@@ -30,8 +30,7 @@ def retry_hook(user: User, hook: HookRun) -> HookRun:
 def skip_hook(user: User, hook: HookRun, *, note: str) -> HookRun:
     """Go on without it. What was approved included the hook, so this is for approvers."""
     extension = lock(hook.extension)
-    if not may_approve(user, account := extension.service_account):
-        raise PermissionDenied(f"Only an administrator of the cluster, or an approver for {account}, may do this.")
+    require_approver(user, extension.service_account)
     if not note.strip() or len(note) > LONGEST_NOTE:
         raise ValidationError({"note": f"Say why this is safe, in at most {LONGEST_NOTE} characters."})
     hook = _holding_up(extension, hook)

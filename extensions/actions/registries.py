@@ -14,8 +14,10 @@ from extensions.actions.errors import blaming
 from extensions.actions.records import lock, save_checked
 from extensions.errors import InputError
 from extensions.events.recording import record_created, record_deleted, record_updated
+from extensions.jobs.dispatch import make_due
+from extensions.jobs.kinds import LISTINGS
 from extensions.jobs.wake import refresh_soon, wake
-from extensions.models import Catalog, Extension, Pull, Reason, RegistryCredential
+from extensions.models import Catalog, ChartRepository, Extension, Pull, Reason, RegistryCredential
 from extensions.net import pools
 from extensions.registry.access import read_docker_config
 from extensions.registry.references import names_a_host, parse_reference
@@ -123,6 +125,7 @@ def _try_again(credential: RegistryCredential) -> None:
     failing = Pull.objects.filter(failures__gt=0)
     followers = list(Extension.objects.filter(followed_pulls__in=forgotten | failing).values_list("pk", flat=True))
     forgotten.delete()
+    make_due(LISTINGS, ChartRepository.objects.filter(team=credential.team, failures__gt=0))
     if credential.team is None:
         refresh_soon(Catalog.objects.filter(failures__gt=0))
     wake(

@@ -9,7 +9,7 @@ from django.db import transaction
 from django.http import Http404
 from django.utils import timezone
 
-from extensions.actions.access import administers, may_approve, name_of, require_administrator
+from extensions.actions.access import administers, name_of, require_administrator, require_approver
 from extensions.actions.candidates import note_change
 from extensions.actions.errors import ConflictError, StaleError
 from extensions.actions.extensions import next_generation
@@ -119,8 +119,7 @@ def _decide(user: User, revision: Revision, decision: Decision, note: str) -> Re
     if not (extension := Extension.objects.select_for_update(no_key=True).filter(pk=revision.extension_id).first()):
         raise Http404("No such extension.")
     account = extension.service_account
-    if not may_approve(user, account):
-        raise PermissionDenied(f"Only an administrator of the cluster, or an approver for {account}, may do this.")
+    require_approver(user, account)
     if len(note) > LONGEST_NOTE:
         raise ValidationError({"note": f"At most {LONGEST_NOTE} characters."})
     revision = extension.revisions.get(pk=revision.pk)

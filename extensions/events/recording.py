@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from extensions.events.outbox import enqueue
 from extensions.manifests.values import same
-from extensions.models import Bundle, Event, EventType, RegistryCredential, Sink, Token
+from extensions.models import Bundle, ChartRepository, Event, EventType, RegistryCredential, Sink, Token
 from extensions.models.base import Subject
 from extensions.models.declaration import FIELDS, WRITE_ONLY_FIELDS
 
@@ -90,7 +90,7 @@ def audience_of(thing: Declared) -> dict[str, Any]:
         return {"owner": thing.key.user}
     if isinstance(thing, Bundle):
         return {"team_ids": list(thing.teams.values_list("pk", flat=True))}
-    if isinstance(thing, Sink | RegistryCredential) and thing.team_id:
+    if isinstance(thing, Sink | RegistryCredential | ChartRepository) and thing.team_id:
         return {"team_ids": [thing.team_id]}
     return {}
 

@@ -198,7 +198,7 @@ FIELDS = (
         is_set=True,
         basic=True,
         help="Where the operator works. With none: everywhere if it can, else in its own namespace. "
-        "Plain manifests have no install modes, so leave it empty for those.",
+        "Only an OLM bundle has install modes, so leave it empty for anything else.",
         suggests="namespaces",
     ),
     Field(

@@ -4,7 +4,7 @@ from django.contrib.auth.models import User
 from django.db.models import QuerySet
 
 from extensions.actions.chart_repositories import register_repository, update_repository
-from extensions.actions.gitops.connections import _keep_team
+from extensions.actions.gitops.connections import keep_team
 from extensions.actions.gitops.documents import Declaration, Kind, Spec, own_team_named, without
 from extensions.actions.gitops.schemas import BLANK, GIVEN, NUMBER
 from extensions.manifests.schemas import fields
@@ -26,5 +26,5 @@ class ChartRepositoryKind(Kind[ChartRepository]):
         register_repository(user, name=declared.name, **values)
 
     def update(self, user: User, row: ChartRepository, declared: Declaration) -> None:
-        _keep_team(row.team, declared)
+        keep_team(row.team, declared)
         update_repository(user, row, **without(declared.spec, "team"))

@@ -39,7 +39,7 @@ class RegistryCredentialKind(Kind[RegistryCredential]):
         self._check_hosts(create_credential(user, name=declared.name, **values), declared)
 
     def update(self, user: User, row: RegistryCredential, declared: Declaration) -> None:
-        _keep_team(row.team, declared)
+        keep_team(row.team, declared)
         self._check_hosts(update_credential(user, row, **without(declared.spec, "team", "hosts")), declared)
 
     def needs(self, row: RegistryCredential) -> str:
@@ -73,7 +73,7 @@ class SinkKind(Kind[Sink]):
         create_sink(user, name=declared.name, **values)
 
     def update(self, user: User, row: Sink, declared: Declaration) -> None:
-        _keep_team(row.team, declared)
+        keep_team(row.team, declared)
         update_sink(user, row, **without(declared.spec if row.host else self._first_values(declared), "team"))
 
     def needs(self, row: Sink) -> str:
@@ -95,6 +95,6 @@ def _name(team: Group | None) -> str:
     return team.name if team else ""
 
 
-def _keep_team(team: Group | None, declared: Declaration) -> None:
+def keep_team(team: Group | None, declared: Declaration) -> None:
     if declared.spec["team"] != _name(team):
         raise ValidationError({"team": f"It is {_name(team) or 'none'}, and cannot change. Delete the record first."})

@@ -25,7 +25,7 @@ JSON_TEXT = TEXT | {"nullable": True, "description": "JSON text, or null where t
 CHANGES = list_of(_record({"path": TEXT, "from": JSON_TEXT, "to": JSON_TEXT}))
 ANY_VALUE = {"description": "Any JSON value. Left out where it may be a secret.", "nullable": True}
 FIELD_CHANGES = map_of(_record({}, **{"from": ANY_VALUE, "to": ANY_VALUE}))
-RESOLUTION = _record({}, version=TEXT, path=TEXTS, explanation=TEXTS)
+RESOLUTION = _record({}, version=TEXT, path=TEXTS, explanation=TEXTS, follows={"type": "boolean"})
 MANIFESTS = list_of(_record({"apiVersion": TEXT, "kind": TEXT, "metadata": {"type": "object"}}))
 CONDITION = _record(
     dict.fromkeys(("type", "reason", "message"), TEXT)

@@ -116,7 +116,7 @@ def edit(request: Request, cluster: str, name: str) -> HttpResponse:
 @require_POST
 def reconcile(request: Request, cluster: str, name: str) -> HttpResponse:
     extension = find_extension(request, cluster, name)
-    request_pass(request.user, extension)
+    request_pass(request.user, extension, render="render" in request.GET)
     return done(request, f"{extension} is queued for a pass.", extension_url(extension))
 
 
