@@ -22,6 +22,7 @@ from extensions.bundles.files import MANIFEST_SUFFIXES, Files
 from extensions.bundles.model import LoadedBundle, Renderer, RenderOptions, Shipped, defined_apis
 from extensions.bundles.registry_v1.schemas import ANNOTATIONS, CSV_KIND
 from extensions.bundles.schemas import RBAC
+from extensions.bundles.sops import refuse_encrypted
 from extensions.errors import InputError
 from extensions.manifests.kinds import CRD
 from extensions.manifests.objects import MAX_LABEL_LENGTH, Manifest, ObjectKey
@@ -54,13 +55,15 @@ class PlainRenderer(Renderer[LoadedBundle]):
     format = PLAIN
 
     def recognizes(self, files: Files) -> bool:
-        """Refuses a chart among the files: as plain manifests, it would give other objects than it means."""
+        """Refuses a chart or ciphertext: as plain manifests, they would give other objects than they mean."""
         if charts := marker_files(files, ("Chart.yaml",)):
             cause = "Give Leastwise the chart's own folder, with Chart.yaml, spelled so, at its top"
             raise InputError(f"{charts[0]}: this is a Helm chart among other files. {cause}.")
         for path in sorted(files):
             if path.lower().endswith((".tgz", ".tar.gz")) and not is_hidden(path) and _is_packaged_chart(files[path]):
                 raise InputError(f"{path}: this is a Helm chart inside a folder. Give Leastwise that file alone.")
+        taken = {path: data for path, data in files.items() if len(files) == 1 or _may_be_manifest(path)}
+        refuse_encrypted(taken, is_meant_as_object)
         return True
 
     def load(self, files: Files) -> LoadedBundle:
@@ -155,6 +158,25 @@ def marker_files(files: Files, names: Collection[str], *, hidden_too: bool = Fal
     return sorted(found, key=lambda path: (path.count("/"), path))
 
 
+def manifest_files(files: Files) -> list[str]:
+    """Those that a plain bundle would not leave out."""
+    budget = Budget()
+
+    def counts(path: str) -> bool:
+        try:
+            return bool(_read_file(path, files[path], budget, alone=False))
+        except InputError:
+            if budget.is_spent:
+                raise
+            return True
+
+    return sorted(filter(counts, files))
+
+
+def _may_be_manifest(path: str) -> bool:
+    return not is_hidden(path) and PurePosixPath(path.lower()).suffix in ("", *MANIFEST_SUFFIXES)
+
+
 def _at_home(subject: Manifest, namespace: str) -> Manifest:
     if subject["kind"] != "ServiceAccount" or subject.get("namespace"):
         return subject
@@ -165,7 +187,7 @@ def _read_file(path: str, data: bytes, budget: Budget, alone: bool) -> list[Ship
     """None for a file that is not meant as a manifest. One that is meant so and is broken is an error."""
     name = PurePosixPath(path.lower())
     named_as_manifest = name.suffix in MANIFEST_SUFFIXES
-    if not alone and (is_hidden(path) or (name.suffix and not named_as_manifest)):
+    if not alone and not _may_be_manifest(path):
         return None
     try:
         objects = read_objects(data, path, budget)

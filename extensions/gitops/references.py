@@ -8,6 +8,7 @@ from typing import Any
 from extensions.archives import MIB
 from extensions.bundles.files import pack, read_path
 from extensions.bundles.helm.values import read_values
+from extensions.bundles.sops import is_encrypted
 from extensions.errors import InputError
 from extensions.gitops.scalars import typed_config
 from extensions.manifests.yaml import decode, read_documents
@@ -87,7 +88,7 @@ def _fill(spec: dict[str, Any], target: str, path: Path | None) -> None:
 
 def _mapping_in(path: Path, target: str) -> dict[str, Any]:
     mapping = (_read_config if target == "secret_config" else read_values)(read_file(path), str(path))
-    if isinstance(seal := mapping.get("sops"), dict) and "mac" in seal:
+    if is_encrypted(mapping):
         raise InputError(f"{path}: is encrypted with SOPS. Decrypt it first.")
     if not mapping and target != "values":  # far more often a step of a pipeline that failed than a wish
         raise InputError(f"{path}: is empty. To clear what is stored, declare `{target}: null`.")

@@ -117,6 +117,39 @@ def test_files_as_windows_saves_them_give_the_same_objects(encoding):
     assert objects_of(saved) == objects_of(files)
 
 
+@pytest.mark.parametrize("stray", [yaml(SECRET), yaml(SECRET) + b"\ttype: a\n"], ids=["sound", "broken"])
+def test_a_kustomization_in_a_subfolder_does_not_drop_the_manifests_around_it(stray):
+    files = BASE | {"key.yaml": stray, "base-two/key.json": stray, ".ci/key.yaml": stray, "README.md": stray}
+    message = refusal(files)
+    assert message.startswith("base/kustomization.yaml is in a subfolder")
+    assert ": base-two/key.json, key.yaml. " in message
+    assert [item.name for item in load_bundle(files, "kustomize").shipped] == ["settings"]
+
+
+SEALED = yaml(SECRET | {"sops": {"mac": "ENC[x]"}})
+
+
+@pytest.mark.parametrize(
+    ("fields", "name", "content"),
+    [
+        ({}, "key.yaml", SEALED),
+        ({"patches": [{"path": "patch.yaml"}]}, "patch.yaml", SEALED),
+        ({"secretGenerator": [{"name": "a", "envs": ["a.env"]}]}, "a.env", b"A=ENC[x]\nsops_mac=ENC[x]\n"),
+    ],
+)
+def test_what_sops_encrypted_is_refused_unless_it_is_stored(fields, name, content):
+    files = kustomized({name: content}, **fields)
+    assert refusal(files).startswith(f"{name}: is encrypted with SOPS")
+    assert load_bundle(files, "kustomize").shipped
+
+
+def test_ciphertext_that_is_unused_or_copied_whole_is_no_obstacle():
+    files = kustomized(
+        {"unused.yaml": SEALED, "a.yaml": SEALED}, configMapGenerator=[{"name": "a", "files": ["a.yaml"]}]
+    )
+    assert len(objects_of(files)) == 2
+
+
 def test_several_overlays_are_named_with_the_way_to_choose():
     message = refusal(BASE | overlay("prod") | overlay("test"))
     assert "several kustomizations to build: overlays/prod, overlays/test. Choose one by" in message

@@ -65,6 +65,7 @@ def test_an_image_is_mirrored_in_arguments_commands_and_variables(text, expected
         "--verify-images=false",
         "--disk-image=disks/boot.img",
         "--image=$(IMAGE)",
+        "--default-image=nginx",
         "12:30",
     ],
 )
@@ -78,6 +79,16 @@ def test_a_short_name_counts_after_a_flag_or_in_a_variable_that_is_named_for_it(
     container = rendered(args=["--image", "redis:7", "redis:7"], env=[{"name": n, "value": "redis:7"} for n in names])
     assert container["args"] == ["--image", "m.test/d/library/redis:7", "redis:7"]
     assert [entry["value"] for entry in container["env"]] == [*["m.test/d/library/redis:7"] * 2, "redis:7"]
+
+
+def test_a_name_with_neither_host_nor_tag_counts_only_as_a_whole_related_image():
+    given = {"RELATED_IMAGE_A": "grafana/agent", "RELATED_IMAGE_B": "busybox,nginx", "OPERATOR_IMAGE": "grafana/agent"}
+    container = rendered(env=[{"name": name, "value": value} for name, value in given.items()])
+    assert [entry["value"] for entry in container["env"]] == [
+        "m.test/d/grafana/agent",
+        "busybox,nginx",
+        "grafana/agent",
+    ]
 
 
 def test_what_an_earlier_release_installed_is_mirrored_only_at_the_next_edit(operator, monkeypatch):

@@ -113,3 +113,21 @@ def test_a_broken_manifest_is_an_error_whatever_its_file_is_called(files):
     broken = b"{apiVersion: v1, kind: ConfigMap, metadata: {name: a, labels: {a: 1}}}"
     with pytest.raises(InputError, match="manifests/extra"):
         load_bundle(files | {"manifests/extra": broken})
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_what_sops_encrypted_is_refused_unless_it_is_stored(encoding):
+    sealed = manifest("v1", "Secret", "db", stringData={"password": "ENC[x]"}, sops={"mac": "ENC[x]"})
+    [content] = plain_files(sealed).values()
+    files = plain_files(config_map()) | {"db.yaml": content.decode().encode(encoding)}
+    with pytest.raises(InputError, match=r"^db\.yaml: is encrypted with SOPS"):
+        load_bundle(files)
+    assert len(render(load_bundle(files, "plain"), RenderOptions("widgets", "ops")).objects) == 2
+
+
+def test_ciphertext_that_is_left_out_or_decrypted_on_the_cluster_is_no_obstacle():
+    seal = {"sops": {"mac": "ENC[x]"}}
+    [hidden] = plain_files(manifest("v1", "Secret", "db", **seal)).values()
+    files = plain_files(manifest("isindir.github.com/v1alpha3", "SopsSecret", "db", **seal))
+    [item] = load_bundle(files | {".ci/db.yaml": hidden, "values.yaml": b"a: ENC[x]\nsops: {mac: x}"}).shipped
+    assert item.manifest["sops"] == seal["sops"]

@@ -7,7 +7,8 @@ from extensions.bundles.documents import read_each, read_objects
 from extensions.bundles.files import KUSTOMIZATION_NAMES, MANIFEST_SUFFIXES, Files
 from extensions.bundles.kustomize.references import Walk
 from extensions.bundles.model import LoadedBundle
-from extensions.bundles.plain import PlainRenderer, is_hidden, marker_files, prepared
+from extensions.bundles.plain import PlainRenderer, is_hidden, manifest_files, marker_files, prepared
+from extensions.bundles.sops import refuse_encrypted
 from extensions.errors import InputError
 from extensions.manifests.yaml.builder import Budget
 
@@ -20,7 +21,19 @@ class KustomizeRenderer(PlainRenderer):
     format = KUSTOMIZATION
 
     def recognizes(self, files: Files) -> bool:
-        return bool(_kustomizations(files))
+        """Refuses ciphertext, and manifests that a kustomization in a subfolder would leave out, to be pruned."""
+        if not (found := _kustomizations(files)):
+            return False
+        root, folders = _root(files), tuple(path.removesuffix(basename(path)) for path in found)
+        if strays := manifest_files({path: data for path, data in files.items() if not path.startswith(folders)}):
+            raise InputError(
+                f"{root} is in a subfolder, and building it would leave out the manifests around it: "
+                f"{_listed(strays)}. List them and its folder in a kustomization.yaml at the top, or give Leastwise "
+                "that folder alone."
+            )
+        walk = Walk(files).start(dirname(root))
+        refuse_encrypted({path: data for path, data in walk.files.items() if path not in walk.data})
+        return True
 
     def load(self, files: Files) -> LoadedBundle:
         from extensions.bundles.kustomize.building import build  # other formats need not wait for it
