@@ -5,6 +5,7 @@ from typing import IO
 from django.contrib.auth.models import Group, User
 from django.core.exceptions import PermissionDenied, ValidationError
 from django.db import transaction
+from django.db.models import Q
 from django.utils import timezone
 
 from extensions.actions.access import name_of
@@ -12,7 +13,8 @@ from extensions.actions.errors import ConflictError, blaming
 from extensions.actions.records import delete_unless_used, lock
 from extensions.bundles.files import MAX_ARCHIVE_BYTES, Files, read_archive
 from extensions.events.recording import record_created, record_updated
-from extensions.models import Bundle, Cluster, ServiceAccount
+from extensions.models import Bundle, Cluster, Extension, ServiceAccount
+from extensions.models.extensions import ExtensionQuerySet
 
 
 def upload_bundle(user: User, *, file: IO[bytes], filename: str, team: Group | None = None) -> tuple[Bundle, bool]:
@@ -49,14 +51,19 @@ def uploading_teams(user: User) -> list[Group]:
     return list(user.groups.filter(pk__in=installing.union(administering).values("pk")).order_by("name"))
 
 
+def extensions_using(bundle: Bundle) -> ExtensionQuerySet:
+    """One whose chart lacked its dependencies runs another bundle than the one that it declares, and uses both."""
+    return Extension.objects.filter(Q(bundle=bundle) | Q(source__bundle=bundle.digest))
+
+
 @transaction.atomic
 def delete_bundle(user: User, bundle: Bundle) -> None:
     bundle = lock(bundle, to_delete=True)  # so that no other team uploads or installs it meanwhile
     owners = set(bundle.teams.all())
     if not user.is_superuser and not (owners and owners <= set(uploading_teams(user))):
         raise PermissionDenied("Only an overall administrator may delete a bundle that is not your teams' alone.")
-    visible = bundle.extensions.visible_to(user)
-    if not visible and bundle.extensions.exists():
+    visible = extensions_using(bundle).visible_to(user)
+    if not visible and extensions_using(bundle).exists():
         raise ConflictError(f"{bundle} is still used by another team's extension.")
     delete_unless_used(user, bundle, visible)
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 
 from extensions.bundles.files import Collector, Files
+from extensions.bundles.helm.chart import read_metadata
 from extensions.catalogs.versions import Version, parse_chart_range
 from extensions.charts.dependencies import SUBCHARTS, Dependency, lock_name, locked_dependencies, missing_dependencies
 from extensions.errors import InputError
@@ -32,24 +33,26 @@ def completed(files: Files, access: RegistryAccess, deadline: Deadline, neighbou
             subchart = _fetch(dependency, access, deadline, neighbours)
         folder = f"{SUBCHARTS}/{dependency.name}/"
         if any(path.startswith(folder) for path in collector.files):  # another version of it, under an alias
-            folder = f"{SUBCHARTS}/{dependency.name}-{dependency.version}/"
+            folder = f"{SUBCHARTS}/{dependency.name}-{_version_of(subchart)}/"
         _gather(collector, folder, subchart)
     return collector.files
 
 
 def _locked(files: Files) -> list[Dependency]:
-    """The lock's entry for each dependency that is missing."""
+    """Each dependency that is missing, and a remote one as its lock has it. The commit fixes a neighbour."""
     if not (missing := missing_dependencies(files)):
         return []
     if odd := [each.name for each in missing if not _NAME.fullmatch(each.name)]:
         raise InputError(f"{quoted(odd[0])} is not a name that a dependency can have.")
     if homeless := [each.name for each in missing if not each.repository]:
         raise InputError(f"{SUBCHARTS}/ lacks {', '.join(homeless)}, for which the chart names no repository.")
+    found = [each for each in missing if each.repository.startswith(LOCAL)]
+    if not (remote := [each for each in missing if each not in found]):
+        return list(dict.fromkeys(found))
     if (lock := locked_dependencies(files)) is None:
-        names = ", ".join(each.name for each in missing)
+        names = ", ".join(each.name for each in remote)
         raise InputError(f"{SUBCHARTS}/ lacks {names}, and there is no {lock_name(files)} to fetch by. {UPDATE}")
-    found = []
-    for each in missing:
+    for each in remote:
         # In order, since a chart may name one dependency twice, with ranges that overlap.
         if not (entry := next((entry for entry in lock if _satisfies(entry, each)), None)):
             asked = f"{each.name} within {quoted(each.version)} from the repository that the chart names"
@@ -63,7 +66,11 @@ def _satisfies(entry: Dependency, asked: Dependency) -> bool:
     is_same_place = entry.repository.rstrip("/") == asked.repository.rstrip("/")
     if entry.name != asked.name or not (is_same_place or asked.repository.startswith(_ALIASES)):
         return False
-    version = Version.of_chart(entry.version)
+    return _is_within(entry.version, asked)
+
+
+def _is_within(text: str, asked: Dependency) -> bool:
+    version = Version.of_chart(text)
     return version is not None and version in parse_chart_range(asked.version or ">=0.0.0-0")
 
 
@@ -72,7 +79,14 @@ def _fetch(dependency: Dependency, access: RegistryAccess, deadline: Deadline, n
         return fresh(fetch_chart(dependency.repository, dependency.name, dependency.version, access, deadline))
     if not neighbours:
         raise InputError(f"{LOCAL} works only in Git. Run `helm dependency build` before you package the chart.")
-    return neighbours(dependency.repository.removeprefix(LOCAL))
+    neighbour = neighbours(dependency.repository.removeprefix(LOCAL))
+    if not _is_within(version := _version_of(neighbour), dependency):
+        raise InputError(f"its version {quoted(version)} is not within {quoted(dependency.version)}.")
+    return neighbour
+
+
+def _version_of(chart: Files) -> str:
+    return str(read_metadata(chart)["version"])
 
 
 def _gather(collector: Collector, folder: str, files: Files) -> None:

@@ -2,14 +2,15 @@
 
 from typing import Any, Self
 
+from django.apps import apps
 from django.contrib.auth.models import Group, User
 from django.db import models, transaction
 from django.db.models import Q
+from django.db.models.fields.json import KT
 
 from extensions.bundles.files import Files, digest_of, pack, read_archive
 from extensions.bundles.model import LoadedBundle
 from extensions.bundles.render import load_bundle
-from extensions.models.accounts import ServiceAccount
 from extensions.models.base import Record, Subject, reads_everything
 from extensions.models.fields import ForeignJSONField, ForeignTextField, seal_bytes
 from extensions.models.sealed import SealedContent
@@ -21,8 +22,9 @@ class BundleQuerySet(models.QuerySet["Bundle"]):
     def visible_to(self, user: User) -> Self:
         if reads_everything(user):
             return self
-        in_use = Q(extensions__service_account__in=ServiceAccount.objects.visible_to(user))
-        return self.filter(pk__in=Bundle.objects.filter(Q(teams__user=user) | in_use))
+        extensions = apps.get_model("extensions", "Extension").objects.visible_to(user)  # its module imports this one
+        in_use = Q(pk__in=extensions.values("bundle")) | Q(digest__in=extensions.values(digest=KT("source__bundle")))
+        return self.filter(Q(pk__in=Bundle.objects.filter(teams__user=user)) | in_use)
 
     def uploads(self) -> Self:
         """Without those that only came from an image or a catalog."""

@@ -30,11 +30,13 @@ class UploadSource(Source):
 
     def choose(self, extension: Extension) -> Choice:
         digest, at_hand = extension.source["bundle"], extension.bundle
-        upload = at_hand if at_hand and at_hand.digest == digest else Bundle.objects.get(digest=digest)
-        if not _is_incomplete(upload):
+        upload = at_hand if at_hand and at_hand.digest == digest else Bundle.objects.filter(digest=digest).first()
+        if upload and not _is_incomplete(upload):
             return Choice(upload)
         if at_hand and at_hand != upload:
-            return Choice(at_hand)
+            return Choice(at_hand)  # the completed chart, which needs nothing more of the upload
+        if not upload:
+            raise Halt(Reason.SOURCE_UNAVAILABLE, f"No bundle has the digest {digest}. Upload it again.")
         Bundle.objects.keep(upload)  # a plan's may be only in memory, where no worker finds it
         credentials = RegistryCredential.objects.for_account(extension.service_account)
         reference = f"What {upload} ({digest}) depends on"

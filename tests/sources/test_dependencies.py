@@ -4,14 +4,21 @@ import uuid
 import pytest
 import yaml
 
+from extensions.actions.bundles import delete_bundle
+from extensions.actions.errors import ConflictError
 from extensions.errors import InputError
 from extensions.ingest.dependencies import completed
+from extensions.models import Bundle
 from extensions.programs.confinement import scratch_folder
 from extensions.registry.errors import RegistryError
 from extensions.registry.transport import Deadline
+from extensions.sources import choose_bundle
+from tests.ingest.support import work_off_pulls
 from tests.sources.support import ANYONE, access_to, folder_from, needing, under, versions
+from tests.support.bundles import config_map
 from tests.support.chart_repositories import helm, package, push_chart
 from tests.support.charts import chart_files
+from tests.support.forms import form_data
 
 
 def complete(files, access=ANYONE):
@@ -92,3 +99,40 @@ def test_a_neighbour_in_git_is_taken_with_its_own_dependencies(git, charts):
     for path, cause in [("out", "leads out of the repository"), ("loop", "depends on itself")]:
         with pytest.raises(InputError, match=cause):
             folder_from(git.url, path=path)
+
+
+def test_a_neighbour_needs_no_lock_and_must_be_within_the_range(git, charts):
+    charts.publish(*versions("1.0.0", name="cache"))
+    neighbour, remote = ("common", "1.x", "file://../common"), ("cache", "1.x", charts.url)
+    git.commit(
+        under("common", chart_files(name="common", version="1.1.0"))
+        | under("unlocked", needing(neighbour))
+        | under("stale", needing(remote, neighbour, locked=["1.0.0"]))
+        | under("mixed", needing(neighbour, remote))
+        | under("newer", needing(("common", "2.x", "file://../common")))
+    )
+    assert subcharts(folder_from(git.url, path="unlocked").files) == {"charts/common": "1.1.0"}
+    assert subcharts(folder_from(git.url, path="stale").files).keys() == {"charts/common", "charts/cache"}
+    for path, cause in [("mixed", "lacks cache, and there is no Chart.lock"), ("newer", "is not within '2.x'")]:
+        with pytest.raises(InputError, match=cause):
+            folder_from(git.url, path=path)
+
+
+def test_an_upload_that_was_completed_is_still_in_use(operator, charts, administrator, owner, outsider, client):
+    charts.publish(chart_files(config_map(), name="cache"))
+    operator.declare(files=needing(("cache", "1.x", charts.url), locked=["1.0.0"])).run_pass()
+    work_off_pulls()
+    extension = operator.run_pass()
+    upload = Bundle.objects.get(digest=extension.source["bundle"])
+    upload.teams.clear()
+    assert extension.bundle != upload
+
+    with pytest.raises(ConflictError, match="still used by"):
+        delete_bundle(administrator, upload)
+    assert [Bundle.objects.visible_to(user).contains(upload) for user in (owner, outsider)] == [True, False]
+    client.force_login(owner)
+    url = f"/clusters/lab/extensions/{operator.name}/edit/"
+    assert client.post(url, form_data(client.get(url)) | {"progress_deadline_minutes": 5}).status_code == 302
+
+    upload.delete()
+    assert choose_bundle(operator.extension).bundle == extension.bundle

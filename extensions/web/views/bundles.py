@@ -7,9 +7,9 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
 
-from extensions.actions.bundles import delete_bundle, upload_bundle, uploading_teams
+from extensions.actions.bundles import delete_bundle, extensions_using, upload_bundle, uploading_teams
 from extensions.actions.charts import chart_in
-from extensions.models import Bundle, Extension
+from extensions.models import Bundle
 from extensions.web.forms.catalogs import UploadForm
 from extensions.web.forms.extensions import clusters_to_install_on
 from extensions.web.lists import Filters, list_page, paginated
@@ -39,7 +39,7 @@ def index(request: Request) -> HttpResponse:
 def detail(request: Request, digest: str) -> HttpResponse:
     user = request.user
     bundle = get_object_or_404(Bundle.objects.visible_to(user), digest=digest)
-    extensions = Extension.objects.visible_to(user).filter(bundle=bundle)
+    extensions = extensions_using(bundle).visible_to(user)
     owners = set(bundle.teams.all())
     chart = None if request.htmx else chart_in(bundle)  # the live part lists only extensions
     return page(
