@@ -15,6 +15,7 @@ from extensions.actions.errors import ConflictError, StaleError, blaming
 from extensions.actions.records import check_fields, lock, locked
 from extensions.bundles.helm import HELM
 from extensions.events.recording import field_changes
+from extensions.manifests.values import same
 from extensions.models import Bundle, Cluster, Extension, HeldByPin, ServiceAccount, UninstallPolicy
 from extensions.models.declaration import FIELDS, WRITE_ONLY_FIELDS, Effect, fields_named
 from extensions.models.policies import strictest
@@ -88,7 +89,8 @@ def replaced(
     _keep_release_name(extension, declaration["release_name"])
     before = extension.declaration()
     candidate = Candidate(extension, before | dict.fromkeys(_seal(extension, declaration)))
-    _assign(user, extension, declaration, unregistered)
+    kept = {name: value for name, value in before.items() if same(value, declaration[name])}  # YAML makes 1 of 1.0
+    _assign(user, extension, {**declaration, **kept}, unregistered)
     changed = fields_named(names := candidate.changed)
     if extension.deleted_at:
         if not changed or not all(field.while_uninstalling for field in changed):

@@ -7,8 +7,6 @@ from typing import Any, TypeVar, cast
 
 Value = TypeVar("Value")
 
-EXPONENT_FROM = 1e16  # such a float is written without a point, and Postgres gives it back as an integer
-
 
 def copied(value: Value) -> Value:
     """`deepcopy` takes four times as long, which shows in a bundle's megabytes of schemas."""
@@ -22,14 +20,12 @@ def copied(value: Value) -> Value:
 
 
 def same(one: Any, other: Any) -> bool:
-    """Equal, and of the same types throughout. Python takes 1, 1.0 and true for equal."""
+    """Equal as JSON. Python takes 1 and true for equal, and neither Helm nor Kubernetes tells 1 from 1.0."""
     if isinstance(one, dict) and isinstance(other, dict):
         return one.keys() == other.keys() and all(same(item, other[key]) for key, item in one.items())
     if isinstance(one, list) and isinstance(other, list):
         return len(one) == len(other) and all(map(same, one, other))
-    if one == other and isinstance(one, int | float):
-        return type(one) is type(other) or abs(one) >= EXPONENT_FROM
-    return bool(one == other)
+    return bool(one == other) and isinstance(one, bool) == isinstance(other, bool)
 
 
 def dotted_paths(mapping: Mapping[str, Any]) -> Iterator[str]:
@@ -37,6 +33,17 @@ def dotted_paths(mapping: Mapping[str, Any]) -> Iterator[str]:
     for key, item in sorted(mapping.items()):
         step = key.replace(".", r"\.")
         yield from (f"{step}.{rest}" for rest in dotted_paths(item)) if item and isinstance(item, dict) else [step]
+
+
+def overridden(base: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:
+    """The part of `base` that is lost where `over` is merged over it."""
+    lost = {}
+    for key in base.keys() & over.keys():
+        if not (isinstance(base[key], dict) and isinstance(over[key], dict)):
+            lost[key] = base[key]
+        elif inner := overridden(base[key], over[key]):
+            lost[key] = inner
+    return lost
 
 
 def digest(value: Any) -> str:

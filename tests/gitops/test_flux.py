@@ -159,6 +159,35 @@ def test_values_are_merged_in_the_order_of_flux_and_a_secrets_are_sealed(apply):
     assert Extension.objects.get().secret_values == {}
 
 
+def test_a_later_file_overrides_a_target_path_and_inline_values_then_override_both(apply):
+    targets = [{"kind": "Secret", "name": "one", "valuesKey": "n", "targetPath": path} for path in ("a", "b", "c.d")]
+    later = holder("ConfigMap", "later", values_yaml="{a: 2, b: 2, c: {e: 2}}")
+    spec = {"valuesFrom": [*targets, {"kind": "ConfigMap", "name": "later"}], "values": {"b": 3, "c": {"d": 3}}}
+    apply(source(), holder("Secret", "one", n="1"), later, release(**spec))
+    row = Extension.objects.get()
+    assert (row.values, row.secret_values) == ({"a": 2, "b": 3, "c": {"e": 2}}, {"c": {"d": 1}})
+
+
+def test_kept_secret_values_that_override_values_are_named(apply, leastwise, administrator):
+    login = holder("Secret", "login", values_yaml="db: {host: old, password: hunter2}")
+    apply(source(), login, release(valuesFrom=[{"kind": "Secret", "name": "login"}]))
+    warning, moved = "override these values: db.host. ", [source(), release(values={"db": {"host": "new", "port": 1}})]
+    assert warning in leastwise(administrator, "diff", "-f", "-", stdin=text(*moved), status=3).stderr
+    assert warning in apply(*moved).stderr
+
+    declared = Extension.objects.get().declaration()
+    assert warning in apply(document("Extension", "widgets", declared)).stderr
+    assert "override" not in apply(document("Extension", "widgets", declared | {"secret_values": None})).stderr
+
+
+def test_a_setting_that_is_removed_returns_to_its_default(apply):
+    apply(source(), release())
+    defaults = Extension.objects.get().declaration()
+    apply(source(), release(driftDetection={"mode": "disabled"}, timeout="1m"))
+    assert "1 updated" in apply(source(), release()).stdout
+    assert Extension.objects.get().declaration() == defaults
+
+
 def test_post_renderers_and_common_metadata_change_the_objects_as_under_flux(apply):
     patches = [
         {"target": {"kind": "Deployment", "name": ".*"}, "patch": "- {op: add, path: /spec/replicas, value: 3}"},

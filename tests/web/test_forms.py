@@ -6,6 +6,8 @@ from pytest_django.asserts import assertContains, assertNotContains, assertRedir
 
 from extensions.models import Bundle, Cluster, Extension, ServiceAccount, TargetNamespace, Token
 from tests.support.bundles import as_tar, bundle_files
+from tests.support.charts import chart_files
+from tests.support.forms import form_data
 
 RUNS_A_PROGRAM = """\
 current-context: c
@@ -185,3 +187,11 @@ def test_a_member_may_tighten_approval_but_not_go_below_the_floor(signed_in, wai
     assert "approval" in client.post(url, edited(waiting.extension, approval="never")).context["form"].errors
     assertRedirects(client.post(url, edited(waiting.extension, approval="always")), waiting.url)
     assert waiting.extension.approval == "always"
+
+
+def test_an_edit_form_that_is_saved_untouched_changes_nothing(operator, owner, signed_in):
+    operator.declare(files=chart_files(), values={"ratio": 1.0})
+    client, url, before = signed_in(owner), f"/clusters/lab/extensions/{operator.name}/edit/", operator.extension
+    assert client.post(url, form_data(client.get(url))).status_code == 302
+    after = operator.extension
+    assert (after.generation, after.scrutiny, repr(after.values)) == (1, before.scrutiny, "{'ratio': 1.0}")

@@ -2,6 +2,7 @@
 
 import io
 import re
+from contextlib import suppress
 
 from django.contrib.auth.models import Group, User
 from django.core.exceptions import PermissionDenied, ValidationError
@@ -20,9 +21,11 @@ from extensions.actions.gitops.clusters import ON_A_CLUSTER
 from extensions.actions.gitops.documents import Declaration, Kind, Spec, content_in, own_teams_named, without
 from extensions.bundles.files import digest_of, read_archive
 from extensions.events.recording import field_changes
+from extensions.manifests.values import dotted_paths, overridden
 from extensions.models import PRESETS, Bundle, Catalog, CatalogUpload, Extension
 from extensions.models.base import reads_everything
 from extensions.models.declaration import WRITE_ONLY_FIELDS
+from extensions.models.sealed import LostKeyError
 from extensions.planning.holds import held_back
 
 NEEDS_FILE = "It is not stored here, so its file is needed. `leastwise export --to DIR` writes the files too."
@@ -150,6 +153,11 @@ class ExtensionKind(Kind[Extension]):
 
     def prepare(self, user: User, declared: Declaration) -> None:
         declared.spec = checked(declared.spec)
+        if paths := self._overridden_by_kept_secrets(user, declared):
+            declared.warnings.append(
+                f"The stored secret_values are kept, and override these values: {', '.join(paths)}. "
+                "Replace them, or clear them with `secret_values: null`."
+            )
 
     def stored_credentials(self, user: User, row: Extension, spec: Spec) -> set[str]:
         given = spec.keys() & self.credentials
@@ -173,6 +181,13 @@ class ExtensionKind(Kind[Extension]):
         elif self._is_stored(user, row, declared.spec):
             return Candidate(row, row.declaration())
         return candidate_for(user, declared.cluster(), declared.name, declared.spec, if_generation=None if row else 0)
+
+    def _overridden_by_kept_secrets(self, user: User, declared: Declaration) -> list[str]:
+        values = declared.spec["values"]
+        if values and "secret_values" not in declared.spec and (row := self.find(user, declared)):
+            with suppress(LostKeyError):  # the extension's status says so
+                return list(dotted_paths(overridden(values, row.secret_values)))
+        return []
 
     def _is_stored(self, user: User, row: Extension, spec: Spec) -> bool:
         return not field_changes(row.declaration(), without(spec, *self.stored_credentials(user, row, spec)))

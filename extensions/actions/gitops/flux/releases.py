@@ -18,6 +18,7 @@ from extensions.models.declaration import fields_named
 
 DRIFT: dict[str, Spec] = {"enabled": {"repair": True}, "warn": {"repair": False}, "disabled": {"detect": "off"}}
 LONGEST_RELEASE_NAME = 53
+_RESET_IF_ABSENT = ("release_name", "drift", "progress_deadline_minutes")  # Flux has words for these
 _SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600}
 _SPAN = re.compile(r"([0-9]{1,9}(?:\.[0-9]+)?)(ms|s|m|h)")
 
@@ -60,7 +61,7 @@ def _declarations(release: Spec, place: str, companions: Companions, remarks: Re
     except InputError as error:
         remarks.refusals += error.problems
     remarks.raise_refusals()
-    warnings, declares = list(dict.fromkeys(remarks.warnings)), (*declared, "release_name")
+    warnings, declares = list(dict.fromkeys(remarks.warnings)), (*declared, *_RESET_IF_ABSENT)
     return [
         *registrations(place, [namespace], account_home, account),
         Translated(place, "Extension", {"name": name}, declared, warnings, declares=declares),

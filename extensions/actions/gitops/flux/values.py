@@ -3,7 +3,7 @@
 import base64
 import re
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from extensions.actions.gitops.documents import Spec
 from extensions.actions.gitops.flux.companions import Companions, Reference
@@ -21,6 +21,14 @@ _PATH = re.compile(rf"{_KEY}(?:\.{_KEY}|{_INDEX})*")
 _STEP = re.compile(rf"{_INDEX}|({_KEY})")
 _WORDS = {"true": True, "false": False, "null": None}
 _INTEGER = re.compile(r"0|[-+][0-9]{1,18}|[1-9][0-9]{0,17}")
+
+
+class Target(NamedTuple):
+    """An entry with a `targetPath`."""
+
+    steps: list[Step]
+    value: Any
+    is_secret: bool
 
 
 @dataclass
@@ -48,7 +56,8 @@ class Layers:
 
 def values_of(spec: Spec, namespace: str, companions: Companions, remarks: Remarks) -> Spec:
     """`secret_values` only where a Secret was read, so that those which were set in another way are kept."""
-    layers, targeted, reads_secret = Layers(), [], False
+    layers, reads_secret = Layers(), False
+    targeted: list[Target] = []  # those that no later file has overridden, since they beat the inline values too
     for index, entry in enumerate(spec.get("valuesFrom", ())):
         place, wanted = f"spec.valuesFrom.{index}", Reference(entry["kind"], namespace, entry["name"])
         is_secret, key = wanted.kind == "Secret", entry.get("valuesKey") or "values.yaml"
@@ -58,9 +67,12 @@ def values_of(spec: Spec, namespace: str, companions: Companions, remarks: Remar
                 raise InputError(f"{wanted} is not among the documents. Apply it with them, or remove this entry.")
             text = _text(document, key, wanted)
             if entry.get("targetPath"):
-                targeted.append((_steps(entry["targetPath"]), text if entry.get("literal") else _set(text), is_secret))
+                target = Target(_steps(entry["targetPath"]), text if entry.get("literal") else _set(text), is_secret)
+                layers.put(target.steps, target.value, is_secret=is_secret)
+                targeted.append(target)
             else:
-                layers.add(read_values(text, f"{key} of {wanted}"), is_secret=is_secret)
+                layers.add(layer := read_values(text, f"{key} of {wanted}"), is_secret=is_secret)
+                targeted = [each for each in targeted if _uncovered(_with({}, each.steps, each.value), layer)]
         except InputError as error:
             remarks.refusals += [f"{place}: {problem}" for problem in error.problems]
         reads_secret |= is_secret
