@@ -4,13 +4,12 @@ import os
 import shlex
 from collections.abc import Iterator
 from pathlib import Path
-from urllib.parse import urlsplit
 
 import click
 
 from controlplane.cli.from_olm import numbered
 from controlplane.cli.helm import secrets
-from controlplane.cli.helm.comparison import departures
+from controlplane.cli.helm.comparison import departures, refusals
 from controlplane.cli.helm.declaration import Import
 from controlplane.cli.helm.releases import Helm, Release, Values
 from controlplane.cli.output import note, print_documents
@@ -24,6 +23,7 @@ from extensions.manifests.objects import ObjectKey, check_label, check_subdomain
 from extensions.manifests.values import dotted_paths
 from extensions.manifests.yaml import write_documents
 from extensions.rbac.grant import field_manager
+from extensions.registry.urls import check_repository_url
 
 MOST_OBJECTS = 10
 
@@ -34,15 +34,13 @@ def import_() -> None:
 
 
 def _repository(ctx: click.Context, param: click.Parameter, url: str | None) -> str | None:
+    if url is None:
+        return None
     try:
-        parts = urlsplit(url or "oci://none")
-    except ValueError:
-        parts = urlsplit("")
-    if parts.scheme not in ("https", "http", "oci") or not parts.hostname:
-        raise click.BadParameter("Give an address that starts with https:// or oci://. `helm repo list` shows them.")
-    if "@" in parts.netloc:
-        raise click.BadParameter("Leave the login out of the address, and register it with Leastwise.")
-    return url and url.rstrip("/")
+        check_repository_url(url)
+    except InputError as error:
+        raise click.BadParameter(str(error)) from None
+    return url.rstrip("/")
 
 
 @import_.command("helm")
@@ -105,6 +103,8 @@ def import_helm(
         note("The chart is rebuilt from the release's record. For later versions, declare its repository.")
     for warning in _warnings(helm, release, origin, secret_values):
         note(f"Warning: {warning}")
+    if not isinstance(origin, str) and (problems := refusals(release, name, origin, values, secret_values)):
+        note("\n  ".join(["Warning: Leastwise refuses this declaration when it renders it offline:", *problems]))
     note("\n".join(["", *numbered("Next", list(_steps(helm, imported)))]).rstrip())
 
 

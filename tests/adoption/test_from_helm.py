@@ -16,8 +16,9 @@ from tests.adoption.support import adopted, assert_quiet, blocked, shell
 from tests.cli import running
 from tests.gitops.conftest import leastwise  # noqa: F401
 from tests.support import until
-from tests.support.chart_repositories import chart_repository
+from tests.support.chart_repositories import chart_repository, private_authority, push_chart
 from tests.support.charts import chart_files
+from tests.support.registry import serving
 
 PASSWORD = "correct horse battery"
 VALUES = {
@@ -169,6 +170,38 @@ def test_a_repository_is_pinned_to_the_version_that_runs(kube, tmp_path, namespa
 
         repository.withdraw("shop", "1.2.0")
         assert "could not be compared" in imported(namespace, "--repository", repository.url).stderr
+
+
+def test_a_chart_in_an_oci_registry_is_compared_with_the_release(
+    kube, tmp_path, namespace, imported, registry, monkeypatch
+):
+    install(kube, tmp_path, namespace, {}, files=SMALL)
+    push_chart(registry, read_path(tmp_path / "chart"), namespace)
+    tls, authority = private_authority()
+    (tmp_path / "authority.pem").write_text(authority)
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "authority.pem"))
+    with serving(lambda request: request.answer(*request.fetch(registry.host)), tls) as host:
+        result = imported(namespace, "--repository", url := f"oci://{host}/{namespace}")
+    assert declared(result)["Extension"]["spec"]["source"] == {"chart": "shop", "repository": url, "version": "1.2.0"}
+    assert "Warning" not in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("url", "cause"),
+    [("https://charts.test/index.yaml", "not that of a file"), ("https://charts.test/?token=hunter2", "no ? or #")],
+)
+def test_a_repository_that_the_server_would_refuse_is_refused(namespace, imported, url, cause):
+    said = imported(namespace, "--repository", url, code=2).stderr
+    assert (cause in said, "hunter2" in said) == (True, False)
+
+
+def test_a_declaration_that_leastwise_would_refuse_is_warned_of(kube, tmp_path, namespace, imported):
+    labelled = "{apiVersion: v1, kind: ConfigMap, metadata: {name: shop, labels: {pin: {{ .Values.password }} }}}"
+    install(kube, tmp_path, namespace, {"password": "hunter2hunter2"}, files=SMALL | {"templates/all.yaml": labelled})
+    warnings = imported(namespace).stderr
+    assert "Warning: Leastwise refuses this declaration" in warnings
+    assert "a value reaches metadata.labels.pin of a ConfigMap" in warnings
+    assert "hunter2" not in warnings
 
 
 def test_a_release_that_failed_or_was_post_rendered_is_warned_of(kube, tmp_path, namespace, imported):

@@ -5,11 +5,16 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from controlplane.cli.helm.releases import Helm, Release, objects_in
+from controlplane.cli.helm.releases import Helm, Release, Values, objects_in
 from extensions.bundles.files import Files, pack
+from extensions.bundles.model import LookupsNeededError
+from extensions.bundles.render import RenderOptions, load_bundle, render
+from extensions.charts.dependencies import missing_dependencies
+from extensions.errors import InputError
 from extensions.manifests.diffs import Change, changes_between
 from extensions.manifests.objects import Manifest, ObjectKey
 from extensions.manifests.paths import is_under, pointer
+from extensions.manifests.schemas.builtin import served_apis
 from extensions.manifests.yaml import write_documents
 
 MOST_FIELDS = 3  # of one object
@@ -30,6 +35,27 @@ def departures(helm: Helm, release: Release, chart: Files | str) -> Iterator[str
         changed = [change.path for change in changes_between(installed[key], first[key]) if not _is_checksum(change)]
         if paths := [pointer(path) for path in changed if not any(is_under(path, each) for each in generated)]:
             yield f"{key} differs in {', '.join(paths[:MOST_FIELDS])}{' and more' if paths[MOST_FIELDS:] else ''}"
+
+
+def refusals(release: Release, name: str, chart: Files, values: Values, secret_values: Values) -> tuple[str, ...]:
+    """Why Leastwise's own renderer refuses what Helm has installed, as far as can be told with no cluster."""
+    in_use = {(ObjectKey.of(it).group, it["apiVersion"].rpartition("/")[2], it["kind"]) for it in release.objects}
+    options = RenderOptions(
+        name,
+        release.namespace,
+        served=served_apis() | in_use,
+        values=values,
+        secret_values=secret_values,
+        release_name=release.name,
+    )
+    try:
+        if not missing_dependencies(chart):  # which the server would fetch
+            render(load_bundle(chart), options)
+    except LookupsNeededError:
+        pass
+    except InputError as error:
+        return error.problems
+    return ()
 
 
 def _is_checksum(change: Change) -> bool:
