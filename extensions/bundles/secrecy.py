@@ -48,7 +48,9 @@ def secret_texts(value: Any) -> set[str]:
 
 
 def _references(mapping: Mapping[str, Any]) -> tuple[str, ...]:
-    """A merge replaces a list whole, so a variable's name has to come along with its secret value."""
+    """A merge replaces a list whole, so what names a variable or a manifest in it has to come along with its secret."""
+    if mapping.keys() >= {"apiVersion", "kind", "metadata"}:
+        return "apiVersion", "kind", "metadata", "type"
     return ("name", "valueFrom") if mapping.keys() in ({"name", "value"}, {"name", "valueFrom"}) else ()
 
 

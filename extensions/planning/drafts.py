@@ -127,7 +127,7 @@ def _rendered(extension: Extension, choice: Choice, discovery: Discovery, instal
         check_size(rendered.objects)
         check_shapes(rendered.objects)
     except InputError as error:
-        raise Halt(Reason.INVALID_BUNDLE, listing(error.problems)) from None
+        raise Halt(Reason.INVALID_BUNDLE, listing([*_moved_on(extension, choice), *error.problems])) from None
     halt_if(shortcomings(loaded, discovery), Reason.CLUSTER_UNSUITABLE)
     resources: set[Resource] = set(map(kinds.with_crds(rendered.objects).resource, rendered.objects))
     resources.update(_irregular_parameters(rendered.objects, kinds.with_crds(rendered.objects)))
@@ -152,6 +152,11 @@ def _rendered(extension: Extension, choice: Choice, discovery: Discovery, instal
         provisional=bool(reader and reader.was_refused),
     )
     return Draft(revision, rendered.objects, rendered.renew_at)
+
+
+def _moved_on(extension: Extension, choice: Choice) -> Iterator[str]:
+    if choice.follows and (running := extension.applied_revision) and running.bundle_digest != choice.bundle.digest:
+        yield f"The source has moved on to {choice.bundle}. To stay at {running.version}, name its version or commit."
 
 
 def _render(loaded: LoadedBundle, options: RenderOptions, running: Revision | None) -> Rendered:

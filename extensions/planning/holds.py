@@ -2,7 +2,7 @@
 
 from extensions.catalogs.versions import Version, parse_user_range
 from extensions.kube.discovery import Discovery
-from extensions.models import Decision, Extension, Freeze, HeldByPin, Revision
+from extensions.models import Decision, Extension, Freeze, HeldByPin
 from extensions.models.status import Halt
 from extensions.planning.drafts import draft_revision
 from extensions.sources import choose_bundle
@@ -51,12 +51,6 @@ def settle_pin(extension: Extension, discovery: Discovery) -> None:
         extension.held_by_pin = ""
         # Not over a change that a person has made meanwhile.
         Extension.objects.filter(pk=extension.pk, generation=extension.generation).update(held_by_pin="")
-
-
-def follows_unseen_source(extension: Extension, revision: Revision) -> bool:
-    """A member's branch or range may give what is approved already, and other code later. Then that must wait."""
-    is_seen = revision.decided_at is not None and revision.decided_at >= extension.updated_at
-    return bool(extension.resolution.get("follows") and extension.scrutiny.get("untrusted_code")) and not is_seen
 
 
 def has_hops_left(extension: Extension) -> bool:

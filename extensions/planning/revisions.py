@@ -3,7 +3,7 @@
 from dataclasses import asdict, dataclass, replace
 from typing import Any, Self
 
-from django.db.models import Max, Q
+from django.db.models import Max
 
 from extensions.events.recording import record
 from extensions.models import Approval, Decision, Extension, Revision
@@ -39,6 +39,12 @@ def is_emergency_rollback(extension: Extension) -> bool:
     """Under another account, nobody here approved that revision."""
     pinned = extension.pinned_revision
     return bool(pinned and extension.pinned_to_previous and pinned.service_account == str(extension.service_account))
+
+
+def follows_unseen_source(extension: Extension, revision: Revision) -> bool:
+    """A member's branch or range may give what an earlier revision holds, and other code later. Then that must wait."""
+    is_unapproved = extension.resolution.get("follows") and UnapprovedChanges.of(extension).untrusted_code
+    return bool(is_unapproved) and revision.created_at < extension.updated_at
 
 
 def grounds_for_waiting(extension: Extension, *, gains_rights: bool) -> list[str]:
@@ -99,13 +105,17 @@ def _completes(revision: Revision, target: Revision) -> bool:
 
 
 def _known(extension: Extension, draft: Draft) -> Revision | None:
-    in_play = [extension.target_revision_id, extension.applied_revision_id]
-    same = extension.revisions.filter(digest=draft.digest)
-    if current := same.filter(pk__in=filter(None, in_play)).first():
-        return current
+    same = list(extension.revisions.filter(digest=draft.digest))
+    # To approve one that was made before a member's change would let that change through unseen.
+    current = [
+        each for each in same if each == extension.applied_revision or not follows_unseen_source(extension, each)
+    ]
+    if in_play := [each for each in current if each in (extension.target_revision, extension.applied_revision)]:
+        return in_play[0]
     if is_emergency_rollback(extension):
         return None
-    return same.filter(Q(decision=Decision.REJECTED) | Q(pk=extension.proposed_revision_id)).first()
+    waiting = [each for each in current if each == extension.proposed_revision]
+    return next((each for each in same if each.decision == Decision.REJECTED or each in waiting), None)
 
 
 def _create(extension: Extension, revision: Revision, draft: Draft) -> Revision:

@@ -16,8 +16,8 @@ from extensions.manifests.values import digest
 from extensions.models import Decision, Extension, InventoryItem, Reason, Revision
 from extensions.models.status import Halt, listing
 from extensions.planning.drafts import draft_revision, needs_renewal
-from extensions.planning.holds import follows_unseen_source, settle_pin
-from extensions.planning.revisions import store_revision
+from extensions.planning.holds import settle_pin
+from extensions.planning.revisions import follows_unseen_source, store_revision
 from extensions.reconcile.context import Desired, Pass, absent_namespaces
 from extensions.sources import choose_bundle
 

@@ -122,3 +122,9 @@ def test_a_secret_list_of_variables_keeps_their_names_readable():
     result = rendered(deployment(container="env: {{ toJson .Values.env }}"), secret_values={"env": variables})
     env = shown(result)[0]["spec"]["template"]["spec"]["containers"][0]["env"]
     assert json.loads(json.dumps(env)) == [variables[0] | {"value": MASK}, variables[1]]
+
+
+def test_a_secret_list_of_manifests_keeps_their_kinds_and_names_readable():
+    extra = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "extra"}, "data": SECRET}
+    result = rendered("{{ range .Values.extra }}{{ toYaml . }}{{ end }}", secret_values={"extra": [extra]})
+    assert str(named(shown(result), "extra")["data"]["password"]) == MASK

@@ -17,12 +17,14 @@ from extensions.sources import check_source
 from extensions.sources.chart import bundle_of_chart
 from extensions.sources.pulls import PullPending
 from extensions.watcher.retention import expire_history
+from extensions.web.links import extension_url
 from extensions.windows import DAYS
 from tests.ingest.support import work_off_pulls
 from tests.sources.support import needing, poll, versions
 from tests.support.bundles import config_map
 from tests.support.chart_repositories import push_chart
 from tests.support.charts import chart_files
+from tests.support.git import git_server
 
 
 def pulled(operator):
@@ -252,3 +254,25 @@ def test_a_member_cannot_point_at_a_copy_of_what_runs_and_change_it_later(operat
     poll()
     operator.reach("Healthy")
     assert operator.live(config_map())["data"] == {"word": "three"}
+
+
+def test_nor_can_a_member_swap_the_source_under_a_revision_that_waits(operator, git, owner, client):
+    git.commit(saying("one"))
+    installed(operator, {"git": git.url})
+    operator.change(by=owner, config={"commonLabels": {"a": "b"}})
+    waiting = operator.run_pass().proposed_revision
+    with git_server() as own:
+        own.commit(saying("one"))
+        operator.change(by=owner, source={"git": own.url})
+        proposal = pulled(operator).proposed_revision
+    assert (proposal.number, proposal.decision) == (waiting.number + 1, "pending")
+    assert proposal.image.startswith(own.url)
+    client.force_login(operator.administrator)
+    assert f"<code>HEAD</code> of <code>{own.url}</code>" in client.get(extension_url(operator.extension)).text
+
+
+def test_a_newer_version_that_cannot_be_rendered_is_named_with_the_way_out(operator, charts):
+    installed(operator, chart(charts.publish(*versions("1.0.0"))))
+    charts.publish(chart_files('{{ required "Set a size." .Values.size }}', version="1.1.0"))
+    poll()
+    assert "has moved on to widgets 1.1.0. To stay at 1.0.0" in operator.run_pass().message

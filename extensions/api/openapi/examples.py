@@ -26,7 +26,6 @@ EXTENSION = checked(DECLARATION) | {
         "resolution": {"version": "1.2.3", "path": [], "explanation": []},
         "pinned_revision": None,
         "paused_by": "",
-        "secret_keys": {"secret_values": ["auth.password"], "secret_config": []},
         "observed_generation": 1,
         "reconciled_at": MOMENT,
         "conditions": [],
