@@ -8,9 +8,10 @@ from django.db import transaction
 from django.utils import timezone
 
 from extensions.actions.access import name_of, require_administrator, require_use
-from extensions.actions.candidates import Candidate, candidate_for, refuse_if_needed, replaced
+from extensions.actions.candidates import Candidate, candidate_for, note_change, refuse_if_needed, replaced
 from extensions.actions.declarations import checked, patched
 from extensions.actions.records import lock, locked
+from extensions.bundles.helm import HELM
 from extensions.events.recording import record, record_created, record_updated
 from extensions.jobs.wake import wake_one
 from extensions.models import Cluster, Extension, Reason, State, UninstallPolicy
@@ -76,12 +77,11 @@ def plan_removal(user: User, extension: Extension, policy: str) -> dict[str, Any
 def request_pass(user: User, extension: Extension, *, retry_recreation: bool = True, render: bool = False) -> None:
     """With `render`, a chart sees the cluster as it is now. That makes a revision only if its objects differ."""
     require_use(user, extension.service_account)
-    # The cluster may have gained a kind.
-    if (
-        render
-        or extension.config.get("omitUnservedKinds")
-        or "omitUnservedKinds" in extension.secret_keys["secret_config"]
-    ):
+    omits = extension.config.get("omitUnservedKinds") or "omitUnservedKinds" in extension.secret_keys["secret_config"]
+    if extension.bundle and extension.bundle.format == HELM:
+        if render:
+            _render_again(user, locked(user, extension))
+    elif omits or render:  # the cluster may have gained a kind
         Extension.objects.filter(pk=extension.pk).update(planned_generation=0)
     if retry_recreation:
         extension.inventory.exclude(refusal={}).update(refusal={})
@@ -94,6 +94,14 @@ def next_generation(user: User, extension: Extension) -> Extension:
     extension.save()
     wake_one(extension.pk)
     return extension
+
+
+def _render_again(user: User, extension: Extension) -> None:
+    """A template can give anything the second time, so this counts as a change of its values."""
+    note_change(user, extension, {"values"}, extension.approval)
+    extension.planned_generation = 0
+    record(extension.subject, "RenderRequested", "The chart is rendered again.", actor=name_of(user))
+    next_generation(user, extension)
 
 
 def _store(user: User, candidate: Candidate) -> Extension:

@@ -119,8 +119,9 @@ class Expansion:
     generated: Mapping[str, int] = field(default_factory=dict)
     renew_at: datetime | None = None
     secrets: frozenset[str] = field(default=frozenset(), repr=False)  # texts that were given, looked up or generated
-    # The objects, had every secret been another. None where there is no secret, or the chart refuses other ones.
-    contrast: list[Manifest] | None = field(default=None, repr=False)
+    foreign: frozenset[str] = field(default=frozenset(), repr=False)  # those of them that are in others' Secrets
+    contrast: list[Manifest] | None = field(default=None, repr=False)  # the objects, had the secrets been others
+    untraced: frozenset[str] = field(default=frozenset(), repr=False)  # but for these, for which it takes no others
 
 
 class LookupsNeededError(InputError):

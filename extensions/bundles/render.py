@@ -58,8 +58,10 @@ def render(bundle: LoadedBundle, options: RenderOptions) -> Rendered:
     objects = post_render(expansion.objects, whole, warnings, runs_hooks=renderer.is_chart)
     masks = []
     if expansion.secrets or options.secret_config:
-        secrets = [*expansion.secrets, *secret_texts(options.secret_config)]
-        masks = masks_of(objects, contrast, secrets, secret_texts(options.secret_values))
+        untraced = (
+            expansion.untraced if contrast is not None else {*expansion.secrets, *secret_texts(options.secret_config)}
+        )
+        masks = masks_of(objects, contrast, untraced, {*secret_texts(options.secret_values), *expansion.foreign})
     mode, watched = renderer.watch_scope(bundle, options)
     return Rendered(
         objects, warnings, mode, watched, expansion.lookups, tuple(masks), expansion.generated, expansion.renew_at

@@ -3,16 +3,15 @@
 A template can encode, join or hash it. So the objects are compared with those that other secrets would have given.
 """
 
-import base64
-import binascii
 import re
 import string
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from os.path import commonprefix
 from typing import Any
 
 from extensions.errors import InputError
 from extensions.manifests.contents import pod_spec_path
+from extensions.manifests.encodings import BYTES, decoded, encoded, is_encoded_text
 from extensions.manifests.kinds import is_built_in, is_crd
 from extensions.manifests.masks import Mask, Steps, spellings, texts_in
 from extensions.manifests.objects import Manifest, ObjectKey
@@ -24,24 +23,23 @@ from extensions.rbac.pods import OPENING_KINDS
 _ALPHABETS = (string.ascii_lowercase, string.ascii_uppercase, string.digits)
 _PLAIN, _SHIFTED = "".join(_ALPHABETS), "".join(alphabet[1:] + alphabet[0] for alphabet in _ALPHABETS)
 _PEM_LINE = re.compile(r"^( *)([A-Za-z0-9+/]{32})([A-Za-z0-9+/]+)", re.MULTILINE)
-_ENCODED_PEM = base64.b64encode(b"-----BEGI").decode()
 _IN_A_CONTAINER = ("args", "command", "lifecycle", "livenessProbe", "readinessProbe", "startupProbe")
 _DECIDE_RIGHTS = (RBAC_GROUP, ADMISSION_GROUP, "apiregistration.k8s.io")
 
 
-def decoy(value: Any) -> Any:
-    """Of the same shape, and different in every letter and digit. A flag stays, since it chooses what is rendered."""
+def decoy(value: Any, texts: Container[str]) -> Any:
+    """With each of these texts replaced by one of the same shape, that differs in every letter and digit."""
     if isinstance(value, Mapping):
-        return {key: inner if key in _references(value) else decoy(inner) for key, inner in value.items()}
+        return {key: inner if key in _references(value) else decoy(inner, texts) for key, inner in value.items()}
     if isinstance(value, list):
-        return list(map(decoy, value))
-    if isinstance(value, str):
-        return _another(value)
-    return value + 1 if value and not isinstance(value, bool) else value
+        return [decoy(inner, texts) for inner in value]
+    if value is None or isinstance(value, bool) or str(value) not in texts:
+        return value
+    return _another(value) if isinstance(value, str) else value + 1
 
 
 def secret_texts(value: Any) -> set[str]:
-    """All that `decoy` changes."""
+    """A flag is none, since it chooses what is rendered."""
     if isinstance(value, Mapping):
         value = [inner for key, inner in value.items() if key not in _references(value)]
     return {text for inner in value for text in secret_texts(inner)} if isinstance(value, list) else {*texts_in(value)}
@@ -54,27 +52,28 @@ def _references(mapping: Mapping[str, Any]) -> tuple[str, ...]:
     return ("name", "valueFrom") if mapping.keys() in ({"name", "value"}, {"name", "valueFrom"}) else ()
 
 
-def decoy_of_secret(answer: Manifest) -> Manifest:
+def decoy_of_secret(answer: Manifest, texts: Container[str]) -> Manifest:
     """Any other answer to a lookup comes back as it is."""
     if answer.get("kind") == "SecretList":
-        return answer | {"items": [decoy_of_secret(item | {"kind": "Secret"}) for item in answer["items"]]}
+        return answer | {"items": [decoy_of_secret(item | {"kind": "Secret"}, texts) for item in answer["items"]]}
     if answer.get("kind") != "Secret":
         return answer
-    return answer | {"data": {key: _encoding_another(value) for key, value in (answer.get("data") or {}).items()}}
+    data = (answer.get("data") or {}).items()
+    return answer | {"data": {key: _encoding_another(each) if _text_of(each) in texts else each for key, each in data}}
 
 
 def _another(text: str) -> str:
     """A template may parse a key or a certificate, so that only has its lines broken elsewhere."""
     if text.lstrip().startswith("-----BEGIN ") and text.rstrip().endswith("-----") and _PEM_LINE.search(text):
         return _PEM_LINE.sub(r"\1\2\n\1\3", text)
-    if text.startswith(_ENCODED_PEM) and _decoded(text):
+    if is_encoded_text(text):
         return _encoding_another(text)
     shifted = text.translate(str.maketrans(_PLAIN, _SHIFTED))
     return shifted if shifted != text else re.sub(r"\S", "x", text)
 
 
-def _encoding_another(encoded: str) -> str:
-    return base64.b64encode(_another(base64.b64decode(encoded).decode("latin-1")).encode("latin-1")).decode()
+def _encoding_another(text: str) -> str:
+    return encoded(_another(decoded(text) or ""))
 
 
 def secret_data(answer: Manifest | None) -> list[str]:
@@ -84,7 +83,7 @@ def secret_data(answer: Manifest | None) -> list[str]:
     texts: list[str] = []
     for secret in answer.get("items", [answer]):
         texts += (secret.get("stringData") or {}).values()
-        texts += filter(None, map(_decoded, (secret.get("data") or {}).values()))
+        texts += filter(None, map(_text_of, (secret.get("data") or {}).values()))
     return texts
 
 
@@ -102,27 +101,31 @@ def counterparts(ours: Sequence[Manifest], others: Sequence[Manifest]) -> list[M
 
 
 def masks_of(
-    objects: Sequence[Manifest], contrast: Sequence[Manifest] | None, secrets: Iterable[str], given: Iterable[str]
+    objects: Sequence[Manifest], contrast: Sequence[Manifest] | None, untraced: Iterable[str], given: Iterable[str]
 ) -> list[Mask]:
-    """With no contrast, only exact copies are found. A secret that was `given` may not reach what must be shown."""
-    quoted, refused = spellings(secrets), spellings(given)
-    others = counterparts(objects, contrast) if contrast is not None else [None] * len(objects)
-    masks, problems = [], []
+    """Of the `untraced` secrets, which the contrast has too, only copies are found.
+
+    One that was `given`, and not made by the chart, may not reach what must be shown.
+    """
+    copies, refused = spellings(untraced), spellings(given)
+    masks: dict[tuple[int, Steps], Mask] = {}
+    problems = []
+    others = objects if contrast is None else counterparts(objects, contrast)
     for position, (manifest, other) in enumerate(zip(objects, others, strict=True)):
-        for steps, value, instead in _differing(manifest, other or ABSENT, ()):
-            if contrast is None and not _quotes(value, quoted):
-                continue
+        everything = _differing(manifest, ABSENT, ()) if copies else ()
+        copied = ((steps, value, value) for steps, value, _ in everything if _quotes(value, copies))
+        for steps, value, instead in (*copied, *_differing(manifest, other or ABSENT, ())):
             if _may_hide(manifest, steps, value):
-                masks.append(Mask(position, steps, _lines(value, instead, quoted)))
+                masks[position, steps] = Mask(position, steps, _lines(value, instead, copies))
             elif _quotes(value, refused):
                 place = ".".join(map(str, steps))
                 problems.append(
-                    f"secret_values: a value reaches {place} of a {manifest['kind']}, which approvers and "
-                    "administrators must be able to read. If it is no secret, move it to values."
+                    f"A secret value reaches {place} of a {manifest['kind']}, which approvers and administrators must "
+                    "be able to read. If it is no secret, give it in values."
                 )
     if problems:
         raise InputError(*dict.fromkeys(problems))
-    return masks
+    return list(masks.values())
 
 
 def _differing(value: Any, other: Any, steps: Steps) -> Iterator[tuple[Steps, Any, Any]]:
@@ -181,8 +184,5 @@ def _may_hide(manifest: Manifest, steps: Steps, value: Any) -> bool:
     return isinstance(value, str) and tuple(steps) != ("type",)
 
 
-def _decoded(value: str) -> str:
-    try:
-        return base64.b64decode(value).decode()
-    except (binascii.Error, ValueError):
-        return ""
+def _text_of(data: str) -> str:
+    return (decoded(data) or "").encode(BYTES).decode(errors="replace")

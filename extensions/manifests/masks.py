@@ -2,9 +2,13 @@
 
 import base64
 import json
+import operator
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import reduce
 from typing import Any, NamedTuple, Self
+from urllib.parse import quote_plus
 
 from extensions.manifests.contents import MASK
 from extensions.manifests.objects import Manifest, ObjectKey
@@ -57,11 +61,16 @@ def with_masks(manifests: Sequence[Manifest], masks: Iterable[Mask]) -> list[Man
     return shown
 
 
+def value_of(value: Any, steps: Steps) -> Any:
+    """None where there is no such place."""
+    with suppress(LookupError, TypeError):
+        return reduce(operator.getitem, steps, value)
+    return None
+
+
 def hidden_texts(manifests: Sequence[Manifest], masks: Iterable[Mask]) -> Iterator[str]:
     for position, steps, lines in masks:
-        value: Any = manifests[position]
-        for step in steps:
-            value = value[step]
+        value = value_of(manifests[position], steps)
         yield from (value.split("\n")[number].strip() for number in lines) if lines else [str(value)]
 
 
@@ -90,12 +99,7 @@ def texts_in(value: Any) -> Iterator[str]:
 def spellings(secrets: Iterable[str]) -> list[str]:
     """As a template or a server would quote them. The longest come first, since one may hold another."""
     texts = {text for secret in secrets for text in (secret, *map(str.strip, secret.split("\n")))}
-    forms = {
-        form
-        for text in texts
-        if len(text) >= SHORTEST_SECRET
-        for form in (text, json.dumps(text, ensure_ascii=False)[1:-1], base64.b64encode(text.encode()).decode())
-    }
+    forms = {form for text in texts if len(text) >= SHORTEST_SECRET for form in _forms(text)}
     return sorted(forms, key=len, reverse=True)
 
 
@@ -109,6 +113,10 @@ def redacted(message: str, secrets: Iterable[str]) -> str:
                 else message.replace(spelling, MASK)
             )
     return message
+
+
+def _forms(text: str) -> tuple[str, ...]:
+    return text, json.dumps(text, ensure_ascii=False)[1:-1], quote_plus(text), base64.b64encode(text.encode()).decode()
 
 
 def _masked_at(value: Any, steps: Steps, lines: Sequence[int]) -> Any:

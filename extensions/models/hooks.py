@@ -1,6 +1,9 @@
 """The runs of a chart's hooks. They are rows, so that a worker can go on where another has died."""
 
+from datetime import timedelta
+
 from django.db import models
+from django.utils import timezone
 
 from extensions.manifests.objects import ObjectKey
 from extensions.models.extensions import Extension
@@ -50,6 +53,10 @@ class HookRun(models.Model):
     @property
     def is_done(self) -> bool:
         return self.state in (HookState.SUCCEEDED, HookState.SKIPPED)
+
+    def is_overdue(self, extension: Extension) -> bool:
+        deadline = timedelta(minutes=extension.progress_deadline_minutes)
+        return self.started_at is not None and timezone.now() - self.started_at > deadline
 
     @property
     def holds_up(self) -> bool:

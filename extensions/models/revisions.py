@@ -41,6 +41,7 @@ class Revision(models.Model):
         "lookups",
         "masks",
         "generated",
+        "inputs",
     )
 
     extension = models.ForeignKey("Extension", models.CASCADE, related_name="revisions")
@@ -63,6 +64,9 @@ class Revision(models.Model):
     lookups = ForeignJSONField(default=list, db_default=[], blank=True, help_text="What its chart reads to render.")
     masks = models.JSONField(default=list, db_default=[], blank=True, help_text="The places that hold a secret.")
     generated = models.JSONField(default=dict, db_default={}, blank=True, help_text="Each generated value's length.")
+    inputs = models.TextField(
+        blank=True, default="", db_default="", help_text="A digest of all that its chart was given."
+    )
     provisional = models.BooleanField(
         default=False, db_default=False, help_text="It was rendered without reading the cluster, and is never applied."
     )

@@ -23,6 +23,7 @@ from extensions.models import Extension, Reason, Revision
 from extensions.models.declaration import FIELDS, Effect
 from extensions.models.status import Halt, halt_if, listing
 from extensions.planning.bounds import revision_transgressions
+from extensions.planning.carryover import carried_over
 from extensions.planning.lookups import InstallerReader
 from extensions.rbac.bounds import check_size
 from extensions.rbac.interceptions import check_shapes
@@ -30,6 +31,8 @@ from extensions.rbac.lookups import beyond_own_objects
 from extensions.rbac.needs import parameters
 from extensions.rbac.risks import Risk
 from extensions.sources.base import Choice
+
+UNRENDERED = "The chart fails while its lookups find nothing, so it is rendered again once they are granted. It says:"
 
 
 @dataclass(frozen=True)
@@ -52,7 +55,10 @@ class Draft:
         resources = [resource for resource in revision.resources if tuple(resource[:2]) in shipped]
         content: list[Any] = [revision.package, revision.version, revision.service_account, resources, self.manifests]
         if revision.format == HELM or revision.masks:
-            content += [beyond_own_objects(revision.reads, self.manifests), revision.provisional, revision.masks]
+            places = sorted(repr([position, *steps, *lines]) for position, steps, lines in revision.masks)
+            content += [beyond_own_objects(revision.reads, self.manifests), revision.provisional, places]
+        if revision.inputs:  # the same objects today do not make a chart, or its values, the same code
+            content.append(revision.inputs)
         return digest([*content, self.salt] if revision.masks else content)
 
 
@@ -105,9 +111,15 @@ def render_options(extension: Extension, kinds: Kinds) -> RenderOptions:
 
 def _is_up_to_date(extension: Extension, last: Revision, choice: Choice) -> bool:
     """A chart need not render the same twice, so a change of a mere setting must not render it, nor run its hooks."""
-    is_same = (last.format, last.bundle_digest) == (HELM, choice.bundle.digest) and not last.rollback_of
-    is_asked_for = extension.scrutiny or not extension.planned_generation or needs_renewal(extension)
-    return is_same and not last.provisional and not is_asked_for
+    is_asked_for = not extension.planned_generation or needs_renewal(extension)
+    is_whole = last.format == HELM and not last.provisional and not last.rollback_of
+    return is_whole and not is_asked_for and last.inputs == _inputs(extension, choice)
+
+
+def _inputs(extension: Extension, choice: Choice) -> str:
+    rendered_from = (field.name for field in FIELDS if field.effect != Effect.SETTING and field.name != "source")
+    declared = [getattr(extension, name) for name in rendered_from if name != "service_account"]
+    return digest([extension.salt.hex, choice.bundle.digest, str(extension.service_account), declared])
 
 
 def _content(revision: Revision) -> dict[str, Any]:
@@ -149,6 +161,7 @@ def _rendered(extension: Extension, choice: Choice, discovery: Discovery, instal
         lookups=rendered.lookups,
         masks=rendered.masks,
         generated=rendered.generated,
+        inputs=_inputs(extension, choice) if reader else "",
         provisional=bool(reader and reader.was_refused),
     )
     return Draft(revision, rendered.objects, rendered.renew_at)
@@ -162,13 +175,14 @@ def _moved_on(extension: Extension, choice: Choice) -> Iterator[str]:
 def _render(loaded: LoadedBundle, options: RenderOptions, running: Revision | None) -> Rendered:
     """A chart that cannot do without its lookups still yields them, so that they can be approved and granted."""
     try:
-        return render(loaded, options)
+        rendered = render(loaded, options)
     except LookupsNeededError as error:
         if not options.cluster.was_refused:
             raise
-        warnings = ["Its objects are known only once its lookups are approved and granted.", *error.problems]
+        warnings = [UNRENDERED, *error.problems]
         objects, masks = (running.manifests, tuple(Mask(*mask) for mask in running.masks)) if running else ([], ())
         return Rendered(objects, warnings, "", (), error.lookups, masks)
+    return carried_over(rendered, running) if running and running.format == loaded.format == HELM else rendered
 
 
 def _irregular_parameters(manifests: list[Manifest], kinds: Kinds) -> Iterator[Resource]:

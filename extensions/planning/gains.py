@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Sequence
 
+from extensions.bundles.helm import HELM
 from extensions.errors import printable
+from extensions.manifests.hooks import asks_to_be_kept
 from extensions.manifests.objects import Manifest, ObjectKey
 from extensions.models import Revision
 from extensions.rbac.changes.gains import Gain, gains, lookup_gains, losses
@@ -23,6 +25,10 @@ def gains_of(before: Revision | None, after: Revision) -> list[Gain]:
 
 def losses_of(before: Revision | None, after: Revision) -> list[Gain]:
     undone = lookup_gains(after.reads, before.reads, before.manifests) if before else []
+    if before and before.format == HELM:  # what a chart drops and asks to keep stays in force
+        present = set(map(ObjectKey.of, after.manifests))
+        if kept := [each for each in before.shown if asks_to_be_kept(each) and ObjectKey.of(each) not in present]:
+            return losses(before.shown, [*after.shown, *kept]) + undone
     return _discreetly(losses, before, after) + undone
 
 

@@ -9,7 +9,7 @@ from extensions.kube.discovery import Locator
 from extensions.kube.errors import ForbiddenError, ImpersonationDeniedError, NotFoundError
 from extensions.kube.installer import InstallerClient
 from extensions.manifests.kinds import CRD
-from extensions.manifests.objects import Manifest, ObjectKey
+from extensions.manifests.objects import Manifest, ObjectKey, owner_of
 from extensions.models import Extension, InventoryItem
 from extensions.rbac.lookups import Lookup
 
@@ -36,6 +36,10 @@ class InstallerReader(ClusterReader):
         account = str(extension.service_account)
         approved = [each for each in {running, extension.target_revision} if each and each.service_account == account]
         self._own = {ObjectKey.of(manifest) for revision in approved for manifest in revision.manifests}
+        # An upgrade that nobody looked at may name anyone's Secret as its own, and would never get to apply it.
+        unseen = running and extension.target_revision and not extension.target_revision.decided_by
+        self._unproven = self._own - set(map(ObjectKey.of, self.installed)) if unseen else set()
+        self._name = extension.name
         # A template can print whatever it reads, so a member's new code gets no Secret of others before its approval.
         is_trusted = not extension.scrutiny.get("untrusted_code")
         lookups = (lookup for revision in approved for lookup in revision.reads)
@@ -44,7 +48,9 @@ class InstallerReader(ClusterReader):
     def look_up(self, lookup: Lookup) -> Manifest | None:
         if lookup.key in self._own or lookup.key in self._approved:
             with suppress(ForbiddenError, ImpersonationDeniedError):
-                return self._read(lookup)
+                found = self._read(lookup)
+                is_unproven = lookup.kind == "Secret" and lookup.key in self._unproven
+                return None if found and is_unproven and owner_of(found["metadata"]) != self._name else found
         self.was_refused = True
         return None
 

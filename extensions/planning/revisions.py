@@ -100,8 +100,7 @@ def _gains_beyond(target: Revision, revision: Revision, running: Revision | None
 
 def _completes(revision: Revision, target: Revision) -> bool:
     """Whether it is the same declaration, rendered again now that its lookups are answered."""
-    is_same = (revision.bundle_digest, revision.service_account) == (target.bundle_digest, target.service_account)
-    return target.provisional and is_same and not revision.authors
+    return target.provisional and revision.inputs == target.inputs and not revision.authors
 
 
 def _known(extension: Extension, draft: Draft) -> Revision | None:

@@ -1,8 +1,9 @@
 """What a chart reads on the cluster while it is rendered. Each lookup is a right like any other."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
+from extensions.manifests.kinds import Kinds
 from extensions.manifests.objects import Manifest, ObjectKey, group_of
 from extensions.rbac.rules import Permission, where
 
@@ -13,6 +14,11 @@ class Lookup(NamedTuple):
     plural: str
     namespace: str  # empty for all, and for a cluster-scoped kind
     name: str  # empty for a list
+
+    @classmethod
+    def of(cls, manifest: Manifest, kinds: Kinds) -> Self:
+        key = ObjectKey.of(manifest)
+        return cls(manifest["apiVersion"], key.kind, kinds.resource(manifest).plural, key.namespace, key.name)
 
     @property
     def key(self) -> ObjectKey:

@@ -176,7 +176,11 @@ class Desired:
     lost_namespaces: frozenset[str]  # deleted by others since it was applied; their objects are left out
     unreadable: dict[ObjectKey, str] = field(default_factory=dict)  # and why; these are left out too, for this pass
     hooks: Sequence[Hook] = ()
-    hook_keys: frozenset[ObjectKey] = frozenset()  # those of the next revision too, whose hooks run before it is begun
+    upcoming: frozenset[ObjectKey] = frozenset()  # the objects of the next revision, while that is held by its hooks
+
+    @cached_property
+    def hook_keys(self) -> frozenset[ObjectKey]:
+        return frozenset(hook.key for hook in self.hooks)
 
     @cached_property
     def digests(self) -> dict[ObjectKey, str]:
@@ -186,7 +190,7 @@ class Desired:
         return item.applied_digest == self.digests[item.key]
 
     def holds(self, key: ObjectKey) -> bool:
-        return key in self.objects or key in self.unreadable or key in self.hook_keys
+        return key in self.objects or key in self.unreadable or key in self.hook_keys or key in self.upcoming
 
     def is_settled(self, item: InventoryItem) -> bool:
         """Whether this pass will neither change the object nor prune it."""

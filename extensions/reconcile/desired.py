@@ -8,17 +8,21 @@ from dataclasses import replace
 from django.utils import timezone
 
 from extensions.bundles.certificates import with_certificates
-from extensions.kube.errors import ForbiddenError, ObstructedError
+from extensions.kube.discovery import Locator
+from extensions.kube.errors import ForbiddenError, ImpersonationDeniedError, ObstructedError
+from extensions.manifests.hooks import is_awaited
 from extensions.manifests.live.foreign_fields import with_clear_claims
 from extensions.manifests.objects import Manifest, ObjectKey, marked
 from extensions.manifests.phases import Phase, phase_of
 from extensions.manifests.values import digest
-from extensions.models import Decision, Extension, InventoryItem, Reason, Revision
+from extensions.models import Decision, Extension, Health, HookState, InventoryItem, Reason, Revision
 from extensions.models.status import Halt, listing
 from extensions.planning.drafts import draft_revision, needs_renewal
 from extensions.planning.holds import settle_pin
 from extensions.planning.revisions import follows_unseen_source, store_revision
 from extensions.reconcile.context import Desired, Pass, absent_namespaces
+from extensions.reconcile.health import HealthVerdict
+from extensions.reconcile.pods import hook_outcome
 from extensions.sources import choose_bundle
 
 
@@ -30,10 +34,12 @@ def choose_target(run: Pass, *, render_again: bool = False) -> Revision:
         _require_approval(revision)
     except Halt:
         if extension.target_revision != extension.applied_revision:
+            _await_running_hook(run)
             # Nobody asks for the earlier target any more, so no grant may cover it.
             run.lease.update(extension, target_revision=extension.applied_revision)
         raise
     if extension.target_revision != revision:
+        _await_running_hook(run)
         run.lease.update(extension, target_revision=revision)
     is_held_back = (
         extension.pinned_revision
@@ -45,6 +51,23 @@ def choose_target(run: Pass, *, render_again: bool = False) -> Revision:
     if extension.scrutiny and not is_held_back and unchanged.update(scrutiny={}):
         extension.scrutiny = {}
     return revision
+
+
+def _await_running_hook(run: Pass) -> None:
+    """To leave the target now would kill its Job, a migration perhaps. One that is stuck or late holds nothing up."""
+    if not (target := run.extension.target_revision) or not target.hooks:
+        return
+    for row in target.hook_runs.filter(state=HookState.RUNNING):
+        verdict = HealthVerdict(Health.FAILING)
+        with suppress(ForbiddenError, ImpersonationDeniedError):
+            live = run.installer.get(Locator.of(target.hooks[row.position].manifest, target.kinds))
+            verdict = hook_outcome(run.installer, live) if live and is_awaited(row.key) else verdict
+        if verdict == HealthVerdict(Health.PROGRESSING) and not row.is_overdue(run.extension):
+            raise Halt(Reason.HOOK_RUNNING, f"The {row} of revision {target.number} is running. The change follows.")
+        ending = {"state": HookState.FAILED, "message": "Another revision has taken the place of its own."}
+        with run.lease.holding():
+            ended = {"state": HookState.SUCCEEDED} if verdict.health == Health.HEALTHY else ending
+            target.hook_runs.filter(pk=row.pk, state=row.state).update(finished_at=timezone.now(), **ended)
 
 
 def _proposal(run: Pass, render_again: bool) -> Revision:
@@ -94,8 +117,9 @@ def desired_state(run: Pass, revision: Revision) -> Desired:
 
     ready = {key: as_sent(manifest) for key, manifest in objects.items() if key.namespace not in lost}
     hooks = [hook._replace(manifest=as_sent(hook.manifest)) for hook in revision.hooks]
-    upcoming = extension.target_revision.hooks if extension.target_revision else []
-    return Desired(revision, ready, lost, hooks=hooks, hook_keys=frozenset(hook.key for hook in (*hooks, *upcoming)))
+    target = extension.target_revision
+    upcoming = map(ObjectKey.of, target.manifests) if target and target != revision and target.hooks else ()
+    return Desired(revision, ready, lost, hooks=hooks, upcoming=frozenset(upcoming))
 
 
 def certified(run: Pass, desired: Desired) -> Desired:

@@ -3,7 +3,6 @@
 A hook's object names the run that made it. So a worker that died before it could note the start finds it again.
 """
 
-from datetime import timedelta
 from typing import Any
 
 from django.utils import timezone
@@ -182,7 +181,7 @@ class _Attempt:
 
     def _still_running(self, trouble: str) -> Halt:
         minutes = self.run.extension.progress_deadline_minutes
-        if self.row.started_at and timezone.now() - self.row.started_at > timedelta(minutes=minutes):
+        if self.row.is_overdue(self.run.extension):
             return Halt(Reason.HOOK_FAILED, f"The {self.row} has not finished in {minutes} minutes. {trouble}".strip())
         return Halt(Reason.HOOK_RUNNING, f"The {self.row} is running. {trouble}".strip())
 

@@ -80,8 +80,11 @@ def enter(run: Pass, desired: Desired, manifests: Iterable[Manifest]) -> dict[Ob
     new, changed = [], []
     for manifest in sorted(manifests, key=ObjectKey.of):  # one order for all workers, or two could deadlock
         key, at = ObjectKey.of(manifest), Locator.of(manifest, revision.kinds)
-        keep = revision.format == HELM and asks_to_be_kept(manifest)
-        if not (item := inventory.get(key)):
+        item = inventory.get(key)
+        # A revision that is not begun may never be.
+        was_kept = bool(item and item.keep and revision != extension.applied_revision)
+        keep = was_kept or (revision.format == HELM and asks_to_be_kept(manifest))
+        if not item:
             new.append(item := InventoryItem(extension=extension, cluster=extension.cluster, **key._asdict()))
         elif (item.locator, item.keep) != (at, keep):
             changed.append(item)

@@ -10,6 +10,7 @@ from extensions.models import Extension, Freeze, Reason, Revision
 from extensions.models.database import SESSION_LOST
 from extensions.models.sealed import LostKeyError
 from extensions.models.status import Halt, listing
+from extensions.planning.drafts import UNRENDERED
 from extensions.reconcile.apply import apply, rehearse
 from extensions.reconcile.breaker import circuit_breaker
 from extensions.reconcile.context import Pass, PassLease, Step, check_all
@@ -124,7 +125,11 @@ def _completed(run: Pass, revision: Revision) -> Revision:
     for _ in range(MOST_RENDERS):
         if not revision.provisional:
             return revision
-        require_grant(run, desired_state(run, revision))
+        try:
+            require_grant(run, desired_state(run, revision))
+        except Halt as halt:  # a missing value may be why the chart fails, and no grant would mend that
+            complaint = revision.warnings if UNRENDERED in revision.warnings else []
+            raise Halt(halt.reason, "\n".join([halt.message, *complaint])) from None
         revision = choose_target(run, render_again=True)
     if revision.provisional:
         lookups = listing(revision.reads)

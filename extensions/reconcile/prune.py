@@ -4,8 +4,10 @@ from collections.abc import Collection
 from itertools import groupby
 
 from extensions.apply.types import explain
+from extensions.bundles.helm import HELM
 from extensions.events.recording import record
 from extensions.kube.errors import BusyError, ForbiddenError, RejectedError
+from extensions.manifests.hooks import asks_to_be_kept
 from extensions.manifests.kinds import holds_user_data, is_crd
 from extensions.manifests.objects import Manifest, ObjectKey
 from extensions.manifests.paths import value_at
@@ -48,7 +50,7 @@ def remove(run: Pass, items: Collection[InventoryItem], *, waiting: Reason, refu
 def _delete(run: Pass, item: InventoryItem, refused: Reason) -> str:
     """Delete one object, and say what still holds it, if anything does."""
     live = run.live(item.locator)
-    if live and is_owned(item, live, run.extension.name):
+    if live and is_owned(item, live, run.extension.name) and not _is_kept_by_hand(run, live):
         try:
             if obstacle := applier_for(run).delete(item.key, item.locator):
                 return obstacle
@@ -57,6 +59,12 @@ def _delete(run: Pass, item: InventoryItem, refused: Reason) -> str:
     with recording(run, item):
         strike(run, [item])
     return ""
+
+
+def _is_kept_by_hand(run: Pass, live: Manifest) -> bool:
+    """People annotate a release's live object to save it from an upgrade, and Helm heeds that."""
+    running = run.extension.applied_revision
+    return bool(running and running.format == HELM and asks_to_be_kept({"metadata": live}))
 
 
 def _phase(item: InventoryItem) -> Phase:

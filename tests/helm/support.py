@@ -61,3 +61,16 @@ def decoded(manifest, key):
 
 def pod_annotations(result):
     return named(result, "server")["spec"]["template"]["metadata"]["annotations"]
+
+
+class WithSecret(ClusterReader):
+    def __init__(self, live):
+        self.live = live
+
+    def look_up(self, lookup):
+        return self.live if lookup.kind == "Secret" else None
+
+
+def holding(**data):
+    encoded = {key: base64.b64encode(text.encode()).decode() for key, text in data.items()}
+    return WithSecret({"kind": "Secret", "metadata": {"uid": "1"}, "data": encoded})

@@ -1,17 +1,28 @@
 """What a chart generates stays, unless what it was made from has changed."""
 
 import base64
+import hashlib
 import json
 from datetime import UTC, datetime, timedelta
 
 import bcrypt
 import pytest
+import yaml
 from cryptography import x509
 from cryptography.hazmat.primitives.serialization import load_pem_private_key
 
 from extensions.bundles.helm import derived
-from extensions.bundles.model import ClusterReader
-from tests.helm.support import config_map, decoded, deployment, named, pod_annotations, rendered, secret
+from tests.helm.support import (
+    WithSecret,
+    config_map,
+    decoded,
+    deployment,
+    holding,
+    named,
+    pod_annotations,
+    rendered,
+    secret,
+)
 
 PASSWORD = "{{- $password := randAlphaNum (.Values.length | default 16 | int) }}\n"
 CERTIFICATE = """
@@ -111,14 +122,6 @@ def test_certificates_for_another_name_are_made_anew_together():
     assert_only_the_certificates_are_new(login(first), login(second))
 
 
-class WithSecret(ClusterReader):
-    def __init__(self, live):
-        self.live = live
-
-    def look_up(self, lookup):
-        return self.live if lookup.kind == "Secret" else None
-
-
 REUSING = """
 {{- with lookup "v1" "Secret" "apps" "login" }}
 apiVersion: v1
@@ -184,3 +187,74 @@ def test_a_certificate_follows_an_authority_that_is_given():
     assert (first.warnings, len(first.masks)) == ([], 2)
     assert rendered(template, after=first, secret_values=one).objects == first.objects
     assert login(rendered(template, after=first, secret_values=other)) != login(first)
+
+
+def test_a_checksum_follows_anothers_secret_that_the_chart_looks_up():
+    template = deployment('checksum/db: {{ (lookup "v1" "Secret" "apps" "db").data | toJson | sha256sum }}')
+    first = rendered(template, cluster=holding(password="first"))
+    assert pod_annotations(rendered(template, after=first, cluster=holding(password="later"))) != pod_annotations(first)
+
+
+def test_a_checksum_follows_a_secret_that_is_a_hook():
+    content = secret(password="{{ randAlphaNum 16 | b64enc }}", user="{{ .Values.greeting | b64enc }}")
+    content = content.replace("name: login", "name: login\n  annotations: {helm.sh/hook: pre-upgrade}")
+    templates = content, deployment('checksum/login: {{ include "widgets/templates/object-1.yaml" . | sha256sum }}')
+    first = rendered(*templates)
+    assert pod_annotations(rendered(*templates, after=first, values={"greeting": "other"})) != pod_annotations(first)
+
+
+def test_digests_and_encodings_are_of_the_kept_password():
+    first = rendered(PASSWORD + secret(password="{{ $password | b64enc }}"))
+    template = PASSWORD + secret(
+        password="{{ $password | b64enc }}",
+        digest="{{ $password | sha256sum | b64enc }}",
+        salted="{{ print $password .Values.password | sha256sum | b64enc }}",
+        header='{{ printf "Basic %s" (printf "%s:%s" .Values.user $password | b64enc) | b64enc }}',
+    )
+    second = rendered(template, after=first, values={"user": "administrator", "password": "first"})
+    kept = login(first)["password"]
+    assert login(rendered(template, after=second, values={"user": "bob", "password": "later"})) == {
+        "password": kept,
+        "digest": hashlib.sha256(kept.encode()).hexdigest(),
+        "salted": hashlib.sha256(f"{kept}later".encode()).hexdigest(),
+        "header": "Basic " + base64.b64encode(f"bob:{kept}".encode()).decode(),
+    }
+
+
+@pytest.mark.parametrize("place", ["stringData:\n  users: |", "spec:\n  users:"], ids=["in a file", "in a list"])
+def test_a_new_user_gets_nobody_elses_password(place):
+    kind = "v1\nkind: Secret" if "|" in place else "other.example/v1\nkind: Thing"
+    users = "{{- range .Values.users }}\n    - user: {{ . }}\n      password: x{{ randAlphaNum 16 }}\n{{- end }}"
+    template = f"apiVersion: {kind}\nmetadata: {{name: login}}\n{place}\n{users}"
+
+    def passwords(result):
+        listed = result.objects[0].get("spec", {}).get("users") or yaml.safe_load(
+            result.objects[0]["stringData"]["users"]
+        )
+        return {each["user"]: each["password"] for each in listed}
+
+    first = rendered(template, values={"users": ["bob", "carol"]})
+    later = passwords(rendered(template, after=first, values={"users": ["alice", "bob", "carol"]}))
+    assert later.pop("alice") not in later.values()
+    assert later == passwords(first)
+
+
+def test_a_generated_argument_is_found_after_it_has_moved():
+    arguments = '{{ if .Values.greeting }}"-v", "2", {{ end }}"--token", {{ randAlphaNum 16 | quote }}, "--port", "80"'
+    template = deployment(container=f"args: [{arguments}]")
+    first = rendered(template, values={"greeting": ""})
+    before, after = (
+        each.objects[0]["spec"]["template"]["spec"]["containers"][0]["args"]
+        for each in (first, rendered(template, after=first))
+    )
+    assert after == ["-v", "2", *before]
+
+
+def test_a_chart_that_insists_on_its_secret_gets_it_though_a_certificate_there_has_ended():
+    ended = login(rendered(secret(crt='{{ (genCA "old" 0).Cert | b64enc }}')))
+    insisting = '{{ if and .Release.IsUpgrade (not (lookup "v1" "Secret" "apps" "login")) }}{{ fail "Gone." }}{{ end }}'
+    templates = insisting, secret(crt="{{ .Values.crt | b64enc }}")
+    first = rendered(*templates, values=ended)
+    second = rendered(*templates, after=first, values=ended, is_upgrade=True, cluster=WithSecret(named(first, "login")))
+    assert (second.objects, second.renew_at) == (first.objects, None)
+    assert "nears its end, and the chart makes no new one" in second.warnings[0]

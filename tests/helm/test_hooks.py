@@ -1,5 +1,7 @@
 """A chart's hooks on a real cluster, whose Job controller runs them."""
 
+import json
+
 import pytest
 from django.core.exceptions import PermissionDenied
 
@@ -22,6 +24,10 @@ ACTIONS = ("install", "upgrade", "rollback", "delete")
 def hook(shipped, events, weight=0, policy=""):
     annotations = {"helm.sh/hook": events, "helm.sh/hook-weight": str(weight), "helm.sh/hook-delete-policy": policy}
     return shipped | {"metadata": shipped["metadata"] | {"annotations": annotations}}
+
+
+def kept(shipped):
+    return shipped | {"metadata": shipped["metadata"] | {"annotations": {"helm.sh/resource-policy": "keep"}}}
 
 
 def job(name, events, *, waits=False, spec=None, **options):
@@ -259,9 +265,6 @@ def test_a_repair_brings_an_object_back_with_what_a_hook_filled_in(operator):
 
 
 def test_what_asks_to_be_kept_outlives_an_upgrade_and_even_the_policy_that_removes_all(operator):
-    def kept(shipped):
-        return shipped | {"metadata": shipped["metadata"] | {"annotations": {"helm.sh/resource-policy": "keep"}}}
-
     lasting = kept(config_map("stays")), kept(crd(group=operator.group)), config_map("goes")
     offer(operator, *lasting, kept(config_map("dropped"))).reach("Healthy")
     offer(operator, *lasting).reach("Healthy")
@@ -273,3 +276,49 @@ def test_what_asks_to_be_kept_outlives_an_upgrade_and_even_the_policy_that_remov
     operator.await_removal()
     assert [name for name in ("stays", "dropped", "goes") if operator.get("ConfigMap", name)] == ["stays", "dropped"]
     assert operator.live_crd()
+
+
+def test_what_is_annotated_by_hand_is_kept_too_and_a_kept_right_is_not_reported_lost(operator):
+    subjects = [{"kind": "ServiceAccount", "name": "default", "namespace": operator.namespace}]
+    role = manifest(RBAC, "Role", "reader", rules=[rule("secrets")])
+    binding = manifest(RBAC, "RoleBinding", "reader", roleRef={"kind": "Role", "name": "reader"}, subjects=subjects)
+    offer(operator, kept(role), kept(binding), config_map("saved"), config_map()).reach("Healthy")
+    operator.kube.patch("v1", "ConfigMap", "saved", operator.namespace, kept({"metadata": {}}))
+    assert offer(operator, config_map()).reach("Healthy").installed_revision.permissions_removed == []
+    assert operator.get("ConfigMap", "saved")
+
+
+def test_a_revision_that_never_gets_past_its_hook_changes_nothing_in_the_inventory(operator):
+    offer(operator, kept(config_map("saved"))).reach("Healthy")
+    offer(operator, config_map("saved"), config_map("new"), job("migrate", "pre-upgrade", waits=True)).reach(
+        "HookRunning"
+    )
+    end_pod(operator, 1)
+    assert operator.reach("HookFailed").inventory_version == operator.run_pass().inventory_version
+    operator.remove()
+    operator.await_removal()
+    assert operator.get("ConfigMap", "saved")
+
+
+def test_what_an_install_hook_has_made_outlives_the_revisions_that_lack_it(operator):
+    key = json.dumps(hook(config_map("key"), "pre-install"), indent=1)
+    offer(operator, f"{{{{ if .Release.IsInstall }}}}\n{key}\n{{{{ end }}}}", config_map()).reach("Healthy")
+    for greeting in ("hi", "ho"):
+        operator.change(values={"greeting": greeting})
+        operator.reach("Healthy")
+    assert (bool(operator.get("ConfigMap", "key")), created(operator).count("key")) == (True, 1)
+
+
+@pytest.mark.parametrize("by_member", [False, True], ids=["approved", "waiting"])
+def test_a_change_waits_for_a_running_migration_and_does_not_kill_it(operator, owner, by_member):
+    offer(operator, config_map()).reach("Healthy")
+    offer(operator, config_map(), job("migrate", "pre-upgrade", waits=True)).reach("HookRunning")
+    uid = live_job(operator, "migrate")["metadata"]["uid"]
+
+    operator.change(by=owner if by_member else None, values={"greeting": "hi"})
+    assert "is running. The change follows." in operator.run_pass().message
+    assert live_job(operator, "migrate")["metadata"]["uid"] == uid
+
+    end_pod(operator, 0)
+    until(lambda: operator.run_pass().target_revision.number != 2, "the change")
+    assert HookRun.objects.get(revision__number=2).state == "Succeeded"

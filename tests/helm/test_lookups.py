@@ -2,6 +2,7 @@
 
 import uuid
 from datetime import timedelta
+from textwrap import dedent
 
 import pytest
 from django.utils import timezone
@@ -11,7 +12,9 @@ from extensions.actions.previews import preview_extension
 from extensions.actions.revisions import approve_revision, roll_back
 from extensions.models import Extension, ServiceAccount
 from extensions.planning.grants import grant_for
-from tests.helm.support import config_map, decoded, secret
+from tests.adoption.helm import install
+from tests.adoption.support import adopted, blocked
+from tests.helm.support import config_map, decoded, deployment, secret
 from tests.support import until
 from tests.support.bundles import crd, manifest
 from tests.support.charts import chart_files
@@ -214,7 +217,8 @@ def test_a_changed_answer_is_taken_in_only_when_someone_asks_for_a_render(operat
     assert operator.reach("Healthy").installed_revision.number == 2
 
     request_pass(owner, operator.extension, render=True)
-    operator.reach("Healthy")
+    assert operator.run_pass().reason == "AwaitingApproval"  # a member has asked
+    operator.approve().reach("Healthy")
     assert operator.get("ConfigMap", "settings")["data"] == {"found": "red"}
 
 
@@ -224,3 +228,56 @@ def test_a_revisions_digest_confirms_no_guess_at_a_secret(operator):
     Extension.objects.update(salt=uuid.uuid4(), planned_generation=0)
     second = operator.run_pass().proposed_revision
     assert (second.manifests == first.manifests, second.digest == first.digest) == (True, False)
+
+
+def test_a_members_change_waits_though_it_renders_the_same_for_now(operator, owner):
+    operator.install(files=chart_files(config_map(a="b")))
+    operator.declare(files=chart_files(config_map(a="{{ if .Values.later }}c{{ else }}b{{ end }}")), by=owner)
+    assert operator.run_pass().reason == "AwaitingApproval"
+
+
+def test_an_approval_does_not_carry_over_to_values_that_a_member_has_changed_since(operator, owner):
+    give(operator)
+    template = config_map(
+        a='{{ if lookup "v1" "ConfigMap" .Release.Namespace "given" }}{{ .Values.greeting }}{{ end }}'
+    )
+    operator.declare(files=chart_files(template), by=owner).approve().grant()
+    operator.change(by=owner, values={"greeting": "unapproved"})
+    assert operator.run_pass().reason == "AwaitingApproval"
+    assert operator.writes() == []
+
+
+def test_an_upgrade_that_nobody_has_seen_cannot_read_a_secret_by_shipping_its_namesake(operator):
+    give(operator, "Secret", stringData={"key": "correct-horse"})
+    operator.install(files=chart_files())
+    trust_with_everything(operator)
+    stolen = '{{ dig "data" "key" "" (lookup "v1" "Secret" .Release.Namespace "given") | b64dec }}'
+    operator.declare(files=chart_files(secret("given", key='""'), config_map(a=f'"{stolen}"')))
+    assert "horse" not in str(operator.reach("OwnershipConflict").proposed_revision.manifests)
+
+
+def test_the_status_quotes_a_chart_that_fails_before_its_lookups_are_granted(operator):
+    operator.declare(files=chart_files(READING + '\n  b: {{ required "Name the cluster." .Values.cluster }}'))
+    assert "Name the cluster." in operator.run_pass().message
+
+
+def test_a_generated_value_that_is_read_back_stays_masked_and_makes_no_revision(operator):
+    reusing = '{{ dig "data" "a" (randAlphaNum 8) (lookup "v1" "ConfigMap" .Release.Namespace "settings") | quote }}'
+    before = operator.install(files=chart_files(config_map(a=reusing))).extension.installed_revision
+    request_pass(operator.administrator, operator.extension, render=True)
+    assert operator.reach("Healthy").installed_revision == before
+    assert before.masks
+
+
+@pytest.mark.parametrize("releases", [1, 2], ids=["installed", "upgraded"])
+def test_adoption_renders_as_helm_last_did(operator, kube, tmp_path, releases):
+    template = dedent(deployment(container='args: [{{ ternary "new" "existing" .Release.IsInstall }}]'))
+    files = {"Chart.yaml": "{apiVersion: v2, name: shop, version: 1.2.0}", "templates/all.yaml": template}
+    for _ in range(releases):
+        install(kube, tmp_path, operator.namespace, {}, files=files)
+    before = operator.get("Deployment", "server", "apps/v1")["spec"]["template"]
+
+    operator.declare(files={path: text.encode() for path, text in files.items()}, release_name="shop").grant()
+    blocked(operator)
+    adopted(operator)
+    assert operator.get("Deployment", "server", "apps/v1")["spec"]["template"] == before

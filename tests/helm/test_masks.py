@@ -12,7 +12,7 @@ from extensions.manifests.contents import MASK
 from extensions.manifests.diffs import differences
 from extensions.manifests.masks import redacted
 from extensions.manifests.yaml import write_documents
-from tests.helm.support import config_map, deployment, named, rendered, shown
+from tests.helm.support import config_map, deployment, holding, named, rendered, shown
 from tests.support.bundles import plain_files, workload
 
 SECRET = {"password": "correct-horse-7"}
@@ -76,7 +76,7 @@ def test_a_chart_that_refuses_other_secrets_still_has_copies_of_them_masked():
     check = '{{ if not (hasPrefix "correct" .Values.password) }}{{ fail "no" }}{{ end }}\n'
     result = rendered(check + config_map(a="{{ .Values.password | b64enc }}", b="open"), secret_values=SECRET)
     assert [mask.steps for mask in result.masks] == [("data", "a")]
-    assert "only exact copies" in result.warnings[0]
+    assert "only plain copies" in result.warnings[0]
 
 
 @pytest.mark.parametrize(
@@ -128,3 +128,24 @@ def test_a_secret_list_of_manifests_keeps_their_kinds_and_names_readable():
     extra = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "extra"}, "data": SECRET}
     result = rendered("{{ range .Values.extra }}{{ toYaml . }}{{ end }}", secret_values={"extra": [extra]})
     assert str(named(shown(result), "extra")["data"]["password"]) == MASK
+
+
+def test_a_secret_that_the_chart_decodes_is_masked():
+    given = {"password": base64.b64encode(b"correct-horse").decode()}
+    assert "horse" not in json.dumps(
+        shown(rendered(config_map(a="{{ .Values.password | b64dec }}"), secret_values=given))
+    )
+
+
+def test_one_secret_that_the_chart_checks_does_not_unmask_another():
+    check = '{{ if ne .Values.type "postgres" }}{{ fail "Unknown type." }}{{ end }}\n'
+    result = rendered(
+        check + config_map(a="{{ .Values.password | upper }}"), secret_values=SECRET | {"type": "postgres"}
+    )
+    assert "HORSE" not in json.dumps(shown(result))
+
+
+def test_anothers_secret_may_not_reach_a_name():
+    template = config_map('{{ (lookup "v1" "Secret" "apps" "db").data.password | b64dec }}', a="b")
+    with pytest.raises(InputError, match=r"reaches metadata\.name"):
+        rendered(template, cluster=holding(**SECRET))

@@ -1,16 +1,19 @@
 """Generated values that tell what they were made from: certificates, their keys, and hashes of passwords."""
 
+import hashlib
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime, timedelta
+from itertools import islice
 from typing import Any
 
 import bcrypt
 from cryptography import x509
 from cryptography.hazmat.primitives.serialization import load_pem_private_key
 
-from extensions.manifests.masks import texts_in
+from extensions.manifests.encodings import decoded, encoded
+from extensions.manifests.masks import SHORTEST_SECRET, texts_in
 
 PEM = re.compile(r"(-----BEGIN [A-Z ]+-----[A-Za-z0-9+/=\s]+-----END [A-Z ]+-----)")
 RENEWAL = timedelta(days=30)  # before the end, or a third of a shorter life
@@ -36,10 +39,34 @@ def outdated(fresh: Sequence[str], kept: Mapping[str, str], values: Mapping[str,
             yield from () if _is_hash_of(kept[part], kept.get(hashed, hashed)) else [part]
 
 
+def rederived(fresh: Sequence[str], kept: Mapping[str, str], values: Mapping[str, Any]) -> dict[str, str]:
+    """For each fresh part that is a digest or an encoding of another, what the kept one gives in its place."""
+    sources = {part: installed for part, installed in kept.items() if len(part) >= SHORTEST_SECRET}
+    passwords = ["", *islice(_likely_passwords(values), MOST_PASSWORDS)]  # for which the part may be the salt
+    found = {
+        _hex(name, before + part + after): _hex(name, before + installed + after)
+        for part, installed in sources.items()
+        for password in passwords
+        for before, after in ((password, ""), ("", password))
+        for name in ("sha1", "sha256", "sha512")
+    }
+    for part in set(fresh):
+        text = before = decoded(part + "=" * (-len(part) % 4)) or ""  # the padding is the same in every render
+        for source, installed in sources.items():
+            text = text.replace(source, installed)
+        if text != before and len(text) == len(before):
+            found[part] = encoded(text)[: len(part)]
+    return found
+
+
 def renewal_times(texts: Iterable[str]) -> list[datetime]:
     """For each certificate in them, when it begins to near its end."""
     certificates = filter(None, (_certificate(block) for text in texts for block in PEM.findall(text)))
     return [each.not_valid_after_utc - min(RENEWAL, _lifetime(each) / 3) for each in certificates]
+
+
+def _hex(algorithm: str, text: str) -> str:
+    return hashlib.new(algorithm, text.encode()).hexdigest()
 
 
 def _still_serves(installed: str, new: x509.Certificate, made: set[x509.Name], now: datetime) -> bool:

@@ -5,11 +5,11 @@ import time
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
-from datetime import UTC, datetime
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
 from extensions.bundles.documents import up_to_date
+from extensions.bundles.helm.answers import Answers
 from extensions.bundles.helm.chart import Chart
 from extensions.bundles.helm.derived import renewal_times
 from extensions.bundles.helm.generated import Keeper, Slot, lengths, slots_in
@@ -18,36 +18,44 @@ from extensions.bundles.helm.templating import Templater, templater
 from extensions.bundles.helm.values import assigned_keys, merged, unknown_keys
 from extensions.bundles.model import Expansion, LookupsNeededError, RenderOptions, Shipped, defined_apis
 from extensions.bundles.plain import PlainRenderer, placed
-from extensions.bundles.secrecy import decoy, decoy_of_secret, secret_data, secret_texts
+from extensions.bundles.secrecy import counterparts, decoy, secret_texts
 from extensions.bundles.validators import binds_a_role_that_is_not_shipped, binds_an_account_elsewhere
 from extensions.errors import InputError
+from extensions.manifests.contents import pod_template
+from extensions.manifests.diffs import changes_between
 from extensions.manifests.hooks import events_of, is_hook
 from extensions.manifests.kinds import is_crd
 from extensions.manifests.live.managed_by import is_foreign, managing_tool
 from extensions.manifests.masks import redacted
 from extensions.manifests.objects import Manifest, ObjectKey
+from extensions.manifests.paths import value_at
 from extensions.programs.confinement import LimitError
 from extensions.rbac.lookups import Lookup
 
 Identity = tuple[ObjectKey, tuple[str, ...]]  # a hook may share its key with an object for other events, or none
 
-CRD_PLURAL = "customresourcedefinitions"
-MOST_LOOKUPS = 200
 LONGEST_COMPLAINT = 2000
+MOST_TRIALS = 12  # of one secret at a time, for a chart that does not take stand-ins for all
 
 _READS_THE_CLOCK = re.compile(r"\{\{(?!-? */\*)[^}]*[\s(]now\b|\{\{now\b")
 _TELLS_UPGRADES = re.compile(r"\.Is(Upgrade|Install)\b")
+_NAMED_BY_REVISION = re.compile(r"name:.*\.Release\.Revision")
 
 
 def expand(chart: Chart, options: RenderOptions, warnings: list[str]) -> Expansion:
     with templater(chart, options) as helm:
-        render = _Render(chart, options, helm)
+        render = _Render(chart, options, helm, Answers(options.cluster, renews=True))
         try:
             expansion = render.expand(warnings)
-        except LimitError:
-            raise
-        except InputError as error:
-            raise render.explained(error) from None
+        except InputError:
+            if not (withheld := render.answers.withheld):
+                raise
+            warnings += [f"A certificate in {each} nears its end, and the chart makes no new one." for each in withheld]
+            expansion = _Render(chart, options, helm, Answers(options.cluster, renews=False)).expand(warnings)
+    if _NAMED_BY_REVISION.search(chart.templates()):
+        warnings.append(
+            ".Release.Revision is always 1, so a Job named after it reruns only if it changes or is a hook."
+        )
     assigned = map(assigned_keys, (*options.set_values, *options.set_strings))
     if values := reduce(merged, assigned, render.values):
         with suppress(InputError):  # Helm has read the defaults, so a stricter reader's doubt must not refuse them
@@ -56,61 +64,93 @@ def expand(chart: Chart, options: RenderOptions, warnings: list[str]) -> Expansi
 
 
 class _Render:
-    def __init__(self, chart: Chart, options: RenderOptions, helm: Templater) -> None:
+    def __init__(self, chart: Chart, options: RenderOptions, helm: Templater, answers: Answers) -> None:
+        self.values, self.answers = merged(options.values, options.secret_values), answers
         self._chart, self._options, self._helm = chart, options, helm
-        self.values = merged(options.values, options.secret_values)
-        self._answers: dict[Lookup, Manifest | None] = {}  # so that each run finds the same cluster
         self._templates = chart.templates()
+        self._is_upgrade = options.is_upgrade
         self._foresees_upgrade = not options.is_upgrade and bool(_TELLS_UPGRADES.search(self._templates))
 
     def expand(self, warnings: list[str]) -> Expansion:
-        objects = self._objects(self.values, self._answer, warnings)
+        try:
+            return self._expand(warnings)
+        except LimitError:
+            raise
+        except InputError as error:
+            problems = [_shortened(redacted(problem, self._secrets())) for problem in error.problems]
+            if not (empty := self.answers.empty):
+                raise InputError(*problems) from None
+            hint = f"It had looked up, and not found: {', '.join(map(str, empty))}."
+            raise LookupsNeededError(self.answers.lookups, *problems, hint) from None
+
+    def _expand(self, warnings: list[str]) -> Expansion:
+        cluster = self._options.cluster
+        if self._foresees_upgrade and cluster.exists and not cluster.installed and self._runs_as_upgraded():
+            self._is_upgrade, self._foresees_upgrade = True, False
+        objects = self._objects(self.values, self.answers.real, warnings)
         generated = self._generated(objects)
-        secrets = self._secrets()
-        contrast = self._contrast() if secrets or generated else None
-        looked_up = self._made_from_secrets(objects, generated)
-        keeper = Keeper(objects, self._options.cluster, self._options.kinds.with_crds(objects), self.values)
-        keeper.keep(generated, looked_up)
-        if (secrets or generated) and contrast is None:
-            warnings.append("The chart refuses stand-ins for its secrets, so only exact copies of them are masked.")
-        secrets.update(keeper.parts(generated))
+        secrets, foreign = self._secrets(), self.answers.secrets(besides_those_of=objects)
+        contrast, untraced = self._contrast(secrets) if secrets or generated else (None, set())
+        if untraced:
+            warnings.append("The chart takes no stand-in for some secrets, so only plain copies of those are masked.")
+        keeper = Keeper(objects, cluster, self._options.kinds.with_crds(objects), self.values)
+        keeper.keep(generated, self._made_from_secrets(objects, generated), reads_others=bool(foreign))
         shared = {ObjectKey.of(crd.manifest) for crd in self._helm.crds if self._is_others(crd)}
-        warnings += [
-            f"{key} is left out, as under Helm: it is there already, and someone else's." for key in sorted(shared)
-        ]
-        objects = [manifest for manifest in objects if ObjectKey.of(manifest) not in shared]
-        reused = (moment for answered in self._answers.items() for moment in self._renewals(*answered))
-        renew_at = min([*renewal_times(keeper.parts(generated)), *reused], default=None)
+        warnings += [f"{key} is left out, as under Helm: it is someone else's." for key in sorted(shared)]
         return Expansion(
-            objects, tuple(sorted(self._answers)), lengths(generated), renew_at, frozenset(secrets), contrast
+            [manifest for manifest in objects if ObjectKey.of(manifest) not in shared],
+            lookups=self.answers.lookups,
+            generated=lengths(generated),
+            renew_at=min([*renewal_times(keeper.parts(generated)), *self.answers.renewals_to_come()], default=None),
+            secrets=frozenset([*secrets, *keeper.parts(generated)]),
+            foreign=frozenset(foreign),
+            contrast=contrast,
+            untraced=frozenset(untraced),
         )
 
-    def explained(self, error: InputError) -> InputError:
-        problems = [_shortened(redacted(problem, self._secrets())) for problem in error.problems]
-        if not (empty := [lookup for lookup, answer in self._answers.items() if not answer]):
-            return InputError(*problems)
-        hint = f"It had looked up, and not found: {', '.join(map(str, empty))}."
-        return LookupsNeededError(tuple(sorted(self._answers)), *problems, hint)
+    def _runs_as_upgraded(self) -> bool:
+        """Whether a release that is to be adopted has the pods of an upgrade, which an install's would restart."""
+        try:
+            first, later = (self._run(self.values, self.answers.real, None, is_upgrade=each) for each in (False, True))
+        except InputError:
+            return False
+        votes = 0
+        for installed, upgraded in zip(first, counterparts(first, later), strict=True):
+            if upgraded and upgraded != installed and pod_template(installed) and not is_hook(installed):
+                live = self._options.cluster.look_up(Lookup.of(installed, self._options.kinds))
+                for path, before, after in changes_between(installed, upgraded) if live else ():
+                    votes += (value_at(live, path) == after) - (value_at(live, path) == before)
+        return votes > 0
 
     def _generated(self, objects: list[Manifest]) -> list[Slot]:
         """A third render tells better where a generated part begins and ends."""
         if _READS_THE_CLOCK.search(self._templates):
             time.sleep(1 - time.time() % 1)  # or a timestamp would pass for a constant
-        if (second := self._objects(self.values, self._answer)) == objects:
+        if (second := self._objects(self.values, self.answers.real)) == objects:
             return []
-        return slots_in([objects, second, self._objects(self.values, self._answer)])
+        return slots_in([objects, second, self._objects(self.values, self.answers.real)])
 
-    def _contrast(self) -> list[Manifest] | None:
-        values = merged(self._options.values, decoy(self._options.secret_values))
+    def _contrast(self, secrets: set[str]) -> tuple[list[Manifest] | None, set[str]]:
+        """The objects with other secrets, and those secrets for which the chart takes no other."""
+        if (contrast := self._with_decoys(secrets)) is not None:
+            return contrast, set()
+        traced: set[str] = set()
+        for secret in sorted(secrets, key=len, reverse=True)[:MOST_TRIALS] if len(secrets) > 1 else ():
+            if (objects := self._with_decoys(traced | {secret})) is not None:
+                contrast, traced = objects, traced | {secret}
+        return contrast, secrets - traced
+
+    def _with_decoys(self, secrets: set[str]) -> list[Manifest] | None:
+        values = merged(self._options.values, decoy(self._options.secret_values, secrets))
         with suppress(InputError):
-            return self._objects(values, self._decoy_answer, checked=False)
+            return self._objects(values, partial(self.answers.decoy, secrets), checked=False)
         return None
 
     def _made_from_secrets(self, objects: list[Manifest], generated: list[Slot]) -> list[Slot]:
-        if any(map(secret_data, self._answers.values())):
+        if looked_up := self.answers.secrets():
             with suppress(InputError):
                 known = {slot.place for slot in generated}
-                other = self._objects(self.values, self._decoy_answer)
+                other = self._objects(self.values, partial(self.answers.decoy, looked_up))
                 return [slot for slot in slots_in([objects, other]) if slot.place not in known]
         return []
 
@@ -121,45 +161,20 @@ class _Render:
             return False
         if key.name in options.cluster.claimed_crds:
             return True
-        if {(group, kind) for group, _, kind in options.served or ()}.isdisjoint(
-            api[::2] for api in defined_apis([crd])
-        ):
-            return False
-        if not (live := self._answer(Lookup(crd.manifest["apiVersion"], key.kind, CRD_PLURAL, "", key.name))):
+        is_served = any(api[::2] == served[::2] for api in defined_apis([crd]) for served in options.served or ())
+        if not is_served or not (live := self.answers.real(Lookup.of(crd.manifest, options.kinds))):
             return False
         is_helms = managing_tool(key, live["metadata"]).tool in ("Helm", "Flux HelmRelease")
         return not is_helms and is_foreign(key, live["metadata"], options.name, self._chart.package)
 
     def _secrets(self) -> set[str]:
-        looked_up = (text for answer in self._answers.values() for text in secret_data(answer))
-        return {*secret_texts(self._options.secret_values), *looked_up}
-
-    def _answer(self, lookup: Lookup) -> Manifest | None:
-        if lookup not in self._answers:
-            if len(self._answers) >= MOST_LOOKUPS:
-                raise LimitError(f"{self._chart.package}: it makes more than {MOST_LOOKUPS} lookups.")
-            answer = self._options.cluster.look_up(lookup)
-            # A chart that reuses its own Secret would keep a certificate past its end, unless it finds none.
-            is_expiring = any(moment <= datetime.now(UTC) for moment in self._renewals(lookup, answer))
-            self._answers[lookup] = None if is_expiring else answer
-        return self._answers[lookup]
-
-    def _renewals(self, lookup: Lookup, answer: Manifest | None) -> list[datetime]:
-        """Of the certificates that an earlier revision has put in this Secret."""
-        if not (found := secret_data(answer)):
-            return []
-        own = (manifest for manifest in self._options.cluster.installed if ObjectKey.of(manifest) == lookup.key)
-        return renewal_times(text for manifest in own for text in secret_data(manifest) if text in found)
-
-    def _decoy_answer(self, lookup: Lookup) -> Manifest | None:
-        answer = self._answers.get(lookup)
-        return answer and decoy_of_secret(answer)
+        return secret_texts(self._options.secret_values) | self.answers.secrets()
 
     def _objects(
         self, values: Mapping[str, Any], answer: Answer, warnings: list[str] | None = None, *, checked: bool = True
     ) -> list[Manifest]:
         """With the hooks that it has only for an upgrade, so that the first review and grant cover those too."""
-        objects = self._run(values, answer, warnings, is_upgrade=self._options.is_upgrade, checked=checked)
+        objects = self._run(values, answer, warnings, is_upgrade=self._is_upgrade, checked=checked)
         later = []
         if self._foresees_upgrade:
             present = set(map(_identity, objects))
