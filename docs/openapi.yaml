@@ -1581,12 +1581,12 @@ paths:
                       explanation: []
                     pinned_revision: null
                     paused_by: ""
-                    secret_keys:
-                      secret_values: []
-                      secret_config: []
                     observed_generation: 1
                     reconciled_at: '2026-03-02T09:30:00Z'
                     conditions: []
+                    secret_keys:
+                      secret_values: []
+                      secret_config: []
                 next: null
           description: OK
         "400":
@@ -1672,12 +1672,12 @@ paths:
                     explanation: []
                   pinned_revision: null
                   paused_by: ""
-                  secret_keys:
-                    secret_values: []
-                    secret_config: []
                   observed_generation: 1
                   reconciled_at: '2026-03-02T09:30:00Z'
                   conditions: []
+                  secret_keys:
+                    secret_values: []
+                    secret_config: []
           description: OK
         "400":
           $ref: '#/components/responses/400'
@@ -1790,12 +1790,12 @@ paths:
                     explanation: []
                   pinned_revision: null
                   paused_by: ""
-                  secret_keys:
-                    secret_values: []
-                    secret_config: []
                   observed_generation: 1
                   reconciled_at: '2026-03-02T09:30:00Z'
                   conditions: []
+                  secret_keys:
+                    secret_values: []
+                    secret_config: []
           description: OK
         "201":
           headers:
@@ -1845,12 +1845,12 @@ paths:
                     explanation: []
                   pinned_revision: null
                   paused_by: ""
-                  secret_keys:
-                    secret_values: []
-                    secret_config: []
                   observed_generation: 1
                   reconciled_at: '2026-03-02T09:30:00Z'
                   conditions: []
+                  secret_keys:
+                    secret_values: []
+                    secret_config: []
           description: Created
         "400":
           $ref: '#/components/responses/400'
@@ -1968,12 +1968,12 @@ paths:
                     explanation: []
                   pinned_revision: null
                   paused_by: ""
-                  secret_keys:
-                    secret_values: []
-                    secret_config: []
                   observed_generation: 1
                   reconciled_at: '2026-03-02T09:30:00Z'
                   conditions: []
+                  secret_keys:
+                    secret_values: []
+                    secret_config: []
           description: OK
         "400":
           $ref: '#/components/responses/400'
@@ -2082,12 +2082,12 @@ paths:
                     explanation: []
                   pinned_revision: null
                   paused_by: ""
-                  secret_keys:
-                    secret_values: []
-                    secret_config: []
                   observed_generation: 1
                   reconciled_at: '2026-03-02T09:30:00Z'
                   conditions: []
+                  secret_keys:
+                    secret_values: []
+                    secret_config: []
           description: Accepted
         "400":
           $ref: '#/components/responses/400'
@@ -2789,12 +2789,12 @@ paths:
                     explanation: []
                   pinned_revision: null
                   paused_by: ""
-                  secret_keys:
-                    secret_values: []
-                    secret_config: []
                   observed_generation: 1
                   reconciled_at: '2026-03-02T09:30:00Z'
                   conditions: []
+                  secret_keys:
+                    secret_values: []
+                    secret_config: []
           description: OK
         "400":
           $ref: '#/components/responses/400'
@@ -2973,12 +2973,12 @@ paths:
                     explanation: []
                   pinned_revision: null
                   paused_by: ""
-                  secret_keys:
-                    secret_values: []
-                    secret_config: []
                   observed_generation: 1
                   reconciled_at: '2026-03-02T09:30:00Z'
                   conditions: []
+                  secret_keys:
+                    secret_values: []
+                    secret_config: []
           description: Accepted
         "400":
           $ref: '#/components/responses/400'
@@ -3062,12 +3062,12 @@ paths:
                     explanation: []
                   pinned_revision: null
                   paused_by: ""
-                  secret_keys:
-                    secret_values: []
-                    secret_config: []
                   observed_generation: 1
                   reconciled_at: '2026-03-02T09:30:00Z'
                   conditions: []
+                  secret_keys:
+                    secret_values: []
+                    secret_config: []
           description: OK
         "400":
           $ref: '#/components/responses/400'
@@ -3202,12 +3202,12 @@ paths:
                     explanation: []
                   pinned_revision: null
                   paused_by: ""
-                  secret_keys:
-                    secret_values: []
-                    secret_config: []
                   observed_generation: 1
                   reconciled_at: '2026-03-02T09:30:00Z'
                   conditions: []
+                  secret_keys:
+                    secret_values: []
+                    secret_config: []
           description: Accepted
         "400":
           $ref: '#/components/responses/400'
@@ -3291,12 +3291,12 @@ paths:
                     explanation: []
                   pinned_revision: null
                   paused_by: ""
-                  secret_keys:
-                    secret_values: []
-                    secret_config: []
                   observed_generation: 1
                   reconciled_at: '2026-03-02T09:30:00Z'
                   conditions: []
+                  secret_keys:
+                    secret_values: []
+                    secret_config: []
           description: OK
         "400":
           $ref: '#/components/responses/400'
@@ -3853,12 +3853,12 @@ paths:
                     explanation: []
                   pinned_revision: null
                   paused_by: ""
-                  secret_keys:
-                    secret_values: []
-                    secret_config: []
                   observed_generation: 1
                   reconciled_at: '2026-03-02T09:30:00Z'
                   conditions: []
+                  secret_keys:
+                    secret_values: []
+                    secret_config: []
           description: Accepted
         "400":
           $ref: '#/components/responses/400'
@@ -5338,12 +5338,12 @@ paths:
                       explanation: []
                     pinned_revision: null
                     paused_by: ""
-                    secret_keys:
-                      secret_values: []
-                      secret_config: []
                     observed_generation: 1
                     reconciled_at: '2026-03-02T09:30:00Z'
                     conditions: []
+                    secret_keys:
+                      secret_values: []
+                      secret_config: []
                 next: null
           description: OK
         "400":

@@ -15,7 +15,7 @@ from controlplane.cli.terminal import NEEDS_PERSON, TIMEOUT, Failure, Refused, U
 DELETED = "Deleted"
 PERSON_STATES = ("NeedsApproval", "NeedsPermissions", "Blocked", "Paused")
 HELD_REASONS = ("RevisionRejected", "Pinned")  # it is Ready, but not with what was declared
-PERSON_REASONS = (*HELD_REASONS, "Drifted", "Contested", "RepairRefused", "HookFailed")
+PERSON_REASONS = (*HELD_REASONS, "Drifted", "Contested", "RepairRefused")
 UNGRANTED_STATES = ("Pending", "NeedsApproval", "Blocked", "Paused")  # any of these may need a grant later
 UNPLANNED_REASONS = ("Queued", "SourcePending")
 

@@ -22,7 +22,7 @@ from extensions.planning.holds import settle_pin
 from extensions.planning.revisions import follows_unseen_source, store_revision
 from extensions.reconcile.context import Desired, Pass, absent_namespaces
 from extensions.reconcile.health import HealthVerdict
-from extensions.reconcile.pods import hook_outcome
+from extensions.reconcile.hook_jobs import hook_outcome
 from extensions.sources import choose_bundle
 
 

@@ -20,8 +20,8 @@ from extensions.models.status import Halt
 from extensions.planning.drafts import is_released
 from extensions.reconcile.apply import apply_new_crds
 from extensions.reconcile.context import Desired, Pass, as_halt
+from extensions.reconcile.hook_jobs import hook_outcome
 from extensions.reconcile.inventory import applier_for, enter, is_owned, note_hook_fields, strike
-from extensions.reconcile.pods import hook_outcome
 
 RUN_ANNOTATION = "leastwise.io/hook-run"
 TTL = "ttlSecondsAfterFinished"

@@ -18,7 +18,7 @@ def test_a_change_that_is_held_back_needs_a_person(server, reason, options):  # 
 
 
 def test_a_failed_hook_needs_a_person_in_an_uninstall_too(server):  # noqa: F811
-    script(server, *(widgets("Uninstalling", reason="HookFailed", at=at) for at in "abc"))
+    script(server, *(widgets("Blocked", reason="HookFailed", at=at) for at in "abc"))
     assert "needs a person" in leastwise("wait", "widgets", "--for", "Deleted", code=5).stderr
 
 

@@ -278,7 +278,7 @@ def test_watching_other_namespaces_waits_where_the_mode_was_left_open(mighty):
 def test_what_was_let_through_under_laxer_rules_does_not_start_to_wait(mighty, monkeypatch):
     pinned = [deployment(nodeName="first")]
     with monkeypatch.context() as earlier_release:
-        earlier_release.setattr("extensions.planning.revisions.gains", lambda before, after: [])
+        earlier_release.setattr("extensions.planning.gains.gains", lambda before, after: [])
         mighty.declare(csv("1.1.0", deployments=pinned), config_map()).reach("Ready")
     mighty.change(drift={"detect": "poll"})
     assert mighty.reach("Ready").revisions.count() == 2

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from functools import cached_property
+from functools import cached_property, partial
 from os.path import commonprefix
 from typing import Any
 
@@ -209,19 +209,22 @@ def _children(value: Any) -> dict[str, tuple[Any, Any]]:
 def _same_entry(ours: list[Any], index: int, theirs: Any) -> Any:
     """In a list without names: the entry most like it, or for a random text, the one after the same neighbour."""
 
-    def likeness(position: int) -> tuple[int, bool, bool]:
-        entry, other = ours[index], theirs[position]
-        if isinstance(entry, dict) and isinstance(other, dict):
-            shared = sum(other.get(key) == value for key, value in entry.items())
-        else:
-            prefix = len(commonprefix([str(entry), str(other)]))
-            shared = prefix if prefix > SMALLEST_GAP else 0
-        return shared, ours[max(index - 1, 0) : index] == theirs[max(position - 1, 0) : position], position == index
+    def likeness(own: int, other: int) -> tuple[int, bool, bool]:
+        follows_alike = ours[max(own - 1, 0) : own] == theirs[max(other - 1, 0) : other]
+        return _shared(ours[own], theirs[other]), follows_alike, own == other
 
     if not isinstance(theirs, list) or not theirs:
         return None
-    best = max(range(len(theirs)), key=likeness)
-    return theirs[best] if any(likeness(best)[:2]) or len(ours) == len(theirs) else None
+    best = max(range(len(theirs)), key=partial(likeness, index))
+    is_anothers = any(_shared(entry, theirs[best]) > _shared(ours[index], theirs[best]) for entry in ours)
+    return theirs[best] if not is_anothers and (any(likeness(index, best)[:2]) or len(ours) == len(theirs)) else None
+
+
+def _shared(entry: Any, other: Any) -> int:
+    if isinstance(entry, dict) and isinstance(other, dict):
+        return sum(other.get(key) == value for key, value in entry.items())
+    prefix = len(commonprefix([str(entry), str(other)]))
+    return prefix if prefix > SMALLEST_GAP or entry == other else 0
 
 
 def _is_reordered(slot: Slot, sample: int, texts: set[str]) -> bool:

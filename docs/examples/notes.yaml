@@ -10,7 +10,7 @@ apiVersion: leastwise.io/v1
 kind: Bundle
 metadata: {name: notes}
 spec:
-  path: charts/notes
+  path: notes
 ---
 apiVersion: leastwise.io/v1
 kind: Extension
