@@ -16,7 +16,7 @@ from extensions.kube.errors import ForbiddenError, ImpersonationDeniedError, Kub
 from extensions.kube.installer import InstallerClient
 from extensions.manifests.kinds import is_crd
 from extensions.manifests.objects import Manifest, ObjectKey
-from extensions.models import Cluster, Extension, Reason, Revision
+from extensions.models import Cluster, Decision, Extension, Reason, Revision
 from extensions.models.status import Halt
 from extensions.planning.bounds import revision_transgressions
 from extensions.planning.crd_safety import crd_findings
@@ -60,6 +60,8 @@ def _outlook(user: User, extension: Extension) -> dict[str, Any]:
     choice = None if extension.pinned_revision else pull_now(lambda: source_of(extension.source).choose(extension))
     draft = draft_revision(extension, choice, discovery)
     revision = judged(extension, draft)
+    if revision.decision == Decision.APPROVED:
+        revision.waits_because = []  # an approval that carries over keeps its grounds, and waits no more
     for in_play in (extension.applied_revision, extension.target_revision):
         if in_play and in_play.digest == draft.digest:
             revision.waits_because, revision.waivers = [], in_play.waivers

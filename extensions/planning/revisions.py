@@ -82,7 +82,7 @@ def judged(extension: Extension, draft: Draft) -> Revision:
     if gains_rights and target and target != running and not changes.from_scratch:
         gains_rights = _gains_beyond(target, revision, running)
     if target and _completes(revision, target) and not gains_rights:
-        for name in ("authors", "created_by", "decision", "decided_by", "decided_at"):
+        for name in ("authors", "created_by", "waits_because", "decision", "decided_by", "decided_at"):
             setattr(revision, name, getattr(target, name))
         revision.note = f"The approval of revision {target.number}, which was provisional, carries over."
         return revision

@@ -60,6 +60,7 @@ def test_an_approval_carries_over_where_the_answers_gain_nothing(operator, owner
     first, second = operator.reach("Healthy").revisions.order_by("number")
     assert (second.decided_by, second.authors) == (first.decided_by, ["owner"])
     assert "carries over" in second.note
+    assert second.waits_because == first.waits_because != []  # or its pages would say that it needed none
 
 
 def test_it_does_not_where_they_gain_a_right(operator):
