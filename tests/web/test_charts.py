@@ -5,7 +5,9 @@ from html import unescape
 import pytest
 from pytest_django.asserts import assertContains, assertNotContains, assertRedirects
 
-from extensions.models import ChartRepository, Extension
+from extensions.models import ChartRepository, Event, Extension
+from tests.api.support import Api
+from tests.ingest.support import work_off_pulls
 from tests.support.chart_repositories import chart_repository, push_chart
 from tests.support.charts import SETTINGS, chart_files
 from tests.support.forms import form_data
@@ -164,3 +166,30 @@ def test_an_edit_is_previewed_against_what_runs(operator, edit):
     response = edit(HTMX, values="greeting: hi")
     assert [change["to"] for change in response.context["preview"]["changed"][0]["fields"]] == ['"hi"']
     assert operator.extension.values == {"extra": None}
+
+
+def test_a_chart_is_rendered_again_from_its_page_or_over_rest(signed_in, administrator, operator):
+    operator.install(files=chart_files())
+    client, api = signed_in(administrator), Api.of(administrator)
+    url = f"/clusters/lab/extensions/{operator.name}/"
+    requested = Event.objects.filter(reason="RenderRequested")
+    assertContains(client.get(url), f'formaction="{url}reconcile/?render"')
+
+    client.post(f"{url}reconcile/")
+    assert requested.count() == 0
+    client.post(f"{url}reconcile/?render")
+    api.call(202, "POST", f"{url[1:]}reconcile/?render=true")
+    assert requested.count() == 2
+
+
+@pytest.mark.parametrize(("version", "follows"), [("1.x", True), ("1.0.0", False)])
+def test_an_approver_is_told_when_later_versions_go_ahead(
+    signed_in, administrator, owner, operator, server, version, follows
+):
+    add_repository(administrator, server.url)
+    source = {"chart": "widgets", "repository": server.url, "version": version}
+    operator.declare(source=source, by=owner).run_pass()
+    work_off_pulls()
+    operator.reach("NeedsApproval")
+    review = signed_in(administrator).get(f"/clusters/lab/extensions/{operator.name}/revisions/1/")
+    assertContains(review, "goes ahead by itself", count=int(follows))
