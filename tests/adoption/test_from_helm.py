@@ -200,7 +200,7 @@ def test_a_declaration_that_leastwise_would_refuse_is_warned_of(kube, tmp_path, 
     install(kube, tmp_path, namespace, {"password": "hunter2hunter2"}, files=SMALL | {"templates/all.yaml": labelled})
     warnings = imported(namespace).stderr
     assert "Warning: Leastwise refuses this declaration" in warnings
-    assert "a value reaches metadata.labels.pin of a ConfigMap" in warnings
+    assert "A secret value reaches metadata.labels.pin of a ConfigMap" in warnings
     assert "hunter2" not in warnings
 
 
