@@ -1,5 +1,6 @@
-"""The servers that `up` and the tests install from conda-forge."""
+"""The servers that `up` and the tests install, from conda-forge where it has them."""
 
+from controlplane.local.debian import Packages
 from extensions import programs
 from extensions.programs.conda import Programs as Programs
 
@@ -10,6 +11,10 @@ KUBERNETES = Programs(
     "Kubernetes and etcd",
     ("kubernetes-server 1.34.*", "kubernetes-client 1.34.*", "etcd 3.4.*"),
     "The sandbox needs Linux on x86-64. Elsewhere, run `leastwise up` without --sandbox and register a cluster.",
+)
+COREDNS = Programs("CoreDNS", ("coredns 1.*",), "A real node needs it.")
+CONTAINER_RUNTIME = Packages(
+    "containerd", ("containerd", "runc", "containernetworking-plugins", "busybox-static", "iproute2", "nftables")
 )
 CRANE = Programs("crane", ("crane 0.*",), "The tests use it to serve and push images.")
 HELM = programs.HELM.package

@@ -60,7 +60,7 @@ def request(method: str, path: str, body: Object | None = None, content_type: st
     url = f"https://{os.environ['KUBERNETES_SERVICE_HOST']}:{os.environ['KUBERNETES_SERVICE_PORT']}{path}"
     token = (ACCOUNT / "token").read_text()  # each time, since the kubelet renews it
     headers = {"Authorization": f"Bearer {token}", "Content-Type": content_type, "User-Agent": "noticeboard"}
-    asked = Request(url, json.dumps(body).encode() if body else None, headers, method=method)  # noqa: S310 - https
+    asked = Request(url, json.dumps(body).encode() if body else None, headers, method=method)
     try:
         response: HTTPResponse = urlopen(asked, timeout=3 * RESYNC_SECONDS, context=_cluster_trust())  # noqa: S310
     except HTTPError as error:

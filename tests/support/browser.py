@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
+from controlplane.local import debian
 from controlplane.local.host import cache_dir
-from tests.support import debian
 
 NAMES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
 PACKAGES = ("chromium", "chromium-common", "fontconfig-config", "fonts-dejavu-core")

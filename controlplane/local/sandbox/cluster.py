@@ -1,4 +1,4 @@
-"""etcd, kube-apiserver and kube-controller-manager, with everything they keep in one private folder."""
+"""Kubernetes' control plane and one node, with everything they keep in one private folder."""
 
 import base64
 import json
@@ -18,7 +18,10 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from controlplane.local.host import LOOPBACK, StartError, free_port, require_free, write_private
 from controlplane.local.programs import KUBERNETES
 from controlplane.local.sandbox import kubelet
+from controlplane.local.sandbox.addresses import API_SERVICE_IP, API_SERVICE_NAMES, SERVICE_NETWORK
 from controlplane.local.sandbox.admin import Administrator, kubeconfig
+from controlplane.local.sandbox.node import launch
+from controlplane.local.sandbox.tunnels import EGRESS_SOCKET
 from controlplane.local.supervisor import START_SECONDS, Service, Supervisor, python
 from extensions.rbac.grant import identity_manifests
 
@@ -27,10 +30,29 @@ from extensions.rbac.grant import identity_manifests
 ETCD_CLIENTS = "unix://localhost:2379"
 ETCD_PEERS = "unix://localhost:2380"
 
-# No endpoint controllers: a Service then leads nowhere, and the API server never dials a simulated pod.
-CONTROLLERS = (
-    "clusterrole-aggregation,deployment,garbagecollector,job,namespace,replicaset,serviceaccount,"
-    "serviceaccount-token,statefulset"
+CONTROLLERS = "*"
+# The API server reaches pods and kubelets only through the node, so it never dials their addresses on the host.
+EGRESS = {
+    "apiVersion": "apiserver.k8s.io/v1beta1",
+    "kind": "EgressSelectorConfiguration",
+    "egressSelections": [
+        {
+            "name": "cluster",
+            "connection": {"proxyProtocol": "HTTPConnect", "transport": {"uds": {"udsName": EGRESS_SOCKET}}},
+        }
+    ],
+}
+# How the API server proves itself to a kubelet, and to the servers of APIServices.
+AS_A_CLIENT = (
+    "--kubelet-client-certificate=serving.crt",
+    "--kubelet-client-key=serving.key",
+    "--kubelet-preferred-address-types=InternalIP",
+    "--proxy-client-cert-file=serving.crt",
+    "--proxy-client-key-file=serving.key",
+    "--requestheader-client-ca-file=serving.crt",
+    "--requestheader-username-headers=X-Remote-User",
+    "--requestheader-group-headers=X-Remote-Group",
+    "--requestheader-extra-headers-prefix=X-Remote-Extra-",
 )
 AUDIT_POLICY = {
     "apiVersion": "audit.k8s.io/v1",
@@ -41,10 +63,11 @@ AUDIT_POLICY = {
 
 
 class Sandbox:
-    def __init__(self, folder: Path, *, audited: bool = False, durable: bool = True) -> None:
+    def __init__(self, folder: Path, *, audited: bool = False, durable: bool = True, real_node: bool = False) -> None:
         self.folder = folder
         self.audited = audited
         self.durable = durable
+        self.real_node = real_node
         self.admin_kubeconfig = folder / "admin.kubeconfig"
         self.audit_log = folder / "audit.log"
 
@@ -60,6 +83,8 @@ class Sandbox:
         """Start the API server without waiting for it. `finish_starting` does the rest."""
         if not self.admin_kubeconfig.exists():
             self._create_credentials()
+        if self.real_node:
+            self._require_certificate_for_pods()
         port = urlsplit(self.admin.server).port or 0
         require_free(port, "The sandbox cluster is registered at that port; stop the program that holds it.")
         supervisor.start(self._etcd())
@@ -68,7 +93,12 @@ class Sandbox:
     def finish_starting(self, supervisor: Supervisor) -> None:
         supervisor.wait_until_ready("kube-apiserver")
         supervisor.start(self._controller_manager())
-        supervisor.start(Service("kubelet", python(kubelet.__name__, self.admin_kubeconfig), self.folder))
+        supervisor.start(self._scheduler())
+        if self.real_node:
+            supervisor.start(launch.service(self.admin_kubeconfig))
+            supervisor.wait_until_ready(launch.SERVICE)
+        else:
+            supervisor.start(Service("kubelet", python(kubelet.__name__, self.admin_kubeconfig), self.folder))
 
     def create_identity(self) -> str:
         """Create Leastwise's own ServiceAccount, as an administrator would, and return its kubeconfig."""
@@ -94,6 +124,15 @@ class Sandbox:
         # Last, because it marks the folder as complete. It also keeps the port from one run to the next.
         server = f"https://{LOOPBACK}:{free_port()}"
         write_private(self.admin_kubeconfig, kubeconfig(server, certificate, "admin", token))
+
+    def _require_certificate_for_pods(self) -> None:
+        certificate = x509.load_pem_x509_certificate(self.admin.authority.encode())
+        hosts = certificate.extensions.get_extension_for_class(x509.SubjectAlternativeName).value
+        if x509.IPAddress(ip_address(API_SERVICE_IP)) not in hosts:
+            raise StartError(
+                f"An earlier release made {self.folder}, and real pods would not trust its API server. "
+                "Choose another --data-dir for --real-node."
+            )
 
     def _etcd(self) -> Service:
         options = [
@@ -125,11 +164,14 @@ class Sandbox:
             "--service-account-key-file=accounts.key",
             "--service-account-signing-key-file=accounts.key",
             "--service-account-issuer=leastwise-sandbox",
-            "--service-cluster-ip-range=10.96.0.0/16",
+            f"--service-cluster-ip-range={SERVICE_NETWORK}",
             "--endpoint-reconciler-type=none",
             "--allow-privileged=true",
-            "--enable-aggregator-routing=true",  # or a webhook would make it dial a cluster IP, off loopback
+            "--enable-aggregator-routing=true",
+            "--egress-selector-config-file=egress.json",
+            *(AS_A_CLIENT if self.real_node else ()),
         ]
+        write_private(self.folder / "egress.json", json.dumps(EGRESS))
         if self.audited:
             write_private(self.folder / "audit.json", json.dumps(AUDIT_POLICY))
             options += ["--audit-policy-file=audit.json", f"--audit-log-path={self.audit_log}"]
@@ -144,18 +186,26 @@ class Sandbox:
         )
 
     def _controller_manager(self) -> Service:
-        options = [
-            f"--kubeconfig={self.admin_kubeconfig}",
+        return self._controller(
+            "kube-controller-manager",
             f"--controllers={CONTROLLERS}",
-            "--leader-elect=false",
-            "--secure-port=0",
             "--service-account-private-key-file=accounts.key",
             "--root-ca-file=serving.crt",
+            "--flex-volume-plugin-dir=volume-plugins",  # it makes this folder, by default under /usr
+        )
+
+    def _scheduler(self) -> Service:
+        return self._controller("kube-scheduler")
+
+    def _controller(self, name: str, *options: str) -> Service:
+        common = [
+            f"--kubeconfig={self.admin_kubeconfig}",
+            "--leader-elect=false",
+            "--secure-port=0",
             "--kube-api-qps=200",
             "--kube-api-burst=400",
         ]
-        name = "kube-controller-manager"
-        return Service(name, [KUBERNETES.path(name), *options], self.folder, env={})
+        return Service(name, [KUBERNETES.path(name), *common, *options], self.folder, env={})
 
 
 def signing_key() -> str:
@@ -165,12 +215,15 @@ def signing_key() -> str:
 def serving_pair() -> tuple[str, str]:
     """The API server's own self-signed certificate would expire after a year.
 
-    A certificate for loopback that is its own authority, and its key.
+    A certificate for loopback and for pods that is its own authority, and its key.
     """
     key = ec.generate_private_key(ec.SECP256R1())
     name = x509.Name.from_rfc4514_string("CN=Leastwise sandbox")
     now = datetime.now(UTC)
-    hosts = [x509.IPAddress(ip_address(LOOPBACK)), x509.DNSName("localhost")]
+    hosts = [
+        *(x509.IPAddress(ip_address(address)) for address in (LOOPBACK, API_SERVICE_IP)),
+        *map(x509.DNSName, ("localhost", *API_SERVICE_NAMES)),
+    ]
     certificate = (
         x509.CertificateBuilder()
         .subject_name(name)
