@@ -2,8 +2,10 @@
 
 import base64
 import json
+import logging
 import ssl
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, urlencode
@@ -19,9 +21,14 @@ APPLY = "application/apply-patch+yaml"
 MERGE = "application/merge-patch+json"
 WATCH_SECONDS = 300
 
+logger = logging.getLogger(__name__)
+
 
 class SandboxRefusal(StartError):
     """The API server answered with an error."""
+
+
+FAILURES = (urllib3.exceptions.HTTPError, SandboxRefusal)
 
 
 def kubeconfig(server: str, authority: str, user: str, token: str) -> str:
@@ -64,10 +71,12 @@ class Administrator:
         return reply.status, reply.json() if reply.data.startswith(b"{") else {"message": reply.data.decode()}
 
     def call(self, method: str, path: str, body: Json | None = None, content_type: str | None = None) -> Json:
-        status, reply = self.request(method, path, body, content_type=content_type)
-        if status >= 300:
-            raise SandboxRefusal(f"The sandbox answered {method} {path} with {status}: {reply.get('message')}")
-        return reply
+        return _accepted(method, path, *self.request(method, path, body, content_type=content_type))
+
+    def attempt(self, method: str, path: str, body: Json | None = None) -> Json | None:
+        """As `call`, but None where the object is gone, is there already, or has changed."""
+        status, reply = self.request(method, path, body)
+        return None if status in (404, 409) else _accepted(method, path, status, reply)
 
     def path(self, api_version: str, kind: str, name: str = "", namespace: str = "") -> str | None:
         """The address of an object, or of a list; None where the cluster does not serve the kind."""
@@ -102,3 +111,23 @@ class Administrator:
             return self.request("GET", "/readyz")[0] == 200
         except urllib3.exceptions.HTTPError:
             return False
+
+
+def keep_following(cluster: Administrator, path: str, act: Callable[[Administrator, Json], None]) -> None:
+    """A controller's loop. An object that is refused holds up no other, and comes again with the next watch."""
+    while True:
+        try:
+            for found in cluster.follow(path):
+                try:
+                    act(cluster, found)
+                except SandboxRefusal as refusal:
+                    logger.warning("%s", refusal)
+        except FAILURES as error:
+            logger.warning("Lost the API server: %s", error)
+        time.sleep(0.5)
+
+
+def _accepted(method: str, path: str, status: int, reply: Json) -> Json:
+    if status >= 300:
+        raise SandboxRefusal(f"The sandbox answered {method} {path} with {status}: {reply.get('message')}")
+    return reply

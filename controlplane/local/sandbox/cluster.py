@@ -17,12 +17,12 @@ from cryptography.hazmat.primitives.asymmetric import ec
 
 from controlplane.local.host import LOOPBACK, StartError, free_port, require_free, write_private
 from controlplane.local.programs import KUBERNETES
-from controlplane.local.sandbox import kubelet
+from controlplane.local.sandbox import kubelet, storage
 from controlplane.local.sandbox.addresses import API_SERVICE_IP, API_SERVICE_NAMES, SERVICE_NETWORK
 from controlplane.local.sandbox.admin import Administrator, kubeconfig
 from controlplane.local.sandbox.node import launch
 from controlplane.local.sandbox.tunnels import EGRESS_SOCKET
-from controlplane.local.supervisor import START_SECONDS, Service, Supervisor, python
+from controlplane.local.supervisor import START_SECONDS, Service, Supervisor
 from extensions.rbac.grant import identity_manifests
 
 # Socket files, which etcd wants named like a host and port. They are relative to the private folder, so no other user
@@ -94,11 +94,11 @@ class Sandbox:
         supervisor.wait_until_ready("kube-apiserver")
         supervisor.start(self._controller_manager())
         supervisor.start(self._scheduler())
-        if self.real_node:
-            supervisor.start(launch.service(self.admin_kubeconfig))
-            supervisor.wait_until_ready(launch.SERVICE)
-        else:
-            supervisor.start(Service("kubelet", python(kubelet.__name__, self.admin_kubeconfig), self.folder))
+        storage.create_default_class(self.admin)
+        node = (launch if self.real_node else kubelet).service(self.admin_kubeconfig)
+        supervisor.start(node)
+        supervisor.wait_until_ready(node.name)
+        supervisor.start(storage.service(self.admin_kubeconfig, every_driver=not self.real_node))
 
     def create_identity(self) -> str:
         """Create Leastwise's own ServiceAccount, as an administrator would, and return its kubeconfig."""
