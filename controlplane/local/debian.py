@@ -46,7 +46,7 @@ class Packages:
     def environment(self) -> dict[str, str]:
         """The variables under which they find each other."""
         root = self.root()
-        programs = [root / "usr/bin", root / "usr/sbin", "/usr/sbin", "/usr/bin", "/sbin", "/bin"]
+        programs = [top / folder for top in (root, Path("/")) for folder in ("usr/sbin", "usr/bin", "sbin", "bin")]
         libraries = [*root.glob("lib/*-linux-*"), *root.glob("usr/lib/*-linux-*")]
         return {"PATH": os.pathsep.join(map(str, programs)), "LD_LIBRARY_PATH": os.pathsep.join(map(str, libraries))}
 

@@ -16,7 +16,7 @@ from controlplane.environment import Environment
 from controlplane.local.datadir import USERNAME, DataDir, superseding
 from controlplane.local.host import LOOPBACK, StartError
 from controlplane.local.sandbox.cluster import Sandbox
-from controlplane.local.sandbox.examples import load_examples
+from controlplane.local.sandbox.examples import load_examples, provide_example_images
 from controlplane.local.stores import Postgres, Redis
 from controlplane.local.supervisor import Service, Supervisor, python
 
@@ -41,15 +41,16 @@ class Stack:
     def url(self) -> str:
         return f"http://{LOOPBACK}:{self.port}"
 
-    def start(self, *, with_sandbox: bool) -> dict[str, str | None]:
+    def start(self, *, with_sandbox: bool, real_node: bool = False) -> dict[str, str | None]:
         """Return how to get in, once all is serving."""
         settings = self._own_settings()
-        sandbox = Sandbox(self.data.path / "sandbox") if with_sandbox else None
+        sandbox = Sandbox(self.data.path / "sandbox", real_node=real_node) if with_sandbox else None
         if sandbox:
             self.report("Starting the sandbox cluster")
             sandbox.start(self.supervisor)  # first, so that it comes up while the database does
             kubectl = [str(sandbox.kubectl), "--kubeconfig", str(sandbox.admin_kubeconfig)]
             settings["LEASTWISE_SANDBOX_KUBECTL"] = shlex.join(kubectl)
+            settings["LEASTWISE_SANDBOX_REAL_NODE"] = str(real_node).lower()
         settings |= {"DATABASE_URL": self._database(), "REDIS_URL": self._broker()}
         self.data.write_settings(settings)
         self._start_application(
@@ -59,6 +60,9 @@ class Stack:
         login = self.data.secrets()
         access = {"url": self.url, "username": USERNAME, "password": login.admin_password, "token": login.admin_token}
         if sandbox:
+            if real_node:
+                self.report("Starting the node")
+                provide_example_images(sandbox)
             sandbox.finish_starting(self.supervisor)
             try:
                 load_examples(sandbox, Client(Login(self.url, login.admin_token)), self.supervisor, self.report)

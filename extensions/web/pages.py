@@ -119,6 +119,7 @@ def site(request: HttpRequest) -> dict[str, Any]:
     # A template calls the function, so a part of a page that shows no banner makes no query.
     return {
         "is_sandbox": bool(settings.LEASTWISE_SANDBOX_KUBECTL),
+        "has_real_node": settings.LEASTWISE_SANDBOX_REAL_NODE,
         "freezes": lambda: _freezes(request),
         "may_enter_admin": lambda: may_enter_admin(cast(User, request.user)),
         "sees_people": lambda: reads_everything(cast(User, request.user)),

@@ -1,6 +1,7 @@
 """Registers the sandbox, the example catalog and its extensions, through the REST API as any client would."""
 
 import io
+import re
 import tarfile
 import time
 from collections.abc import Callable
@@ -12,6 +13,8 @@ from controlplane.environment import shipped
 from controlplane.local.host import StartError
 from controlplane.local.sandbox.admin import Json
 from controlplane.local.sandbox.cluster import Sandbox
+from controlplane.local.sandbox.node.idle import write_idle_image
+from controlplane.local.sandbox.node.launch import IMAGES
 from controlplane.local.supervisor import START_SECONDS, Supervisor
 from extensions.rbac.grant import field_manager
 
@@ -40,6 +43,12 @@ def load_examples(sandbox: Sandbox, api: Client, supervisor: Supervisor, report:
     api.call("POST", f"{CLUSTER}extensions/{READY}/reconcile/")
     _wait_for(api, supervisor, f"{CLUSTER}extensions/{READY}/", "Ready")
     done.touch()
+
+
+def provide_example_images(sandbox: Sandbox) -> None:
+    """No registry has them. On a real node, their operators run and do nothing."""
+    manifests = "".join(file.read_text() for file in (shipped("examples") / "catalog").rglob("*.yaml"))
+    write_idle_image(sandbox.folder / IMAGES / "leastwise-examples.tar", re.findall(r"\bimage: (\S+)", manifests))
 
 
 def _register(api: Client, path: str, key: Json, **details: Any) -> None:

@@ -21,9 +21,6 @@ run() { { "$@" >&2 || echo "$1 ended with status $?" >&2; kill -USR1 1; } & }
 
 run env HTTPS_PROXY="$REGISTRY_PROXY" NO_PROXY="$SERVICE_NETWORK,$POD_NETWORK" containerd --config containerd.toml
 until ctr version >/dev/null 2>&1; do sleep 0.1; done
-for archive in /var/lib/imports/*.tar; do ctr --namespace k8s.io images import "$archive" >&2; done
-rm -r /var/lib/imports
-
 run kubelet --config kubelet.json --kubeconfig kubeconfig --node-ip "$NODE_IP"
 run kube-proxy --config kube-proxy.json
 run coredns -conf Corefile

@@ -21,7 +21,7 @@ disable_hugetlb_controller = true
 restrict_oom_score_adj = true
 [plugins."io.containerd.grpc.v1.cri".cni]
 bin_dir = "{runtime}/usr/lib/cni"
-conf_dir = "{folder}"
+conf_dir = "{folder}/cni"
 """
 COREFILE = f"""
 cluster.local {{
@@ -92,7 +92,7 @@ def files(admin_kubeconfig: Path, cluster: Administrator, runtime: Path) -> dict
         "ca.crt": cluster.authority,
         "kubeconfig": admin_kubeconfig.read_text().replace(cluster.server, f"https://{LOOPBACK}:{API_PORT}"),
         "containerd.toml": CONTAINERD.format(pause=PAUSE_IMAGE, runtime=runtime, folder=FOLDER),
-        "pods.conflist": json.dumps(CNI),
+        "cni/pods.conflist": json.dumps(CNI),
         "kubelet.json": json.dumps(KUBELET),
         "kube-proxy.json": json.dumps(KUBE_PROXY),
         "Corefile": COREFILE,

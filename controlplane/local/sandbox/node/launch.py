@@ -2,9 +2,10 @@
 
 import errno
 import os
-import shutil
 import socket
+import subprocess
 import sys
+from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -43,11 +44,12 @@ def service(admin_kubeconfig: Path) -> Service:
 def main(admin_kubeconfig: Path) -> None:
     cluster = Administrator(admin_kubeconfig)
     cluster.apply(configuration.API_ENDPOINTS)
-    _lay_out(admin_kubeconfig, cluster)
+    _lay_out(configuration.files(admin_kubeconfig, cluster, CONTAINER_RUNTIME.root()))
     boot = Path(__file__).with_name("boot.sh").read_text()  # the node's user may not reach this installation
     node = namespaces.spawn(["sh", "-c", boot], STATE, _environment())
     _connect(node.pid, urlsplit(cluster.server).port or 0)
     if node.stdout and node.stdout.readline():
+        _import_images(node.pid)
         write_private(Path(PID_FILE), str(node.pid))
     sys.exit(node.wait())
 
@@ -65,18 +67,21 @@ def _environment() -> dict[str, str]:
     }
 
 
-def _lay_out(admin_kubeconfig: Path, cluster: Administrator) -> None:
-    config, imports = STATE / "config", STATE / "imports"
-    for folder in (config, imports):
-        shutil.rmtree(folder, ignore_errors=True)
-        folder.mkdir(parents=True)
-    for name, text in configuration.files(admin_kubeconfig, cluster, CONTAINER_RUNTIME.root()).items():
+def _lay_out(files: Mapping[str, str]) -> None:
+    config = STATE / "config"
+    for name, text in files.items():
+        (config / name).parent.mkdir(parents=True, exist_ok=True)
         (config / name).write_text(text)
-    write_idle_image(imports / "leastwise-pause.tar", [configuration.PAUSE_IMAGE])
-    for archive in Path(IMAGES).glob("*.tar"):
-        shutil.copyfile(archive, imports / archive.name)
-    for path in (STATE, config, imports, *config.iterdir(), *imports.iterdir()):
+    for path in (STATE, config, *config.rglob("*")):
         os.chown(path, namespaces.FIRST_ID, namespaces.FIRST_ID)
+
+
+def _import_images(node: int) -> None:
+    write_idle_image(Path(IMAGES, "leastwise-pause.tar"), [configuration.PAUSE_IMAGE])
+    containerd = [f"--address=/proc/{node}/root/run/containerd/containerd.sock", "--namespace=k8s.io"]
+    for archive in Path(IMAGES).glob("*.tar"):
+        if subprocess.call(["ctr", *containerd, "images", "import", archive], env=_environment()):  # noqa: S607
+            sys.exit(f"{archive.absolute()} is not an image that containerd can import.")
 
 
 def _connect(node: int, api_port: int) -> None:
