@@ -1,21 +1,33 @@
 # From the repository's root: docker build -f deploy/Dockerfile -t leastwise .
 ARG BASE=python:3.13-slim
 
-FROM ${BASE} AS build
-COPY . /source
-RUN python -m venv /opt/leastwise \
- && /opt/leastwise/bin/pip install --no-cache-dir --constraint /source/requirements.txt /source
-# Conda writes the prefix into its programs, so they keep this path in the image.
-RUN /opt/leastwise/bin/python -m extensions.programs /opt/programs "kubernetes-helm 4.*" "kustomize 5.*" "git 2.*"
+FROM ${BASE} AS dependencies
+COPY pyproject.toml /
+RUN python3 -c 'import sys, tomllib; print(*tomllib.load(sys.stdin.buffer)["project"]["dependencies"], sep="\n")' \
+      < /pyproject.toml > /dependencies.txt
 
 FROM ${BASE}
-COPY --from=build /opt/leastwise /opt/leastwise
-COPY --from=build /opt/programs /opt/programs
+WORKDIR /usr/src/leastwise
+
+# What Leastwise depends on comes first, so that a change to its source leaves this layer as it is.
+# Conda writes the prefix into its programs, so they must stay at this path. Fetching with Git needs no Perl.
+COPY --from=dependencies /dependencies.txt ./
+COPY requirements.txt extensions/programs/__main__.py ./
+RUN python3 -m venv /opt/leastwise \
+ && /opt/leastwise/bin/pip install --no-cache-dir --constraint requirements.txt --requirement dependencies.txt \
+ && /opt/leastwise/bin/python __main__.py /opt/programs "kubernetes-helm 4.*" "kustomize 5.*" "git 2.*" \
+ && rm __main__.py dependencies.txt \
+ && cd /opt/programs && rm -rf include man lib/perl5 share/doc share/locale share/man
+
+COPY . .
+RUN /opt/leastwise/bin/pip install --no-cache-dir --no-deps .
+
+# Only /tmp need be writable.
 ENV LEASTWISE_HELM=/opt/programs/bin/helm \
     LEASTWISE_KUSTOMIZE=/opt/programs/bin/kustomize \
-    LEASTWISE_GIT=/opt/programs/bin/git
-# Only /tmp need be writable.
-ENV PATH=/opt/leastwise/bin:$PATH HOME=/tmp PYTHONUNBUFFERED=1 PYTHONDONTWRITEBYTECODE=1
+    LEASTWISE_GIT=/opt/programs/bin/git \
+    PATH=/opt/leastwise/bin:$PATH HOME=/tmp PYTHONUNBUFFERED=1 PYTHONDONTWRITEBYTECODE=1
+WORKDIR /
 USER 65532:65532
 EXPOSE 8000
 ENTRYPOINT ["leastwise"]

@@ -51,9 +51,8 @@ def test_the_image_is_given_all_that_the_wheel_needs():
 
 def test_the_image_holds_each_program_where_it_was_installed():
     words = shlex.split((DEPLOY / "Dockerfile").read_text(), comments=True)
-    prefix, *specs = words[words.index("extensions.programs") + 1 :][:4]
+    prefix, *specs = words[words.index("/opt/leastwise/bin/python") + 2 :][:4]
     assert specs == [tool.spec for tool in (HELM, KUSTOMIZE, GIT)]
-    assert f"COPY --from=build {prefix} {prefix} " in " ".join(words)
     assert {f"{tool.setting}={prefix}/bin/{tool.name}" for tool in (HELM, KUSTOMIZE, GIT)} <= set(words)
 
 
