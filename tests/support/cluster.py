@@ -45,7 +45,7 @@ class OwnCluster(Cluster):
     def __init__(self, sandbox, supervisor):
         super().__init__(sandbox.admin_kubeconfig)
         self.admin_kubeconfig = sandbox.admin_kubeconfig
-        self.kubectl = sandbox.kubectl
+        self.folder, self.kubectl = sandbox.folder, sandbox.kubectl
         self._audit_log, self._audited, self._audited_bytes = sandbox.audit_log, [], 0
         self._supervisor = supervisor
         self._identity = sandbox.create_identity()
@@ -65,6 +65,9 @@ class OwnCluster(Cluster):
 
     def restart_apiserver(self):
         self._supervisor.restart("kube-apiserver")
+
+    def restart_kubelet(self):
+        self._supervisor.restart("kubelet")
 
 
 class LongLivedSandbox(Sandbox):
