@@ -56,10 +56,12 @@ def lingering(key: ObjectKey, metadata: dict[str, Any]) -> str:
     return f"{key} is being deleted" + (f", and waits for the finalizers {finalizers}." if finalizers else ".")
 
 
-def pods_with(installer: InstallerClient, namespace: str, labels: dict[str, str]) -> list[Manifest]:
+def pods_with(
+    installer: InstallerClient, namespace: str, labels: dict[str, str], limit: int = PODS_READ
+) -> list[Manifest]:
     """The first few pods that have these labels."""
     selector = ",".join(f"{label}={value}" for label, value in labels.items())
-    return installer.find(Locator("v1", "pods", namespace), selector, PODS_READ)
+    return installer.find(Locator("v1", "pods", namespace), selector, limit)
 
 
 def _may_own_claims(stateful_set: Manifest) -> bool:

@@ -411,7 +411,10 @@ MOVED: dict[str, dict[str, str]] = {
     },
     "extensions.reconcile.ownership": {"*": "extensions.reconcile.inventory"},
     "extensions.reconcile.passes": {"admitted_revision": "extensions.reconcile.passes:choose_target"},
-    "extensions.reconcile.pods": {"PODS_READ": "extensions.apply.deletion"},
+    "extensions.reconcile.pods": {
+        "ORDINARY_WAITS": "extensions.reconcile.diagnosis",
+        "PODS_READ": "extensions.apply.deletion",
+    },
     "extensions.reconcile.preflight": {
         "Step": "extensions.reconcile.context",
         "together": "extensions.reconcile.context:check_all",

@@ -40,7 +40,7 @@ def _built_in_groups() -> frozenset[str]:
     return frozenset(group_of(kind.partition(" ")[0]) for kind in table()["kinds"])
 
 
-def _condition(live: Manifest, kind: str) -> dict[str, Any]:
+def condition_of(live: Manifest, kind: str) -> dict[str, Any]:
     """A custom resource's status can have any shape."""
     conditions = value_at(live, ("status", "conditions"))
     listed = (
@@ -58,14 +58,14 @@ def _is_behind(live: Manifest, observer: Any) -> bool:
 
 def _by_convention(live: Manifest) -> HealthVerdict:
     """An object that reports nothing counts as healthy, since it may have no controller."""
-    if _is_behind(live, live.get("status")) or _is_behind(live, _condition(live, "Ready")):
+    if _is_behind(live, live.get("status")) or _is_behind(live, condition_of(live, "Ready")):
         return UNSEEN
     for kind, bad, health in (
         ("Stalled", ("True",), Health.FAILING),
         ("Reconciling", ("True",), Health.PROGRESSING),
         ("Ready", ("False", "Unknown"), Health.PROGRESSING),
     ):
-        if str((condition := _condition(live, kind)).get("status")) in bad:
+        if str((condition := condition_of(live, kind)).get("status")) in bad:
             why = "".join(f": {condition[field]}" for field in ("reason", "message") if condition.get(field))
             return HealthVerdict(health, f"{kind} is {condition['status']}{why}"[:LONGEST_MESSAGE])
     return HEALTHY
@@ -73,7 +73,7 @@ def _by_convention(live: Manifest) -> HealthVerdict:
 
 def _awaiting(kind: str) -> Callable[[Manifest], HealthVerdict]:
     def probe(live: Manifest) -> HealthVerdict:
-        condition = _condition(live, kind)
+        condition = condition_of(live, kind)
         if condition.get("status") == "True":
             return UNSEEN if _is_behind(live, condition) else HEALTHY
         return HealthVerdict(Health.PROGRESSING, condition.get("message") or f"it is not {kind} yet")
@@ -82,7 +82,7 @@ def _awaiting(kind: str) -> Callable[[Manifest], HealthVerdict]:
 
 
 def _crd(live: Manifest) -> HealthVerdict:
-    if (names := _condition(live, "NamesAccepted")).get("status") == "False":
+    if (names := condition_of(live, "NamesAccepted")).get("status") == "False":
         return HealthVerdict(Health.FAILING, names.get("message", ""))
     return _awaiting("Established")(live)
 
@@ -113,7 +113,7 @@ def _replicated(live: Manifest) -> HealthVerdict:
     if verdict == HEALTHY or status.get("observedGeneration") != live["metadata"]["generation"]:
         return verdict
     for kind, bad in (("ReplicaFailure", "True"), ("Progressing", "False")):
-        if (condition := _condition(live, kind)).get("status") == bad:
+        if (condition := condition_of(live, kind)).get("status") == bad:
             return HealthVerdict(Health.FAILING, condition.get("message", verdict.message))
     return verdict
 
@@ -133,7 +133,7 @@ def _updates_itself(live: Manifest) -> bool:
 
 
 def _job(live: Manifest) -> HealthVerdict:
-    if (failed := _condition(live, "Failed")).get("status") == "True":
+    if (failed := condition_of(live, "Failed")).get("status") == "True":
         return HealthVerdict(Health.FAILING, failed.get("message", "it failed"))
     return HEALTHY if live["spec"].get("suspend") else _awaiting("Complete")(live)
 

@@ -16,12 +16,13 @@ from extensions.manifests.kinds import holds_user_data
 from extensions.manifests.live.managed_by import is_foreign
 from extensions.manifests.objects import Manifest, ObjectKey
 from extensions.models import Health, HookRun, HookState, InventoryItem, Reason
-from extensions.models.status import Halt
+from extensions.models.status import Halt, listing
 from extensions.planning.drafts import is_released
 from extensions.reconcile.apply import apply_new_crds
 from extensions.reconcile.context import Desired, Pass, as_halt
 from extensions.reconcile.hook_jobs import hook_outcome
 from extensions.reconcile.inventory import applier_for, enter, is_owned, note_hook_fields, strike
+from extensions.reconcile.observe import failing_workloads
 
 RUN_ANNOTATION = "leastwise.io/hook-run"
 TTL = "ttlSecondsAfterFinished"
@@ -56,7 +57,10 @@ def run_pre_hooks(run: Pass, desired: Desired) -> None:
 
 def run_post_hooks(run: Pass, desired: Desired) -> None:
     """As under Helm without `--wait`: once the objects are applied, since they may need the hook to get ready."""
-    run_hooks(run, desired, unsettled(desired, "post-install", "post-upgrade", "post-rollback"))
+    try:
+        run_hooks(run, desired, unsettled(desired, "post-install", "post-upgrade", "post-rollback"))
+    except Halt as halt:  # such a hook often waits for the pods, and then the cause lies with them
+        raise Halt(halt.reason, listing([halt.message, *failing_workloads(run, desired)])) from None
     track_hook_objects(run, desired)
 
 

@@ -10,6 +10,7 @@ from django.utils import timezone
 from extensions.events.recording import record
 from extensions.jobs.wake import wake
 from extensions.kube.discovery import Locator
+from extensions.manifests.contents import pod_template
 from extensions.manifests.live.foreign_fields import REQUESTED_SIZE, ignored_paths
 from extensions.manifests.objects import Manifest, ObjectKey
 from extensions.manifests.paths import value_at
@@ -20,7 +21,7 @@ from extensions.rbac.rules import Permission
 from extensions.reconcile.context import Desired, Pass, check_all
 from extensions.reconcile.drift import is_let_go
 from extensions.reconcile.health import HealthVerdict, has_probe, judge
-from extensions.reconcile.pods import pod_trouble
+from extensions.reconcile.pods import with_pods
 
 # Kubernetes sets one of these as soon as it wants a volume for the claim.
 ASKED_FOR = (
@@ -51,12 +52,14 @@ def observe(run: Pass, desired: Desired) -> None:
 
 
 def require_health(run: Pass, desired: Desired, keys: Iterable[ObjectKey]) -> None:
-    inventory = run.inventory()
-    present = [key for key in keys if not is_let_go(run, inventory[key], desired.objects[key])]
-    items = [_refreshed(run, desired, inventory[key]) for key in present]
-    if ailing := [item for item in items if item.health != Health.HEALTHY and not _is_exempt(run, item)]:
+    if ailing := _ailing(run, desired, keys):
         reason = _reason(run, desired, is_failing=any(item.health == Health.FAILING for item in ailing))
         raise Halt(reason, listing(f"{item}: {item.health_message}" for item in ailing))
+
+
+def failing_workloads(run: Pass, desired: Desired) -> list[str]:
+    ailing = _ailing(run, desired, (key for key, manifest in desired.objects.items() if pod_template(manifest)))
+    return [f"{item}: {item.health_message}" for item in ailing if item.health == Health.FAILING]
 
 
 def assess(run: Pass, manifest: Manifest, live: Manifest) -> HealthVerdict:
@@ -74,6 +77,13 @@ def remarks(run: Pass, desired: Desired) -> str:
         elif key in desired.objects and item.health != Health.HEALTHY and _is_exempt(run, item):
             lines.append(f"{item} is exempt from health checks, and not healthy: {item.health_message}")
     return listing(lines)
+
+
+def _ailing(run: Pass, desired: Desired, keys: Iterable[ObjectKey]) -> list[InventoryItem]:
+    inventory = run.inventory()
+    present = [key for key in keys if not is_let_go(run, inventory[key], desired.objects[key])]
+    items = [_refreshed(run, desired, inventory[key]) for key in present]
+    return [item for item in items if item.health != Health.HEALTHY and not _is_exempt(run, item)]
 
 
 def _require_stored(run: Pass, desired: Desired) -> None:
@@ -109,11 +119,10 @@ def _refreshed(run: Pass, desired: Desired, item: InventoryItem) -> InventoryIte
         verdict = judge(item.key, {"metadata": metadata})
     elif live := run.installer.get(item.locator):
         # `version` stays the one that was checked for drift, or the watcher could miss an edit.
-        verdict = assess(run, desired.objects[item.key], live)
+        verdict = with_pods(run.installer, live, assess(run, desired.objects[item.key], live))
+        verdict = verdict._replace(message=run.redacted(verdict.message))
     else:
         verdict = HealthVerdict(Health.FAILING, "it does not exist")
-    if verdict.health != Health.HEALTHY and (trouble := pod_trouble(run.installer, desired.objects[item.key])):
-        verdict = HealthVerdict(Health.FAILING, run.redacted(trouble))
 
     if (version, *verdict) != (item.resource_version, item.health, item.health_message):
         item.resource_version, item.health, item.health_message = version, *verdict

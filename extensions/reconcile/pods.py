@@ -1,5 +1,6 @@
-"""What a workload's pods say of why it is not healthy."""
+"""What a workload's pods say of its health."""
 
+import re
 from collections.abc import Iterator
 
 from extensions.apply.deletion import pods_with
@@ -7,30 +8,85 @@ from extensions.kube.errors import ForbiddenError, ObstructedError
 from extensions.kube.installer import InstallerClient
 from extensions.manifests.contents import pod_template
 from extensions.manifests.objects import Manifest
+from extensions.models import Health
+from extensions.reconcile.diagnosis import Trouble, has_ended, troubles_of
+from extensions.reconcile.health import UNSEEN, HealthVerdict, condition_of
 
-ORDINARY_WAITS = ("ContainerCreating", "PodInitializing")
+MOST_PODS = 250
+REPLICA_SET = re.compile(r'replica ?set "[^"]+-(\w+)"', re.IGNORECASE)
+REVISION = "controller-revision-hash"
+
+
+def with_pods(installer: InstallerClient, live: Manifest, verdict: HealthVerdict) -> HealthVerdict:
+    """Even a healthy verdict is checked, since a container in a crash loop can be ready between two crashes."""
+    if verdict == UNSEEN or "deletionTimestamp" in live["metadata"]:
+        return verdict
+    if not (trouble := _first_trouble(installer, live)):
+        return verdict
+    if not trouble.is_early:
+        return HealthVerdict(Health.FAILING, str(trouble))
+    if verdict.health == Health.HEALTHY:
+        return verdict
+    return verdict._replace(message=f"{verdict.message.rstrip('.')}; {trouble}")
 
 
 def pod_trouble(installer: InstallerClient, workload: Manifest) -> str:
     """The first trouble found. Empty where there is none, or where the installer may not list pods."""
+    trouble = _first_trouble(installer, workload)
+    return str(trouble) if trouble and not trouble.is_early else ""
+
+
+def _first_trouble(installer: InstallerClient, workload: Manifest) -> Trouble | None:
+    found = (
+        trouble._replace(cause=f"pod {pod['metadata']['name']}: {trouble.cause}")
+        for pod in pods_of(installer, workload)
+        if not has_ended(pod) or _has_given_up(workload)  # or else its controller makes another
+        for trouble in _troubles_in(workload, pod)
+    )
+    return min(found, key=lambda trouble: trouble.is_early, default=None)
+
+
+def pods_of(installer: InstallerClient, workload: Manifest) -> list[Manifest]:
+    """Without those that are on their way out, and those of other workloads with the same labels."""
+    if workload["kind"] == "Pod":
+        return [workload]
     if not (labels := ((pod_template(workload) or {}).get("metadata") or {}).get("labels")):
-        return ""
+        return []
     try:
-        pods = pods_with(installer, workload["metadata"]["namespace"], labels)
+        pods = pods_with(installer, workload["metadata"]["namespace"], labels | _newest(workload), MOST_PODS)
     except (ForbiddenError, ObstructedError):
-        return ""
-    return next((f"pod {pod['metadata']['name']}: {trouble}" for pod in pods for trouble in troubles_of(pod)), "")
+        return []
+    return [pod for pod in pods if "deletionTimestamp" not in pod["metadata"] and _belongs(pod, workload)]
 
 
-def troubles_of(pod: Manifest) -> Iterator[str]:
-    status = pod.get("status") or {}
-    for condition in status.get("conditions") or ():
-        if condition.get("reason") == "Unschedulable":
-            yield f"Unschedulable: {condition.get('message', '')}"
-    for container in (*(status.get("initContainerStatuses") or ()), *(status.get("containerStatuses") or ())):
-        waiting = (container.get("state") or {}).get("waiting") or {}
-        if waiting.get("reason") not in (None, *ORDINARY_WAITS):
-            # The last exit's own message is left out: it is the container's output, which may hold secrets.
-            ended = (container.get("lastState") or {}).get("terminated")
-            last_exit = f" (last exit: {ended.get('reason', 'Error')}, code {ended['exitCode']})" if ended else ""
-            yield f"container {container['name']} is in {waiting['reason']}{last_exit}: {waiting.get('message', '')}"
+def _has_given_up(workload: Manifest) -> bool:
+    return workload["kind"] == "Pod" or condition_of(workload, "Failed").get("status") == "True"
+
+
+def _newest(workload: Manifest) -> dict[str, str]:
+    """The label of a Deployment's newest pods. Only its condition tells, since no grant covers ReplicaSets."""
+    named = REPLICA_SET.search(condition_of(workload, "Progressing").get("message", ""))
+    return {"pod-template-hash": named[1]} if named else {}
+
+
+def _belongs(pod: Manifest, workload: Manifest) -> bool:
+    kind, name = workload["kind"], workload["metadata"]["name"]
+    if kind == "Deployment":
+        suffix = f"-{pod['metadata']['labels'].get('pod-template-hash')}"
+        kind, name = "ReplicaSet", name[: 253 - len(suffix)] + suffix
+    return any((owner["kind"], owner["name"]) == (kind, name) for owner in pod["metadata"].get("ownerReferences") or ())
+
+
+def _troubles_in(workload: Manifest, pod: Manifest) -> Iterator[Trouble]:
+    """A StatefulSet that goes pod by pod waits for a broken one for ever, even once its template is mended."""
+    newest, metadata = (workload.get("status") or {}).get("updateRevision"), pod["metadata"]
+    strategy = workload["spec"].get("updateStrategy") or {}
+    is_partitioned = (strategy.get("rollingUpdate") or {}).get("partition")
+    if not newest or metadata["labels"].get(REVISION) == newest or is_partitioned:
+        yield from troubles_of(pod)
+    elif workload["spec"].get("podManagementPolicy") != "Parallel" or strategy.get("type") == "OnDelete":
+        step = (
+            "It is of an earlier revision, and Kubernetes will not replace it. "
+            f"Delete it with `kubectl delete pod -n {metadata['namespace']} {metadata['name']}`."
+        )
+        yield from (trouble._replace(next_step=step) for trouble in troubles_of(pod))

@@ -14,8 +14,9 @@ from extensions.planning.plans import removal_plan
 from extensions.rbac.risks import operator_risks
 from extensions.reconcile import hooks
 from tests.support import until
-from tests.support.bundles import config_map, crd, manifest, rule
+from tests.support.bundles import config_map, crd, manifest, rule, workload
 from tests.support.charts import chart_files
+from tests.support.pods import await_pod, report_restarts, unattended
 
 RBAC = "rbac.authorization.k8s.io/v1"
 ACTIONS = ("install", "upgrade", "rollback", "delete")
@@ -322,3 +323,19 @@ def test_a_change_waits_for_a_running_migration_and_does_not_kill_it(operator, o
     end_pod(operator, 0)
     until(lambda: operator.run_pass().target_revision.number != 2, "the change")
     assert HookRun.objects.get(revision__number=2).state == "Succeeded"
+
+
+def test_a_change_also_waits_for_a_migration_that_is_at_its_second_attempt(operator):
+    migration = job("migrate", "pre-install", waits=True, spec={"backoffLimit": 1})
+    offer(operator, migration, config_map()).reach("HookRunning")
+    end_pod(operator, 3)
+    assert "ended with code 3 (Error). Read its log with `kubectl logs" in operator.run_pass().message
+    until(lambda: len(operator.kube.list("v1", "Pod", operator.namespace)) == 2, "the second attempt", 60)
+    operator.declare(files=chart_files(config_map(), version="2.0.0"))
+    assert "The change follows" in operator.run_pass().message
+
+
+def test_a_post_hook_that_waits_does_not_hide_that_the_pods_crash(operator):
+    offer(operator, job("check", "post-install", waits=True), unattended(workload(image="example.com/bad:1")))
+    report_restarts(operator, await_pod(operator, "example.com/bad:1"), 2)
+    until(lambda: "CrashLoopBackOff" in operator.reach("HookRunning").message, "the crash to be named")

@@ -1,0 +1,200 @@
+"""What is wrong with one pod, and what to do about it, in words that stay the same while the kubelet keeps trying.
+
+Only the pod tells, since an installer may read neither events nor logs. The message of an exit is left out: it is the
+container's output, which may hold secrets.
+"""
+
+import re
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from typing import Any, NamedTuple
+
+from django.utils import timezone
+
+from extensions.manifests.objects import Manifest
+
+Fields = dict[str, Any]
+
+ORDINARY_WAITS = ("ContainerCreating", "PodInitializing")
+PULL_WAITS = ("ErrImagePull", "ImagePullBackOff")
+RESTART_WAITS = ("CrashLoopBackOff", "RunContainerError")
+STOPPED = (0, 137, 143)  # the exit codes of a container that was told to stop
+
+# What a pod that is merely starting may take.
+TIME_TO_SCHEDULE = timedelta(seconds=15)
+TIME_TO_CREATE = timedelta(minutes=2)
+TIME_TO_GET_READY = timedelta(seconds=30)
+
+LONG_RUN = timedelta(minutes=10)  # after which the kubelet, too, forgets earlier crashes
+TIME_TO_RECOVER = timedelta(seconds=20)  # by which a container must outlast its last run
+
+
+class Trouble(NamedTuple):
+    cause: str
+    next_step: str
+    is_early: bool = False  # a pod that is merely starting looks the same
+
+    def __str__(self) -> str:
+        return f"{self.cause.rstrip('.')}." + ("" if self.is_early else f" {self.next_step}")
+
+
+def troubles_of(pod: Manifest) -> Iterator[Trouble]:
+    scheduled = _condition(pod, "PodScheduled")
+    if scheduled.get("status") == "False":
+        why = scheduled.get("message", "").partition(" preemption: ")[0].removesuffix(" no new claims to deallocate,")
+        yield Trouble(
+            f"{scheduled.get('reason', 'Unschedulable')}: {why}",
+            "Add a node or a volume that fits, or change the pod's requests, node selector, affinity or tolerations.",
+            _age(scheduled.get("lastTransitionTime")) < TIME_TO_SCHEDULE,
+        )
+    containers = _containers_of(pod)
+    yield from filter(None, (container.trouble() for container in containers))
+    if (
+        containers
+        and not has_ended(pod)
+        and all(container.waiting.get("reason") in ORDINARY_WAITS for container in containers)
+    ):
+        yield Trouble(
+            f"it is in ContainerCreating, and needs {', '.join([*_mounted(pod), 'its images'])} and a network",
+            f"See what it lacks with `{_kubectl('describe pod', pod)}`.",
+            _age(pod["status"].get("startTime") or pod["metadata"]["creationTimestamp"]) < TIME_TO_CREATE,
+        )
+
+
+def has_ended(pod: Manifest) -> bool:
+    return (pod.get("status") or {}).get("phase") in ("Succeeded", "Failed")
+
+
+def _containers_of(pod: Manifest) -> list["_Container"]:
+    status = pod.get("status") or {}
+    return [
+        _Container(pod, spec, reported, is_init=field == "initContainers")
+        for field, statuses in (("initContainers", "initContainerStatuses"), ("containers", "containerStatuses"))
+        for spec in pod["spec"].get(field) or ()
+        for reported in status.get(statuses) or ()
+        if reported["name"] == spec["name"]
+    ]
+
+
+class _Container:
+    def __init__(self, pod: Manifest, spec: Fields, status: Fields, *, is_init: bool) -> None:
+        self.pod, self.spec, self.status, self.name = pod, spec, status, spec["name"]
+        state = status.get("state") or {}
+        self.waiting, self.running, self.ended = (state.get(key) or {} for key in ("waiting", "running", "terminated"))
+        self.last_exit: Fields = self.ended or (status.get("lastState") or {}).get("terminated") or {}
+        policy = spec.get("restartPolicy") or ("" if is_init else pod["spec"].get("restartPolicy"))
+        self.is_server = policy == "Always"
+
+    def trouble(self) -> Trouble | None:
+        if self.waiting.get("reason") not in (None, *ORDINARY_WAITS, *RESTART_WAITS):
+            return self._cannot_start()
+        return self._keeps_ending() or self._has_failed() or self._is_not_ready()
+
+    def _has_failed(self) -> Trouble | None:
+        if not (code := self.ended.get("exitCode")):
+            return None
+        cause = f"container {self.name} ended with code {code} ({self.ended.get('reason', 'Error')})"
+        return Trouble(cause, self._after_an_exit(), is_early=self.pod["spec"]["restartPolicy"] != "Never")
+
+    def _cannot_start(self) -> Trouble:
+        reason, message = self.waiting["reason"], self.waiting.get("message", "")
+        if reason in PULL_WAITS:  # they alternate, and the second quotes the first
+            why = re.sub(r'^Back-off pulling image "[^"]*": (ErrImagePull: )?', "", message)
+            return Trouble(
+                f"container {self.name} is in ImagePullBackOff: {why} (ErrImagePull of {self.spec['image']})",
+                "Correct the image's name, or let the node pull it: see imagePullSecrets and imageMirrors in config.",
+            )
+        if "Image" in reason:
+            step = "Correct the image's name or its pull policy."
+        else:
+            step = "Create what it lacks, or correct the container in the values or with a patch."
+        return Trouble(f"container {self.name} is in {reason}: {message}", step)
+
+    def _keeps_ending(self) -> Trouble | None:
+        """A crash loop is by turns waiting, running and terminated."""
+        exits = self.status.get("restartCount", 0) + bool(self.ended)
+        probes = self._suspected_probes()
+        if self.waiting.get("reason") in RESTART_WAITS or (exits > 1 and self._has_just_crashed()):
+            cause = f"container {self.name} is in CrashLoopBackOff"
+        elif probes and not self.status.get("ready") and self._has_just_crashed():
+            cause = f"container {self.name} was restarted"
+        else:
+            return None
+        if self.last_exit:
+            cause += f" (last exit: {self.last_exit.get('reason', 'Error')}, code {self.last_exit['exitCode']})"
+        if probes:
+            return Trouble(f"{cause}, probably because its {probes} probe fails", self._after_a_probe())
+        return Trouble(cause, self._after_an_exit())
+
+    def _has_just_crashed(self) -> bool:
+        if not self.last_exit or "Unknown" in self.last_exit.get("reason", ""):  # as after a restart of the node
+            return False
+        if not (self.is_server or self.last_exit["exitCode"]) or self._last_run() > LONG_RUN:
+            return False
+        return not self.running or _age(self.running.get("startedAt")) < self._last_run() + TIME_TO_RECOVER
+
+    def _last_run(self) -> timedelta:
+        started, finished = self.last_exit.get("startedAt"), self.last_exit.get("finishedAt")
+        if not started or not finished or self.last_exit.get("reason") == "StartError":  # which starts in 1970
+            return timedelta()
+        return datetime.fromisoformat(finished) - datetime.fromisoformat(started)
+
+    def _suspected_probes(self) -> str:
+        """A pod does not say that a probe stopped a container. It does show a stop, and time enough for the probe."""
+        if self.last_exit.get("exitCode") not in STOPPED or self.last_exit.get("reason") == "OOMKilled":
+            return ""
+        probes = {kind: probe for kind in ("startup", "liveness") if (probe := self.spec.get(f"{kind}Probe"))}
+        return " or ".join(kind for kind, probe in probes.items() if self._last_run() >= _time_to_fail(probe))
+
+    def _is_not_ready(self) -> Trouble | None:
+        startup, readiness = self.spec.get("startupProbe"), self.spec.get("readinessProbe")
+        if not self.is_server or not self.running or self.status.get("ready"):
+            return None
+        if startup and not self.status.get("started"):  # the kubelet ends this by itself
+            return Trouble(f"container {self.name} has not passed its startup probe", "", is_early=True)
+        if not readiness:
+            return None
+        allowed = sum(map(_time_to_fail, filter(None, (startup, readiness))), TIME_TO_GET_READY)
+        is_early = _age(self.running.get("startedAt")) < allowed
+        return Trouble(f"container {self.name} does not pass its readiness probe", self._after_a_probe(), is_early)
+
+    def _after_a_probe(self) -> str:
+        return f"Read the probe's answer with `{_kubectl('describe pod', self.pod)}`, and mend it or what it checks."
+
+    def _after_an_exit(self) -> str:
+        if (reason := self.last_exit.get("reason")) == "OOMKilled":
+            return "Raise its memory limit."
+        if reason == "StartError":
+            return f"Correct its command or its mounts. `{_kubectl('describe pod', self.pod)}` has the error."
+        return f"Read its log with `{_kubectl('logs', self.pod)} -c {self.name}`."
+
+
+def _time_to_fail(probe: Fields) -> timedelta:
+    """The least that it takes. The API server fills in both factors."""
+    return timedelta(
+        seconds=probe.get("initialDelaySeconds", 0) + (probe["failureThreshold"] - 1) * probe["periodSeconds"]
+    )
+
+
+def _mounted(pod: Manifest) -> Iterator[str]:
+    for volume in pod["spec"].get("volumes") or ():
+        for field, kind, name in (
+            ("secret", "Secret", "secretName"),
+            ("configMap", "ConfigMap", "name"),
+            ("persistentVolumeClaim", "claim", "claimName"),
+        ):
+            if (source := volume.get(field)) and not source.get("optional"):
+                yield f"the {kind} {source.get(name)}"
+
+
+def _condition(pod: Manifest, kind: str) -> Fields:
+    conditions = (pod.get("status") or {}).get("conditions") or ()
+    return next((condition for condition in conditions if condition["type"] == kind), {})
+
+
+def _age(timestamp: str | None) -> timedelta:
+    return timezone.now() - datetime.fromisoformat(timestamp) if timestamp else timedelta.max
+
+
+def _kubectl(verb: str, pod: Manifest) -> str:
+    return f"kubectl {verb} -n {pod['metadata']['namespace']} {pod['metadata']['name']}"
