@@ -6,6 +6,7 @@ import pytest
 from e2e.site import DATA_DIR
 from tests.support.browser import browser_type_launch_args  # noqa: F401
 from tests.support.product import Product
+from tests.support.registry import registry  # noqa: F401
 
 LOG_LINES = 30
 

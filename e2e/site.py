@@ -18,6 +18,7 @@ from tests.support import browser
 from tests.support.product import running
 
 OUTSIDE = "10.89.0.2"  # the tests, as pods see them
+PUBLIC, PUBLIC_IP = "registry.test", "10.89.0.3"  # the tests again, with no route from the node
 DATA_DIR = "E2E_DATA_DIR"
 
 
@@ -31,7 +32,10 @@ def started(data_dir):
     report("Fetching programs and building images")
     download(data_dir / "sandbox" / launch.IMAGES)
     namespaces.leave_network()
-    ip("link set lo up")
+    ip("link set lo up", f"address add {PUBLIC_IP} dev lo")
+    hosts = data_dir.with_name("hosts")
+    hosts.write_text(f"{LOOPBACK} localhost {socket.gethostname()}\n{PUBLIC_IP} {PUBLIC}\n")
+    subprocess.run(["mount", "--bind", hosts, "/etc/hosts"], check=True)
     report("Starting Leastwise and the node")
     with running(data_dir, "--real-node"):
         link(node_pid(data_dir))
@@ -83,9 +87,9 @@ def ip(*commands):
 
 
 @contextlib.contextmanager
-def forwarded(port):
-    """Let pods reach a server on loopback, at OUTSIDE and the same port."""
-    with socket.create_server((OUTSIDE, port)) as listener:
+def forwarded(port, address=None):
+    """Make a server on loopback answer at another address too: by default at OUTSIDE, where pods reach it."""
+    with socket.create_server(address or (OUTSIDE, port)) as listener:
         tunnels.forward(listener, lambda: socket.create_connection((LOOPBACK, port)))
         try:
             yield

@@ -16,7 +16,7 @@ from urllib3.exceptions import TimeoutError as TimedOut
 from urllib3.util import Url, parse_url
 from urllib3.util.connection import create_connection
 
-from extensions.net.addresses import ALLOWED_NETWORKS, address_policy
+from extensions.net.addresses import ALLOWED_NETWORKS, AddressPolicy, address_policy
 
 CONNECT_SECONDS = 5
 READ_SECONDS = 30
@@ -38,21 +38,28 @@ def _resolve(host: str) -> list[str]:
         return []
 
 
+def dial(host: str, port: int, policy: AddressPolicy, **options: Any) -> socket.socket:
+    """Connects to the very addresses that were checked: a second look-up could answer differently."""
+    objections = {address: policy.objection(address) for address in _resolve(host)}
+    if objections and all(objections.values()):
+        raise ForbiddenAddressError(next(iter(objections.values())))
+    failure = OSError("the host name does not resolve")
+    for address in (address for address, objection in objections.items() if not objection):
+        try:
+            return create_connection((address, port), **options)
+        except OSError as error:
+            failure = error
+    raise failure
+
+
 class GuardedConnection(HTTPConnection):
     def _new_conn(self) -> socket.socket:
-        # Dial the very addresses that were checked: a second look-up could answer differently.
-        if not (addresses := _resolve(self.host)):
-            raise NewConnectionError(self, "the host name does not resolve")
-        objections = {address: address_policy().objection(address) for address in addresses}
-        if not (permitted := [address for address, objection in objections.items() if not objection]):
-            raise ForbiddenAddressError(objections[addresses[0]])
-        cause = ""
-        for address in permitted:
-            try:
-                return create_connection((address, self.port), self.timeout, socket_options=self.socket_options)
-            except OSError as error:
-                cause = error.strerror or str(error)
-        raise NewConnectionError(self, cause.lower())
+        try:
+            return dial(
+                self.host, self.port, address_policy(), timeout=self.timeout, socket_options=self.socket_options
+            )
+        except OSError as error:
+            raise NewConnectionError(self, (error.strerror or str(error)).lower()) from None
 
 
 class GuardedTLSConnection(GuardedConnection, HTTPSConnection):

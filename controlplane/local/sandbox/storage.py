@@ -7,8 +7,10 @@ import threading
 from functools import partial
 from pathlib import Path, PurePosixPath
 
+from controlplane.local.host import is_root
 from controlplane.local.sandbox.admin import Administrator, Json, keep_following
 from controlplane.local.sandbox.kubelet import is_held
+from controlplane.local.sandbox.node.namespaces import FIRST_ID
 from controlplane.local.supervisor import Service, python
 
 PROVISIONER = "sandbox.leastwise.io/host-path"
@@ -84,8 +86,8 @@ def _volume_for(claim: Json, storage_class: Json) -> Json:
 def _make_folder(folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     folder.chmod(0o777)  # a pod may run as anyone, and the kubelet applies no fsGroup to a hostPath
-    node = folder.parent.stat()
-    os.chown(folder, node.st_uid, node.st_gid)
+    if is_root():
+        os.chown(folder, FIRST_ID, FIRST_ID)
 
 
 def main(admin_kubeconfig: Path, *, every_driver: bool) -> None:

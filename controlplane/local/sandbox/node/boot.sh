@@ -1,13 +1,15 @@
-# The first process of the node's namespaces. It starts in the node's folder, which is all that it keeps.
+# The first process of the node's namespaces. It starts in the node's folder, and can write only what it mounts here.
 set -eu
 
-mount --no-canonicalize --rbind . /var/lib
-mkdir -p /var/lib/log /var/lib/volumes
-mount --bind /var/lib/log /var/log
-mount -t tmpfs tmpfs /run
-mount -t tmpfs tmpfs /opt
+for folder in /run /opt /tmp /var/tmp /dev/shm; do mount -t tmpfs tmpfs "$folder"; done
+bind() { mkdir -p "$2" && mount --no-canonicalize --bind "$1" "$2"; }
+bind state /var/lib
+bind config /run/config
+bind volumes /var/lib/volumes
+mkdir -p /var/lib/log
+bind /var/lib/log /var/log
 mount --make-rshared /  # for pods that ask for mount propagation; nothing leaves this namespace
-cd /var/lib/config
+cd /run/config
 
 hostname "$NODE"
 ip link set lo up

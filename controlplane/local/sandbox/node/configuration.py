@@ -7,7 +7,7 @@ from controlplane.local.host import LOOPBACK
 from controlplane.local.sandbox.addresses import NODE_IP, POD_NETWORK
 from controlplane.local.sandbox.admin import Administrator, Json
 
-FOLDER = "/var/lib/config"  # as the node sees it
+FOLDER = "/run/config"  # as the node sees it
 API_PORT = 6443
 PAUSE_IMAGE = "leastwise.invalid/pause:1"
 
@@ -22,6 +22,8 @@ restrict_oom_score_adj = true
 [plugins."io.containerd.grpc.v1.cri".cni]
 bin_dir = "{runtime}/usr/lib/cni"
 conf_dir = "{folder}/cni"
+[plugins."io.containerd.grpc.v1.cri".registry]
+config_path = "{folder}/certs.d"
 """
 COREFILE = f"""
 cluster.local {{

@@ -1,28 +1,31 @@
 """The node's process on the host. It boots the node, and is the only way into its network or out of it."""
 
-import errno
 import os
 import socket
 import subprocess
 import sys
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from controlplane.local.host import LOOPBACK, write_private
 from controlplane.local.programs import CONTAINER_RUNTIME, COREDNS, KUBERNETES
-from controlplane.local.sandbox import addresses, tunnels
+from controlplane.local.sandbox import addresses, kubelet, storage, tunnels
 from controlplane.local.sandbox.admin import Administrator
 from controlplane.local.sandbox.node import configuration, namespaces
 from controlplane.local.sandbox.node.idle import write_idle_image
 from controlplane.local.supervisor import Service, python
+from extensions.net.addresses import address_policy
+from extensions.net.pools import ForbiddenAddressError, dial
 
 SERVICE = "node"
 # In the sandbox's folder:
 IMAGES = "images"  # archives, imported at each start
 PID_FILE = "node.pid"  # of a process in the node's network, once it has booted
-STATE = Path("node")  # the node's /var/lib
+FOLDER = Path("node")
+CONFIG = FOLDER / "config"
 
 REGISTRY_PROXY_PORT = 3128
 HTTPS_PORT = 443
@@ -37,16 +40,17 @@ def service(admin_kubeconfig: Path) -> Service:
         SERVICE,
         python(__name__, admin_kubeconfig),
         folder,
-        is_ready=lambda: (folder / PID_FILE).exists() and _takes_pods(cluster),
+        is_ready=lambda: (folder / PID_FILE).exists() and kubelet.takes_pods(cluster),
     )
 
 
 def main(admin_kubeconfig: Path) -> None:
+    os.umask(0o022)  # the node reads what is laid out here, and the sandbox's own folder keeps others out
     cluster = Administrator(admin_kubeconfig)
     cluster.apply(configuration.API_ENDPOINTS)
     _lay_out(configuration.files(admin_kubeconfig, cluster, CONTAINER_RUNTIME.root()))
     boot = Path(__file__).with_name("boot.sh").read_text()  # the node's user may not reach this installation
-    node = namespaces.spawn(["sh", "-c", boot], STATE, _environment())
+    node = namespaces.spawn(["sh", "-c", boot], FOLDER, _environment())
     _connect(node.pid, urlsplit(cluster.server).port or 0)
     if node.stdout and node.stdout.readline():
         _import_images(node.pid)
@@ -68,20 +72,28 @@ def _environment() -> dict[str, str]:
 
 
 def _lay_out(files: Mapping[str, str]) -> None:
-    config = STATE / "config"
+    """The node owns only `state`. Where root writes, a pod could otherwise plant a link to the host's files."""
+    for folder in (FOLDER / "state", storage.VOLUMES, CONFIG / "cni", CONFIG / "certs.d"):
+        folder.mkdir(parents=True, exist_ok=True)
+    os.chown(FOLDER / "state", namespaces.FIRST_ID, namespaces.FIRST_ID)
     for name, text in files.items():
-        (config / name).parent.mkdir(parents=True, exist_ok=True)
-        (config / name).write_text(text)
-    for path in (STATE, config, *config.rglob("*")):
-        os.chown(path, namespaces.FIRST_ID, namespaces.FIRST_ID)
+        (CONFIG / name).write_text(text)
 
 
 def _import_images(node: int) -> None:
     write_idle_image(Path(IMAGES, "leastwise-pause.tar"), [configuration.PAUSE_IMAGE])
-    containerd = [f"--address=/proc/{node}/root/run/containerd/containerd.sock", "--namespace=k8s.io"]
+    command = [
+        "ctr",
+        f"--address=/proc/{node}/root/run/containerd/containerd.sock",
+        "-n=k8s.io",
+        "images",
+        "import",
+        "-",
+    ]
     for archive in Path(IMAGES).glob("*.tar"):
-        if subprocess.call(["ctr", *containerd, "images", "import", archive], env=_environment()):  # noqa: S607
-            sys.exit(f"{archive.absolute()} is not an image that containerd can import.")
+        with archive.open("rb") as content:
+            if subprocess.call(command, stdin=content, env=_environment(), **namespaces.AS_NODE):
+                sys.exit(f"{archive.absolute()} is not an image that containerd can import.")
 
 
 def _connect(node: int, api_port: int) -> None:
@@ -89,7 +101,7 @@ def _connect(node: int, api_port: int) -> None:
         api = socket.create_server(("", configuration.API_PORT))
         registries = socket.create_server((LOOPBACK, REGISTRY_PROXY_PORT))
     tunnels.forward(api, lambda: socket.create_connection((LOOPBACK, api_port), DIAL_SECONDS))
-    tunnels.proxy(registries, _dial_registry)
+    tunnels.proxy(registries, dial_registry)
     tunnels.proxy(tunnels.egress_listener(), partial(_dial_inside, node))
 
 
@@ -98,16 +110,14 @@ def _dial_inside(node: int, host: str, port: int) -> socket.socket:
         return socket.create_connection((host, port), DIAL_SECONDS)
 
 
-def _dial_registry(host: str, port: int) -> socket.socket:
-    """For containerd. A pod in the node's own network could ask too, and so gets nothing but HTTPS."""
+def dial_registry(host: str, port: int) -> socket.socket:
+    """For containerd. A pod in the node's own network could ask too, so the host's own services stay out of reach."""
     if port != HTTPS_PORT:
-        raise OSError(errno.EACCES, f"The sandbox pulls images only from port {HTTPS_PORT}")
-    return socket.create_connection((host, port), DIAL_SECONDS)
-
-
-def _takes_pods(cluster: Administrator) -> bool:
-    status, node = cluster.request("GET", f"/api/v1/nodes/{addresses.NODE}")
-    return status == 200 and not node["spec"].get("taints")
+        raise OSError(f"The sandbox pulls images only from port {HTTPS_PORT}")
+    try:
+        return dial(host, port, replace(address_policy(), allows_loopback=False), timeout=DIAL_SECONDS)
+    except ForbiddenAddressError as error:
+        raise OSError("The sandbox pulls no image from that address") from error
 
 
 if __name__ == "__main__":

@@ -12,6 +12,7 @@ CLONE_NEWNET = 0x40000000
 # The node's root is this user of the host. No distribution hands out ids from here on.
 FIRST_ID = 0x70000000
 IDS = 65536
+AS_NODE: dict[str, Any] = {"user": FIRST_ID, "group": FIRST_ID, "extra_groups": []}
 # The shell waits until its ids are mapped. Only a program started after that is root inside.
 ENTER = 'echo; read _ && exec unshare --mount --pid --uts --ipc --fork --kill-child --mount-proc "$@"'
 
@@ -29,9 +30,7 @@ def spawn(
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         bufsize=0,
-        user=FIRST_ID,
-        group=FIRST_ID,
-        extra_groups=[],
+        **AS_NODE,
         **streams,
     )
     assert process.stdin is not None  # noqa: S101
