@@ -17,11 +17,11 @@ from extensions.actions.chart_repositories import (
 )
 from extensions.actions.charts import find_chart, open_chart
 from extensions.actions.errors import ConflictError
-from extensions.api.inputs import ByName, Input, OwnTeamField
+from extensions.api.inputs import ByName, Input, OwnTeamField, SearchFilter
 from extensions.api.lists import texts
 from extensions.api.views import View
 from extensions.models import ChartRepository, ListedChart
-from extensions.models.charts import MOST_VERSIONS, ListedChartQuerySet
+from extensions.models.charts import MOST_VERSIONS
 from extensions.models.status import Halt
 
 
@@ -78,13 +78,8 @@ class ChartSerializer(ChartSummarySerializer):
         fields = (*ChartSummarySerializer.Meta.fields, "readme", "default_values")
 
 
-class ChartFilter(filters.FilterSet):  # type: ignore[misc]
-    search = filters.CharFilter(method="matching", help_text="Every word must match.")
-    name = filters.CharFilter()
+class ChartFilter(SearchFilter):
     repository = filters.CharFilter("repository__name")
-
-    def matching(self, rows: ListedChartQuerySet, name: str, words: str) -> ListedChartQuerySet:
-        return rows.matching(words)
 
 
 class ChartQuery(serializers.Serializer[Any]):

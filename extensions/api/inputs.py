@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+import django_filters as filters
 from django.contrib.auth.models import Group
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
@@ -54,3 +55,13 @@ class OwnTeamField(TeamField):
     def to_internal_value(self, data: Any) -> Any:
         require_own_teams(self.context["user"], [serializers.CharField().run_validation(data)])
         return super().to_internal_value(data)
+
+
+class SearchFilter(filters.FilterSet):  # type: ignore[misc]
+    """For rows that have a name, and a queryset with `matching`."""
+
+    search = filters.CharFilter(method="matching", help_text="Every word must match.")
+    name = filters.CharFilter()
+
+    def matching(self, rows: Any, name: str, words: str) -> Any:
+        return rows.matching(words)

@@ -11,14 +11,13 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from extensions.actions.errors import ConflictError, blaming
-from extensions.api.inputs import ByName
+from extensions.api.inputs import ByName, SearchFilter
 from extensions.api.lists import mappings, texts
 from extensions.api.views import View, found
 from extensions.catalogs.resolution import Installed, Resolution, resolve
 from extensions.catalogs.versions import Version, parse_user_range
 from extensions.errors import InputError
 from extensions.models import Catalog, CatalogPackage
-from extensions.models.catalogs import CatalogPackageQuerySet
 
 
 class EdgeSerializer(serializers.Serializer[Any]):
@@ -85,13 +84,8 @@ class PackageSerializer(PackageSummarySerializer):
         return EntrySerializer(entries, many=True).data
 
 
-class PackageFilter(filters.FilterSet):  # type: ignore[misc]
-    search = filters.CharFilter(method="matching", help_text="Every word must match.")
-    name = filters.CharFilter()
+class PackageFilter(SearchFilter):
     catalog = filters.CharFilter("catalog__name")
-
-    def matching(self, rows: CatalogPackageQuerySet, name: str, words: str) -> CatalogPackageQuerySet:
-        return rows.matching(words)
 
 
 class ResolveQuery(serializers.Serializer[Any]):

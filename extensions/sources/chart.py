@@ -1,9 +1,9 @@
 """A Helm chart from a chart repository or an OCI registry, pulled with the credentials of the installer's teams."""
 
-import re
 from collections.abc import Mapping
 from typing import Any, cast
 
+from extensions.bundles.helm.chart import CHART_NAME
 from extensions.catalogs.versions import Version, is_one_version, parse_chart_range
 from extensions.errors import InputError
 from extensions.models import Bundle, Extension, Reason
@@ -16,7 +16,7 @@ from extensions.sources.pulls import Credentials, finished_pull, last_poll
 
 
 def check_chart_name(name: str) -> None:
-    if not re.fullmatch(r"[A-Za-z0-9][\w.-]{0,252}", name, re.ASCII):
+    if not CHART_NAME.fullmatch(name):
         raise InputError("A chart's name is letters, digits and . _ -, with no repository before it.")
 
 

@@ -22,7 +22,7 @@ MAX_NESTING = 8
 LONGEST_RELEASE_NAME = 53
 
 _READMES = ("readme.md", "readme.txt")
-_NAME = re.compile(r"[A-Za-z0-9][-\w.]{0,252}", re.ASCII)
+CHART_NAME = re.compile(r"[A-Za-z0-9][-\w.]{0,252}", re.ASCII)
 _SUBCHARTS = r"(?:charts/[^/]+/)*"
 _PACKAGED = re.compile(rf"{_SUBCHARTS}charts/[^/]+\.tgz")
 _SCHEMA = re.compile(_SUBCHARTS + re.escape(SCHEMA))
@@ -76,7 +76,7 @@ def read_metadata(files: Files, folder: str = "") -> dict[str, Any]:
 
 def load_chart(files: Files) -> Chart:
     metadata = read_metadata(files)
-    if not _NAME.fullmatch(name := metadata["name"]):
+    if not CHART_NAME.fullmatch(name := metadata["name"]):
         raise InputError(f"{METADATA}: a chart's name is letters, digits, '-', '_' and '.'.")
     if metadata.get("type") == "library":
         raise InputError(f"{METADATA}: {name} is a library chart, which only other charts can use.")

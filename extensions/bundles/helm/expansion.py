@@ -52,7 +52,7 @@ def expand(chart: Chart, options: RenderOptions, warnings: list[str]) -> Expansi
                 raise
             warnings += [f"A certificate in {each} nears its end, and the chart makes no new one." for each in withheld]
             expansion = _Render(chart, options, helm, Answers(options.cluster, renews=False)).expand(warnings)
-    if _NAMED_BY_REVISION.search(chart.templates()):
+    if _NAMED_BY_REVISION.search(render.templates):
         warnings.append(
             ".Release.Revision is always 1, so a Job named after it reruns only if it changes or is a hook."
         )
@@ -67,9 +67,9 @@ class _Render:
     def __init__(self, chart: Chart, options: RenderOptions, helm: Templater, answers: Answers) -> None:
         self.values, self.answers = merged(options.values, options.secret_values), answers
         self._chart, self._options, self._helm = chart, options, helm
-        self._templates = chart.templates()
+        self.templates = chart.templates()
         self._is_upgrade = options.is_upgrade
-        self._foresees_upgrade = not options.is_upgrade and bool(_TELLS_UPGRADES.search(self._templates))
+        self._foresees_upgrade = not options.is_upgrade and bool(_TELLS_UPGRADES.search(self.templates))
 
     def expand(self, warnings: list[str]) -> Expansion:
         try:
@@ -97,12 +97,13 @@ class _Render:
         keeper.keep(generated, self._made_from_secrets(objects, generated), reads_others=bool(foreign))
         shared = {ObjectKey.of(crd.manifest) for crd in self._helm.crds if self._is_others(crd)}
         warnings += [f"{key} is left out, as under Helm: it is someone else's." for key in sorted(shared)]
+        parts = keeper.parts(generated)
         return Expansion(
             [manifest for manifest in objects if ObjectKey.of(manifest) not in shared],
             lookups=self.answers.lookups,
             generated=lengths(generated),
-            renew_at=min([*renewal_times(keeper.parts(generated)), *self.answers.renewals_to_come()], default=None),
-            secrets=frozenset([*secrets, *keeper.parts(generated)]),
+            renew_at=min([*renewal_times(parts), *self.answers.renewals_to_come()], default=None),
+            secrets=frozenset([*secrets, *parts]),
             foreign=frozenset(foreign),
             contrast=contrast,
             untraced=frozenset(untraced),
@@ -124,7 +125,7 @@ class _Render:
 
     def _generated(self, objects: list[Manifest]) -> list[Slot]:
         """A third render tells better where a generated part begins and ends."""
-        if _READS_THE_CLOCK.search(self._templates):
+        if _READS_THE_CLOCK.search(self.templates):
             time.sleep(1 - time.time() % 1)  # or a timestamp would pass for a constant
         if (second := self._objects(self.values, self.answers.real)) == objects:
             return []
