@@ -12,6 +12,7 @@ from pathlib import Path
 
 from controlplane.local.host import StartError, cache_dir
 from controlplane.local.sandbox.node import needs
+from e2e import images
 
 HERE = Path(__file__).parent
 WHOLE_SUITE = ("--numprocesses=4", "--dist=loadfile")
@@ -26,7 +27,7 @@ def main(*options):
     if {"-h", "--help"} & set(options):
         sys.stdout.write(__doc__)
         return 0
-    if lacking := needs.missing():
+    if lacking := needs.missing() or images.missing():
         sys.exit("\n".join(["This machine cannot run ./dev e2e.", *lacking]))
     if "--check" not in options:
         os.execvp(ISOLATED[0], [*ISOLATED, sys.executable, "-m", "e2e", INSIDE, *options])

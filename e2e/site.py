@@ -13,6 +13,7 @@ from controlplane.local.programs import CONTAINER_RUNTIME, COREDNS, CRANE, KUBER
 from controlplane.local.sandbox import tunnels
 from controlplane.local.sandbox.addresses import NODE_IP, POD_NETWORK, SERVICE_NETWORK
 from controlplane.local.sandbox.node import launch, namespaces
+from e2e import images
 from extensions.programs import GIT, HELM, KUSTOMIZE
 from tests.support import browser
 from tests.support.product import running
@@ -50,11 +51,7 @@ def download(image_folder):
         programs.path("")
     CONTAINER_RUNTIME.root()
     browser.from_path() or browser.from_debian()
-    image_folder.mkdir(parents=True)
-    if (Path(__file__).parent / "images.py").exists():
-        from e2e import images
-
-        images.build(image_folder)
+    images.build(image_folder)
     if (Path(__file__).parent / "provider.py").exists():
         from e2e import provider
 

@@ -34,9 +34,7 @@ def missing() -> list[str]:
     if lacking := [f"A real node needs {need}." for need, is_met in needs.items() if not is_met]:
         return lacking
     if refusal := _refusal():
-        return [
-            f"A real node needs user namespaces with overlay mounts, veth and nftables, and this machine refuses: {refusal}"
-        ]
+        return [f"A real node needs user namespaces with overlay mounts, veth and nftables. Here: {refusal}"]
     return []
 
 
