@@ -54,6 +54,13 @@ class Sample:
         self.add_namespace(self.namespace)
         client.call("POST", f"{self._cluster}service-accounts/", {"namespace": self.namespace, "name": "installer"})
 
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        """Its pods would slow the tests that follow. It may be gone already."""
+        self.client.request("DELETE", self.url)
+
     def add_namespace(self, name):
         return self.client.call("POST", f"{self._cluster}namespaces/", {"name": name})["name"]
 
@@ -70,6 +77,12 @@ class Sample:
     def reconcile(self):
         self.client.call("POST", f"{self.url}reconcile/")
 
+    def begin(self, files, **fields):
+        """Set an install going, so that a test can wait for several at once."""
+        self.declare(files, **fields).reach("NeedsPermissions")
+        self.apply_grant()
+        return self
+
     def install(self, files, **fields):
         self.declare(files, **fields).reach("Healthy")
         return self
@@ -80,14 +93,14 @@ class Sample:
         return extension["status"] if extension["status"]["observed_generation"] == extension["generation"] else None
 
     def reach(self, reason, saying=""):
-        """Wait for this status. On the way, approve what waits and apply each new grant, as an administrator would."""
+        """Wait for this reason or state. On the way, approve what waits and apply each new grant, as an administrator would."""
         granted, status = None, None
 
         def is_reached():
             nonlocal granted, status
             if not (status := self.status()):
                 return False
-            if status["reason"] == reason and saying in status["message"]:
+            if reason in (status["reason"], status["state"]) and saying in status["message"]:
                 return True
             if status["state"] == "NeedsApproval":
                 newest = self.client.call("GET", f"{self.url}revisions/")["results"][0]
@@ -118,6 +131,9 @@ class Sample:
             eventually(lambda: self.client.request("GET", self.url)[0] == 404, f"{self.name} to be uninstalled")
         except AssertionError as late:
             raise AssertionError(f"{late}; its status is {self.status()}") from None
+
+    def events(self, reason):
+        return self.client.call("GET", f"events/?extension={self.name}&reason={reason}")["results"]
 
     def notices(self, namespace=None, version="v1"):
         return f"/apis/{self.group}/{version}/namespaces/{namespace or self.namespace}/notices"

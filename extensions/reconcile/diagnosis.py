@@ -6,11 +6,10 @@ container's output, which may hold secrets.
 
 import re
 from collections.abc import Iterator
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from typing import Any, NamedTuple
 
-from django.utils import timezone
-
+from extensions.manifests.live.conditions import condition_of
 from extensions.manifests.objects import Manifest
 
 Fields = dict[str, Any]
@@ -39,7 +38,7 @@ class Trouble(NamedTuple):
 
 
 def troubles_of(pod: Manifest) -> Iterator[Trouble]:
-    scheduled = _condition(pod, "PodScheduled")
+    scheduled = condition_of(pod, "PodScheduled")
     if scheduled.get("status") == "False":
         why = scheduled.get("message", "").partition(" preemption: ")[0].removesuffix(" no new claims to deallocate,")
         yield Trouble(
@@ -187,13 +186,8 @@ def _mounted(pod: Manifest) -> Iterator[str]:
                 yield f"the {kind} {source.get(name)}"
 
 
-def _condition(pod: Manifest, kind: str) -> Fields:
-    conditions = (pod.get("status") or {}).get("conditions") or ()
-    return next((condition for condition in conditions if condition["type"] == kind), {})
-
-
 def _age(timestamp: str | None) -> timedelta:
-    return timezone.now() - datetime.fromisoformat(timestamp) if timestamp else timedelta.max
+    return datetime.now(UTC) - datetime.fromisoformat(timestamp) if timestamp else timedelta.max
 
 
 def _kubectl(verb: str, pod: Manifest) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any, NamedTuple
 
+from extensions.manifests.live.conditions import condition_of
 from extensions.manifests.objects import Manifest, ObjectKey, group_of
 from extensions.manifests.paths import value_at
 from extensions.manifests.schemas.builtin import table
@@ -38,15 +39,6 @@ def _probe_of(key: ObjectKey) -> Callable[[Manifest], HealthVerdict] | None:
 @cache
 def _built_in_groups() -> frozenset[str]:
     return frozenset(group_of(kind.partition(" ")[0]) for kind in table()["kinds"])
-
-
-def condition_of(live: Manifest, kind: str) -> dict[str, Any]:
-    """A custom resource's status can have any shape."""
-    conditions = value_at(live, ("status", "conditions"))
-    listed = (
-        (condition for condition in conditions if isinstance(condition, dict)) if isinstance(conditions, list) else ()
-    )
-    return next((condition for condition in listed if condition.get("type") == kind), {})
 
 
 def _is_behind(live: Manifest, observer: Any) -> bool:

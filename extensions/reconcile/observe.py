@@ -20,8 +20,8 @@ from extensions.models.status import Halt, halt_if, listing
 from extensions.rbac.rules import Permission
 from extensions.reconcile.context import Desired, Pass, check_all
 from extensions.reconcile.drift import is_let_go
-from extensions.reconcile.health import HealthVerdict, has_probe, judge
-from extensions.reconcile.pods import with_pods
+from extensions.reconcile.health import UNSEEN, HealthVerdict, has_probe, judge
+from extensions.reconcile.pods import first_trouble
 
 # Kubernetes sets one of these as soon as it wants a volume for the claim.
 ASKED_FOR = (
@@ -119,8 +119,7 @@ def _refreshed(run: Pass, desired: Desired, item: InventoryItem) -> InventoryIte
         verdict = judge(item.key, {"metadata": metadata})
     elif live := run.installer.get(item.locator):
         # `version` stays the one that was checked for drift, or the watcher could miss an edit.
-        verdict = with_pods(run.installer, live, assess(run, desired.objects[item.key], live))
-        verdict = verdict._replace(message=run.redacted(verdict.message))
+        verdict = _with_pods(run, live, assess(run, desired.objects[item.key], live))
     else:
         verdict = HealthVerdict(Health.FAILING, "it does not exist")
 
@@ -129,6 +128,20 @@ def _refreshed(run: Pass, desired: Desired, item: InventoryItem) -> InventoryIte
         with run.lease.holding():
             item.save(update_fields=["resource_version", "health", "health_message"])
     return item
+
+
+def _with_pods(run: Pass, live: Manifest, verdict: HealthVerdict) -> HealthVerdict:
+    """Even a healthy verdict is checked, since a container in a crash loop can be ready between two crashes."""
+    if verdict == UNSEEN or "deletionTimestamp" in live["metadata"]:
+        return verdict
+    if not (trouble := first_trouble(run.installer, live)):
+        return verdict
+    said = run.redacted(str(trouble))
+    if not trouble.is_early:
+        return HealthVerdict(Health.FAILING, said)
+    if verdict.health == Health.HEALTHY:
+        return verdict
+    return verdict._replace(message=f"{verdict.message.rstrip('.')}; {said}")
 
 
 def _claim_health(run: Pass, manifest: Manifest, live: Manifest, verdict: HealthVerdict) -> HealthVerdict:

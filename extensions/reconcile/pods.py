@@ -7,36 +7,22 @@ from extensions.apply.deletion import pods_with
 from extensions.kube.errors import ForbiddenError, ObstructedError
 from extensions.kube.installer import InstallerClient
 from extensions.manifests.contents import pod_template
+from extensions.manifests.live.conditions import condition_of
 from extensions.manifests.objects import Manifest
-from extensions.models import Health
 from extensions.reconcile.diagnosis import Trouble, has_ended, troubles_of
-from extensions.reconcile.health import UNSEEN, HealthVerdict, condition_of
 
 MOST_PODS = 250
 REPLICA_SET = re.compile(r'replica ?set "[^"]+-(\w+)"', re.IGNORECASE)
 REVISION = "controller-revision-hash"
 
 
-def with_pods(installer: InstallerClient, live: Manifest, verdict: HealthVerdict) -> HealthVerdict:
-    """Even a healthy verdict is checked, since a container in a crash loop can be ready between two crashes."""
-    if verdict == UNSEEN or "deletionTimestamp" in live["metadata"]:
-        return verdict
-    if not (trouble := _first_trouble(installer, live)):
-        return verdict
-    if not trouble.is_early:
-        return HealthVerdict(Health.FAILING, str(trouble))
-    if verdict.health == Health.HEALTHY:
-        return verdict
-    return verdict._replace(message=f"{verdict.message.rstrip('.')}; {trouble}")
-
-
 def pod_trouble(installer: InstallerClient, workload: Manifest) -> str:
     """The first trouble found. Empty where there is none, or where the installer may not list pods."""
-    trouble = _first_trouble(installer, workload)
+    trouble = first_trouble(installer, workload)
     return str(trouble) if trouble and not trouble.is_early else ""
 
 
-def _first_trouble(installer: InstallerClient, workload: Manifest) -> Trouble | None:
+def first_trouble(installer: InstallerClient, workload: Manifest) -> Trouble | None:
     found = (
         trouble._replace(cause=f"pod {pod['metadata']['name']}: {trouble.cause}")
         for pod in pods_of(installer, workload)

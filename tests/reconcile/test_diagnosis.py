@@ -13,7 +13,12 @@ LOG = "Read its log with `kubectl logs -n shop web -c app`."
 
 @pytest.fixture(autouse=True)
 def still_clock(monkeypatch):
-    monkeypatch.setattr("django.utils.timezone.now", lambda: NOW)
+    class Still(datetime):
+        @classmethod
+        def now(cls, tz=None):
+            return NOW
+
+    monkeypatch.setattr("extensions.reconcile.diagnosis.datetime", Still)
 
 
 def ago(seconds):
