@@ -5,7 +5,6 @@ namespaces of its own, so nothing is left however it ends. --check only says wha
 """
 
 import os
-import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -16,8 +15,8 @@ from e2e import images
 
 HERE = Path(__file__).parent
 WHOLE_SUITE = ("--numprocesses=4", "--dist=loadfile")
-# The first process of a PID namespace takes all others with it, and --kill-child ties it to this one.
-ISOLATED = ("unshare", "--mount", "--pid", "--fork", "--kill-child", "--mount-proc")
+# Each dies with its parent, and the first process of a PID namespace takes all others with it.
+ISOLATED = ("setpriv", "--pdeathsig=KILL", "unshare", "--mount", "--pid", "--fork", "--kill-child", "--mount-proc")
 INSIDE = "--inside"
 
 
@@ -29,15 +28,12 @@ def main(*options):
         return 0
     if lacking := needs.missing() or images.missing():
         sys.exit("\n".join(["This machine cannot run ./dev e2e.", *lacking]))
-    if "--check" not in options:
-        os.execvp(ISOLATED[0], [*ISOLATED, sys.executable, "-m", "e2e", INSIDE, *options])
-    return 0
+    return 0 if "--check" in options else subprocess.call([*ISOLATED, sys.executable, "-m", "e2e", INSIDE, *options])
 
 
 def run_inside(options):
     from e2e import site  # it needs the tests' libraries, which the check above does without
 
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # the first process ignores what it does not handle
     scratch = cache_dir() / "e2e"
     scratch.mkdir(parents=True, exist_ok=True)
     subprocess.run(["mount", "-t", "tmpfs", "tmpfs", scratch], check=True)

@@ -96,12 +96,13 @@ def test_an_image_is_pulled_from_a_registry_that_only_the_host_can_reach(product
 
 
 def test_pages_do_not_call_its_pods_simulated(product, page):
-    page.goto(product.url)
+    page.goto(f"{product.url}/clusters/sandbox/extensions/greeter/")
     page.get_by_label("Username").fill(product.username)
     page.get_by_label("Password").fill(product.password)
     page.get_by_role("button", name="Sign in").click()
 
     assert "Its pods are real" in page.locator(".sandbox").inner_text()
+    assert "simulated" not in page.content()
 
 
 def descendants(pid):

@@ -25,6 +25,7 @@ from extensions.actions.errors import ConflictError, refusal_for
 from extensions.events.evidence import note_denial
 from extensions.models import Freeze
 from extensions.models.base import Record, reads_everything
+from extensions.planning.grants import SANDBOX_CLUSTER
 
 FormType = TypeVar("FormType", bound=forms.Form)
 
@@ -116,10 +117,11 @@ def confirm(request: Request, action: Callable[[], object], *, success: str, the
 
 
 def site(request: HttpRequest) -> dict[str, Any]:
+    is_sandbox = bool(settings.LEASTWISE_SANDBOX_KUBECTL)
     # A template calls the function, so a part of a page that shows no banner makes no query.
     return {
-        "is_sandbox": bool(settings.LEASTWISE_SANDBOX_KUBECTL),
-        "has_real_node": settings.LEASTWISE_SANDBOX_REAL_NODE,
+        "is_sandbox": is_sandbox,
+        "simulated_cluster": SANDBOX_CLUSTER if is_sandbox and not settings.LEASTWISE_SANDBOX_REAL_NODE else None,
         "freezes": lambda: _freezes(request),
         "may_enter_admin": lambda: may_enter_admin(cast(User, request.user)),
         "sees_people": lambda: reads_everything(cast(User, request.user)),

@@ -23,6 +23,7 @@ def test_a_person_installs_an_operator_with_one_pasted_command(page, product):
     page.goto(f"{product.url}/clusters/sandbox/")
     submit(page, "Sign in", login=product.username, password=product.password)
     expect(page.get_by_text("its pods are simulated")).to_be_visible()
+    expect(page.get_by_text("Pods on this cluster are simulated")).to_be_visible()
     page.get_by_role("link", name="Add namespace").click()
     submit(page, "Register", name="browsed")
     page.get_by_role("link", name="Add service account").click()
