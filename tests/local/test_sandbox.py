@@ -93,3 +93,14 @@ def test_pods_still_start_after_the_api_server_restarts(kube):
     deployment = kube.apply(workload("Deployment", "sandbox-after-restart"))
 
     until(lambda: status(kube, deployment).get("availableReplicas"), "the Deployment to be available", seconds=60)
+
+
+def test_a_watch_without_a_version_starts_with_what_exists_of_a_quiet_kind(kube):
+    metadata = {"name": "sandbox-quiet", "namespace": "default"}
+    kube.apply({"apiVersion": "v1", "kind": "Secret", "metadata": metadata})
+    kube.apply({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata})  # etcd moves on, and Secrets do not
+    query = "watch=true&timeoutSeconds=1&fieldSelector=metadata.name=sandbox-quiet"
+
+    event = kube.call("GET", f"/api/v1/namespaces/default/secrets?{query}")
+
+    assert (event.get("type"), event["object"]["metadata"]["name"]) == ("ADDED", "sandbox-quiet")

@@ -168,6 +168,7 @@ class Sandbox:
             "--endpoint-reconciler-type=none",
             "--allow-privileged=true",
             "--enable-aggregator-routing=true",
+            "--feature-gates=WatchList=false",  # it needs progress reports, which this etcd cannot be asked for
             "--egress-selector-config-file=egress.json",
             *(AS_A_CLIENT if self.real_node else ()),
         ]
