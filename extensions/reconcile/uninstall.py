@@ -1,6 +1,6 @@
 """Uninstalling. The row goes last, so that nothing is left on the cluster unrecorded."""
 
-from collections.abc import Container
+from collections.abc import Container, Iterator
 from contextlib import suppress
 from datetime import timedelta
 
@@ -11,6 +11,7 @@ from extensions.events.recording import record_deleted
 from extensions.jobs.dispatch import sweep_on_commit
 from extensions.jobs.kinds import PASSES
 from extensions.kube.discovery import Locator
+from extensions.kube.errors import ForbiddenError, ObstructedError
 from extensions.manifests.kinds import is_crd
 from extensions.manifests.objects import Manifest, ObjectKey
 from extensions.models import InventoryItem, Reason, UninstallPolicy
@@ -22,6 +23,7 @@ from extensions.rbac.needs import Need, needs_of
 from extensions.reconcile.context import Desired, Pass
 from extensions.reconcile.desired import desired_state
 from extensions.reconcile.hooks import run_hooks, schedule, unsettled
+from extensions.reconcile.pods import pod_trouble
 from extensions.reconcile.preflight import verify_account
 from extensions.reconcile.prune import clear_conversion, deletable, owned_crds, remove
 from extensions.reviews.surveys import note_spare_grant
@@ -37,9 +39,11 @@ def uninstall(run: Pass) -> None:
             _remove_with_hooks(run)
             _clear_cluster(run)
     except Halt as halt:
-        if halt.reason == Reason.REMOVING and extension.deleted_at and timezone.now() - extension.deleted_at > PATIENCE:
-            raise Halt(Reason.UNINSTALL_BLOCKED, halt.message) from None
-        raise
+        if halt.reason not in (Reason.REMOVING, Reason.HOOK_FAILED):
+            raise
+        is_late = extension.deleted_at and timezone.now() - extension.deleted_at > PATIENCE
+        reason = Reason.UNINSTALL_BLOCKED if is_late and halt.reason == Reason.REMOVING else halt.reason
+        raise Halt(reason, "\n".join([halt.message, *_pod_troubles(run)])) from None
     left = listing(run.inventory().values())
     detail = [f"Left on the cluster:\n{left}"] if left else []
     detail.append(f"Its grant is now spare. To revoke it: {revoke_command(extension)}")
@@ -49,6 +53,15 @@ def uninstall(run: Pass) -> None:
             note_spare_grant(extension)
         extension.delete()
         sweep_on_commit(PASSES)  # its place is free
+
+
+def _pod_troubles(run: Pass) -> Iterator[str]:
+    """A finalizer or a delete hook waits for the operator, which may not be running."""
+    for item in run.inventory().values():
+        with suppress(ForbiddenError, ObstructedError):
+            live = item.group == "apps" and run.installer.get(item.locator)
+            if live and (trouble := pod_trouble(run.installer, live)):
+                yield f"{item}: {trouble}"
 
 
 def _remove_with_hooks(run: Pass) -> None:

@@ -1,7 +1,7 @@
 """Which pods speak for a workload, under its real controller."""
 
 from tests.support import until
-from tests.support.bundles import workload
+from tests.support.bundles import crd, manifest, workload
 from tests.support.pods import await_pod, report_restarts, unattended
 
 BAD, GOOD = "example.com/widgets:bad", "example.com/widgets:good"
@@ -50,3 +50,15 @@ def test_a_stateful_set_that_waits_for_a_broken_old_pod_says_to_delete_it(operat
     until(lambda: advice in operator.run_pass().message, "the advice")
     kube.delete("v1", "Pod", "operator-0", operator.namespace)
     operator.reach("Healthy")
+
+
+def test_an_uninstall_that_waits_for_a_finalizer_says_that_the_operator_crashes(operator, kube):
+    operator.offer(unattended(workload(image=BAD)), crd(group=operator.group), uninstall="remove-all")
+    report_restarts(operator, await_pod(operator, BAD), 2)
+    held = manifest(f"{operator.group}/v1", "Widget", "held", operator.namespace)
+    held["metadata"]["finalizers"] = ["example.com/cleanup"]
+    kube.apply(held)
+    operator.remove()
+    message = operator.reach("Removing").message
+    assert "waits for the finalizers example.com/cleanup" in message
+    assert "CrashLoopBackOff" in message
