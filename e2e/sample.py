@@ -93,7 +93,7 @@ class Sample:
         return extension["status"] if extension["status"]["observed_generation"] == extension["generation"] else None
 
     def reach(self, reason, saying=""):
-        """Wait for this reason or state. On the way, approve what waits and apply each new grant, as an administrator would."""
+        """Wait for this reason or state. On the way, approve what waits and apply each new grant."""
         granted, status = None, None
 
         def is_reached():

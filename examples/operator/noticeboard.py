@@ -1,9 +1,10 @@
 """Noticeboard, a sample operator: it publishes each Notice in a ConfigMap.
 
-noticeboard.py run                  reconcile Notices, and serve their webhooks
-noticeboard.py archive              keep a copy of every message in /archive, and serve that folder
-noticeboard.py post NAME MESSAGE    make a Notice, and wait until it is published
-noticeboard.py withdraw NAME        delete a Notice, and wait until it is gone
+Commands:
+    run                  reconcile Notices, and serve their webhooks
+    archive              keep a copy of every message in /archive, and serve that folder
+    post NAME MESSAGE    make a Notice, and wait until it is published
+    withdraw NAME        delete a Notice, and wait until it is gone
 """
 
 import hmac
@@ -88,7 +89,9 @@ def watch(namespace: str, handle: Callable[[Object], None]) -> None:
         try:
             with request("GET", f"{notices(namespace)}?watch=true&timeoutSeconds={RESYNC_SECONDS}") as lines:
                 for event in map(json.loads, lines):
-                    if event["type"] in ("ADDED", "MODIFIED"):
+                    if event["type"] == "ERROR":
+                        raise OSError(event["object"]["message"])
+                    if event["type"] != "DELETED":
                         _try_to(handle, event["object"])
         except (OSError, HTTPException, ValueError) as error:
             log.warning("Cannot watch %s: %s", namespace or "all namespaces", error)
