@@ -20,6 +20,7 @@ RESTART_WAITS = ("CrashLoopBackOff", "RunContainerError")
 STOPPED = (0, 137, 143)  # the exit codes of a container that was told to stop
 
 # What a pod that is merely starting may take.
+TIME_TO_ADMIT = timedelta(seconds=30)
 TIME_TO_SCHEDULE = timedelta(seconds=15)
 TIME_TO_CREATE = timedelta(minutes=2)
 TIME_TO_GET_READY = timedelta(seconds=30)
@@ -58,6 +59,25 @@ def troubles_of(pod: Manifest) -> Iterator[Trouble]:
             f"See what it lacks with `{_kubectl('describe pod', pod)}`.",
             _age(pod["status"].get("startTime") or pod["metadata"]["creationTimestamp"]) < TIME_TO_CREATE,
         )
+
+
+def refusal_of(workload: Manifest) -> Trouble | None:
+    """Only a Deployment's status says that its pods are refused. That of other kinds just stands still."""
+    kind, spec, status = workload["kind"], workload["spec"], workload.get("status") or {}
+    if kind == "DaemonSet":
+        lacks_pods = status.get("currentNumberScheduled", 0) < status.get("desiredNumberScheduled", 0)
+    elif kind == "StatefulSet":  # it makes the next pod only once the others are available
+        lacks_pods = status.get("availableReplicas", 0) == status.get("replicas", 0) < spec.get("replicas", 1)
+    else:
+        has_begun = any(map(status.get, ("active", "terminating", "succeeded", "failed", "conditions")))
+        lacks_pods = kind == "Job" and not has_begun
+    written = (_age(entry.get("time")) for entry in workload["metadata"].get("managedFields") or ())
+    if not lacks_pods or min(written, default=timedelta()) < TIME_TO_ADMIT:
+        return None
+    return Trouble(
+        "Kubernetes has not created the pods that it wants, so a policy, a quota or a webhook probably refuses them",
+        f"Read the refusal with `{_kubectl(f'describe {kind.lower()}', workload)}`.",
+    )
 
 
 def has_ended(pod: Manifest) -> bool:
@@ -190,5 +210,5 @@ def _age(timestamp: str | None) -> timedelta:
     return datetime.now(UTC) - datetime.fromisoformat(timestamp) if timestamp else timedelta.max
 
 
-def _kubectl(verb: str, pod: Manifest) -> str:
-    return f"kubectl {verb} -n {pod['metadata']['namespace']} {pod['metadata']['name']}"
+def _kubectl(verb: str, live: Manifest) -> str:
+    return f"kubectl {verb} -n {live['metadata']['namespace']} {live['metadata']['name']}"

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from extensions.kube.installer import InstallerClient
 from extensions.manifests.objects import Manifest
 from extensions.models import Health
-from extensions.reconcile.diagnosis import has_ended, troubles_of
+from extensions.reconcile.diagnosis import has_ended, refusal_of, troubles_of
 from extensions.reconcile.health import HealthVerdict
 from extensions.reconcile.pods import pods_of
 
@@ -26,7 +26,7 @@ def hook_outcome(installer: InstallerClient, live: Manifest) -> HealthVerdict:
     pods = sorted(pods_of(installer, live), key=lambda pod: pod["metadata"]["creationTimestamp"], reverse=True)
     if "Failed" not in ended:
         active = [pod for pod in pods if not has_ended(pod)]
-        return HealthVerdict(Health.PROGRESSING, next(_troubles(active or pods), ""))
+        return HealthVerdict(Health.PROGRESSING, next(_troubles(active or pods), str(refusal_of(live) or "")))
     cause = ": ".join(filter(None, map(ended["Failed"].get, ("reason", "message")))) or "it gives no reason"
     return HealthVerdict(Health.FAILING, f"{cause.rstrip('.')}. {next(_troubles(pods), '')}".strip())
 

@@ -9,7 +9,7 @@ from extensions.kube.installer import InstallerClient
 from extensions.manifests.contents import pod_template
 from extensions.manifests.live.conditions import condition_of
 from extensions.manifests.objects import Manifest
-from extensions.reconcile.diagnosis import Trouble, has_ended, troubles_of
+from extensions.reconcile.diagnosis import Trouble, has_ended, refusal_of, troubles_of
 
 MOST_PODS = 250
 REPLICA_SET = re.compile(r'replica ?set "[^"]+-(\w+)"', re.IGNORECASE)
@@ -23,13 +23,15 @@ def pod_trouble(installer: InstallerClient, workload: Manifest) -> str:
 
 
 def first_trouble(installer: InstallerClient, workload: Manifest) -> Trouble | None:
+    if not pod_template(workload):
+        return None
     found = (
         trouble._replace(cause=f"pod {pod['metadata']['name']}: {trouble.cause}")
         for pod in pods_of(installer, workload)
         if not has_ended(pod) or _has_given_up(workload)  # or else its controller makes another
         for trouble in _troubles_in(workload, pod)
     )
-    return min(found, key=lambda trouble: trouble.is_early, default=None)
+    return min(found, key=lambda trouble: trouble.is_early, default=None) or refusal_of(workload)
 
 
 def pods_of(installer: InstallerClient, workload: Manifest) -> list[Manifest]:

@@ -1,7 +1,10 @@
 """Which pods speak for a workload, under its real controller."""
 
+from datetime import timedelta
+
 from tests.support import until
 from tests.support.bundles import crd, manifest, workload
+from tests.support.charts import chart_files
 from tests.support.pods import await_pod, report_restarts, unattended
 
 BAD, GOOD = "example.com/widgets:bad", "example.com/widgets:good"
@@ -62,3 +65,19 @@ def test_an_uninstall_that_waits_for_a_finalizer_says_that_the_operator_crashes(
     message = operator.reach("Removing").message
     assert "waits for the finalizers example.com/cleanup" in message
     assert "CrashLoopBackOff" in message
+
+
+def test_a_workload_or_a_hook_whose_pods_are_refused_says_where_to_read_why(operator, kube, monkeypatch):
+    monkeypatch.setattr("extensions.reconcile.diagnosis.TIME_TO_ADMIT", timedelta(seconds=1))
+    template = workload()["spec"]["template"]
+    template["spec"]["restartPolicy"] = "Never"
+    hook = manifest("batch/v1", "Job", "check", spec={"template": template})
+    hook["metadata"]["annotations"] = {"helm.sh/hook": "post-install"}
+    namespace = manifest("v1", "Namespace", operator.namespace)
+    namespace["metadata"]["labels"] = {"pod-security.kubernetes.io/enforce": "restricted"}
+    kube.apply(namespace)
+    files = chart_files(workload("DaemonSet", "agent"), workload("StatefulSet", "store"), hook)
+    operator.declare(files=files).approve().grant()
+    names = {"job": "check", "daemonset": "agent", "statefulset": "store"}
+    steps = [f"`kubectl describe {kind} -n {operator.namespace} {name}`" for kind, name in names.items()]
+    until(lambda: all(map(operator.run_pass().message.count, steps)), "each refusal to be named")
