@@ -1,11 +1,14 @@
 """Passes, deliveries and pulls, under Celery. On SIGTERM it takes no new task and finishes those that it has."""
 
 import gc
+import logging
 import os
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
 from celery import bootsteps
+from celery.exceptions import SecurityWarning
 
 from controlplane.celery import app
 from controlplane.roles.probes import Probes, Pulse
@@ -45,6 +48,9 @@ def work(queues: Sequence[str], concurrency: int) -> int:
     """Return the exit status."""
     await_database()
     os.environ["CELERY_SKIP_CHECKS"] = "1"  # Django's checks would load every view, which no task needs
+    logging.captureWarnings(True)  # or Celery's would break the log's format
+    if os.geteuid() != 0:  # Celery takes a user whose group has no name, as in a container, for root
+        warnings.simplefilter("ignore", SecurityWarning)
     app.steps["consumer"].add(Beating)
     worker = app.Worker(
         queues=list(queues),
