@@ -15,7 +15,7 @@ COPY --from=dependencies /dependencies.txt ./
 COPY requirements.txt extensions/programs/__main__.py ./
 RUN python3 -m venv /opt/leastwise \
  && /opt/leastwise/bin/pip install --no-cache-dir --constraint requirements.txt --requirement dependencies.txt \
- && /opt/leastwise/bin/python __main__.py /opt/programs "kubernetes-helm 4.*" "kustomize 5.*" "git 2.*" \
+ && /opt/leastwise/bin/python __main__.py /opt/programs "kubernetes-helm 4.*" "kustomize 5.*" "git 2.*" "tini 0.*" \
  && rm __main__.py dependencies.txt \
  && cd /opt/programs && rm -rf include man lib/perl5 share/doc share/locale share/man
 
@@ -30,5 +30,6 @@ ENV LEASTWISE_HELM=/opt/programs/bin/helm \
 WORKDIR /
 USER 65532:65532
 EXPOSE 8000
-ENTRYPOINT ["leastwise"]
+# Git leaves an orphan each time that a fetch fails, and only the first process can reap it.
+ENTRYPOINT ["/opt/programs/bin/tini", "--", "leastwise"]
 CMD ["web", "--bind", "0.0.0.0:8000"]

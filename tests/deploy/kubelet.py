@@ -39,7 +39,7 @@ class LocalPod:
             "KUBERNETES_SERVICE_PORT": str(urlsplit(server).port),
             "LEASTWISE_SERVICE_ACCOUNT_DIR": f"{self.root}{TOKEN_MOUNT}",
         }
-        command = [self._moved(word) for word in self.container["command"] + self.container["args"]]
+        command = ["leastwise", *map(self._moved, self.container["args"])]  # the image's entry point
         return Service(self.name, command, self.root, env)
 
     def _moved(self, text):

@@ -63,6 +63,7 @@ def test_the_chart_holds_nothing_cluster_wide_and_no_secret(tmp_path):
     assert rules == [{"apiGroups": ["events.k8s.io"], "resources": ["events"], "verbs": ["create", "patch"]}]
     for pod in (item["spec"]["template"]["spec"] for item in objects if item["kind"] in ("Deployment", "Job")):
         assert pod["containers"][0]["securityContext"]["readOnlyRootFilesystem"]
+        assert "command" not in pod["containers"][0], "it would take the place of the image's init"
         migrates = pod["containers"][0]["name"] == "migrate"
         assert ("admin-password" in str(pod), pod["automountServiceAccountToken"]) == (migrates, not migrates)
 

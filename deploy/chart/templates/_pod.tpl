@@ -42,7 +42,6 @@ spec:
     - name: {{ .component }}
       image: {{ include "leastwise.image" .root | quote }}
       imagePullPolicy: {{ $values.image.pullPolicy }}
-      command: [leastwise]
       args: {{ toJson .args }}
       env:
         {{- range $name, $value := $settings }}
