@@ -20,6 +20,7 @@ LEASTWISE = "leastwise.test/leastwise:e2e"
 SAMPLE = "leastwise.test/sample-operator:1.0.0"
 
 PROJECT = Path(__file__).parents[1]
+BASE = "localhost/base:"
 MAKE_BASE = PROJECT / "deploy/make-base"
 RECIPES = {  # the Dockerfile, and its context
     LEASTWISE: (PROJECT / "deploy/Dockerfile", PROJECT),
@@ -105,16 +106,17 @@ class Builder:
             "BUILDAH_ISOLATION": "chroot",
             "CONTAINERS_CONF": self.settings,
         }
-        return run(
-            ["unshare", "--mount", "sh", "-ec", PRIVATELY, "sh", BUILDAH.path("buildah"), *store, *arguments], env=env
-        )
+        privately = ["unshare", "--mount", "sh", "-ec", PRIVATELY, "sh"]
+        return run([*privately, BUILDAH.path("buildah"), *store, *arguments], env=env)
 
     def tags(self):
-        return {tag for image in json.loads(self.buildah("images", "--json")) or () for tag in image["names"] or ()}
+        """The newest first."""
+        images = sorted(json.loads(self.buildah("images", "--json")) or (), key=lambda image: -image["created"])
+        return [tag for image in images for tag in image["names"] or ()]
 
     def base(self):
         recipe = MAKE_BASE.read_bytes() + Path("/etc/debian_version").read_bytes()
-        tag = f"localhost/base:{hashlib.sha256(recipe).hexdigest()[:12]}"
+        tag = f"{BASE}{hashlib.sha256(recipe).hexdigest()[:12]}"
         if tag not in self.tags():
             sys.stderr.write(f"Building the images' base and dependencies into {self.cache} (once)\n")
             files = self.scratch / "base.tar"
@@ -152,6 +154,8 @@ class Builder:
         for name in RECIPES:
             for archive in sorted(self.cache.glob(f"{short(name)}:*.tar"), key=os.path.getmtime)[:-KEPT]:
                 archive.unlink()
-        if stale := self.tags() - {base, *(f"localhost/{archive.stem}" for archive in self.cache.glob("*.tar"))}:
+        tags = self.tags()
+        bases = [tag for tag in tags if tag.startswith(BASE)][:2]  # another checkout may still use the one before
+        if stale := set(tags) - {base, *bases, *(f"localhost/{archive.stem}" for archive in self.cache.glob("*.tar"))}:
             self.buildah("rmi", *stale)
         self.buildah("rmi", "--prune")
