@@ -42,9 +42,9 @@ def is_listening(port):
 
 
 class Installation:
-    def __init__(self, folder, supervisor):
+    def __init__(self, folder, supervisor, pair=None):
         self.folder, self.supervisor, self.ports = folder, supervisor, {}
-        self.certificate, self._key = serving_pair()
+        self.certificate, self._key = pair or serving_pair()
         self.authority = folder / "ca.crt"
         self.authority.write_text(self.certificate)
         self.postgres_url, self.redis_url = self._start_postgres(), self._start_redis()
