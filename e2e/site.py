@@ -6,14 +6,13 @@ import socket
 import subprocess
 import sys
 import time
-from pathlib import Path
 
 from controlplane.local.host import LOOPBACK
 from controlplane.local.programs import CONTAINER_RUNTIME, COREDNS, CRANE, KUBERNETES, POSTGRES, REDIS
 from controlplane.local.sandbox import tunnels
 from controlplane.local.sandbox.addresses import NODE_IP, POD_NETWORK, SERVICE_NETWORK
 from controlplane.local.sandbox.node import launch, namespaces
-from e2e import images
+from e2e import images, provider
 from extensions.programs import GIT, HELM, KUSTOMIZE
 from tests.support import browser
 from tests.support.product import running
@@ -52,10 +51,7 @@ def download(image_folder):
     CONTAINER_RUNTIME.root()
     browser.from_path() or browser.from_debian()
     images.build(image_folder)
-    if (Path(__file__).parent / "provider.py").exists():
-        from e2e import provider
-
-        provider.fetch()
+    provider.fetch()
 
 
 def node_pid(data_dir):
