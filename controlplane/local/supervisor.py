@@ -35,6 +35,7 @@ class Service:
     is_ready: Callable[[], bool] = lambda: True
     stop_signal: signal.Signals = signal.SIGTERM
     holds_data: bool = False  # then it stops last, after its clients
+    start_seconds: int = START_SECONDS
 
 
 @dataclass
@@ -90,12 +91,13 @@ class Supervisor:
         self._tell_janitor(process.pid, service.stop_signal)
 
     def wait_until_ready(self, *names: str) -> None:
-        deadline = time.monotonic() + START_SECONDS
+        began = time.monotonic()
         for name in names:
-            while not self.children[name].service.is_ready():
+            service = self.children[name].service
+            while not service.is_ready():
                 self.require_running()
-                if time.monotonic() > deadline:
-                    raise self._failure(name, f"was not ready within {START_SECONDS} seconds")
+                if time.monotonic() - began > service.start_seconds:
+                    raise self._failure(name, f"was not ready within {service.start_seconds} seconds")
                 time.sleep(0.05)
 
     def require_running(self) -> None:

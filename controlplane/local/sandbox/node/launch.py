@@ -30,6 +30,7 @@ CONFIG = FOLDER / "config"
 REGISTRY_PROXY_PORT = 3128
 HTTPS_PORT = 443
 DIAL_SECONDS = 10
+START_SECONDS = 480  # importing takes about a minute for each gigabyte
 
 
 def service(admin_kubeconfig: Path) -> Service:
@@ -41,6 +42,7 @@ def service(admin_kubeconfig: Path) -> Service:
         python(__name__, admin_kubeconfig),
         folder,
         is_ready=lambda: (folder / PID_FILE).exists() and kubelet.takes_pods(cluster),
+        start_seconds=START_SECONDS,
     )
 
 
