@@ -18,6 +18,12 @@ ORDINARY_WAITS = ("ContainerCreating", "PodInitializing")
 PULL_WAITS = ("ErrImagePull", "ImagePullBackOff")
 RESTART_WAITS = ("CrashLoopBackOff", "RunContainerError")
 STOPPED = (0, 137, 143)  # the exit codes of a container that was told to stop
+UNSCHEDULED = {
+    "Unschedulable": (
+        "Add a node or a volume that fits, or change the pod's requests, node selector, affinity or tolerations."
+    ),
+    "SchedulingGated": "Look at the controller that is to lift its scheduling gates.",
+}
 
 # What a pod that is merely starting may take.
 TIME_TO_ADMIT = timedelta(seconds=30)
@@ -39,14 +45,14 @@ class Trouble(NamedTuple):
 
 
 def troubles_of(pod: Manifest) -> Iterator[Trouble]:
+    if (pod.get("status") or {}).get("phase") == "Succeeded":
+        return
     scheduled = condition_of(pod, "PodScheduled")
     if scheduled.get("status") == "False":
+        reason = scheduled.get("reason", "Unschedulable")
         why = scheduled.get("message", "").partition(" preemption: ")[0].removesuffix(" no new claims to deallocate,")
-        yield Trouble(
-            f"{scheduled.get('reason', 'Unschedulable')}: {why}",
-            "Add a node or a volume that fits, or change the pod's requests, node selector, affinity or tolerations.",
-            _age(scheduled.get("lastTransitionTime")) < TIME_TO_SCHEDULE,
-        )
+        step = UNSCHEDULED.get(reason) or f"See what holds it with `{_kubectl('describe pod', pod)}`."
+        yield Trouble(f"{reason}: {why}", step, _age(scheduled.get("lastTransitionTime")) < TIME_TO_SCHEDULE)
     containers = _containers_of(pod)
     yield from filter(None, (container.trouble() for container in containers))
     if (
@@ -102,18 +108,27 @@ class _Container:
         self.waiting, self.running, self.ended = (state.get(key) or {} for key in ("waiting", "running", "terminated"))
         self.last_exit: Fields = self.ended or (status.get("lastState") or {}).get("terminated") or {}
         policy = spec.get("restartPolicy") or ("" if is_init else pod["spec"].get("restartPolicy"))
-        self.is_server = policy == "Always"
+        self.is_init, self.is_server = is_init, policy == "Always"
 
     def trouble(self) -> Trouble | None:
+        if self.is_init and self.is_server and has_ended(self.pod):  # a sidecar, stopped along with the others
+            return None
         if self.waiting.get("reason") not in (None, *ORDINARY_WAITS, *RESTART_WAITS):
             return self._cannot_start()
-        return self._keeps_ending() or self._has_failed() or self._is_not_ready()
+        return self._keeps_ending() or self._has_failed() or self._is_not_ready() or self._holds_up_the_others()
 
     def _has_failed(self) -> Trouble | None:
         if not (code := self.ended.get("exitCode")):
             return None
         cause = f"container {self.name} ended with code {code} ({self.ended.get('reason', 'Error')})"
-        return Trouble(cause, self._after_an_exit(), is_early=self.pod["spec"]["restartPolicy"] != "Never")
+        will_run_again = self.is_server or self.pod["spec"]["restartPolicy"] != "Never"
+        return Trouble(cause, self._after_an_exit(), is_early=will_run_again)
+
+    def _holds_up_the_others(self) -> Trouble | None:
+        """A migration may rightly take long, so this is named and never counts as a failure."""
+        if not self.is_init or self.is_server or not self.running:
+            return None
+        return Trouble(f"init container {self.name} is still running. {self._read_its_log()}", "", is_early=True)
 
     def _cannot_start(self) -> Trouble:
         reason, message = self.waiting["reason"], self.waiting.get("message", "")
@@ -133,16 +148,20 @@ class _Container:
         """A crash loop is by turns waiting, running and terminated."""
         exits = self.status.get("restartCount", 0) + bool(self.ended)
         probes = self._suspected_probes()
+        was_stopped = probes and self.last_exit["exitCode"] in STOPPED
         if self.waiting.get("reason") in RESTART_WAITS or (exits > 1 and self._has_just_crashed()):
             cause = f"container {self.name} is in CrashLoopBackOff"
-        elif probes and not self.status.get("ready") and self._has_just_crashed():
+        elif was_stopped and not self.status.get("ready") and self._has_just_crashed():
             cause = f"container {self.name} was restarted"
         else:
             return None
         if self.last_exit:
             cause += f" (last exit: {self.last_exit.get('reason', 'Error')}, code {self.last_exit['exitCode']})"
-        if probes:
+        if was_stopped:
             return Trouble(f"{cause}, probably because its {probes} probe fails", self._after_a_probe())
+        if probes:  # some programs answer SIGTERM with a code of their own
+            other = f"If it did not crash, its {probes} probe fails. {self._after_a_probe()}"
+            return Trouble(cause, f"{self._after_an_exit()} {other}")
         return Trouble(cause, self._after_an_exit())
 
     def _has_just_crashed(self) -> bool:
@@ -159,8 +178,8 @@ class _Container:
         return datetime.fromisoformat(finished) - datetime.fromisoformat(started)
 
     def _suspected_probes(self) -> str:
-        """A pod does not say that a probe stopped a container. It does show a stop, and time enough for the probe."""
-        if self.last_exit.get("exitCode") not in STOPPED or self.last_exit.get("reason") == "OOMKilled":
+        """A pod does not say that a probe stopped a container. It does show whether one had the time to."""
+        if not self.last_exit or self.last_exit.get("reason") in ("OOMKilled", "StartError"):
             return ""
         probes = {kind: probe for kind in ("startup", "liveness") if (probe := self.spec.get(f"{kind}Probe"))}
         return " or ".join(kind for kind, probe in probes.items() if self._last_run() >= _time_to_fail(probe))
@@ -174,7 +193,8 @@ class _Container:
         if not readiness:
             return None
         allowed = sum(map(_time_to_fail, filter(None, (startup, readiness))), TIME_TO_GET_READY)
-        is_early = _age(self.running.get("startedAt")) < allowed
+        since = self.running.get("startedAt"), condition_of(self.pod, "ContainersReady").get("lastTransitionTime")
+        is_early = min(map(_age, since)) < allowed
         return Trouble(f"container {self.name} does not pass its readiness probe", self._after_a_probe(), is_early)
 
     def _after_a_probe(self) -> str:
@@ -185,6 +205,9 @@ class _Container:
             return "Raise its memory limit."
         if reason == "StartError":
             return f"Correct its command or its mounts. `{_kubectl('describe pod', self.pod)}` has the error."
+        return self._read_its_log()
+
+    def _read_its_log(self) -> str:
         return f"Read its log with `{_kubectl('logs', self.pod)} -c {self.name}`."
 
 

@@ -74,7 +74,7 @@ def _troubles_in(workload: Manifest, pod: Manifest) -> Iterator[Trouble]:
         yield from troubles_of(pod)
     elif workload["spec"].get("podManagementPolicy") != "Parallel" or strategy.get("type") == "OnDelete":
         step = (
-            "It is of an earlier revision, and Kubernetes will not replace it. "
-            f"Delete it with `kubectl delete pod -n {metadata['namespace']} {metadata['name']}`."
+            "It is of an earlier revision, and Kubernetes will not replace it while it is so. "
+            f"If it cannot recover, delete it with `kubectl delete pod -n {metadata['namespace']} {metadata['name']}`."
         )
         yield from (trouble._replace(next_step=step) for trouble in troubles_of(pod))

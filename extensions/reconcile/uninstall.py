@@ -43,7 +43,7 @@ def uninstall(run: Pass) -> None:
             raise
         is_late = extension.deleted_at and timezone.now() - extension.deleted_at > PATIENCE
         reason = Reason.UNINSTALL_BLOCKED if is_late and halt.reason == Reason.REMOVING else halt.reason
-        raise Halt(reason, "\n".join([halt.message, *_pod_troubles(run)])) from None
+        raise Halt(reason, listing([halt.message, *_pod_troubles(run)])) from None
     left = listing(run.inventory().values())
     detail = [f"Left on the cluster:\n{left}"] if left else []
     detail.append(f"Its grant is now spare. To revoke it: {revoke_command(extension)}")

@@ -94,6 +94,7 @@ def test_what_is_merely_starting_or_has_recovered_is_no_trouble():
         (pod(running(0), ended(137, after=30), 1, startupProbe=PROBE), "its startup probe fails", "describe pod"),
         (pod(ended(143, after=30), ended(), 2, livenessProbe=PROBE), "its liveness probe fails", "describe pod"),
         (pod(ended(1, after=30), ended(), 2, livenessProbe=PROBE), "CrashLoopBackOff", LOG),
+        (pod(ended(2, after=30), ended(), 2, livenessProbe=PROBE), "code 2", "not crash, its liveness probe fails"),
         (pod(ended(0, after=2), ended(), 2, livenessProbe=PROBE), "CrashLoopBackOff", LOG),
         (pod(ended(137, "OOMKilled", 30), ended(), 2, livenessProbe=PROBE), "OOMKilled", "Raise its memory limit"),
         (pod(waiting("RunContainerError"), ended(128, "StartError", 10**9)), "StartError", "Correct its command"),
@@ -122,3 +123,35 @@ def test_a_pod_is_given_a_moment_to_find_its_node():
 
     assert not said(unplaced(2))
     assert said(unplaced(20)).startswith("Unschedulable: 0/1 nodes are available: 1 Insufficient cpu. Add a node")
+
+
+def test_a_gated_pod_is_not_sent_for_a_node():
+    gated = {"type": "PodScheduled", "status": "False", "reason": "SchedulingGated", "lastTransitionTime": ago(60)}
+    assert said(pod({}) | {"status": {"conditions": [gated]}}).endswith("lift its scheduling gates.")
+
+
+def test_a_container_that_has_run_for_long_may_miss_its_probe_for_a_moment():
+    def unready(seconds):
+        found = pod(running(3600), readinessProbe=PROBE)
+        found["status"]["conditions"] = [
+            {"type": "ContainersReady", "status": "False", "lastTransitionTime": ago(seconds)}
+        ]
+        return found
+
+    assert not said(unready(4))
+    assert "does not pass its readiness probe" in said(unready(60))
+
+
+@pytest.mark.parametrize(("phase", "code"), [("Succeeded", 0), ("Running", 7), ("Failed", 7)])
+def test_a_sidecar_that_is_stopped_with_its_pod_is_not_blamed(phase, code):
+    found, sidecar = pod(ended(code)), pod(ended(143, after=30), init=True, restartPolicy="Always")
+    for part, field in (("spec", "initContainers"), ("status", "initContainerStatuses")):
+        found[part][field] = [sidecar[part][field][0] | {"name": "proxy"}]
+    found["spec"]["restartPolicy"], found["status"]["phase"] = "Never", phase
+
+    assert said(found) == (f"container app ended with code 7 (Error). {LOG}" if code else "")
+
+
+def test_an_init_container_that_goes_on_is_named_and_is_no_failure():
+    [trouble] = troubles_of(pod(running(600), init=True))
+    assert (str(trouble), trouble.is_early) == (f"init container app is still running. {LOG}", True)

@@ -49,7 +49,7 @@ def test_a_workload_is_not_blamed_for_the_pods_of_another_with_its_labels(operat
 def test_a_stateful_set_that_waits_for_a_broken_old_pod_says_to_delete_it(operator, kube):
     crashing(operator, kind="StatefulSet")
     operator.offer(workload("StatefulSet", image=GOOD))
-    advice = f"Delete it with `kubectl delete pod -n {operator.namespace} operator-0`."
+    advice = f"If it cannot recover, delete it with `kubectl delete pod -n {operator.namespace} operator-0`."
     until(lambda: advice in operator.run_pass().message, "the advice")
     kube.delete("v1", "Pod", "operator-0", operator.namespace)
     operator.reach("Healthy")
