@@ -44,7 +44,7 @@ def test_the_commands_parse_and_the_made_secrets_are_valid_settings(tmp_path):
 def test_the_image_is_given_all_that_the_wheel_needs():
     project = tomllib.loads((DEPLOY.parent / "pyproject.toml").read_text())
     wheel = project["tool"]["hatch"]["build"]["targets"]["wheel"]
-    given = {line[1:] for line in (DEPLOY / "Dockerfile.dockerignore").read_text().split() if line.startswith("!")}
+    given = {line[1:] for line in (DEPLOY.parent / ".dockerignore").read_text().split() if line.startswith("!")}
     assert {*wheel["packages"], *wheel["force-include"], project["project"]["readme"]} <= given
     assert yaml.safe_load((DEPLOY / "chart" / "Chart.yaml").read_text())["appVersion"] == project["project"]["version"]
 
