@@ -1,7 +1,8 @@
 """./dev e2e [--check] [OPTIONS]
 
 Starts `leastwise up --real-node` and runs pytest on e2e/, with these options if there are any. All of it lives in
-namespaces of its own, so nothing is left however it ends. --check only says what this machine lacks.
+namespaces of its own, so nothing is left however it ends. Where the machine cannot run it, it says why,
+and ends with status 77. --check does only that.
 """
 
 import os
@@ -18,6 +19,7 @@ WHOLE_SUITE = ("--numprocesses=4", "--dist=loadfile")
 # Each dies with its parent, and the first process of a PID namespace takes all others with it.
 ISOLATED = ("setpriv", "--pdeathsig=KILL", "unshare", "--mount", "--pid", "--fork", "--kill-child", "--mount-proc")
 INSIDE = "--inside"
+CANNOT_RUN = 77  # as in Automake, so that a script can tell it from a failure
 
 
 def main(*options):
@@ -27,7 +29,8 @@ def main(*options):
         sys.stdout.write(__doc__)
         return 0
     if lacking := needs.missing() or images.missing():
-        sys.exit("\n".join(["This machine cannot run ./dev e2e.", *lacking]))
+        sys.stderr.writelines(f"{line}\n" for line in ("This machine cannot run ./dev e2e.", *lacking))
+        return CANNOT_RUN
     return 0 if "--check" in options else subprocess.call([*ISOLATED, sys.executable, "-m", "e2e", INSIDE, *options])
 
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import ssl
+import stat
 import subprocess
 from datetime import UTC, datetime
 from pathlib import Path
@@ -125,9 +126,11 @@ def test_a_killed_node_leaves_nothing_running_and_comes_back_with_its_volumes(se
         Sandbox(tmp_path / "sandbox", durable=False, real_node=True),
         Path("/proc/self/mounts").read_text(),
     )
+    (sandbox.folder / "node").mkdir(mode=0o700, parents=True)  # as the simulated node leaves it under a strict umask
     with Supervisor(tmp_path / "logs") as supervisor:
         sandbox.start(supervisor)
         sandbox.finish_starting(supervisor)
+        assert stat.S_IMODE(sandbox.folder.stat().st_mode) == 0o700
         kube = Cluster(sandbox.admin_kubeconfig)
         size = {"requests": {"storage": "1Mi"}}
         kube.apply(named("PersistentVolumeClaim", "data", accessModes=["ReadWriteOnce"], resources=size))

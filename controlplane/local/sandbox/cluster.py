@@ -114,7 +114,8 @@ class Sandbox:
         raise StartError("The sandbox issued no token for Leastwise. See kube-controller-manager.log.")
 
     def _create_credentials(self) -> None:
-        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self.folder.mkdir(parents=True, exist_ok=True)
+        self.folder.chmod(0o700)  # a person may have made it, to put images there
         certificate, key = serving_pair()
         token = secrets.token_hex(32)
         write_private(self.folder / "serving.crt", certificate)

@@ -75,8 +75,9 @@ def _environment() -> dict[str, str]:
 
 def _lay_out(files: Mapping[str, str]) -> None:
     """The node owns only `state`. Where root writes, a pod could otherwise plant a link to the host's files."""
-    for folder in (FOLDER / "state", storage.VOLUMES, CONFIG / "cni", CONFIG / "certs.d"):
-        folder.mkdir(parents=True, exist_ok=True)
+    for folder in (FOLDER, FOLDER / "state", storage.VOLUMES, CONFIG, CONFIG / "cni", CONFIG / "certs.d"):
+        folder.mkdir(exist_ok=True)
+        folder.chmod(0o755)  # the simulated node's provisioner may have made it, under any umask
     os.chown(FOLDER / "state", namespaces.FIRST_ID, namespaces.FIRST_ID)
     for name, text in files.items():
         (CONFIG / name).write_text(text)
@@ -113,7 +114,7 @@ def _dial_inside(node: int, host: str, port: int) -> socket.socket:
 
 
 def dial_registry(host: str, port: int) -> socket.socket:
-    """For containerd. A pod in the node's own network could ask too, so the host's own services stay out of reach."""
+    """For containerd. A `hostNetwork` pod can ask too, so it leads to no other port, nor to loopback or metadata."""
     if port != HTTPS_PORT:
         raise OSError(f"The sandbox pulls images only from port {HTTPS_PORT}")
     try:
