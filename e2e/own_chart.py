@@ -1,7 +1,6 @@
 """Leastwise in pods, from deploy/chart. Postgres, Redis and the provider are on the tests' side, behind TLS."""
 
 import contextlib
-import socket
 import ssl
 import subprocess
 from urllib.parse import urlsplit
@@ -10,12 +9,11 @@ import yaml
 
 from controlplane.local.host import LOOPBACK, free_port
 from controlplane.local.programs import HELM, KUBERNETES
-from controlplane.local.sandbox import tunnels
 from controlplane.local.supervisor import Supervisor
 from e2e import images
 from e2e.provider import Provider
 from e2e.sample import eventually
-from e2e.site import OUTSIDE, forwarded
+from e2e.site import OUTSIDE, forwarded, relayed
 from tests.roles.support import PASSWORD, Installation, status
 from tests.support.rest import RestClient
 
@@ -61,7 +59,8 @@ class Release:
             self._prepare_namespace(stores)
             stack.callback(self.kube.delete, "v1", "Namespace", NAMESPACE)
             self.helm("install", "leastwise", CHART, "--values=-", input=yaml.safe_dump(self._values()))
-            stack.enter_context(self._port_forwarded())
+            service = self.kube.get("v1", "Service", "leastwise", NAMESPACE)["spec"]["clusterIP"]
+            stack.enter_context(relayed((LOOPBACK, self.port), to=(service, 80)))
             self.await_roles()
             self.client = RestClient(self.url, stores.make_token())
             eventually(lambda: status(self.port, "/readyz") == 200, "the Service to answer")
@@ -138,13 +137,3 @@ class Release:
             "watcher": {"replicas": 1},
             "workers": {queue: {"replicas": 1, "concurrency": 1} for queue in QUEUES},
         }
-
-    @contextlib.contextmanager
-    def _port_forwarded(self):
-        service = self.kube.get("v1", "Service", "leastwise", NAMESPACE)["spec"]["clusterIP"], 80
-        with socket.create_server((LOOPBACK, self.port)) as listener:
-            tunnels.forward(listener, lambda: socket.create_connection(service))
-            try:
-                yield
-            finally:
-                listener.shutdown(socket.SHUT_RDWR)

@@ -1,16 +1,14 @@
 """npm's `oidc-provider`, which the OpenID Foundation has certified. provider.mjs sets it up."""
 
-import fcntl
 import json
 import os
 import secrets
-import shutil
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-from controlplane.local.host import StartError, cache_dir, free_port
+from controlplane.local.host import StartError, cache_dir, cached, free_port
 from controlplane.local.programs import Programs
 from controlplane.local.supervisor import Service
 
@@ -20,19 +18,18 @@ PACKAGE = "oidc-provider@9.16.1"
 
 def fetch():
     """The folder with its node_modules, after installing it there if need be."""
-    npm, folder = NODE.path("npm"), cache_dir() / PACKAGE
-    with Path(f"{folder}.lock").open("w") as lock, tempfile.TemporaryDirectory() as downloads:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        if not folder.exists():
-            sys.stderr.write(f"Downloading {PACKAGE} from npm into {folder} (once)\n")
-            draft = Path(f"{folder}.new")
-            shutil.rmtree(draft, ignore_errors=True)
-            plainly = ["--ignore-scripts", "--no-audit", "--no-fund", "--no-update-notifier", "--loglevel=error"]
-            command = [npm, "install", *plainly, f"--cache={downloads}", f"--prefix={draft}", PACKAGE]
-            if subprocess.call(command, env=os.environ | {"PATH": f"{npm.parent}:{os.defpath}"}):
-                raise StartError(f"Could not download {PACKAGE} from npm. The output above says why.")
-            draft.rename(folder)
-    return folder
+    NODE.path("node")
+    return cached(PACKAGE, install)
+
+
+def install(folder):
+    npm = NODE.path("npm")
+    sys.stderr.write(f"Downloading {PACKAGE} from npm into {cache_dir()} (once)\n")
+    with tempfile.TemporaryDirectory() as downloads:
+        plainly = ["--ignore-scripts", "--no-audit", "--no-fund", "--no-update-notifier", "--loglevel=error"]
+        command = [npm, "install", *plainly, f"--cache={downloads}", f"--prefix={folder}", PACKAGE]
+        if subprocess.call(command, env=os.environ | {"PATH": f"{npm.parent}:{os.defpath}"}):
+            raise StartError(f"Could not download {PACKAGE} from npm. The output above says why.")
 
 
 class Provider:

@@ -79,11 +79,15 @@ def ip(*commands):
     )
 
 
+def forwarded(port):
+    """Let pods reach a server on loopback, at OUTSIDE and the same port."""
+    return relayed((OUTSIDE, port), to=(LOOPBACK, port))
+
+
 @contextlib.contextmanager
-def forwarded(port, address=None):
-    """Make a server on loopback answer at another address too: by default at OUTSIDE, where pods reach it."""
-    with socket.create_server(address or (OUTSIDE, port)) as listener:
-        tunnels.forward(listener, lambda: socket.create_connection((LOOPBACK, port)))
+def relayed(address, to):
+    with socket.create_server(address) as listener:
+        tunnels.forward(listener, lambda: socket.create_connection(to))
         try:
             yield
         finally:

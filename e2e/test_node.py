@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 import pytest
 import urllib3
 
+from controlplane.local.host import LOOPBACK
 from controlplane.local.programs import KUBERNETES
 from controlplane.local.sandbox import kubelet
 from controlplane.local.sandbox.addresses import NODE_IP
@@ -87,7 +88,7 @@ def test_an_image_is_pulled_from_a_registry_that_only_the_host_can_reach(product
 
     with (
         serving(lambda request: request.answer(*request.fetch(registry.host)), tls) as host,
-        site.forwarded(urlsplit(f"//{host}").port, (site.PUBLIC_IP, 443)),
+        site.relayed((site.PUBLIC_IP, 443), to=(LOOPBACK, urlsplit(f"//{host}").port)),
     ):
         run_pod(kube, "pulled", image=f"{site.PUBLIC}/idle:1")
 

@@ -1,10 +1,8 @@
 """Unpacks Debian's packages into a folder. It needs no root, and changes nothing on the system."""
 
-import fcntl
 import hashlib
 import os
 import platform
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -12,7 +10,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from controlplane.local.host import StartError, cache_dir
+from controlplane.local.host import StartError, cache_dir, cached
 
 # Read after the system's own settings, whose sources, keys and proxies are kept. Its hooks act on the system.
 APT_SETTINGS = """
@@ -35,13 +33,8 @@ class Packages:
     def root(self) -> Path:
         """The folder that stands for /, after unpacking them there if need be."""
         release = platform.freedesktop_os_release().get("VERSION_ID", "")  # they use this system's libraries
-        root = cache_dir() / f"debian-{hashlib.sha256(' '.join((release, *self.names)).encode()).hexdigest()[:12]}"
-        root.parent.mkdir(parents=True, exist_ok=True)
-        with root.with_suffix(".lock").open("w") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
-            if not root.exists():
-                self._download(root)
-        return root
+        digest = hashlib.sha256(" ".join((release, *self.names)).encode()).hexdigest()
+        return cached(f"debian-{digest[:12]}", self._download)
 
     def environment(self) -> dict[str, str]:
         """The variables under which they find each other."""
@@ -51,14 +44,11 @@ class Packages:
         return {"PATH": os.pathsep.join(map(str, programs)), "LD_LIBRARY_PATH": os.pathsep.join(map(str, libraries))}
 
     def _download(self, root: Path) -> None:
-        sys.stderr.write(f"Downloading {self.title} from Debian into {root} (once)\n")
-        draft = root.with_suffix(".new")
-        shutil.rmtree(draft, ignore_errors=True)
+        sys.stderr.write(f"Downloading {self.title} from Debian into {cache_dir()} (once)\n")
         try:
-            unpack(self.names, draft)
+            unpack(self.names, root)
         except subprocess.CalledProcessError as error:
             raise StartError(f"Could not download {self.title} from Debian. The output above says why.") from error
-        draft.rename(root)
 
 
 def is_debian() -> bool:

@@ -1,9 +1,12 @@
 """What an installation takes from its machine: folders, and ports on loopback. Standard library only, for manage.py."""
 
+import fcntl
 import os
 import secrets
+import shutil
 import socket
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 from extensions.programs.conda import StartError as StartError
@@ -33,6 +36,20 @@ def write_private(path: Path, text: str) -> None:
         draft.flush()
         os.fsync(draft.fileno())
     Path(draft.name).replace(path)
+
+
+def cached(name: str, fill: Callable[[Path], None]) -> Path:
+    """A folder of the cache, which `fill` makes once. Nobody sees it half made."""
+    folder, draft = cache_dir() / name, cache_dir() / f"{name}.new"
+    cache_dir().mkdir(parents=True, exist_ok=True)
+    cache_dir().chmod(0o755)  # whatever the umask: a real node runs as another user
+    with (cache_dir() / f"{name}.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not folder.exists():
+            shutil.rmtree(draft, ignore_errors=True)
+            fill(draft)
+            draft.rename(folder)
+    return folder
 
 
 def require_free(port: int, advice: str = "") -> None:

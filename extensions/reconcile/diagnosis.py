@@ -61,7 +61,7 @@ def troubles_of(pod: Manifest) -> Iterator[Trouble]:
         and all(container.waiting.get("reason") in ORDINARY_WAITS for container in containers)
     ):
         yield Trouble(
-            f"it is in ContainerCreating, and needs {', '.join([*_mounted(pod), 'its images'])} and a network",
+            f"it is in ContainerCreating, and needs {', '.join([*dict.fromkeys(_mounted(pod)), 'its images'])} and a network",
             f"See what it lacks with `{_kubectl('describe pod', pod)}`.",
             _age(pod["status"].get("startTime") or pod["metadata"]["creationTimestamp"]) < TIME_TO_CREATE,
         )

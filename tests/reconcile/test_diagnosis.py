@@ -112,6 +112,7 @@ def test_each_trouble_has_a_next_step_of_its_own(found, cause, step):
 def test_a_pod_whose_containers_are_never_created_names_what_it_mounts():
     found = pod(waiting("ContainerCreating"), age=150)
     found["spec"]["volumes"] = [{"secret": {"secretName": "tls"}}, {"configMap": {"name": "extra", "optional": True}}]
+    found["spec"]["volumes"] *= 2  # as a bundle's certificate is mounted
     assert "is in ContainerCreating, and needs the Secret tls, its images and a network. See what" in said(found)
 
 
