@@ -60,8 +60,9 @@ def troubles_of(pod: Manifest) -> Iterator[Trouble]:
         and not has_ended(pod)
         and all(container.waiting.get("reason") in ORDINARY_WAITS for container in containers)
     ):
+        needs = [*dict.fromkeys(_mounted(pod)), "its images"]
         yield Trouble(
-            f"it is in ContainerCreating, and needs {', '.join([*dict.fromkeys(_mounted(pod)), 'its images'])} and a network",
+            f"it is in ContainerCreating, and needs {', '.join(needs)} and a network",
             f"See what it lacks with `{_kubectl('describe pod', pod)}`.",
             _age(pod["status"].get("startTime") or pod["metadata"]["creationTimestamp"]) < TIME_TO_CREATE,
         )

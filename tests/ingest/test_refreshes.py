@@ -85,7 +85,7 @@ def test_one_bad_package_is_reported_and_the_rest_serve(administrator):
 
 
 def test_the_example_catalog_can_be_listed_and_searched(administrator):
-    root = shipped("examples")
+    root = shipped("examples") / "catalog"
     files = {str(path.relative_to(root)): path.read_bytes() for path in root.rglob("*.yaml")}
     assert worked_off(upload(administrator, as_tar(files), "examples.tar.gz")).problems == []
     packages = CatalogPackage.objects.current()
