@@ -69,7 +69,7 @@ def test_the_hosts_loopback_is_not_the_nodes(product, kube):
     run_pod(kube, "on-the-node", hostNetwork=True)
 
     def connects(port):
-        return kubectl(product, "exec", "on-the-node", "--", "busybox", "nc", "127.0.0.1", str(port), "-e", "busybox")
+        return kubectl(product, "exec", "on-the-node", "--", *f"busybox nc {LOOPBACK} {port} -e busybox true".split())
 
     assert connects(launch.REGISTRY_PROXY_PORT).returncode == 0
     assert "Connection refused" in connects(urlsplit(product.url).port).stderr
