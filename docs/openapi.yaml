@@ -1490,6 +1490,7 @@ paths:
           - DependencyMissing
           - Drifted
           - Frozen
+          - GrantOutdated
           - Healthy
           - HookFailed
           - HookRunning
@@ -1497,6 +1498,9 @@ paths:
           - InternalError
           - InvalidBundle
           - KindNotServed
+          - LockImpossible
+          - LockMissing
+          - LockRefused
           - NamespaceMissing
           - NeededByOthers
           - NoVersion
@@ -1553,6 +1557,8 @@ paths:
                   values: {}
                   release_name: ""
                   config: {}
+                  locked: false
+                  free_paths: []
                   drift:
                     detect: watch
                     repair: true
@@ -1644,6 +1650,8 @@ paths:
                 values: {}
                 release_name: ""
                 config: {}
+                locked: false
+                free_paths: []
                 drift:
                   detect: watch
                   repair: true
@@ -1762,6 +1770,8 @@ paths:
                 values: {}
                 release_name: ""
                 config: {}
+                locked: false
+                free_paths: []
                 drift:
                   detect: watch
                   repair: true
@@ -1817,6 +1827,8 @@ paths:
                 values: {}
                 release_name: ""
                 config: {}
+                locked: false
+                free_paths: []
                 drift:
                   detect: watch
                   repair: true
@@ -1940,6 +1952,8 @@ paths:
                 values: {}
                 release_name: ""
                 config: {}
+                locked: false
+                free_paths: []
                 drift:
                   detect: watch
                   repair: true
@@ -2054,6 +2068,8 @@ paths:
                 values: {}
                 release_name: ""
                 config: {}
+                locked: false
+                free_paths: []
                 drift:
                   detect: watch
                   repair: true
@@ -2761,6 +2777,8 @@ paths:
                 values: {}
                 release_name: ""
                 config: {}
+                locked: false
+                free_paths: []
                 drift:
                   detect: watch
                   repair: true
@@ -2945,6 +2963,8 @@ paths:
                 values: {}
                 release_name: ""
                 config: {}
+                locked: false
+                free_paths: []
                 drift:
                   detect: watch
                   repair: true
@@ -3034,6 +3054,8 @@ paths:
                 values: {}
                 release_name: ""
                 config: {}
+                locked: false
+                free_paths: []
                 drift:
                   detect: watch
                   repair: true
@@ -3174,6 +3196,8 @@ paths:
                 values: {}
                 release_name: ""
                 config: {}
+                locked: false
+                free_paths: []
                 drift:
                   detect: watch
                   repair: true
@@ -3263,6 +3287,8 @@ paths:
                 values: {}
                 release_name: ""
                 config: {}
+                locked: false
+                free_paths: []
                 drift:
                   detect: watch
                   repair: true
@@ -3825,6 +3851,8 @@ paths:
                 values: {}
                 release_name: ""
                 config: {}
+                locked: false
+                free_paths: []
                 drift:
                   detect: watch
                   repair: true
@@ -5247,6 +5275,7 @@ paths:
           - DependencyMissing
           - Drifted
           - Frozen
+          - GrantOutdated
           - Healthy
           - HookFailed
           - HookRunning
@@ -5254,6 +5283,9 @@ paths:
           - InternalError
           - InvalidBundle
           - KindNotServed
+          - LockImpossible
+          - LockMissing
+          - LockRefused
           - NamespaceMissing
           - NeededByOthers
           - NoVersion
@@ -5310,6 +5342,8 @@ paths:
                   values: {}
                   release_name: ""
                   config: {}
+                  locked: false
+                  free_paths: []
                   drift:
                     detect: watch
                     repair: true
@@ -8130,6 +8164,8 @@ components:
       - values
       - release_name
       - config
+      - locked
+      - free_paths
       - drift
       - health
       - approval
@@ -8249,6 +8285,44 @@ components:
           type: object
           default: {}
           description: Changes to the rendered objects.
+        locked:
+          type: boolean
+          default: false
+          description: The cluster lets the installer write only what a grant has approved.
+        free_paths:
+          type: array
+          items:
+            type: object
+            required:
+            - kind
+            - paths
+            additionalProperties: false
+            properties:
+              group:
+                type: string
+                maxLength: 253
+              kind:
+                type: string
+                minLength: 1
+                maxLength: 63
+              namespace:
+                type: string
+                maxLength: 253
+              name:
+                type: string
+                maxLength: 253
+              paths:
+                type: array
+                items:
+                  type: string
+                  pattern: ^/
+                  maxLength: 1000
+                maxItems: 100
+                description: Paths as the status names them, with `*` for any one step.
+                minItems: 1
+          maxItems: 100
+          default: []
+          description: Fields that a lock leaves free, such as those that a mutating webhook fills in.
         drift:
           type: object
           default: {}
@@ -8503,6 +8577,44 @@ components:
           writeOnly: true
           nullable: true
           description: Merged over `config`, whose keys it has. Lists are appended. It is encrypted, and never given back. Left out it is kept, and a null clears it.
+        locked:
+          type: boolean
+          default: false
+          description: The cluster lets the installer write only what a grant has approved.
+        free_paths:
+          type: array
+          items:
+            type: object
+            required:
+            - kind
+            - paths
+            additionalProperties: false
+            properties:
+              group:
+                type: string
+                maxLength: 253
+              kind:
+                type: string
+                minLength: 1
+                maxLength: 63
+              namespace:
+                type: string
+                maxLength: 253
+              name:
+                type: string
+                maxLength: 253
+              paths:
+                type: array
+                items:
+                  type: string
+                  pattern: ^/
+                  maxLength: 1000
+                maxItems: 100
+                description: Paths as the status names them, with `*` for any one step.
+                minItems: 1
+          maxItems: 100
+          default: []
+          description: Fields that a lock leaves free, such as those that a mutating webhook fills in.
         drift:
           type: object
           default: {}
@@ -9014,6 +9126,8 @@ components:
           type: boolean
         trusts_teams:
           type: boolean
+        requires_lock:
+          type: boolean
         namespace:
           type: string
           minLength: 1
@@ -9253,6 +9367,10 @@ components:
           - PermissionsMissing
           - NamespaceMissing
           - AccountMissing
+          - GrantOutdated
+          - LockMissing
+          - LockImpossible
+          - LockRefused
           - AccountDeleted
           - AccountReplaced
           - OwnershipConflict
@@ -9924,6 +10042,44 @@ components:
           writeOnly: true
           nullable: true
           description: Merged over `config`, whose keys it has. Lists are appended. It is encrypted, and never given back. Left out it is kept, and a null clears it.
+        locked:
+          type: boolean
+          description: The cluster lets the installer write only what a grant has approved.
+          nullable: true
+        free_paths:
+          type: array
+          items:
+            type: object
+            required:
+            - kind
+            - paths
+            additionalProperties: false
+            properties:
+              group:
+                type: string
+                maxLength: 253
+              kind:
+                type: string
+                minLength: 1
+                maxLength: 63
+              namespace:
+                type: string
+                maxLength: 253
+              name:
+                type: string
+                maxLength: 253
+              paths:
+                type: array
+                items:
+                  type: string
+                  pattern: ^/
+                  maxLength: 1000
+                maxItems: 100
+                description: Paths as the status names them, with `*` for any one step.
+                minItems: 1
+          maxItems: 100
+          description: Fields that a lock leaves free, such as those that a mutating webhook fills in.
+          nullable: true
         drift:
           type: object
           additionalProperties: false
@@ -10117,6 +10273,8 @@ components:
         requires_second_person:
           type: boolean
         trusts_teams:
+          type: boolean
+        requires_lock:
           type: boolean
       additionalProperties: false
     PatchedSinkChangeRequest:
@@ -11127,6 +11285,9 @@ components:
         trusts_teams:
           type: boolean
           description: Members' new code and configuration need no approval, unless they gain a right.
+        requires_lock:
+          type: boolean
+          description: Its extensions must be locked.
         uid:
           type: string
           readOnly: true
@@ -11149,6 +11310,7 @@ components:
       - approval_floor
       - requires_second_person
       - trusts_teams
+      - requires_lock
       - uid
       - replacement_uid
       - created_at
@@ -11292,6 +11454,10 @@ components:
           - PermissionsMissing
           - NamespaceMissing
           - AccountMissing
+          - GrantOutdated
+          - LockMissing
+          - LockImpossible
+          - LockRefused
           - AccountDeleted
           - AccountReplaced
           - OwnershipConflict

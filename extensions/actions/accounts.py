@@ -15,7 +15,7 @@ from extensions.actions.extensions import next_generation
 from extensions.actions.records import check_fields, delete_unless_used, lock, save_checked
 from extensions.events.recording import record, record_created, record_updated
 from extensions.jobs.wake import wake
-from extensions.models import Cluster, Reason, ServiceAccount, TargetNamespace
+from extensions.models import Approval, Cluster, Reason, ServiceAccount, TargetNamespace
 from extensions.models.policies import strictest
 
 
@@ -49,6 +49,7 @@ class AccountSettings(TypedDict, total=False):
     approval_floor: str
     requires_second_person: bool
     trusts_teams: bool
+    requires_lock: bool
 
 
 def new_account(cluster: Cluster, namespace: str, name: str) -> ServiceAccount:
@@ -78,8 +79,8 @@ def update_account(user: User, account: ServiceAccount, **settings: Unpack[Accou
     account = lock(account)
     before = account.declaration()
     _save(account, settings)
-    if account.approval_floor != before["approval_floor"]:
-        _raise_to_floor(user, account)
+    if (is_new_floor := account.approval_floor != before["approval_floor"]) or account.requires_lock:
+        _meet_demands(user, account, account.approval_floor if is_new_floor else Approval.NEVER)
     if record_updated(account, name_of(user), before):
         wake(account.extensions.all())
     return account
@@ -122,10 +123,10 @@ def _save(account: ServiceAccount, settings: AccountSettings) -> None:
             raise ValidationError({"namespaces": f"{foreign} is registered on another cluster."})
 
 
-def _raise_to_floor(user: User, account: ServiceAccount) -> None:
+def _meet_demands(user: User, account: ServiceAccount, floor: str) -> None:
     for extension in account.extensions.filter(deleted_at=None).select_for_update(no_key=True):
-        if strictest(extension.approval, account.approval_floor) != extension.approval:
-            before = extension.declaration()
-            extension.approval = account.approval_floor
-            record_updated(extension, name_of(user), before)
+        before = extension.declaration()
+        extension.approval = strictest(extension.approval, floor)
+        extension.locked |= account.requires_lock
+        if record_updated(extension, name_of(user), before):
             next_generation(user, extension)

@@ -173,6 +173,8 @@ def _assign(user: User, extension: Extension, declaration: Mapping[str, Any], un
     account = unregistered.account or _account(user, extension, declaration["service_account"])
     account.unregistered_namespaces = unregistered.namespaces
     extension.service_account = account
+    if account.requires_lock and not extension.locked and not extension.deleted_at:
+        raise ValidationError({"locked": f"The service account {account} demands a lock."})
     assign_source(user, extension, declaration["source"], unregistered.bundle)
     targets = account.targets_among([extension.namespace, *extension.watch_namespaces])
     problems = {

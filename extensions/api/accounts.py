@@ -87,6 +87,7 @@ class ServiceAccountChange(Input):
     approval_floor = serializers.ChoiceField(Approval.values, required=False)
     requires_second_person = serializers.BooleanField(required=False)
     trusts_teams = serializers.BooleanField(required=False)
+    requires_lock = serializers.BooleanField(required=False)
 
 
 class NewServiceAccount(ServiceAccountChange):

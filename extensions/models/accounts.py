@@ -75,7 +75,14 @@ class ServiceAccountQuerySet(models.QuerySet["ServiceAccount"]):
 class ServiceAccount(Record):
     """An installer: the account that Leastwise impersonates. It need not exist yet."""
 
-    PLAIN_SETTINGS = ("cluster_wide", "packages", "approval_floor", "requires_second_person", "trusts_teams")
+    PLAIN_SETTINGS = (
+        "cluster_wide",
+        "packages",
+        "approval_floor",
+        "requires_second_person",
+        "trusts_teams",
+        "requires_lock",
+    )
 
     cluster = models.ForeignKey(Cluster, models.PROTECT, related_name="service_accounts")
     namespace = models.CharField(max_length=63, validators=[validate_label])
@@ -107,6 +114,7 @@ class ServiceAccount(Record):
     trusts_teams = models.BooleanField(
         default=False, help_text="Members' new code and configuration need no approval, unless they gain a right."
     )
+    requires_lock = models.BooleanField(default=False, db_default=False, help_text="Its extensions must be locked.")
 
     # Bindings outlive an account and apply to the next one of that name, so the name alone proves nothing.
     uid = models.TextField(blank=True, editable=False)

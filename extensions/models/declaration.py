@@ -121,6 +121,14 @@ IGNORED_PATHS = {
     "description": "Paths as drift shows them, with `*` for any one step. With none, the whole object.",
 }
 IGNORE_RULE = OBJECT_SELECTOR | {"properties": {**OBJECT_SELECTOR["properties"], "paths": IGNORED_PATHS}}
+FREE_PATHS = IGNORED_PATHS | {
+    "minItems": 1,
+    "description": "Paths as the status names them, with `*` for any one step.",
+}
+FREE_RULE = OBJECT_SELECTOR | {
+    "required": ["kind", "paths"],
+    "properties": {**OBJECT_SELECTOR["properties"], "paths": FREE_PATHS},
+}
 WINDOW = {
     "type": "object",
     "required": ["start", "hours"],
@@ -251,6 +259,27 @@ FIELDS = (
         check=_check_secret_config,
         help="The part of the config that holds a password. It is encrypted, and never shown again.",
         example="deploymentConfig:\n  env:\n    - {name: PASSWORD, value: …}",
+    ),
+    # These two are settings, since the objects stay as they are. It is the grant that changes, and so needs consent.
+    Field(
+        "locked",
+        {"type": "boolean", "default": False}
+        | {"description": "The cluster lets the installer write only what a grant has approved."},
+        effect=Effect.SETTING,
+        basic=True,
+        label="Lock",
+        choices={False: "Not locked", True: "Locked"},
+        help="Under a lock, whoever takes over Leastwise gets none of the operator's rights, but every new revision "
+        "needs a cluster administrator to apply a new grant.",
+    ),
+    Field(
+        "free_paths",
+        list_of(FREE_RULE, 100, "Fields that a lock leaves free, such as those that a mutating webhook fills in."),
+        effect=Effect.SETTING,
+        label="Free paths",
+        help="A YAML list of the fields that a lock leaves free, such as those that a mutating webhook fills in. Each "
+        "rule has a kind and paths, and optionally a group, namespace and name.",
+        example="- kind: Deployment\n  paths: [/spec/template/spec/tolerations]",
     ),
     Field("drift", object_of(DRIFT, default={}), effect=Effect.SETTING, inputs={each.name: each for each in DRIFT}),
     Field(

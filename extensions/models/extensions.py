@@ -54,6 +54,8 @@ class Extension(Record, Leasable):
     release_name = models.TextField(default="", db_default="", blank=True)
     sealed_secret_values = models.TextField(default="", db_default="", blank=True, editable=False)
     sealed_secret_config = models.TextField(default="", db_default="", blank=True, editable=False)
+    locked = models.BooleanField(default=False, db_default=False)
+    free_paths = models.JSONField(default=list, db_default=[], blank=True)
     drift = models.JSONField()
     health = models.JSONField(default=no_exemptions, db_default=no_exemptions())
     approval = models.TextField(choices=Approval, default=Approval.NEW_PERMISSIONS)
@@ -114,6 +116,7 @@ class Extension(Record, Leasable):
     )
     applied_at = models.DateTimeField(null=True, blank=True)
     renew_at = models.DateTimeField(null=True, blank=True, help_text="When a generated certificate nears its end.")
+    lock_report = ForeignJSONField(default=dict, db_default={}, blank=True, help_text="What was last seen of its lock.")
     salt = models.UUIDField(
         default=uuid4,
         db_default=RandomUUID(),

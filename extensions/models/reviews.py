@@ -37,6 +37,9 @@ class Survey(AccountHistory):
     risks = ForeignJSONField(default=list, blank=True)
     risk_rank = models.PositiveIntegerField(default=0, help_text="Higher is worse.")
     amounts_to_admin = models.BooleanField(default=False)
+    theft = ForeignJSONField(
+        default=dict, db_default={}, blank=True, help_text="What a thief could do: `now`, `unlocked` and `locked`."
+    )
 
     namespaces = ForeignJSONField(default=list, blank=True, help_text="Those that were read.")
     caveats = ForeignJSONField(default=list, blank=True, help_text="Why the account may hold more than is shown.")

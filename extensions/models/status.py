@@ -129,6 +129,17 @@ class Reason(models.TextChoices):
         State.NEEDS_PERMISSIONS, Stage.GRANT, BackOff(2, 60), Notice.WARNING, Trait.NONE, APPLY_THE_GRANT)
     ACCOUNT_MISSING = "AccountMissing", Facts(
         State.NEEDS_PERMISSIONS, Stage.GRANT, BackOff(2, 60), Notice.WARNING, Trait.NONE, APPLY_THE_GRANT)
+    GRANT_OUTDATED = "GrantOutdated", Facts(
+        State.NEEDS_PERMISSIONS, Stage.GRANT, BackOff(2, 60), Notice.WARNING, Trait.NONE, APPLY_THE_GRANT)
+    LOCK_MISSING = "LockMissing", Facts(
+        State.NEEDS_PERMISSIONS, Stage.GRANT, BackOff(2, 60), Notice.WARNING, Trait.NONE, APPLY_THE_GRANT)
+    LOCK_IMPOSSIBLE = "LockImpossible", Facts(
+        State.BLOCKED, Stage.SOURCE, BackOff(30, 60), Notice.WARNING, Trait.QUOTES_BUNDLE,
+        "Change the extension so that it can be locked, or go without the lock.")
+    LOCK_REFUSED = "LockRefused", Facts(
+        State.BLOCKED, Stage.ROLLOUT, BackOff(5, 60), Notice.WARNING, Trait.NONE,
+        "If the cluster's admission fills these fields in, add them to the extension's free_paths, and have the new "
+        "grant applied.")
     ACCOUNT_DELETED = "AccountDeleted", Facts(
         State.BLOCKED, Stage.GRANT, BackOff(5, 60), Notice.WARNING, Trait.TROUBLE | Trait.REVOKED,
         "Apply the grant again and accept the new account, or switch to another account.")

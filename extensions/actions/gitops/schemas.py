@@ -65,6 +65,7 @@ ACCOUNT = fields(
     approval_floor=one_of(*Approval.values) | {"default": Approval.NEW_PERMISSIONS.value},
     requires_second_person=FLAG,
     trusts_teams=FLAG,
+    requires_lock=FLAG,
 )
 CREDENTIAL = fields(
     team=BLANK,

@@ -88,6 +88,11 @@ class AccountSettingsForm(forms.Form):
         help_text="A member's new bundle, image or config then waits only if it gains a right. "
         "New code inherits all that the operator may do.",
     )
+    requires_lock = forms.BooleanField(
+        label="Demand a lock",
+        required=False,
+        help_text="Its extensions must be locked. Those that it has are locked now, and each needs a new grant.",
+    )
 
     def __init__(self, *, cluster: Cluster, **options: Any) -> None:
         super().__init__(**options)
