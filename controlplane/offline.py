@@ -5,11 +5,11 @@ The signatures of `render`, `grant` and `review` are offered to other programs. 
 
 import re
 import warnings
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypedDict, Unpack
+from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
 from extensions.bundles.certificates import with_certificates
 from extensions.bundles.files import Files, read_path
@@ -20,9 +20,14 @@ from extensions.errors import InputError
 from extensions.manifests.objects import Manifest
 from extensions.manifests.schemas.builtin import served_apis
 
+if TYPE_CHECKING:
+    from extensions.locks.lock import Lock
+    from extensions.rbac.needs import Installation
+
 StrPath = str | PathLike[str]
 Config = dict[str, Any]
 Reader = Callable[[Path], Files]
+FreePaths = Sequence[Mapping[str, Any]]  # as in a declaration
 OnWarning = Callable[[str], object]
 
 DRIFT_MODES = ("watch", "poll", "off")
@@ -45,13 +50,22 @@ def render(
     name: str | None = None,
     watch_namespaces: Iterable[str] = (),
     config: Config | None = None,
+    locked: bool = False,
     on_warning: OnWarning = warnings.warn,
     read: Reader = read_path,
     **chart: Unpack[ChartSettings],
 ) -> list[Manifest]:
-    """The objects that installing the bundle creates, in the order in which they are applied."""
+    """The objects that installing the bundle creates, in the order in which they are applied.
+
+    `locked` gives them as a lock approves them, with Leastwise's marks.
+    """
     loaded, options = load(read(Path(bundle)), namespace, name, watch_namespaces, config, **chart)
-    return with_certificates(render_loaded(loaded, options, on_warning).objects, datetime.now(UTC))
+    objects = render_loaded(loaded, options, on_warning).objects
+    if locked:
+        from extensions.manifests.live.sending import as_sent
+
+        objects = [as_sent(manifest, options.name, loaded.package) for manifest in objects]
+    return with_certificates(objects, datetime.now(UTC))
 
 
 def grant(
@@ -67,11 +81,17 @@ def grant(
     drift: str = "watch",
     uninstall: str = "keep-data",
     rbac_only: bool = False,
+    locked: bool = False,
+    free_paths: FreePaths = (),
+    on_summary: Callable[[dict[str, Any]], object] = lambda summary: None,
     on_warning: OnWarning = warnings.warn,
     read: Reader = read_path,
     **chart: Unpack[ChartSettings],
 ) -> list[Manifest]:
-    """The exact RBAC that an installer needs for the bundle, and for the `previous` one during an upgrade."""
+    """The exact RBAC that an installer needs for the bundle, and for the `previous` one during an upgrade.
+
+    `locked` puts the lock first, and adds the operator's roles and CRDs. `on_summary` then gets what the lock allows.
+    """
     # Imported late, so that `render` does not wait for them.
     from extensions.rbac.bounds import abuses, check_size
     from extensions.rbac.grant import grant_manifests
@@ -83,9 +103,8 @@ def grant(
             raise InputError(f"{parameter}: {value!r} is not one of {', '.join(choices)}.")
     account = Account.parse(service_account, namespace)
     loaded, options = load(read(Path(bundle)), namespace, name, watch_namespaces, config, **chart)
-    renders = [render_loaded(loaded, options, on_warning)]
-    if previous:
-        renders.append(render_loaded(load_bundle(read(Path(previous))), options, on_warning))
+    bundles = [loaded, *([load_bundle(read(Path(previous)))] if previous else [])]
+    renders = [render_loaded(each, options, on_warning) for each in bundles]
     covered = [rendered.objects for rendered in renders]
     for objects in covered:
         check_size(objects)
@@ -94,6 +113,12 @@ def grant(
     installation = Installation(
         options.name, namespace, account, control_plane, watches=drift == "watch", removes_all=uninstall == "remove-all"
     )
+    if locks := _locks(zip(bundles, renders, strict=True), options, installation, free_paths, locked=locked):
+        from extensions.locks.grants import locked_grant
+        from extensions.locks.review import summary_of
+
+        on_summary(summary_of(*locks))
+        return locked_grant(locks[0], locks[1:], rbac_only=rbac_only)
     needs = {need for objects in covered for need in needs_of(objects, options.kinds.with_crds(objects), installation)}
     needs |= {need for rendered in renders for need in looking_up(rendered.lookups, rendered.objects)}
     return grant_manifests(needs, installation, rbac_only=rbac_only)
@@ -107,14 +132,45 @@ def review(
     watch_namespaces: Iterable[str] = (),
     config: Config | None = None,
     previous: StrPath | None = None,
+    locked: bool = False,
+    free_paths: FreePaths = (),
     read: Reader = read_path,
     **chart: Unpack[ChartSettings],
 ) -> dict[str, Any]:
     """The risks of installing the bundle, in the form that `leastwise review -o json` prints."""
     from extensions.bundles.review import review_bundle
+    from extensions.locks.review import with_lock
+    from extensions.rbac.needs import Installation
+    from extensions.rbac.objects import Account
 
     loaded, options = load(read(Path(bundle)), namespace, name, watch_namespaces, config, **chart)
-    return review_bundle(loaded, options, load_bundle(read(Path(previous))) if previous else None)
+    bundles = [loaded, *([load_bundle(read(Path(previous)))] if previous else [])]
+    report = review_bundle(loaded, options, *bundles[1:])
+    installation = Installation(options.name, namespace, Account(namespace, "installer"))
+    renders = ((each, render_bundle(each, options)) for each in bundles)
+    locks = _locks(renders, options, installation, free_paths, locked=locked)
+    return with_lock(report, *locks) if locks else report
+
+
+def _locks(
+    renders: Iterable[tuple[LoadedBundle, Rendered]],
+    options: RenderOptions,
+    installation: "Installation",
+    free_paths: FreePaths,
+    *,
+    locked: bool,
+) -> "list[Lock]":
+    """One for each render, or none at all where no lock is asked for."""
+    if not locked:
+        if free_paths:
+            raise InputError("Free paths are those of a lock, and none is asked for.")
+        return []
+    from extensions.locks.lock import Content, Lock, too_old
+
+    locks = [Lock(Content.of(each.package, rendered, options), installation, free_paths) for each, rendered in renders]
+    if problems := [*too_old(options.kube_version), *(refusal for lock in locks for refusal in lock.refusals)]:
+        raise InputError(*problems)
+    return locks
 
 
 def load(

@@ -36,7 +36,6 @@ _BUNDLE_OPTIONS = (
         help="A namespace for the operator to watch. The default is all where it supports that, or else its own.",
     ),
     click.option("--config", type=_PATH, metavar="FILE", help="YAML or JSON with deploymentConfig, patches and more."),
-    output_option("yaml", "json"),
 )
 
 
@@ -67,13 +66,37 @@ _CHART_OPTIONS = (
 )
 
 
+def _read_free_paths(ctx: click.Context, param: click.Parameter, texts: tuple[str, ...]) -> list[dict[str, Any]]:
+    rules = []
+    for text in texts:
+        target, colon, path = text.partition(":/")
+        kind, _, name = target.partition("/")
+        if not (kind and colon and path):
+            raise click.BadParameter(f"{text!r} is not KIND[/NAME]:/PATH, such as Deployment:/spec/strategy.")
+        rules.append({"kind": kind, "paths": [f"/{path}"]} | ({"name": name} if name else {}))
+    return rules
+
+
+locked_option = click.option(
+    "--locked", is_flag=True, help="Under a lock, which lets only approved content be written."
+)
+free_path_option = click.option(
+    "--free-path",
+    "free_paths",
+    multiple=True,
+    callback=_read_free_paths,
+    metavar="KIND[/NAME]:/PATH",
+    help="A field that the lock leaves free.",
+)
+
+
 def chart_options(command: Command) -> Command:
     """Adds a parameter for each of `offline.ChartSettings`."""
     return reduce(lambda decorated, option: option(decorated), reversed(_CHART_OPTIONS), command)
 
 
 def bundle_options(command: Command) -> Command:
-    """Adds the parameters `bundle`, `namespace`, `name`, `watch_namespaces`, `config` and `output`."""
+    """Adds the parameters `bundle`, `namespace`, `name`, `watch_namespaces` and `config`."""
     for option in reversed(_BUNDLE_OPTIONS):
         command = option(command)
     return command
@@ -92,9 +115,19 @@ def print_warning(warning: str) -> None:
     click.echo(f"Warning: {printable(warning)}", err=True)
 
 
+def print_summary(summary: dict[str, Any]) -> None:
+    from extensions.locks.review import summary_lines
+
+    click.echo("\n".join(summary_lines(summary)), err=True)
+
+
 def print_objects(objects: Iterable[Manifest], output: str) -> None:
-    """Prints a YAML stream or a JSON `List`, as UTF-8 whatever the locale, since kubectl reads it."""
-    if output == "json":
+    """Prints a YAML stream, a JSON `List` or a grant's command, as UTF-8 whatever the locale, for kubectl to read."""
+    if output == "sh":
+        from extensions.locks.commands import grant_command, manager_of
+
+        text = grant_command(grant := list(objects), manager_of(grant))
+    elif output == "json":
         text = json.dumps({"apiVersion": "v1", "kind": "List", "items": list(objects)}, indent=2) + "\n"
     else:
         text = write_documents(objects)
@@ -115,7 +148,9 @@ def read_config(path: Path) -> dict[str, Any]:
 
 @click.command()
 @bundle_options
+@output_option("yaml", "json")
 @chart_options
+@locked_option
 def render(bundle: Path, config: Path | None, output: str, **options: Any) -> None:
     """Print the objects that installing BUNDLE creates.
 
@@ -131,7 +166,10 @@ def render(bundle: Path, config: Path | None, output: str, **options: Any) -> No
 
 @click.command()
 @bundle_options
+@output_option("yaml", "json", "sh")
 @chart_options
+@locked_option
+@free_path_option
 @click.option("--service-account", required=True, metavar="NAME", help="The installer, as NAME or NAMESPACE/NAME.")
 @click.option("--control-plane", default="", metavar="USER", help="Let this user impersonate the installer.")
 @click.option(
@@ -166,9 +204,14 @@ def grant(bundle: Path, config: Path | None, output: str, output_dir: Path | Non
 
     A cluster administrator applies it with `kubectl apply --server-side --field-manager=leastwise-grant-NAME`.
     No server or cluster is needed.
+
+    With --locked, what the grant allows and what has changed since --previous go to standard error. Its policy must be
+    in force before the rest is applied, which the command that `-o sh` prints sees to.
     """
     settings = read_config(config) if config else None
-    objects = offline.grant(bundle, config=settings, on_warning=print_warning, read=read_bundle, **options)
+    objects = offline.grant(
+        bundle, config=settings, on_summary=print_summary, on_warning=print_warning, read=read_bundle, **options
+    )
     if output_dir:
         from extensions.rbac.folder import write_grants  # `render` need not wait for it
 

@@ -8,10 +8,11 @@ from typing import Any
 import click
 
 from controlplane import offline
-from controlplane.cli.offline import chart_options, read_bundle, read_config
+from controlplane.cli.offline import chart_options, free_path_option, locked_option, read_bundle, read_config
 from controlplane.cli.terminal import FINDING, output_option
 from extensions.bundles.review import Review
 from extensions.errors import InputError, printable
+from extensions.locks.review import sections_of
 from extensions.manifests.yaml import write_documents
 from extensions.rbac.risks import Severity
 
@@ -34,6 +35,8 @@ _PATH = click.Path(path_type=Path, readable=False)
     help=f"Exit with {FINDING} on a risk this grave or graver. With --previous, only new risks count.",
 )
 @chart_options
+@locked_option
+@free_path_option
 @output_option("text", "json", "yaml")
 def review(
     bundle: Path, config: Path | None, previous: Path | None, fail_on: str | None, output: str, **options: Any
@@ -83,6 +86,13 @@ def _lines(report: Review) -> Iterator[str]:
     for party in PARTIES:
         verdict = "amounts" if report[party]["amounts_to_admin"] else "does not amount"
         yield from _section(f"The {party} {verdict} to admin. Its risks", _risks(report[party]))
+    if lock := report.get("lock"):
+        verdict = "would" if report["unlocked_installer"]["amounts_to_admin"] else "would not"
+        yield from ("", f"That is under a lock. Without one, the installer {verdict} amount to admin.")
+        for heading, lines in sections_of(
+            lock | {"rights": [], "free": [], "changes": None}
+        ):  # these are among the risks
+            yield from _section(heading, lines)
     if report["lookups"]:
         yield from _section("It looks up, and with no cluster to ask has found nothing", report["lookups"])
     if report["hooks"]:

@@ -21,12 +21,21 @@ def with_certificates(
     objects: Iterable[Manifest], now: datetime, live: Callable[[ObjectKey], Manifest | None] = lambda _: None
 ) -> list[Manifest]:
     """`live` reads a Secret from the cluster, so that a certificate that is still good is kept."""
-    objects = list(objects)
+    return _with_issued(list(objects), lambda key, host: _secret_data(host, live(key), now))
+
+
+def with_blank_certificates(objects: Iterable[Manifest]) -> list[Manifest]:
+    """With a stand-in at every place that a certificate fills."""
+    blank = dict.fromkeys(("ca.crt", "olmCAKey", "tls.crt", "tls.key"), "AA==")
+    return _with_issued(list(objects), lambda key, host: blank)
+
+
+def _with_issued(objects: list[Manifest], issue: Callable[[ObjectKey, str], dict[str, str]]) -> list[Manifest]:
     issued: Issued = {}
     for manifest in objects:
         key, service = ObjectKey.of(manifest), _annotation(manifest, CERTIFICATE_FOR)
         if key[:2] == ("", "Secret") and is_label(service) and not manifest.keys() & {"data", "stringData"}:
-            issued[f"{key.namespace}/{key.name}"] = _secret_data(f"{service}.{key.namespace}", live(key), now)
+            issued[f"{key.namespace}/{key.name}"] = issue(key, f"{service}.{key.namespace}")
     return [_filled(manifest, issued) for manifest in objects] if issued else objects
 
 

@@ -32,8 +32,8 @@ def review_bundle(bundle: LoadedBundle, options: RenderOptions, previous: Loaded
         "warnings": rendered.warnings,
         "lookups": list(map(str, rendered.lookups)),
         "hooks": [{"object": str(hook.key), "events": list(hook.events), "weight": hook.weight} for hook in hooks],
-        "operator": _party(operator),
-        "installer": _party(installer_risks(needs)),
+        "operator": as_party(operator),
+        "installer": as_party(installer_risks(needs)),
         "other_modes": {
             mode: {"amounts_to_admin": amounts_to_admin(risks), "removes": _removed(operator, risks)}
             for mode, risks in risks_by_mode(bundle, options).items()
@@ -51,8 +51,8 @@ def review_bundle(bundle: LoadedBundle, options: RenderOptions, previous: Loaded
             "gained": gains(before, rendered.objects)
             + lookup_gains(earlier.lookups, rendered.lookups, rendered.objects),
             "lost": losses(before, rendered.objects) + lookup_gains(rendered.lookups, earlier.lookups, before),
-            "operator": _party(operator_risks(rendered.objects, since=before)),
-            "installer": _party(installer_risks(needs, since=_needs(earlier, options))),
+            "operator": as_party(operator_risks(rendered.objects, since=before)),
+            "installer": as_party(installer_risks(needs, since=_needs(earlier, options))),
         }
     }
 
@@ -97,7 +97,7 @@ def _needs(rendered: Rendered, options: RenderOptions) -> set[Need]:
     return needs_of(objects, options.kinds.with_crds(objects), installation) | looking_up(rendered.lookups, objects)
 
 
-def _party(risks: list[Risk]) -> dict[str, Any]:
+def as_party(risks: list[Risk]) -> dict[str, Any]:
     return {"amounts_to_admin": amounts_to_admin(risks), "risks": [risk.as_json() for risk in risks]}
 
 

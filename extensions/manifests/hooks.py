@@ -13,6 +13,8 @@ EVENTS = "helm.sh/hook"
 WEIGHT = "helm.sh/hook-weight"
 DELETE_POLICY = "helm.sh/hook-delete-policy"
 RESOURCE_POLICY = "helm.sh/resource-policy"
+RUN_ANNOTATION = "leastwise.io/hook-run"
+TTL = "ttlSecondsAfterFinished"
 
 
 class DeletePolicy(StrEnum):

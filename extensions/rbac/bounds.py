@@ -11,7 +11,7 @@ from extensions.manifests.hooks import variants
 from extensions.manifests.kinds import own_crds
 from extensions.manifests.objects import Manifest, ObjectKey
 from extensions.rbac.contents import Fields, at, entries
-from extensions.rbac.grant import RESERVED_PREFIX
+from extensions.rbac.grant import LOCK_PREFIX, RESERVED_PREFIX
 from extensions.rbac.holdings import aggregated_into, aggregating_labels
 from extensions.rbac.needs import ADMISSION_GROUP
 from extensions.rbac.objects import Account, bound_role, is_binding, is_role, username_of
@@ -42,6 +42,8 @@ def _touching_grants(manifest: Manifest) -> Iterator[str]:
     key = ObjectKey.of(manifest)
     if (is_role(key) or is_binding(key)) and key.name.startswith(RESERVED_PREFIX):
         yield f"{key}: names that begin with {RESERVED_PREFIX} are kept for grants."
+    elif key.group == ADMISSION_GROUP and key.name.startswith(LOCK_PREFIX):
+        yield f"{key}: names that begin with {LOCK_PREFIX} are kept for locks."
     elif is_binding(key) and bound_role(manifest).name.startswith(RESERVED_PREFIX):
         yield f"{key} binds the role of a grant."
 

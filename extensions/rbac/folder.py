@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from extensions.errors import InputError
-from extensions.manifests.objects import Manifest, ObjectKey, check_label, check_subdomain
+from extensions.manifests.objects import OWNER_LABEL, Manifest, ObjectKey, check_label, check_subdomain
 from extensions.manifests.yaml import write_documents
 from extensions.rbac.grant import GRANT_LABEL
 
@@ -40,7 +40,8 @@ def write_grants(manifests: Iterable[Manifest], folder: Path) -> list[Path]:
 def _file_of(manifest: Manifest) -> str:
     """The names may come from a server, and become paths."""
     key = ObjectKey.of(manifest)
-    if extension := manifest["metadata"].get("labels", {}).get(GRANT_LABEL):
+    labels = manifest["metadata"].get("labels", {})
+    if extension := labels.get(GRANT_LABEL) or labels.get(OWNER_LABEL):  # a lock's grant holds the operator's roles
         check_label(extension, "The extension name")
         return f"extensions/{extension}.yaml"
     check_subdomain(key.name, f"The name of a {key.kind}")

@@ -10,6 +10,7 @@ from extensions.rbac.objects import Account, account_object, namespace_object, r
 from extensions.rbac.rules import Permission, PermissionSet, rules_by_namespace, scoped_rules
 
 RESERVED_PREFIX = "leastwise:"
+LOCK_PREFIX = "leastwise.lock."  # the name of an admission policy can have no colon
 GRANT_LABEL = "leastwise.io/grant"
 
 WRITE_EVENTS = {"apiGroups": ["events.k8s.io"], "resources": ["events"], "verbs": ["create", "patch"]}

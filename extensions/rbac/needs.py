@@ -65,13 +65,17 @@ class Purpose(StrEnum):
     REMOVE_DATA = "remove-data"
     CHECK_UPGRADES = "check-upgrades"
     RESTORE_POLICIES = "restore-policies"
+    CHECK_LOCK = "check-lock"
     WATCH = "watch"
     REPORT = "report"
 
     @property
     def optional(self) -> bool:
         """Lacking an optional right degrades, and never blocks."""
-        return self in (Purpose.CHECK_UPGRADES, Purpose.RESTORE_POLICIES, Purpose.WATCH, Purpose.REPORT)
+        return self in _OPTIONAL
+
+
+_OPTIONAL = (Purpose.CHECK_UPGRADES, Purpose.RESTORE_POLICIES, Purpose.CHECK_LOCK, Purpose.WATCH, Purpose.REPORT)
 
 
 class Need(NamedTuple):

@@ -21,6 +21,7 @@ __all__ = [
     "operator_risks",
     "permission_risks",
     "reads_secrets",
+    "risks_from",
 ]
 RANK_BASE = 100
 
@@ -40,12 +41,12 @@ class Risk:
 
 def permission_risks(permissions: Iterable[Permission]) -> list[Risk]:
     """The gravest first, as in every list of risks."""
-    return _risks(in_permissions(permissions))
+    return risks_from(in_permissions(permissions))
 
 
 def operator_risks(manifests: Sequence[Manifest], since: Sequence[Manifest] = ()) -> list[Risk]:
     """With `since`, only the risks in rights that those objects lack."""
-    return _risks(found for variant in variants(manifests) for found in in_objects(variant, since))
+    return risks_from(found for variant in variants(manifests) for found in in_objects(variant, since))
 
 
 def installer_risks(needs: Iterable[Need], since: Iterable[Need] = ()) -> list[Risk]:
@@ -72,7 +73,7 @@ def _installers(needs: Iterable[Need]) -> Iterator[Permission]:
     return (need.permission for need in needs if need.purpose is not Purpose.IMPERSONATE)
 
 
-def _risks(found: Iterable[Evidence]) -> list[Risk]:
+def risks_from(found: Iterable[Evidence]) -> list[Risk]:
     evidence: defaultdict[Exposure, set[str]] = defaultdict(set)
     for finding, text in found:
         evidence[finding].add(printable(text))

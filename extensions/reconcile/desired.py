@@ -1,9 +1,9 @@
 """What a pass works towards: the target revision, and from it the exact objects that are sent to the cluster."""
 
-import base64
 import operator
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 from django.utils import timezone
 
@@ -11,8 +11,8 @@ from extensions.bundles.certificates import with_certificates
 from extensions.kube.discovery import Locator
 from extensions.kube.errors import ForbiddenError, ImpersonationDeniedError, ObstructedError
 from extensions.manifests.hooks import is_awaited
-from extensions.manifests.live.foreign_fields import with_clear_claims
-from extensions.manifests.objects import Manifest, ObjectKey, marked
+from extensions.manifests.live.sending import as_sent
+from extensions.manifests.objects import Manifest, ObjectKey
 from extensions.manifests.phases import Phase, phase_of
 from extensions.manifests.values import digest
 from extensions.models import Decision, Extension, Health, HookState, InventoryItem, Reason, Revision
@@ -111,12 +111,9 @@ def desired_state(run: Pass, revision: Revision) -> Desired:
         shipped = {key.name for key in objects if key.kind == "Namespace"}
         lost = absent_namespaces(run, {key.namespace for key in objects} - {"", extension.namespace} - shipped)
 
-    def as_sent(manifest: Manifest) -> Manifest:
-        encoded = _with_encoded_data(ObjectKey.of(manifest), manifest)
-        return marked(with_clear_claims(encoded), extension.name, revision.package)
-
-    ready = {key: as_sent(manifest) for key, manifest in objects.items() if key.namespace not in lost}
-    hooks = [hook._replace(manifest=as_sent(hook.manifest)) for hook in revision.hooks]
+    send = partial(as_sent, extension=extension.name, package=revision.package)
+    ready = {key: send(manifest) for key, manifest in objects.items() if key.namespace not in lost}
+    hooks = [hook._replace(manifest=send(hook.manifest)) for hook in revision.hooks]
     target = extension.target_revision
     upcoming = map(ObjectKey.of, target.manifests) if target and target != revision and target.hooks else ()
     return Desired(revision, ready, lost, hooks=hooks, upcoming=frozenset(upcoming))
@@ -160,15 +157,3 @@ def last_applied(run: Pass, item: InventoryItem) -> Manifest | None:
         if manifest and digest(manifest) == item.applied_digest:
             return manifest
     return None
-
-
-def _with_encoded_data(key: ObjectKey, manifest: Manifest) -> Manifest:
-    """The API server moves `stringData` into `data`, where nobody would own it and edits would go unseen."""
-    if (key.group, key.kind) != ("", "Secret") or not isinstance(plain := manifest.get("stringData"), dict):
-        return manifest
-    encoded = {
-        name: base64.b64encode(text.encode()).decode() if isinstance(text, str) else text
-        for name, text in plain.items()
-    }
-    rest = {field: value for field, value in manifest.items() if field != "stringData"}
-    return rest | {"data": (manifest.get("data") or {}) | encoded}

@@ -11,7 +11,7 @@ from extensions.apply.types import OBJECT_ERRORS, Target, explain
 from extensions.events.recording import record
 from extensions.kube.discovery import Locator
 from extensions.kube.errors import RejectedError
-from extensions.manifests.hooks import DeletePolicy, Hook, is_awaited
+from extensions.manifests.hooks import RUN_ANNOTATION, TTL, DeletePolicy, Hook, is_awaited
 from extensions.manifests.kinds import holds_user_data
 from extensions.manifests.live.managed_by import is_foreign
 from extensions.manifests.objects import Manifest, ObjectKey
@@ -23,9 +23,6 @@ from extensions.reconcile.context import Desired, Pass, as_halt
 from extensions.reconcile.hook_jobs import hook_outcome
 from extensions.reconcile.inventory import applier_for, enter, is_owned, note_hook_fields, strike
 from extensions.reconcile.observe import failing_workloads
-
-RUN_ANNOTATION = "leastwise.io/hook-run"
-TTL = "ttlSecondsAfterFinished"
 
 
 def schedule_hooks(run: Pass, desired: Desired) -> None:

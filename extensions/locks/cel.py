@@ -1,0 +1,90 @@
+"""The CEL of a lock, which is the same for every extension: it checks a request against tables of pins.
+
+CEL has no recursion, so a table lists its pins level by level, and each level is a variable. An entry of a level is one
+pin with the `new` and the `old` value at its place, and the `names` of their insides. No object holds bytes, so b''
+stands for what is absent, and b'?' for what the stored object has no place for. `[value].map(name, …)` is a let.
+"""
+
+from extensions.locks.pins import ABSENT, ANY, BY_INDEX, BY_LINE, LIST, MAP, NULL, TEXT
+
+TABLES = "approved"  # the variables that hold them are numbered
+STORED = "stored"  # a token that no value is, so that only the stored one passes
+REFUSES = "The lock refuses"
+IS_APPROVED = "size(variables.listed) == 0 || '' in variables.faults"
+MESSAGE = (
+    f"'{REFUSES} ' + variables.faults.filter(f, variables.faults.all(other, size(f) <= size(other)))"
+    ".map(f, f.substring(2, size(f) < 900 ? size(f) : 900).replace('\\n', ' '))[0]"
+)
+_PLACE = """[request.resource.group, request.resource.resource,
+    request.resource.resource == 'namespaces' ? '' : request.?namespace.orValue(''),
+    request.?name.orValue('')].join('/')"""
+_BY = "('by' in node ? string(node.by[0]) : 'name')"
+_ESCAPED = "replace('~', '~0').replace('/', '~1')"
+
+
+def checks(chunks: int, depth: int, most_tables: int) -> dict[str, str]:
+    """The variables that follow those with the tables."""
+    every = " + ".join(f"variables.{TABLES}{number}" for number in range(chunks)) or "[]"
+    levels = {f"level{depth}": _level(depth) for depth in range(depth)}
+    entries = " + ".join(f"variables.{level}[t]" for level in levels)
+    return {
+        "place": _PLACE,
+        "listed": f"dyn(dyn({every}).filter(e, variables.place in e[0][0][0]['for']).map(e, e[1]))",
+        "turns": f"{list(range(most_tables))}.filter(t, t < size(variables.listed))",
+        **levels,
+        "faults": f"""request.?subResource.orValue('') != '' ? [', its subresource ' + request.subResource] :
+            variables.turns.map(t, ({entries}).filter(e, e.open).map(e, {_faults()}).join(''))""",
+    }
+
+
+def _level(depth: int) -> str:
+    """For each table, the entries of one level. An entry is open unless nothing inside it is left to check."""
+    found = "[[dyn(object), oldObject == null ? dyn(b'?') : dyn(oldObject), dyn('')]]"
+    if depth:
+        step = "node['in'][1]"
+        new, old = _inside("p.new", "p.names", step, "b''"), _inside("p.old", "p.was", step, "b'?'")
+        found = f"""[variables.level{depth - 1}[t][int(node['in'][0])]].map(p, !p.open ? [dyn(b''), dyn(b'')] :
+            [dyn({new}), dyn({old}), dyn(p.at + '/' + {step}.{_ESCAPED})])"""
+    names = _names("new", f"size(new) == size({_order('node')}) ? {_order('node')} : dyn([])")
+    entry = f"""{{'open': dyn(true), 'node': dyn(node), 'at': v[2], 'new': new, 'old': v[1], 'names': dyn({names}),
+        'was': dyn({_names("v[1]", "dyn([])")})}}"""
+    new = f"{_BY} == '{BY_LINE}' && type(v[0]) == string ? dyn(v[0].split('\\n')) : v[0]"
+    return f"""dyn(variables.turns.map(t, size(variables.listed[t]) <= {depth} ? dyn([]) :
+        dyn(variables.listed[t][{depth}].map(node, {found}.map(v, [{new}].map(new,
+        v[0] == v[1] || type(new) != map && type(new) != list ? {{'open': dyn(false)}} : {entry})[0])[0]))))"""
+
+
+def _order(node: str) -> str:
+    return f"('order' in {node} ? {node}.order : dyn([]))"
+
+
+def _names(value: str, of_positions: str) -> str:
+    name = f"type(x) != map ? string(x) : {_BY} in x ? string(x[{_BY}]) : ''"
+    return f"""type({value}) == map ? dyn({value}.map(k, k)) : type({value}) != list ? dyn([]) :
+        {_BY} in ['{BY_INDEX}', '{BY_LINE}'] ? ({of_positions}) : dyn({value}.map(x, {name})
+        .map(n, 'prefix' in node && n.startsWith(node.prefix[0]) ? string(node.prefix[0]) : n))"""
+
+
+def _inside(value: str, names: str, step: str, otherwise: str) -> str:
+    """A stored list has no names where its entries go by position, and so none of them counts as stored."""
+    return f"""type({value}) == map ? ({step} in {value} ? {value}[{step}] : dyn(b'')) :
+        type({value}) != list || size({names}) != size({value}) ? dyn({otherwise}) :
+        {step} in {names} ? {value}[{names}.indexOf({step})] : dyn(b'')"""
+
+
+def _faults() -> str:
+    """The paths at which one entry is not as its pin allows, each after a comma."""
+    new, old = _inside("e.new", "e.names", "s", "b''"), _inside("e.old", "e.was", "s", "b'?'")
+    order = _order("e.node")
+    is_in_order = f"""size(e.names) == size(e.new) && e.names.filter(n, n in {order}) == {order}.filter(n, n in e.names)
+        && e.names.all(n, n in {order} || e.names.indexOf(n) == e.names.lastIndexOf(n))"""
+    others = f"('else' in e.node ? e.node['else'] : dyn(['{ABSENT}']))"
+    lacking = f"""dyn(e.node.filter(k, k.startsWith('/')).map(k, k.substring(1)) +
+        ('{STORED}' in {others} ? e.was : dyn([]))).filter(s, !(s in (type(e.new) == map ? e.new : e.names)))"""
+    found = f"""type(n) == string ? '=' + n : type(n) == bytes ? '{ABSENT}' : n == null ? '{NULL}' :
+        type(n) == map ? '{MAP}' : type(n) == list ? '{LIST}' : string(n)"""
+    fits = f"""[('/' + s) in e.node ? e.node['/' + s] : {others}].all(tokens,
+        type(n) != bytes && '{ANY}' in tokens || type(n) == string && '{TEXT}' in tokens || ({found}) in tokens)"""
+    return f"""type(e.new) == list && !({is_in_order}) ? ', ' + string(e.at) :
+        dyn(e.names + {lacking}).filter(s, ![dyn({new})].all(n, {fits} || n == dyn({old})))
+        .map(s, ', ' + string(e.at) + '/' + s.{_ESCAPED}).join('')"""

@@ -1,0 +1,66 @@
+"""The shell command that applies a grant. With a lock in it, no right is given before the lock is in force."""
+
+import shlex
+from collections.abc import Iterable, Sequence
+
+from extensions.locks.policy import IN_FORCE, POLICY, is_lock, probe_of
+from extensions.manifests.objects import Manifest
+from extensions.manifests.yaml import write_documents
+from extensions.rbac.grant import GRANT_LABEL, field_manager
+
+PROBES = 60  # one a second
+PROBES_IN_A_ROW = 3  # a cluster may have several API servers, and each takes a policy up by itself
+
+
+def manager_of(grant: Iterable[Manifest]) -> str:
+    """The field manager for one extension's grant."""
+    names = ((manifest["metadata"].get("labels") or {}).get(GRANT_LABEL) for manifest in grant)
+    return field_manager(next(filter(None, names)))
+
+
+def apply_command(manager: str, file: str = "-", kubectl: str = "kubectl", *, force: bool = True) -> str:
+    options = ["--server-side", *["--force-conflicts"] * force, f"--field-manager={manager}", "-f", file]
+    return f"{kubectl} apply {shlex.join(options)}"
+
+
+def grant_command(
+    grant: Sequence[Manifest], manager: str, kubectl: str = "kubectl", *, force: bool = True, first: Iterable[str] = ()
+) -> str:
+    """It carries the grant itself. Without `force`, it stops at an object that someone else has written.
+
+    The commands in `first` run once the locks are in force, and before the rest is applied.
+    """
+    locks, rest = [each for each in grant if is_lock(each)], [each for each in grant if not is_lock(each)]
+    if not locks:
+        return _fed(apply_command(manager, kubectl=kubectl), rest)
+    steps = [
+        _fed(apply_command(manager, kubectl=kubectl), locks, then=" || exit"),
+        _waiting(locks, kubectl),
+        *(f"{command} || exit\n" for command in first),
+        _fed(apply_command(manager, kubectl=kubectl, force=force), rest),
+    ]
+    return f"(\n{''.join(steps)})\n"  # in a subshell, so that a failure does not end the shell that it was pasted into
+
+
+def _fed(command: str, manifests: Sequence[Manifest], then: str = "") -> str:
+    """The quoted delimiter keeps the shell from reading into the document."""
+    document, delimiter = write_documents(manifests).rstrip("\n"), "GRANT"
+    while delimiter in document:
+        delimiter += "_END"
+    return f"{command} <<'{delimiter}'{then}\n{document}\n{delimiter}\n"
+
+
+def _waiting(locks: Iterable[Manifest], kubectl: str) -> str:
+    probes = shlex.join(probe_of(each) for each in locks if each["kind"] == POLICY)
+    return f"""\
+for probe in {probes}; do
+  tries=0 refused=0
+  while [ $refused -lt {PROBES_IN_A_ROW} ]; do
+    if {kubectl} create configmap "$probe" --namespace=default --dry-run=server 2>&1 | grep -q '{IN_FORCE}'
+    then refused=$((refused + 1))
+    elif [ $((tries += 1)) -lt {PROBES} ]; then refused=0; sleep 1
+    else echo 'The lock has not come into force, so no right was granted.' >&2; exit 1
+    fi
+  done
+done
+"""
