@@ -15,7 +15,7 @@ COPY --from=dependencies /dependencies.txt ./
 COPY requirements.txt extensions/programs/__main__.py ./
 RUN python3 -m venv /opt/leastwise \
  && /opt/leastwise/bin/pip install --no-cache-dir --constraint requirements.txt --requirement dependencies.txt \
- && /opt/leastwise/bin/python __main__.py /opt/programs "kubernetes-helm 4.*" "kustomize 5.*" "git 2.*" "tini 0.*" \
+ && /opt/leastwise/bin/python __main__.py /opt/programs "kubernetes-helm 4.*" "kustomize 5.*" "git 2.*" "cosign 3.*" "tini 0.*" \
  && rm __main__.py dependencies.txt \
  && cd /opt/programs && rm -rf include man lib/perl5 share/doc share/locale share/man
 
@@ -26,6 +26,7 @@ RUN /opt/leastwise/bin/pip install --no-cache-dir --no-deps .
 ENV LEASTWISE_HELM=/opt/programs/bin/helm \
     LEASTWISE_KUSTOMIZE=/opt/programs/bin/kustomize \
     LEASTWISE_GIT=/opt/programs/bin/git \
+    LEASTWISE_COSIGN=/opt/programs/bin/cosign \
     PATH=/opt/leastwise/bin:$PATH HOME=/tmp PYTHONUNBUFFERED=1 PYTHONDONTWRITEBYTECODE=1
 WORKDIR /
 USER 65532:65532

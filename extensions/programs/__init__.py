@@ -32,3 +32,4 @@ class Tool:
 HELM = Tool("helm", "kubernetes-helm 4.*", "LEASTWISE_HELM")
 KUSTOMIZE = Tool("kustomize", "kustomize 5.*", "LEASTWISE_KUSTOMIZE")
 GIT = Tool("git", "git 2.*", "LEASTWISE_GIT")
+COSIGN = Tool("cosign", "cosign 3.*", "LEASTWISE_COSIGN")

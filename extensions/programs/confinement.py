@@ -4,6 +4,7 @@ import os
 import re
 import signal
 import subprocess
+import sys
 import tempfile
 import threading
 from collections.abc import Iterator, Mapping, Sequence
@@ -20,6 +21,8 @@ COMPLAINT_BYTES = 4 * MIB
 MOST_AT_ONCE = 2  # in one process, whose threads could otherwise take many times the limit of memory
 # The shell sets the limits before the program starts. `preexec_fn` could deadlock, since workers have threads.
 _LAUNCHER = 'ulimit -c 0; ulimit -t "$1"; ulimit -d "$2"; ulimit -f "$3"; shift 3; exec "$@"'
+_WITHOUT_NETWORK = (sys.executable, "-I", "-S", str(Path(__file__).with_name("without_network.py")))
+_NO_WAY_OUT = dict.fromkeys(("HTTP_PROXY", "HTTPS_PROXY"), "http://127.0.0.1:0")  # nothing can listen there
 _FILE_BLOCK = 512
 _PLACES = threading.BoundedSemaphore(MOST_AT_ONCE)
 _OUT_OF_MEMORY = re.compile(
@@ -66,13 +69,16 @@ def run_confined(
     stdin: bytes = b"",
     environment: Mapping[str, str] = {},
     limits: Limits = Limits(),
+    offline: bool = False,
 ) -> Finished:
     """`folder` is its home and its working directory. It finds no other program, unless `environment` has a PATH."""
     bounds = (limits.cpu_seconds, limits.memory // 1024, limits.output // _FILE_BLOCK + 1)
-    command = ["/bin/sh", "-c", _LAUNCHER, tool.name, *map(str, bounds), str(tool.path()), *arguments]
+    program = [*(_WITHOUT_NETWORK if offline else ()), str(tool.path())]
+    command = ["/bin/sh", "-c", _LAUNCHER, tool.name, *map(str, bounds), *program, *arguments]
     # Go would otherwise let garbage pile up to twice what it needs, and start a thread for each of the host's cores.
     runtime = {"GOMEMLIMIT": str(limits.memory * 3 // 4), "GOMAXPROCS": "2"}
     bare = {"HOME": str(folder), "TMPDIR": str(folder), "PATH": os.devnull, **runtime, **environment}
+    bare |= _NO_WAY_OUT if offline else {}
     with _PLACES, tempfile.TemporaryFile() as stdout, tempfile.TemporaryFile() as stderr:
         with subprocess.Popen(
             command, stdin=subprocess.PIPE, stdout=stdout, stderr=stderr, cwd=folder, env=bare, start_new_session=True

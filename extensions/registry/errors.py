@@ -7,6 +7,10 @@ class RegistryError(InputError):
     """An image could not be pulled. The message holds no credential."""
 
 
+class AbsentError(RegistryError):
+    """The registry answered, and has no such thing."""
+
+
 def quoted(text: object) -> str:
     """A registry's or an image's own text, made safe to show."""
     return repr(str(text)[:200])

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from extensions.errors import InputError
 
@@ -33,6 +34,17 @@ class Reference:
 
     def pinned(self, digest: str) -> "Reference":
         return replace(self, tag="", digest=digest)
+
+
+class CheckedImage(NamedTuple):
+    digest: str = ""  # empty where its tag could not be read
+    signed_by: str = ""  # a key's fingerprint
+    problem: str = ""
+
+
+def with_digest(image: str, digest: str) -> str:
+    """The tag stays for people, and for operators that read a version from it. A runtime goes by the digest."""
+    return image if "@" in image else f"{image.strip()}@{digest}"
 
 
 def parse_reference(text: str) -> Reference:

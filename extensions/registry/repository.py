@@ -11,7 +11,7 @@ from urllib3 import BaseHTTPResponse
 
 from extensions.registry.access import RegistryAccess
 from extensions.registry.auth import authorization, refusal
-from extensions.registry.errors import RegistryError
+from extensions.registry.errors import AbsentError, RegistryError
 from extensions.registry.references import DIGEST, DOCKER_HUB, TAG, Reference
 from extensions.registry.transport import RegistryTransport, RegistryUnreachableError, discard, origin
 
@@ -31,6 +31,11 @@ class Descriptor:
     digest: str
     size: int
     media_type: str = field(default="", compare=False)
+
+
+def tag_for(digest: str) -> str:
+    algorithm, _, value = digest.partition(":")
+    return f"{algorithm}-{value[:64]}"
 
 
 class Repository:
@@ -82,6 +87,14 @@ class Repository:
             raise RegistryError(f"the manifest does not match its digest {expected}.")
         return content, digest
 
+    def referrers(self, digest: str) -> bytes:
+        """An index of what refers to a manifest. Where the registry does not keep one, clients do, under a tag."""
+        response = self._request("GET", f"referrers/{digest}")
+        if response.status == 200:
+            return b"".join(self._transport.chunks(response, MAX_DOCUMENT_BYTES, "the list of referrers"))
+        discard(response)  # it should be a 404, but registries that lack the route answer in many ways
+        return self.manifest(tag_for(digest))[0]
+
     def blob(self, descriptor: Descriptor) -> Iterator[bytes]:
         """A blob in chunks. Use none of them before the last, after which they are verified."""
         what = f"blob {descriptor.digest}"
@@ -102,7 +115,7 @@ class Repository:
         if response.status in (401, 403):
             raise refusal(self._login)
         if response.status == 404:
-            raise RegistryError(f"the registry has no {what}.")
+            raise AbsentError(f"the registry has no {what}.")
         raise RegistryError(f"the registry answered HTTP {response.status} for {what}.")
 
     def _request(self, method: str, path: str) -> BaseHTTPResponse:

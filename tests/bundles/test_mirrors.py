@@ -2,7 +2,7 @@
 
 import pytest
 
-from extensions.bundles.postrender import transformers
+from extensions.bundles.postrender import images
 from extensions.bundles.render import RenderOptions, load_bundle, render
 from tests.support.bundles import deployment, manifest, plain_files
 
@@ -93,7 +93,7 @@ def test_a_name_with_neither_host_nor_tag_counts_only_as_a_whole_related_image()
 
 def test_what_an_earlier_release_installed_is_mirrored_only_at_the_next_edit(operator, monkeypatch):
     with monkeypatch.context() as earlier:
-        earlier.setattr(transformers, "_mirror_text", lambda text, name, mirrors: text)
+        earlier.setattr(images, "_changed_text", lambda text, name, change: text)
         operator.install(files=files_with(args=["--image=quay.io/a/b:1"]), config=CONFIG)
     assert container_of(operator.run_pass().target_revision.manifests)["args"] == ["--image=quay.io/a/b:1"]
     operator.change(config={"commonLabels": {"team": "a"}})

@@ -13,7 +13,7 @@ from cryptography.fernet import Fernet
 from controlplane.cli import main
 from controlplane.environment import Environment
 from controlplane.local.supervisor import python
-from extensions.programs import GIT, HELM, KUSTOMIZE
+from extensions.programs import COSIGN, GIT, HELM, KUSTOMIZE
 
 DEPLOY = Path(__file__).parents[2] / "deploy"
 COMPOSE = yaml.safe_load((DEPLOY / "compose.yaml").read_text())
@@ -51,9 +51,9 @@ def test_the_image_is_given_all_that_the_wheel_needs():
 
 def test_the_image_holds_each_program_where_it_was_installed():
     words = shlex.split((DEPLOY / "Dockerfile").read_text(), comments=True)
-    prefix, *specs = words[words.index("/opt/leastwise/bin/python") + 2 :][:4]
-    assert specs == [tool.spec for tool in (HELM, KUSTOMIZE, GIT)]
-    assert {f"{tool.setting}={prefix}/bin/{tool.name}" for tool in (HELM, KUSTOMIZE, GIT)} <= set(words)
+    prefix, *specs = words[words.index("/opt/leastwise/bin/python") + 2 :][:5]
+    assert specs == [tool.spec for tool in (HELM, KUSTOMIZE, GIT, COSIGN)]
+    assert {f"{tool.setting}={prefix}/bin/{tool.name}" for tool in (HELM, KUSTOMIZE, GIT, COSIGN)} <= set(words)
 
 
 def test_a_key_may_hold_any_character_that_openssl_writes(monkeypatch):

@@ -1,11 +1,12 @@
 """What each setting of `config` does to the objects, patches aside."""
 
-import re
 from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
 from extensions.bundles.certificates import CERTIFICATE_FOR
 from extensions.bundles.model import Api, RenderOptions
+from extensions.bundles.postrender.images import change_own_image, change_related_images
 from extensions.manifests.contents import containers, pod_template
 from extensions.manifests.kinds import is_crd
 from extensions.manifests.objects import Manifest, ObjectKey
@@ -16,16 +17,6 @@ Fields = dict[str, Any]
 Mirrors = list[dict[str, str]]
 
 FIELDS = {"commonLabels": "labels", "commonAnnotations": "annotations"}
-
-RELATED_IMAGE = "RELATED_IMAGE_"  # how operators learn which images to run
-
-_HOST = r"(?:localhost(?::\d+)?|[a-z0-9-]+(?:(?:\.[a-z0-9-]+)+(?::\d+)?|:\d+))"
-_PATH = r"[a-z0-9][a-z0-9._-]*(?:/[a-z0-9][a-z0-9._-]*)*"
-_DIGEST = r"@sha\d+:[0-9a-f]+"
-_VERSION = rf"(?::(?:[\w.-]|\$\(\w+\))+(?:{_DIGEST})?|{_DIGEST})"  # Kubernetes fills in $(VARIABLE)
-_EVIDENT_IMAGE = re.compile(rf"""(?<![^\s=,;"'\[]){_HOST}/{_PATH}{_VERSION}(?![^\s,;"'\]])""")
-_NAMED_IMAGE = re.compile(rf"{_HOST}/{_PATH}{_VERSION}?|(?!{_HOST}$){_PATH}{_VERSION}|[a-z0-9-]+:\d+")
-_NAMES_IMAGES = re.compile(r"images?([-_.]?(name|ref|repo|repository))?$|^RELATED_IMAGE_", re.IGNORECASE)
 
 
 def apply_deployment_config(objects: list[Manifest], options: RenderOptions, warnings: list[str]) -> list[Manifest]:
@@ -50,7 +41,8 @@ def add_common_metadata(objects: list[Manifest], options: RenderOptions, warning
 def rewrite_images(objects: list[Manifest], options: RenderOptions, warnings: list[str]) -> list[Manifest]:
     if mirrors := options.config.get("imageMirrors"):
         for container in (container for pod in _pods(objects) for container in containers(pod)):
-            _mirror_container(container, mirrors)
+            change_own_image(container, partial(mirrored, mirrors=mirrors))
+            change_related_images(container, partial(mirrored, mirrors=mirrors))
     return objects
 
 
@@ -106,34 +98,6 @@ def unserved(objects: Iterable[Manifest], served: frozenset[Api] | None) -> list
         return api in defined or (any(structs(item)) if served is None else api in served)
 
     return [item for item in objects if not is_served(item)]
-
-
-def _mirror_container(container: Fields, mirrors: Mirrors) -> None:
-    if isinstance(image := container.get("image"), str) and image:
-        container["image"] = mirrored(image, mirrors)
-    for entry in container.get("env") or ():
-        if isinstance(value := entry.get("value"), str) and value:
-            is_image = entry["name"].startswith(RELATED_IMAGE) and "," not in value
-            entry["value"] = mirrored(value, mirrors) if is_image else _mirror_text(value, entry["name"], mirrors)
-    for field in ("command", "args"):
-        if isinstance(words := container.get(field), list):
-            flags = ["", *(word if str(word).startswith("-") and "=" not in str(word) else "" for word in words)]
-            container[field] = [
-                _mirror_text(word, str(flag), mirrors) if isinstance(word, str) else word
-                for flag, word in zip(flags, words, strict=False)
-            ]
-
-
-def _mirror_text(text: str, name: str, mirrors: Mirrors) -> str:
-    """`quay.io/a/b:1` is an image wherever it stands.
-
-    `redis:7` may be a host and a port, and `quay.io/a` a label's key, so those count only where the `name` of their
-    flag or variable says so.
-    """
-    key, equals, value = text.rpartition("=")
-    if _NAMES_IMAGES.search(key or name) and all(map(_NAMED_IMAGE.fullmatch, parts := value.split(","))):
-        return key + equals + ",".join(mirrored(part, mirrors) for part in parts)
-    return _EVIDENT_IMAGE.sub(lambda image: mirrored(image[0], mirrors), text)
 
 
 def _configured(original: Manifest, config: Fields) -> Manifest:

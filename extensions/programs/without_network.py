@@ -22,7 +22,7 @@ def _forbid(call: int) -> None:
     code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *step) for step in steps))
     program = struct.pack("HP", len(steps), ctypes.addressof(code))
     prctl, word = ctypes.CDLL(None).prctl, ctypes.c_ulong
-    # An emulator refuses both. The check of references and the proxy settings then stand alone, as on macOS.
+    # An emulator refuses both. The checks of its input and the proxy settings then stand alone, as on macOS.
     prctl(_PR_SET_NO_NEW_PRIVS, word(1), word(0), word(0), word(0))
     prctl(_PR_SET_SECCOMP, word(_SECCOMP_MODE_FILTER), program, word(0), word(0))
 
