@@ -79,6 +79,7 @@ def _extension_lines(report: Row) -> list[str]:
             "Pinned to revision": status["pinned_revision"],
             "Paused by": status["paused_by"],
             "State": f"{status['state']} ({status['reason']}){'' if is_current else ', before its latest change'}",
+            "Lock": _lock(status.get("lock")),
             "Message": status["message"],
             "Next step": status["next_step"],
             "Command": _next_command(extension),
@@ -103,6 +104,10 @@ def _extension_lines(report: Row) -> list[str]:
     ]
 
 
+def _lock(lock: Row | None) -> str | None:
+    return f"{lock['state']}. {lock['message']}" if lock and lock["message"] else None
+
+
 def _lookup(row: Row) -> str:
     return object_name(row) if row["name"] else f"every {row['kind']} in {row['namespace'] or 'the cluster'}"
 
@@ -110,8 +115,9 @@ def _lookup(row: Row) -> str:
 def _next_command(extension: Row) -> str | None:
     status, target = extension["status"], f"{extension['name']} --cluster {extension['cluster']}"
     apply = f"kubectl apply --server-side --force-conflicts --field-manager={field_manager(extension['name'])} -f -"
+    has_a_lock = _lock(status.get("lock"))
     commands = {
-        "NeedsPermissions": f"leastwise get grant {target} | {apply}",
+        "NeedsPermissions": f"leastwise get grant {target} {'-o sh | sh' if has_a_lock else f'| {apply}'}",
         "NeedsApproval": f"leastwise approve {target}",
         "OwnershipConflict": f"leastwise adopt {target}",
         "HookFailed": f"leastwise retry-hook {target}",

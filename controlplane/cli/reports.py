@@ -78,11 +78,20 @@ def removal_lines(removal: Row) -> list[str]:
 def survey_lines(survey: Row) -> list[str]:
     return [
         *section("Risks", (f"{risk['severity']}: {risk['title']}" for risk in survey["risks"])),
+        *section("A thief of Leastwise's credentials", _theft_lines(survey.get("theft") or {})),
         *section("Held", table(survey["held"], RULE_COLUMNS)),
         *section("Held, and not needed", table(survey["spare"], RULE_COLUMNS)),
         *section("Needed, and missing", table(survey["missing"], RULE_COLUMNS)),
         *section("Caveats", survey["caveats"]),
     ]
+
+
+def _theft_lines(theft: Row) -> Iterator[str]:
+    for case, words in (("now", "Now"), ("unlocked", "Without locks"), ("locked", "With every extension locked")):
+        if found := theft.get(case):
+            verdict = "amounts" if found["amounts_to_admin"] else "does not amount"
+            yield f"{words}: {verdict} to admin"
+            yield from (f"    {risk['severity']}: {risk['title']}" for risk in found["risks"])
 
 
 def adoption_lines(adoption: Row) -> list[str]:

@@ -17,6 +17,7 @@ from extensions.jobs.wake import wake_one
 from extensions.models import Cluster, Extension, Reason, State, UninstallPolicy
 from extensions.planning.dependencies import dependents_of
 from extensions.planning.discretion import OTHER_EXTENSION, known_to, packages_for, tell_administrators
+from extensions.planning.locks import wake_locked_neighbours
 from extensions.planning.plans import removal_plan
 
 
@@ -118,6 +119,8 @@ def _store(user: User, candidate: Candidate) -> Extension:
     else:
         return extension
     wake_one(extension.pk)
+    if not candidate.before or candidate.changed & {"locked", "service_account"}:
+        wake_locked_neighbours(extension)
     return extension
 
 

@@ -14,18 +14,20 @@ from extensions.kube.control_plane import ControlPlaneClient
 from extensions.kube.discovery import Discovery
 from extensions.kube.errors import ForbiddenError, ImpersonationDeniedError, KubeError, UnauthorizedError
 from extensions.kube.installer import InstallerClient
+from extensions.locks.review import Summary, summary_of
 from extensions.manifests.kinds import is_crd
 from extensions.manifests.objects import Manifest, ObjectKey
 from extensions.models import Cluster, Decision, Extension, Reason, Revision
-from extensions.models.status import Halt
+from extensions.models.status import Halt, halt_if
 from extensions.planning.bounds import revision_transgressions
 from extensions.planning.crd_safety import crd_findings
 from extensions.planning.dependencies import dependency_findings
 from extensions.planning.discretion import discreet_findings
 from extensions.planning.drafts import draft_revision
 from extensions.planning.findings import Finding
-from extensions.planning.grants import installation_of, revision_needs
+from extensions.planning.grants import revision_needs
 from extensions.planning.holds import pin_hold
+from extensions.planning.locks import impossibilities, installation_of, lock_of
 from extensions.planning.plans import plan_of
 from extensions.planning.revisions import judged
 from extensions.rbac.grant import grant_manifests
@@ -33,6 +35,7 @@ from extensions.rbac.risks import operator_risks
 from extensions.sources import source_of
 
 TAG_HOLDS_FOR = timedelta(minutes=5)
+UNCHECKED = "The grant is shown once a worker has checked it against the roles and CRDs on the cluster."
 PROVISIONAL = "The chart reads the cluster, so it is rendered again once it is approved and has its grant."
 
 
@@ -66,6 +69,8 @@ def _outlook(user: User, extension: Extension) -> dict[str, Any]:
         if in_play and in_play.digest == draft.digest:
             revision.waits_because, revision.waivers = [], in_play.waivers
     findings, notes = _findings(user, extension, revision, discovery)
+    if lock := _lock(extension, revision, discovery):
+        notes.append(UNCHECKED)
     if not administers(user, extension.cluster):
         findings = discreet_findings(extension, findings)
     revision.findings = [finding.as_json() for finding in findings]
@@ -76,9 +81,18 @@ def _outlook(user: User, extension: Extension) -> dict[str, Any]:
         "risks": [risk.as_json() for risk in operator_risks(revision.shown)],
         "lookups": list(map(str, revision.reads)),
         "provisional": revision.provisional,
-        "grant": None if revision.waits_because else _grant(extension, revision),
+        "grant": None if revision.waits_because or lock else _grant(extension, revision),
+        "lock": lock,
         "notes": [*filter(None, [pin_hold(extension), PROVISIONAL if revision.provisional else ""]), *notes],
     }
+
+
+def _lock(extension: Extension, revision: Revision, discovery: Discovery) -> Summary | None:
+    if not extension.locked:
+        return None
+    lock, running = lock_of(extension, revision), extension.applied_revision
+    halt_if(impossibilities(extension, lock, discovery.version), Reason.LOCK_IMPOSSIBLE)
+    return summary_of(lock, lock_of(extension, running) if running else None)
 
 
 def _findings(

@@ -25,6 +25,7 @@ from extensions.rbac.rules import permissions_of_scoped
 from extensions.reviews.reading import scope_of
 from extensions.reviews.results import matrix_of
 from extensions.reviews.secret_readers import Reader, blind_spots, secret_readers
+from extensions.reviews.theft import cases_of
 
 USUAL_TERM = timedelta(days=90)
 
@@ -74,7 +75,7 @@ class AttentionFilter(admin.SimpleListFilter):
 
 @admin.register(AccountReview)
 class AccountReviewAdmin(ExportingAdmin):
-    list_display = ("installer", "cluster", "risk", "missing", "spare", "standing")
+    list_display = ("installer", "cluster", "risk", "with_locks", "missing", "spare", "standing")
     list_filter = (AttentionFilter,)
     list_select_related = ("account__cluster", "survey", "sign_off")
     search_fields = ("account__name", "account__namespace", "account__cluster__name")
@@ -87,6 +88,7 @@ class AccountReviewAdmin(ExportingAdmin):
         "surveyed_at": "surveyed_at",
         "problem": "problem",
         **{name: f"survey.{name}" for name in ("amounts_to_admin", "risks", "missing", "spare", "caveats")},
+        "theft": "survey.theft",
         **{name: f"sign_off.{name}" for name in ("verdict", "signed_by", "due_on", "note")},
     }
 
@@ -121,6 +123,14 @@ class AccountReviewAdmin(ExportingAdmin):
         label = "Amounts to admin" if survey.amounts_to_admin else f"{count} {worst}"
         return format_html('<span class="badge {}">{}</span>', worst, label)
 
+    @admin.display(description="With locks")
+    def with_locks(self, review: AccountReview) -> str | None:
+        if not review.survey or not (locked := review.survey.theft.get("locked")):
+            return None
+        worst = next((risk["severity"] for risk in locked["risks"]), "")
+        label = "Amounts to admin" if locked["amounts_to_admin"] else f"{worst} at worst".capitalize()
+        return format_html('<span class="badge {}">{}</span>', worst, label) if worst else "None found"
+
     def missing(self, review: AccountReview) -> int | None:
         return len(permissions_of_scoped(review.survey.missing)) if review.survey else None
 
@@ -147,6 +157,7 @@ class AccountReviewAdmin(ExportingAdmin):
             "survey": survey,
             "scope": survey and scope_of(user, account, survey),
             "matrix": survey and matrix_of(survey),
+            "theft": survey and cases_of(survey.theft),
             "form": form if survey and may_approve(user, account) else None,
             "may_survey": may_request_survey(user, account),
             "surveys": Survey.objects.filter(account=account).only("created_at")[:RECENT],

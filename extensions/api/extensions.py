@@ -6,7 +6,7 @@ from typing import Any
 import django_filters as filters
 from django.db.models import Q, QuerySet
 from drf_spectacular.extensions import OpenApiSerializerExtension
-from drf_spectacular.utils import OpenApiParameter, extend_schema
+from drf_spectacular.utils import OpenApiParameter, extend_schema, extend_schema_field
 from rest_framework import serializers
 from rest_framework.mixins import ListModelMixin
 from rest_framework.request import Request
@@ -19,11 +19,21 @@ from extensions.actions.pausing import pause_extension, request_repair, resume_e
 from extensions.actions.revisions import release_pin
 from extensions.api.formats import manifest_list
 from extensions.api.lists import texts
+from extensions.api.locks import LockSerializer, LockStatusSerializer
 from extensions.api.views import View
 from extensions.models import Extension, UninstallPolicy
 from extensions.models.declaration import WRITE_ONLY_FIELDS
 from extensions.models.status import listing
-from extensions.planning.grants import grant_for, missing_grant, pending_grants, unplanned, why_unplanned
+from extensions.planning.grants import (
+    grant_for,
+    grant_summary,
+    missing_grant,
+    paste_command,
+    pending_grants,
+    unplanned,
+    why_unplanned,
+)
+from extensions.planning.locks import lock_status
 
 WITH_MICROSECONDS = "%Y-%m-%dT%H:%M:%S.%fZ"  # two passes within a second must differ
 
@@ -39,6 +49,7 @@ class StatusSerializer(serializers.ModelSerializer[Extension]):
         child=texts(), help_text="By write-only field, the dotted paths of what is stored in it."
     )
     next_step = serializers.CharField()
+    lock = serializers.SerializerMethodField()
     installed_version = serializers.CharField(allow_null=True)
     pinned_revision = serializers.IntegerField(source="pinned_revision.number", allow_null=True)
     reconciled_at = serializers.DateTimeField(format=WITH_MICROSECONDS, allow_null=True)
@@ -56,11 +67,16 @@ class StatusSerializer(serializers.ModelSerializer[Extension]):
             "resolution",
             "pinned_revision",
             "paused_by",
+            "lock",
             "secret_keys",
             "observed_generation",
             "reconciled_at",
             "conditions",
         )
+
+    @extend_schema_field(LockStatusSerializer)
+    def get_lock(self, extension: Extension) -> dict[str, Any]:
+        return lock_status(extension)._asdict()
 
 
 class ExtensionSerializer(serializers.Serializer[Extension]):
@@ -228,6 +244,13 @@ class Extensions(ListModelMixin, View[Extension]):
         if not (grant := grant_for(extension, rbac_only=query["rbac_only"])):
             raise _not_yet(extension, "grant")
         return manifest_list(missing_grant(extension) if query["missing_only"] else grant)
+
+    @extend_schema(responses=LockSerializer)
+    def lock(self, request: Request, **route: Any) -> Response:
+        """Whether it is locked, what its grant allows and changes, and the command that applies that grant."""
+        extension = self.get_object()
+        command = paste_command(extension, grant) if (grant := grant_for(extension)) else ""
+        return Response(lock_status(extension)._asdict() | {"grant": grant_summary(extension), "command": command})
 
     @extend_schema(parameters=[GrantsQuery])
     def grants(self, request: Request, **route: Any) -> Response:

@@ -14,6 +14,7 @@ from extensions.actions.previews import preview_extension
 from extensions.api.extensions import ExtensionSerializer, declared
 from extensions.api.inputs import Input
 from extensions.api.lists import mappings, texts
+from extensions.api.locks import LockSummarySerializer
 from extensions.api.views import View
 from extensions.models import Extension, Reason, UninstallPolicy
 from extensions.planning.drafts import declared_revision, mode_risks
@@ -94,7 +95,8 @@ class PreviewedPlanSerializer(PlanSerializer):
     risks = RiskSerializer(many=True)
     lookups = texts(help_text="What its chart reads from the cluster, in words.")
     provisional = serializers.BooleanField(help_text="The installer may not read that yet, so it is rendered again.")
-    grant = mappings(allow_null=True, help_text="Null while it would wait for approval.")
+    grant = mappings(allow_null=True, help_text="Null while it would wait for approval, and under a lock.")
+    lock = LockSummarySerializer(allow_null=True, help_text="Null where it is not locked.")
     notes = texts(help_text="What could not be checked yet.")
 
 

@@ -41,6 +41,7 @@ class SurveySerializer(serializers.ModelSerializer[Survey]):
             "operators",
             "risks",
             "amounts_to_admin",
+            "theft",
             "caveats",
             "namespaces",
         )

@@ -16,9 +16,9 @@ from extensions.api.pagination import NewestFirst
 from extensions.api.parts import PartView
 from extensions.api.plans import FindingSerializer, LookupSerializer, PlanSerializer, RiskSerializer, WaiverSerializer
 from extensions.models import Revision
-from extensions.planning.grants import revision_needs
+from extensions.planning.grants import revision_installer_risks
 from extensions.planning.plans import plan_of
-from extensions.rbac.risks import installer_risks, operator_risks
+from extensions.rbac.risks import operator_risks
 
 
 class RevisionSerializer(serializers.ModelSerializer[Revision]):
@@ -92,7 +92,7 @@ class Revisions(ListModelMixin, RetrieveModelMixin, PartView[Revision]):
         revision = self.get_object()
         risks = {
             "operator": operator_risks(revision.shown),
-            "installer": installer_risks(revision_needs(revision.extension, revision, ())),
+            "installer": revision_installer_risks(revision.extension, revision),
         }
         return Response({whose: [risk.as_json() for risk in found] for whose, found in risks.items()})
 

@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from extensions.apply.cluster import FencedWriter
 from extensions.apply.deletion import delete, lingering
+from extensions.apply.granted import confirm
 from extensions.apply.recreation import create, recreate
 from extensions.apply.replacement import leftovers, replacing, stays_headless, unwanted_paths, with_leftovers
 from extensions.apply.types import OBJECT_ERRORS, Action, PendingError, Result, Target
@@ -57,6 +58,8 @@ class Applier(FencedWriter):
         return self._write_if_unchanged(target, dry_run=dry_run)
 
     def _write_if_unchanged(self, target: Target, *, dry_run: bool) -> Result:
+        if target.stamp:
+            return confirm(self, target, dry_run=dry_run)
         if not (metadata := self.cache.get(target.locator)):
             return create(self, target, dry_run=dry_run)
         if "deletionTimestamp" in metadata and self.journal.predecessor(target.key):

@@ -16,7 +16,7 @@ from extensions.manifests.kinds import is_stateful_set
 from extensions.manifests.live.field_managers import FIELD_MANAGER
 from extensions.manifests.live.foreign_fields import REPLICAS, yielding
 from extensions.manifests.objects import Manifest
-from extensions.manifests.paths import Path, is_under, without
+from extensions.manifests.paths import Path, is_under, pointer, without
 from extensions.rbac.rules import Permission
 
 # Under Leastwise's own name, the next apply would remove what was carried over.
@@ -72,6 +72,12 @@ def _rehearse(writer: FencedWriter, target: Target, live: Manifest) -> None:
     """Find out as much as can be while the name is taken. Only an account that may create any name learns all."""
     if target.refusal:
         raise RecreationError(target.refusal)
+    left = set(_left_by_others(target.manifest, live)) - set(_carried(target, target.manifest, live))
+    if lost := sorted(pointer(path) for path in left if path[0] in ("data", "binaryData")):
+        raise RecreationError(
+            f"{target.key} has to be made anew, and the lock would not let it keep {', '.join(lost)}. "
+            "Add these to free_paths, or remove them."
+        )
     locator = target.locator
     writer.client.rehearse_deletion(locator)
     if writer.allows(Permission(locator.namespace, "create", target.key.group, locator.plural)):
@@ -84,11 +90,20 @@ def _rehearse(writer: FencedWriter, target: Target, live: Manifest) -> None:
 
 def _successor(target: Target, former: Manifest) -> tuple[Manifest, Manifest]:
     """The fields that are Leastwise's, and the whole new object."""
-    ours = yielding(target.manifest, former, target.ignored)
-    return ours, with_leftovers(ours, former, _carried(ours, former))
+    ours = yielding(target.manifest, former, [path for path in target.ignored if _is_free(target, path)])
+    return ours, with_leftovers(ours, former, _carried(target, ours, former))
 
 
-def _carried(manifest: Manifest, former: Manifest) -> list[Path]:
+def _carried(target: Target, manifest: Manifest, former: Manifest) -> list[Path]:
+    return [path for path in _left_by_others(manifest, former) if _is_free(target, path)]
+
+
+def _is_free(target: Target, path: Path) -> bool:
+    """A lock cannot tell that a new object had a field before, since the old one is gone by then."""
+    return target.free is None or any(is_under(path, free) for free in target.free)
+
+
+def _left_by_others(manifest: Manifest, former: Manifest) -> list[Path]:
     return [path for path in leftovers(manifest, former) if any(is_under(path, field) for field in CARRIED)]
 
 
@@ -102,7 +117,7 @@ def _create_successor(writer: FencedWriter, target: Target, former: Manifest) ->
     same = {"name": locator.name, "uid": created["metadata"]["uid"]}
     writer.client.apply(locator, ours | {"metadata": ours["metadata"] | same})
     bare = {"apiVersion": ours["apiVersion"], "kind": ours["kind"], "metadata": same}
-    return writer.client.apply_as(CARRIER, locator, with_leftovers(bare, former, _carried(ours, former)))
+    return writer.client.apply_as(CARRIER, locator, with_leftovers(bare, former, _carried(target, ours, former)))
 
 
 def _put_back(writer: FencedWriter, target: Target, former: Manifest, error: errors.KubeError) -> str:
@@ -110,6 +125,8 @@ def _put_back(writer: FencedWriter, target: Target, former: Manifest, error: err
     refusal, old = f"{target.key}: {explain(target.key, error)}", former["metadata"]
     metadata = {field: old[field] for field in OWN_METADATA if field in old}
     copy = {field: value for field, value in former.items() if field != "status"} | {"metadata": metadata}
+    if target.free is not None and target.last_applied:  # a lock takes only what it has approved
+        copy = target.last_applied
     writer.journal.check()
     try:
         uid = writer.client.apply_as(CARRIER, target.locator, fenced(copy, None))["metadata"]["uid"]

@@ -25,6 +25,10 @@ class RecreationError(ApplyError):
     """The object's successor is refused."""
 
 
+class NotGrantedError(ApplyError):
+    """The object stands in a lock's grant, and only applying that can make it right."""
+
+
 REFUSALS = (errors.RejectedError, errors.WebhookError, errors.ForbiddenError)
 # These concern one object, so they are its result. Any other concerns the cluster, and is raised.
 OBJECT_ERRORS = (ApplyError, errors.RejectedError, errors.ForbiddenError, errors.BusyError, errors.NotFoundError)
@@ -42,6 +46,8 @@ class Target:
     unstored: list[Path] = field(default_factory=list)  # as the last result gave them
     refusal: str = ""  # why a recreation from this very manifest was undone; it is not tried again
     hook_fields: HookFields | None = None  # what it must not come back without
+    stamp: str = ""  # where it stands in a lock's grant: the mark that it has there
+    free: list[Path] | None = None  # under a lock: the fields that a new object may have besides the manifest's
 
     @property
     def key(self) -> ObjectKey:
@@ -101,7 +107,7 @@ class Journal(Protocol):
 
 def explain(key: ObjectKey, error: errors.KubeError) -> str:
     """The API server's answer, unless it could give a Secret away."""
-    quotes_nothing = isinstance(error, errors.ForbiddenError | errors.ObstructedError)
+    quotes_nothing = isinstance(error, errors.ForbiddenError | errors.ObstructedError | errors.LockedError)
     if (key.group, key.kind) != ("", "Secret") or (quotes_nothing and not isinstance(error, errors.WebhookError)):
         return str(error)
     where = f" at {', '.join(error.fields)}" if error.fields else ""

@@ -67,6 +67,10 @@ class RejectedError(KubeError):
     """The request is invalid, or admission refused it, so sending it again will not help."""
 
 
+class LockedError(RejectedError):
+    """An extension's lock refused it. The message names fields, and quotes no value."""
+
+
 class InvalidError(RejectedError):
     """The object that would result breaks its kind's own rules. The cause may be a field that was not sent."""
 

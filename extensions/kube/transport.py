@@ -22,6 +22,7 @@ from extensions.kube.errors import proxy_refusal
 from extensions.kube.pacing import pace_of
 from extensions.metrics import CLUSTER_CALLS
 from extensions.net import pools
+from extensions.rbac.grant import LOCK_PREFIX
 
 JSON = "application/json"
 BEARER = "BearerToken"
@@ -31,6 +32,10 @@ ATTEMPTS_WHEN_THROTTLED = 3
 UNPRINTABLE = re.compile("[\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff\ufffe\uffff]")
 # Admission answers 403 too, and only the words tell the two apart.
 LACKS_PERMISSION = re.compile(r"cannot \w+ (resource|path)|attempting to grant RBAC permissions")
+BY_A_LOCK = re.compile(
+    rf"""\S+ "[^"]*" is forbidden: ValidatingAdmissionPolicy '{re.escape(LOCK_PREFIX)}\S+ """
+    r"with binding \S+ denied request: (.*)"
+)
 # From 1.36 the verb that is refused can be `impersonate-on:MODE:VERB` or `impersonate:MODE`.
 CANNOT_IMPERSONATE = re.compile(r"cannot impersonate(-on)?(:\S+)? (resource|path)")
 # Not the reviews and discovery with which every pass begins: where those are turned away, the whole server is.
@@ -131,6 +136,8 @@ def failure(code: int, status: Mapping[str, Any], server: str) -> errors.KubeErr
         return errors.ImpersonationDeniedError(message)
     if code == HTTPStatus.FORBIDDEN and LACKS_PERMISSION.search(message):
         return errors.ForbiddenError(message)
+    if code == HTTPStatus.FORBIDDEN and (refusal_by_lock := BY_A_LOCK.fullmatch(message)):
+        return errors.LockedError(refusal_by_lock[1])
     if code == HTTPStatus.NOT_FOUND:
         return errors.NotFoundError(message)
     if code == HTTPStatus.CONFLICT:

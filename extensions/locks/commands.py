@@ -3,11 +3,13 @@
 import shlex
 from collections.abc import Iterable, Sequence
 
-from extensions.locks.policy import IN_FORCE, POLICY, is_lock, probe_of
+from extensions.locks.policy import IN_FORCE, LOCK_LABEL, POLICY, is_lock, probe_of
 from extensions.manifests.objects import Manifest
 from extensions.manifests.yaml import write_documents
 from extensions.rbac.grant import GRANT_LABEL, field_manager
 
+SHARED_MANAGER = "leastwise-grants"  # for the grants of several extensions at once
+_PROBE = "spec.matchConstraints.resourceRules[0].resourceNames[0]"
 PROBES = 60  # one a second
 PROBES_IN_A_ROW = 3  # a cluster may have several API servers, and each takes a policy up by itself
 
@@ -33,13 +35,24 @@ def grant_command(
     locks, rest = [each for each in grant if is_lock(each)], [each for each in grant if not is_lock(each)]
     if not locks:
         return _fed(apply_command(manager, kubectl=kubectl), rest)
-    steps = [
-        _fed(apply_command(manager, kubectl=kubectl), locks, then=" || exit"),
-        _waiting(locks, kubectl),
-        *(f"{command} || exit\n" for command in first),
-        _fed(apply_command(manager, kubectl=kubectl, force=force), rest),
-    ]
-    return f"(\n{''.join(steps)})\n"  # in a subshell, so that a failure does not end the shell that it was pasted into
+    probes = shlex.join(probe_of(each) for each in locks if each["kind"] == POLICY)
+    locking = _fed(apply_command(manager, kubectl=kubectl), locks, then=" || exit") + _waiting(probes, kubectl)
+    return _in_steps(locking, first, _fed(apply_command(manager, kubectl=kubectl, force=force), rest))
+
+
+def file_command(
+    file: str, manager: str, kubectl: str = "kubectl", *, force: bool = True, first: Iterable[str] = ()
+) -> str:
+    """As `grant_command`, for a file that holds a lock."""
+    selecting = f"--selector={LOCK_LABEL} -o jsonpath='{{.items[*].{_PROBE}}}'"
+    locking = f"probes=$({apply_command(manager, file, kubectl)} \\\n  {selecting}) || exit\n"
+    rest = f"{apply_command(manager, file, kubectl, force=force)}\n"
+    return _in_steps(locking + _waiting("$probes", kubectl), first, rest)
+
+
+def _in_steps(locking: str, first: Iterable[str], rest: str) -> str:
+    """In a subshell, so that a failure does not end the shell that it was pasted into."""
+    return "".join(["(\n", locking, *(f"{command} || exit\n" for command in first), rest, ")\n"])
 
 
 def _fed(command: str, manifests: Sequence[Manifest], then: str = "") -> str:
@@ -50,8 +63,7 @@ def _fed(command: str, manifests: Sequence[Manifest], then: str = "") -> str:
     return f"{command} <<'{delimiter}'{then}\n{document}\n{delimiter}\n"
 
 
-def _waiting(locks: Iterable[Manifest], kubectl: str) -> str:
-    probes = shlex.join(probe_of(each) for each in locks if each["kind"] == POLICY)
+def _waiting(probes: str, kubectl: str) -> str:
     return f"""\
 for probe in {probes}; do
   tries=0 refused=0

@@ -95,12 +95,20 @@ class Lock:
         self.refusals: list[str] = []  # why there can be no lock at all
         self._hidden: dict[ObjectKey, list[Hidden]] = {}
         for position, manifest in enumerate(with_blank_certificates(content.objects)):
-            self._add(as_sent(manifest, installation.extension, content.package), position)
+            try:
+                self._add(as_sent(manifest, installation.extension, content.package), position)
+            except (AttributeError, LookupError, TypeError, ValueError, ArithmeticError, RecursionError):
+                # An object can be of any shape, and it is for the API server to say what is wrong with it.
+                self.refusals.append(f"{ObjectKey.of(manifest)} is malformed, so it cannot be pinned.")
         self._fit()
 
     def place(self, key: ObjectKey) -> Place:
         sample = self.granted.get(key) or self.pinned[key][0]
         return Place(key.group, self.content.kinds.resource(sample).plural, key.namespace, key.name)
+
+    def stamp(self, key: ObjectKey) -> str:
+        """Empty for an object that the installer writes."""
+        return str(self.granted[key]["metadata"]["annotations"][APPROVED]) if key in self.granted else ""
 
     @property
     def objects(self) -> list[Manifest]:
@@ -146,9 +154,9 @@ class Lock:
             return
         declared = filter(None, ignored_paths(key, self._free_paths))
         pin, free = loosened(blank, self._schema_of(manifest), hidden, declared)
+        table = table_of(pin) if _longest_list(pin) <= MOST_ENTRIES else " " * (LONGEST_TABLE + 1)
         self.pinned.setdefault(key, []).append(blank)
         self.free += free
-        table = table_of(pin) if _longest_list(pin) <= MOST_ENTRIES else " " * (LONGEST_TABLE + 1)
         self.tables.setdefault(self.place(key), []).append(table)
 
     def _masks_of(self, position: int) -> Iterator[Hidden]:

@@ -21,6 +21,8 @@ API_VERSION = f"{ADMISSION_GROUP}/v1"
 POLICY, BINDING = "ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding"
 APPROVES = "leastwise.io/approves"  # the digests of the contents that it lets through
 DIGEST = "leastwise.io/digest"  # of its spec, so that an edit shows whichever release wrote it
+VARIABLES = "leastwise.io/variables"  # another field manager's stay on it, and nothing refers to those
+LOCK_LABEL = "leastwise.io/lock"
 IN_FORCE = "The lock is in force."
 PROBE_PREFIX = "leastwise-lock-"
 LONGEST_EXPRESSION = 99_000  # CEL takes 100,000 code points
@@ -88,8 +90,8 @@ def lock_manifests(
         ],
     }
     name = lock_name(installation.extension)
-    labels = dict.fromkeys((GRANT_LABEL, OWNER_LABEL), installation.extension)
-    annotations = {APPROVES: ",".join(approves), DIGEST: digest(spec)}
+    labels = dict.fromkeys((GRANT_LABEL, LOCK_LABEL, OWNER_LABEL), installation.extension)
+    annotations = {APPROVES: ",".join(approves), DIGEST: digest(spec), VARIABLES: ",".join(variables)}
     metadata = {"name": name, "labels": labels}
     return [
         {"apiVersion": API_VERSION, "kind": POLICY, "metadata": metadata | {"annotations": annotations}, "spec": spec},
@@ -102,11 +104,11 @@ def binding_spec(name: str) -> dict[str, Any]:
 
 
 def is_lock(manifest: Manifest) -> bool:
-    return manifest["kind"] in (POLICY, BINDING) and GRANT_LABEL in (manifest["metadata"].get("labels") or {})
+    return manifest["kind"] in (POLICY, BINDING) and LOCK_LABEL in (manifest["metadata"].get("labels") or {})
 
 
 def is_intact(policy: Manifest) -> bool:
-    return bool(_annotation(policy, DIGEST) == digest(policy["spec"]))
+    return bool(_annotation(policy, DIGEST) == digest(policy["spec"] | {"variables": _variables(policy)}))
 
 
 def approved_by(policy: Manifest) -> list[str]:
@@ -121,11 +123,16 @@ def probe_of(policy: Manifest) -> str:
 def tables_in(policy: Manifest) -> dict[Place, list[str]]:
     """What `lock_manifests` was given."""
     found: dict[Place, list[str]] = {}
-    for variable in policy["spec"]["variables"]:
+    for variable in _variables(policy):
         for [[head]], table in json.loads(variable["expression"]) if variable["name"].startswith(cel.TABLES) else ():
             for place in head["for"]:
                 found.setdefault(Place(*place.split("/", 3)), []).append(_literal(table))
     return found
+
+
+def _variables(policy: Manifest) -> list[dict[str, str]]:
+    own = _annotation(policy, VARIABLES).split(",")
+    return [variable for variable in policy["spec"].get("variables") or () if variable["name"] in own]
 
 
 def _annotation(policy: Manifest, name: str) -> str:

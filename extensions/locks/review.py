@@ -5,8 +5,9 @@ from typing import Any
 
 from extensions.bundles.review import as_party
 from extensions.errors import printable
-from extensions.locks.grants import WRITING, writable
+from extensions.locks.grants import writable
 from extensions.locks.lock import APPROVED, OLDEST_CLUSTER, Lock, sets_rights
+from extensions.locks.policy import Place
 from extensions.manifests.contents import containers, pod_template
 from extensions.manifests.diffs import differences
 from extensions.manifests.hooks import is_awaited, is_hook
@@ -31,12 +32,17 @@ HOOKS = Exposure("hooks", MEDIUM, "Can run its hooks at any time", "They run as 
 _GRAVE = ("SECRET", "GENERATED", "DECLARED")
 
 
-def thief_risks(locks: Sequence[Lock], held: Iterable[Permission] | None = None) -> list[Risk]:
-    """What whoever acts as the installer can do while these locks are in force. By default it holds their grants."""
+def thief_risks(
+    locks: Sequence[Lock], held: Iterable[Permission] | None = None, guarded: Iterable[Place] = ()
+) -> list[Risk]:
+    """What whoever acts as the installer can do while these locks are in force. By default it holds their grants.
+
+    Their policies may guard more places than these revisions have.
+    """
     needed = (need.permission for lock in locks for need in lock.needs if need.purpose is not Purpose.IMPERSONATE)
-    guarded = {place for lock in locks for place in lock.tables}
+    guarded = {*guarded, *(place for lock in locks for place in lock.tables)}
     rights = needed if held is None else held
-    unguarded = [right for right in rights if right.verb not in WRITING or not writable([right]) & guarded]
+    unguarded = [right for right in rights if right.verb not in ("create", "patch") or not writable([right]) & guarded]
     return risks_from([*in_permissions(unguarded), *(found for lock in locks for found in _left_open(lock))])
 
 

@@ -1,18 +1,22 @@
 """A registered extension's grant, and the command that applies it."""
 
 import shlex
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
 
 from django.conf import settings
 from django.db.models import F, Q, QuerySet
 
-from extensions.manifests.objects import Manifest, ObjectKey
+from extensions.locks import commands
+from extensions.locks.grants import locked_grant, locked_needs, open_lock
+from extensions.locks.lock import Lock, lock_keys
+from extensions.locks.policy import Place, is_lock
+from extensions.locks.review import Summary, summary_of, thief_risks
+from extensions.manifests.objects import OWNER_LABEL, Manifest, ObjectKey
 from extensions.manifests.phases import in_apply_order
-from extensions.manifests.yaml import write_documents
 from extensions.models import (
     Audit,
     Decision,
-    Detection,
     Extension,
     InventoryItem,
     Reason,
@@ -22,9 +26,9 @@ from extensions.models import (
 )
 from extensions.models.status import Trait
 from extensions.planning.bounds import revision_transgressions
+from extensions.planning.locks import LockReport, Offer, earlier_locks, has_a_lock, installation_of, lock_of
 from extensions.rbac.grant import GRANT_LABEL, field_manager, grant_manifests, supplement_manifests
 from extensions.rbac.needs import (
-    Installation,
     Need,
     identifying,
     impersonating,
@@ -33,23 +37,21 @@ from extensions.rbac.needs import (
     needs_of,
     pruning,
 )
+from extensions.rbac.risks import Risk, installer_risks
 from extensions.rbac.rules import permissions_of_scoped
 
 SANDBOX_CLUSTER = "sandbox"
+RBAC_KINDS = "clusterrolebindings,clusterroles,rolebindings,roles"
+POLICY_KINDS = "validatingadmissionpolicybindings,validatingadmissionpolicies"
 NOT_AUDITED = Reason.having(Trait.UNAUDITED)
-
-
-def installation_of(extension: Extension) -> Installation:
-    account = extension.service_account.account
-    watches = extension.drift["detect"] == Detection.WATCH
-    removes_all = extension.uninstall == UninstallPolicy.REMOVE_ALL
-    return Installation(extension.name, extension.namespace, account, extension.cluster.identity, watches, removes_all)
 
 
 def revision_needs(extension: Extension, revision: Revision, inventory: Iterable[InventoryItem]) -> set[Need]:
     """What it takes to apply a revision, and to prune what it no longer holds."""
     kept = {ObjectKey.of(manifest) for manifest in revision.manifests}
     leftovers = [item for item in inventory if item.key not in kept]
+    if extension.locked:
+        return lock_of(extension, revision).needs | removal_needs(extension, leftovers)
     is_installed = revision.pk is not None and revision.pk == extension.installed_revision_id
     needs = needs_of(revision.manifests, revision.kinds, installation_of(extension), is_installed=is_installed)
     return needs | looking_up(revision.reads, revision.manifests) | removal_needs(extension, leftovers)
@@ -57,6 +59,7 @@ def revision_needs(extension: Extension, revision: Revision, inventory: Iterable
 
 def removal_needs(extension: Extension, items: list[InventoryItem]) -> set[Need]:
     installation = installation_of(extension)
+    items = [item for item in items if item.key not in lock_keys(extension.name)]
     return {
         *identifying(extension.service_account.account, namespaces_of(item.key for item in items)),
         *(need for item in items for need in pruning(item.key, item.plural, installation)),
@@ -65,6 +68,8 @@ def removal_needs(extension: Extension, items: list[InventoryItem]) -> set[Need]
 
 def granted_needs(extension: Extension) -> set[Need]:
     """Empty until a revision may be applied. During an upgrade it covers the installed revision too."""
+    if extension.locked:
+        return locked.needs if (locked := locked_plan(extension)) else set()
     inventory = list(extension.inventory.all())
     in_play = filter(None, {extension.target_revision, extension.applied_revision, extension.installed_revision})
     revisions = [revision for revision in in_play if not revision_transgressions(extension, revision)]
@@ -74,15 +79,68 @@ def granted_needs(extension: Extension) -> set[Need]:
 
 
 def grant_for(extension: Extension, *, rbac_only: bool = False) -> list[Manifest]:
-    needs = granted_needs(extension)
-    return grant_manifests(needs, installation_of(extension), rbac_only=rbac_only) if needs else []
+    report, installation = LockReport.of(extension), installation_of(extension)
+    if not extension.locked:
+        rights = (
+            grant_manifests(needs, installation, rbac_only=rbac_only) if (needs := granted_needs(extension)) else []
+        )
+        return [*open_lock(installation), *rights] if rights and report.probe else rights
+    if not (plan := locked_plan(extension)):
+        return []
+    if not plan.lock:
+        return grant_manifests(plan.needs, installation, rbac_only=rbac_only)
+    retired = [Place(*place) for place in report.writable]
+    return locked_grant(plan.lock, plan.earlier, plan.needs, retired=retired, rbac_only=rbac_only)
+
+
+class LockedPlan(NamedTuple):
+    """What the grant of a locked extension is made from."""
+
+    lock: Lock | None  # None where it only lets the installer read
+    earlier: Sequence[Lock]
+    needs: set[Need]
+
+
+def locked_plan(extension: Extension) -> LockedPlan | None:
+    """A revision's own objects are offered only once a pass has checked them. Until then, those of the running one."""
+    target, running, offer = extension.target_revision, extension.applied_revision, _offer(extension)
+    if not target or not extension.has_approved_account() or revision_transgressions(extension, target):
+        return None
+    reading = set()
+    if offer == Offer.READING:
+        reading = {need for need in lock_of(extension, target).needs if need.permission.verb in ("get", "list")}
+    elif offer == Offer.NOTHING and not (running and LockReport.of(extension).probe):
+        return None
+    if not (revision := target if offer in (Offer.WHOLE, Offer.UNCHECKED) else running):
+        return LockedPlan(None, [], reading)
+    lock, earlier = lock_of(extension, revision), earlier_locks(extension, revision)
+    needs = locked_needs(lock, earlier) | revision_needs(extension, revision, extension.inventory.all())
+    return LockedPlan(lock, earlier, needs | reading)
+
+
+def grant_summary(extension: Extension) -> Summary | None:
+    """What a lock's grant allows, and what it changes. None for any other grant."""
+    if not extension.locked or not (plan := locked_plan(extension)) or not plan.lock:
+        return None
+    return summary_of(plan.lock, next(iter(plan.earlier), None))
+
+
+def revision_installer_risks(extension: Extension, revision: Revision) -> list[Risk]:
+    if extension.locked:
+        return thief_risks([lock_of(extension, revision)])
+    return installer_risks(revision_needs(extension, revision, ()))
+
+
+def _offer(extension: Extension) -> Offer:
+    report = LockReport.of(extension)
+    return Offer(report.offer) if report.offered_revision == extension.target_revision_id else Offer.NOTHING
 
 
 def pending_grants(extensions: Iterable[Extension]) -> list[Manifest]:
     """The grants of those that need permissions, with a shared namespace or account once. All are of one cluster."""
     waiting = (extension for extension in extensions if extension.state == State.NEEDS_PERMISSIONS)
     manifests = {ObjectKey.of(manifest): manifest for extension in waiting for manifest in grant_for(extension)}
-    return in_apply_order(manifests.values())
+    return sorted(in_apply_order(manifests.values()), key=lambda manifest: not is_lock(manifest))
 
 
 def unplanned(extensions: QuerySet[Extension]) -> QuerySet[Extension]:
@@ -104,7 +162,8 @@ def missing_grant(extension: Extension) -> list[Manifest]:
     """The part of the grant that the newest audit found missing."""
     audits = Audit.objects.filter(cluster=extension.cluster.name, extension=extension.name)
     newest = audits.filter(created_at__gte=extension.created_at, account=extension.service_account).first()
-    if not newest or not (needs := granted_needs(extension)):
+    # Rights without their policy would be no lock.
+    if not newest or extension.locked or not (needs := granted_needs(extension)):
         return []
     lacking = permissions_of_scoped(newest.missing)
     # An audit may be of a revision that no grant covers any more.
@@ -118,22 +177,44 @@ def is_sandbox(cluster_name: str) -> bool:
 
 def apply_command(extension: Extension, file: str = "-") -> str:
     """The command that applies the grant from a file."""
-    options = ["--server-side", "--force-conflicts", f"--field-manager={field_manager(extension.name)}", "-f", file]
-    return f"{_kubectl(extension)} apply {shlex.join(options)}"
+    if file != "-" and has_a_lock(extension):
+        return commands.file_command(file, field_manager(extension.name), _kubectl(extension), **_steps(extension))
+    return commands.apply_command(field_manager(extension.name), file, _kubectl(extension))
 
 
 def revoke_command(extension: Extension) -> str:
-    """By label, so that it also finds what earlier grants left in namespaces that are no longer used."""
-    kinds = "clusterrolebindings,clusterroles,rolebindings,roles"
-    return f"{_kubectl(extension)} delete {kinds} --all-namespaces --selector={GRANT_LABEL}={extension.name}"
+    """By label, so that it also finds what earlier grants left in namespaces that are no longer used.
+
+    A lock goes after the rights that it guards. After an uninstall the operator's roles go with it.
+    """
+    deletions = [(RBAC_KINDS, GRANT_LABEL)]
+    if has_a_lock(extension):
+        is_gone = extension.deleted_at and extension.uninstall != UninstallPolicy.ORPHAN
+        deletions.append((f"{RBAC_KINDS},{POLICY_KINDS}", OWNER_LABEL) if is_gone else (POLICY_KINDS, GRANT_LABEL))
+    return " &&\n".join(
+        f"{_kubectl(extension)} delete {kinds} --all-namespaces --selector={label}={extension.name}"
+        for kinds, label in deletions
+    )
 
 
 def paste_command(extension: Extension, grant: list[Manifest]) -> str:
-    """One command that carries the grant itself. The quoted delimiter keeps the shell from reading into it."""
-    document, delimiter = write_documents(grant).rstrip("\n"), "GRANT"
-    while delimiter in document:
-        delimiter += "_END"
-    return f"{apply_command(extension)} <<'{delimiter}'\n{document}\n{delimiter}\n"
+    """One command that carries the grant itself."""
+    return commands.grant_command(grant, field_manager(extension.name), _kubectl(extension), **_steps(extension))
+
+
+def _steps(extension: Extension) -> dict[str, Any]:
+    """What a lock's grant needs besides an apply. A binding cannot be given another role, so it is made anew."""
+    if not extension.locked:
+        return {}
+    running, target = extension.applied_revision, extension.target_revision
+    first = []
+    if running and target and running != target and _offer(extension) in (Offer.WHOLE, Offer.UNCHECKED):
+        before, after = (lock_of(extension, revision).granted for revision in (running, target))
+        for key in (key for key in after if key in before and after[key].get("roleRef") != before[key].get("roleRef")):
+            where = [f"--namespace={key.namespace}"] if key.namespace else []
+            options = ["--ignore-not-found", *where, "--", key.kind.lower(), key.name]
+            first.append(f"{_kubectl(extension)} delete {shlex.join(options)}")
+    return {"force": bool(running) or _offer(extension) == Offer.WHOLE, "first": first}
 
 
 def _kubectl(extension: Extension) -> str:

@@ -7,6 +7,7 @@ from extensions.bundles.helm import HELM
 from extensions.kube.discovery import Locator
 from extensions.kube.errors import KubeError, UnreachableError
 from extensions.kube.installer import InstallerClient
+from extensions.locks.lock import sets_rights
 from extensions.manifests.diffs import differences
 from extensions.manifests.hooks import asks_to_be_kept
 from extensions.manifests.kinds import holds_user_data, is_crd
@@ -15,6 +16,7 @@ from extensions.manifests.objects import Manifest, ObjectKey
 from extensions.models import Extension, InventoryItem, Revision, UninstallPolicy
 from extensions.planning.dependencies import dependents_of
 from extensions.planning.gains import gains_of, losses_of
+from extensions.planning.locks import has_a_lock
 
 Plan = dict[str, Any]
 
@@ -62,6 +64,7 @@ def removal_plan(extension: Extension, policy: str) -> dict[str, Any]:
     """`custom_resources` are those that would go. A count is None where the installer cannot take it."""
     inventory = list(extension.inventory.all())
     doomed = [item for item in inventory if _goes(item, UninstallPolicy(policy))]
+    doomed = [item for item in doomed if not (has_a_lock(extension) and sets_rights(item.key))]
     dependents = [] if policy == UninstallPolicy.ORPHAN else dependents_of(extension)
     running = None if policy == UninstallPolicy.ORPHAN else extension.applied_revision
     hooks = [hook for hook in running.hooks if hook.runs_on("delete")] if running else []

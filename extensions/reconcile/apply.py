@@ -16,6 +16,7 @@ from extensions.apply.collisions import Outgoing, is_consulted, is_taken, rivals
 from extensions.apply.types import OBJECT_ERRORS, Action, ApplyError, Failure, RecreationError, Result
 from extensions.events.recording import record
 from extensions.kube.errors import ForbiddenError, KubeError, ObstructedError, RejectedError, WebhookError
+from extensions.locks.cel import REFUSES
 from extensions.manifests.contents import pod_spec_path
 from extensions.manifests.kinds import holds_user_data, is_crd, is_stateful_set
 from extensions.manifests.live.field_managers import own_fields_digest
@@ -50,7 +51,8 @@ def rehearse(run: Pass, desired: Desired) -> None:
     # A custom resource would be judged by the CRD that is being replaced.
     redefined = {key.name for key in changing if is_crd(key)}
     triable = (key for key in changing if f"{desired.locator(key).plural}.{key.group}" not in redefined)
-    halt_if(filter(None, (_refusal(run, desired, key, desired.objects[key]) for key in triable)), Reason.APPLY_REJECTED)
+    refusals = list(filter(None, (_refusal(run, desired, key, desired.objects[key]) for key in triable)))
+    halt_if(refusals, Reason.LOCK_REFUSED if any(REFUSES in each for each in refusals) else Reason.APPLY_REJECTED)
 
 
 def _refusal(run: Pass, desired: Desired, key: ObjectKey, manifest: Manifest) -> str:

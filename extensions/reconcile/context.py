@@ -12,7 +12,7 @@ from django.db.models import Case, F, TextField, Value, When
 from django.db.models.functions import Now
 
 from extensions.apply.cluster import MetadataCache
-from extensions.apply.types import ApplyError, Failure, PendingError, explain
+from extensions.apply.types import ApplyError, Failure, NotGrantedError, PendingError, explain
 from extensions.bundles.secrecy import secret_texts
 from extensions.jobs import leases
 from extensions.jobs.dispatch import sweep_on_commit
@@ -24,6 +24,7 @@ from extensions.kube.discovery import Discovery, Locator
 from extensions.kube.endpoint import Endpoint
 from extensions.kube.installer import InstallerClient
 from extensions.kube.rights import InstallerRights
+from extensions.locks.lock import Lock
 from extensions.manifests.hooks import Hook
 from extensions.manifests.masks import redacted
 from extensions.manifests.objects import Manifest, ObjectKey
@@ -32,8 +33,11 @@ from extensions.manifests.values import digest
 from extensions.models import Extension, InventoryItem, Reason, Revision
 from extensions.models.sealed import LostKeyError
 from extensions.models.status import Halt
+from extensions.rbac.grant import LOCK_PREFIX
+from extensions.rbac.needs import ADMISSION_GROUP
 
 FAILURES: dict[type[errors.KubeError], Reason] = {
+    errors.LockedError: Reason.LOCK_REFUSED,
     errors.RejectedError: Reason.APPLY_REJECTED,
     errors.ForbiddenError: Reason.PERMISSIONS_MISSING,
     errors.BusyError: Reason.ROLLOUT_STUCK,
@@ -84,6 +88,8 @@ class Pass:
         )
         self.former_states: dict[Revision, Desired] = {}
         self.unrepaired: dict[ObjectKey, Halt] = {}
+        self.is_lock_in_force = False
+        self.lock: Lock | None = None  # that of the revision that it works on
         self._installers: list[InstallerClient] = []
         self._inventory: tuple[int, dict[ObjectKey, InventoryItem]] | None = None
         self.attribute_to(extension.applied_revision)
@@ -112,6 +118,12 @@ class Pass:
     @cached_property
     def holdings(self) -> InstallerRights:
         return InstallerRights(self.installer)
+
+    @cached_property
+    def may_impersonate(self) -> bool:
+        with suppress(errors.ImpersonationDeniedError):
+            return self.holdings.listed("") is not None
+        return False
 
     @cached_property
     def discovery(self) -> Discovery:
@@ -177,6 +189,7 @@ class Desired:
     unreadable: dict[ObjectKey, str] = field(default_factory=dict)  # and why; these are left out too, for this pass
     hooks: Sequence[Hook] = ()
     upcoming: frozenset[ObjectKey] = frozenset()  # the objects of the next revision, while that is held by its hooks
+    lock: Lock | None = None
 
     @cached_property
     def hook_keys(self) -> frozenset[ObjectKey]:
@@ -190,7 +203,8 @@ class Desired:
         return item.applied_digest == self.digests[item.key]
 
     def holds(self, key: ObjectKey) -> bool:
-        return key in self.objects or key in self.unreadable or key in self.hook_keys or key in self.upcoming
+        held = (self.objects, self.unreadable, self.hook_keys, self.upcoming)
+        return any(key in keys for keys in held) or (key.group == ADMISSION_GROUP and key.name.startswith(LOCK_PREFIX))
 
     def is_settled(self, item: InventoryItem) -> bool:
         """Whether this pass will neither change the object nor prune it."""
@@ -217,6 +231,8 @@ def check_all(run: Pass, desired: Desired, checks: Iterable[Step]) -> None:
 
 def as_halt(key: ObjectKey, error: Failure) -> Halt:
     """What the failure of one object means for the pass."""
+    if isinstance(error, NotGrantedError):
+        return Halt(Reason.GRANT_OUTDATED, str(error))
     if isinstance(error, ApplyError):
         return Halt(Reason.ROLLING_OUT if isinstance(error, PendingError) else Reason.APPLY_REJECTED, str(error))
     reason = next(reason for kind, reason in FAILURES.items() if isinstance(error, kind))

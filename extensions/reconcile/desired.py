@@ -13,12 +13,13 @@ from extensions.kube.errors import ForbiddenError, ImpersonationDeniedError, Obs
 from extensions.manifests.hooks import is_awaited
 from extensions.manifests.live.sending import as_sent
 from extensions.manifests.objects import Manifest, ObjectKey
-from extensions.manifests.phases import Phase, phase_of
+from extensions.manifests.phases import Phase, in_apply_order, phase_of
 from extensions.manifests.values import digest
 from extensions.models import Decision, Extension, Health, HookState, InventoryItem, Reason, Revision
 from extensions.models.status import Halt, listing
 from extensions.planning.drafts import draft_revision, needs_renewal
 from extensions.planning.holds import settle_pin
+from extensions.planning.locks import lock_of
 from extensions.planning.revisions import follows_unseen_source, store_revision
 from extensions.reconcile.context import Desired, Pass, absent_namespaces
 from extensions.reconcile.health import HealthVerdict
@@ -114,9 +115,13 @@ def desired_state(run: Pass, revision: Revision) -> Desired:
     send = partial(as_sent, extension=extension.name, package=revision.package)
     ready = {key: send(manifest) for key, manifest in objects.items() if key.namespace not in lost}
     hooks = [hook._replace(manifest=send(hook.manifest)) for hook in revision.hooks]
+    if lock := lock_of(extension, revision) if extension.locked else None:
+        # A hook's roles stand in the grant, so they stay, and are looked after like any other.
+        ready |= {hook.key: lock.granted[hook.key] for hook in hooks if hook.key in lock.granted}
+        ready = {ObjectKey.of(manifest): manifest for manifest in in_apply_order(ready.values())}
     target = extension.target_revision
     upcoming = map(ObjectKey.of, target.manifests) if target and target != revision and target.hooks else ()
-    return Desired(revision, ready, lost, hooks=hooks, upcoming=frozenset(upcoming))
+    return Desired(revision, ready, lost, hooks=hooks, upcoming=frozenset(upcoming), lock=lock)
 
 
 def certified(run: Pass, desired: Desired) -> Desired:

@@ -8,6 +8,7 @@ from datetime import timedelta
 
 from django.utils import timezone
 
+from extensions.apply.granted import departures, stamp_of
 from extensions.apply.replacement import is_met
 from extensions.events.recording import record
 from extensions.kube.errors import BusyError, ForbiddenError, NotFoundError, RejectedError
@@ -32,7 +33,7 @@ FIGHT_ROUNDS = 5
 FIGHT_ROUNDS_UNNAMED = 100  # a deletion names no tool, so only its pace tells a controller from people
 FIRST_TRUCE = timedelta(seconds=5)
 MOST_DOUBLINGS = 7
-NOT_REFUSED = (Reason.ROLLING_OUT, Reason.PERMISSIONS_MISSING)
+NOT_REFUSED = (Reason.ROLLING_OUT, Reason.PERMISSIONS_MISSING, Reason.GRANT_OUTDATED, Reason.LOCK_REFUSED)
 
 
 def drifts_to_repair(run: Pass, desired: Desired, applied: Collection[ObjectKey]) -> dict[ObjectKey, Drift]:
@@ -64,6 +65,9 @@ def find_drift(run: Pass, item: InventoryItem, manifest: Manifest) -> Drift | No
         return Drift(extension=run.extension, deleted=True, **item.key._asdict())
     if metadata["resourceVersion"] == item.verified_version:
         return None
+    if run.lock and (stamp := run.lock.stamp(item.key)):  # no field of it is ours, so metadata tells nothing
+        is_of_the_next = stamp_of(metadata) != stamp and run.extension.target_revision != run.extension.applied_revision
+        return None if is_of_the_next else _compare(run, item, manifest, ignored)
     if is_untouched(item, metadata) and not added_paths(manifest, metadata, ignored):
         return None
     return _compare(run, item, manifest, ignored)
@@ -108,6 +112,8 @@ def _shown(run: Pass, change: Change, key: ObjectKey) -> dict[str, str | None]:
 
 def _edits(run: Pass, item: InventoryItem, wanted: Manifest, live: Manifest) -> list[Change]:
     """A dry run shows the object as a repair would leave it, with defaults, quantities and admission all settled."""
+    if run.lock and run.lock.stamp(item.key):
+        return departures(wanted, live)
     try:
         repaired = run.installer.apply(item.locator, wanted, dry_run=True)
     except (RejectedError, BusyError, ForbiddenError, NotFoundError):  # the edit can still be shown

@@ -10,7 +10,7 @@ from django.utils import timezone
 from extensions.apply.types import OBJECT_ERRORS, Target, explain
 from extensions.events.recording import record
 from extensions.kube.discovery import Locator
-from extensions.kube.errors import RejectedError
+from extensions.kube.errors import LockedError, RejectedError
 from extensions.manifests.hooks import RUN_ANNOTATION, TTL, DeletePolicy, Hook, is_awaited
 from extensions.manifests.kinds import holds_user_data
 from extensions.manifests.live.managed_by import is_foreign
@@ -111,6 +111,8 @@ class _Attempt:
 
     def advance(self) -> bool:
         """True once it is done, and False if it has failed."""
+        if self.row.state == HookState.PENDING and self.desired.lock and self.key in self.desired.lock.granted:
+            self._finish(HookState.SUCCEEDED)
         if self.row.state == HookState.PENDING:
             self._start()
         if self.row.state == HookState.RUNNING:
@@ -154,7 +156,7 @@ class _Attempt:
         if live and replaces and self._may_delete() and (obstacle := self._delete()):
             raise Halt(Reason.HOOK_RUNNING, obstacle)
         result = applier_for(run).apply(Target(self.locator, self._manifest()))
-        if isinstance(result.error, RejectedError):
+        if isinstance(result.error, RejectedError) and not isinstance(result.error, LockedError):
             return explain(self.key, result.error)
         if result.error:
             raise as_halt(self.key, result.error)

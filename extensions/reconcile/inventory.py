@@ -4,7 +4,7 @@ One object has one owner, and nothing foreign is overwritten or deleted unless a
 """
 
 import json
-from collections.abc import Iterable, Iterator, Set
+from collections.abc import Iterable, Iterator, Mapping, Set
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
@@ -20,7 +20,7 @@ from extensions.jobs.wake import wake
 from extensions.kube.discovery import Locator
 from extensions.kube.errors import KubeError
 from extensions.manifests.hooks import asks_to_be_kept
-from extensions.manifests.kinds import holds_user_data
+from extensions.manifests.kinds import holds_user_data, is_crd
 from extensions.manifests.live.adoption import inherited_fields
 from extensions.manifests.live.field_managers import own_fields_digest
 from extensions.manifests.live.foreign_fields import ignored_paths
@@ -53,13 +53,14 @@ def _require_unclaimed(run: Pass, new: Set[ObjectKey]) -> None:
 
 
 def check_live_owners(run: Pass, desired: Desired) -> None:
-    halt_if(_foreign_objects(run, desired), Reason.OWNERSHIP_CONFLICT)
+    claimed, kinds = _claimed(run, desired), desired.revision.kinds
+    lives = {key: run.live(Locator.of(manifest, kinds)) for key, manifest in claimed.items()}
+    halt_if(foreign_objects(run, desired, lives), Reason.OWNERSHIP_CONFLICT)
 
 
-def _foreign_objects(run: Pass, desired: Desired) -> Iterator[str]:
+def foreign_objects(run: Pass, desired: Desired, lives: Mapping[ObjectKey, dict[str, Any] | None]) -> Iterator[str]:
     inventory, name = run.inventory(), run.extension.name
-    for key, manifest in _claimed(run, desired).items():
-        live = run.live(Locator.of(manifest, desired.revision.kinds))
+    for key, live in lives.items():
         if not live or (key in inventory and is_owned(inventory[key], live, name)):
             continue
         if not is_foreign(key, live, name, desired.revision.package):
@@ -116,7 +117,7 @@ def take_over(run: Pass, desired: Desired) -> None:
     for key, manifest in _claimed(run, desired).items():
         if (live := run.live(Locator.of(manifest, desired.revision.kinds))) and live["uid"] in uids:
             item = enter(run, desired, [manifest])[key]  # a hook's object is there only while it exists
-            if live["uid"] != item.uid:
+            if live["uid"] != item.uid and not (desired.lock and key in desired.lock.granted and not is_crd(key)):
                 _inherit(run, item, manifest, live)
     if desired.revision == extension.target_revision:
         # The permission is spent, unless an administrator has given a new one meanwhile.
@@ -169,6 +170,8 @@ def target_for(run: Pass, locator: Locator, manifest: Manifest, last_applied: Ma
         unstored=[parse_pointer(field) for field in item.unstored_fields],
         refusal=item.refusal["message"] if item.refusal and item.refusal["digest"] == digest(manifest) else "",
         hook_fields=_hook_fields(item),
+        stamp=run.lock.stamp(key) if run.lock else "",
+        free=[path for _, of, path in run.lock.free if of == key] if run.lock else None,
     )
 
 

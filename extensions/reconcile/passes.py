@@ -1,6 +1,8 @@
 """A pass, from claiming the lease to giving it back."""
 
 import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from structlog.contextvars import bound_contextvars
 
@@ -18,6 +20,8 @@ from extensions.reconcile.desired import certified, choose_target, desired_state
 from extensions.reconcile.drift import report_drift
 from extensions.reconcile.hooks import run_post_hooks, run_pre_hooks, schedule_hooks
 from extensions.reconcile.inventory import enter_in_inventory, take_over
+from extensions.reconcile.lock_checks import report_lock
+from extensions.reconcile.lock_status import inspect_lock, judge_lock
 from extensions.reconcile.observe import observe, remarks
 from extensions.reconcile.outcomes import conclude, reported
 from extensions.reconcile.preflight import preflight, require_grant
@@ -40,6 +44,7 @@ KUBE_FAILURES: dict[type[errors.KubeError], Reason] = {
     errors.UnauthorizedError: Reason.CREDENTIAL_REJECTED,
     errors.ImpersonationDeniedError: Reason.IMPERSONATION_DENIED,
     errors.ForbiddenError: Reason.PERMISSIONS_MISSING,
+    errors.LockedError: Reason.LOCK_REFUSED,
     errors.RejectedError: Reason.APPLY_REJECTED,
     errors.ObstructedError: Reason.ROLLOUT_STUCK,
 }
@@ -82,7 +87,8 @@ def _attempt(run: Pass) -> tuple[Reason, str] | None:
             if run.extension.deleted_at:
                 uninstall(run)
                 return None
-            return Reason.HEALTHY, _advance(run)
+            with _minding_the_lock(run):
+                return Reason.HEALTHY, _advance(run)
     except Halt as halt:
         return halt.reason, halt.message
     except LostKeyError as error:
@@ -106,6 +112,18 @@ def _respect_pauses(extension: Extension) -> None:
         )
     if extension.paused_by:
         raise Halt(Reason.PAUSED, f"{extension.paused_by} paused it.")
+
+
+@contextmanager
+def _minding_the_lock(run: Pass) -> Iterator[None]:
+    """Whatever holds the extension up, its status tells the truth about its lock."""
+    inspect_lock(run)
+    try:
+        yield
+    except Halt:
+        judge_lock(run)
+        raise
+    judge_lock(run)
 
 
 def _advance(run: Pass) -> str:
@@ -154,9 +172,10 @@ def _look_after(run: Pass, running: Revision, held_up: Halt) -> None:
 def _converge(run: Pass, revision: Revision) -> str:
     run.attribute_to(revision)
     desired = desired_state(run, revision)
+    run.lock = desired.lock
     preflight(run, desired)
     desired = readable(run, certified(run, desired))  # only now may Secrets be read, and known to be ours
     for step in STEPS:
         step(run, desired)
-    check_all(run, desired, (observe, report_drift))
+    check_all(run, desired, (report_lock, observe, report_drift))
     return remarks(run, desired)

@@ -1,6 +1,7 @@
 """Nothing is written until everything may be."""
 
 from collections.abc import Iterable
+from functools import partial
 
 from django.db.models import F, JSONField, Value
 from django.db.models.expressions import CombinedExpression
@@ -20,9 +21,10 @@ from extensions.planning.dependencies import dependency_findings
 from extensions.planning.discretion import findings_to_store
 from extensions.planning.findings import Finding
 from extensions.planning.grants import revision_needs
-from extensions.reconcile.context import Desired, Pass, absent_namespaces, check_all
+from extensions.reconcile.context import Desired, Pass, Step, absent_namespaces, check_all
 from extensions.reconcile.desired import readable
 from extensions.reconcile.inventory import check_live_owners, check_other_extensions, is_untouched
+from extensions.reconcile.lock_checks import require_lock, vet_grant
 
 CRD_CHECKS = (Reason.UNSAFE_CRD_CHANGE,)
 DEPENDENCY_CHECKS = (Reason.DEPENDENCY_MISSING, Reason.NEEDED_BY_OTHERS)
@@ -31,12 +33,15 @@ DEPENDENCY_CHECKS = (Reason.DEPENDENCY_MISSING, Reason.NEEDED_BY_OTHERS)
 def preflight(run: Pass, desired: Desired) -> None:
     require_grant(run, desired)
     run.read_ahead(map(desired.locator, desired.objects))
-    check_all(run, readable(run, desired), (check_live_owners, check_namespaces, check_crds))
+    check_all(run, readable(run, desired), (check_live_owners, check_namespaces, check_crds, require_lock))
 
 
 def require_grant(run: Pass, desired: Desired) -> None:
     """With all else that can be checked before the installer may read the cluster."""
-    check_all(run, desired, (check_bounds, check_dependencies, check_kinds, check_other_extensions, check_permissions))
+    checks: tuple[Step, ...] = (check_bounds, check_dependencies, check_kinds, check_other_extensions)
+    if desired.lock:  # its grant changes the cluster by itself, so none is offered until all else is in order
+        checks = (partial(vet_grant, first=checks, check_crds=check_crds),)
+    check_all(run, desired, (*checks, check_permissions))
     verify_account(run)
 
 
@@ -103,7 +108,7 @@ def check_namespaces(run: Pass, desired: Desired) -> None:
 
 def check_crds(run: Pass, desired: Desired) -> None:
     if (revision := desired.revision) != run.extension.applied_revision:
-        changing = [manifest for manifest in revision.manifests if _changes_live_crd(run, desired, manifest)]
+        changing = [manifest for manifest in desired.objects.values() if _changes_live_crd(run, desired, manifest)]
         findings = findings_to_store(run.extension, revision, crd_findings(run.installer, changing))
         _settle(revision, CRD_CHECKS, findings)
 

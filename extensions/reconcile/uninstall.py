@@ -12,13 +12,15 @@ from extensions.jobs.dispatch import sweep_on_commit
 from extensions.jobs.kinds import PASSES
 from extensions.kube.discovery import Locator
 from extensions.kube.errors import ForbiddenError, ObstructedError
+from extensions.locks.lock import sets_rights
 from extensions.manifests.kinds import is_crd
 from extensions.manifests.objects import Manifest, ObjectKey
 from extensions.models import InventoryItem, Reason, UninstallPolicy
 from extensions.models.sealed import LostKeyError
 from extensions.models.status import Halt, halt_if, listing
 from extensions.planning.audits import audit, require_permissions, store_audit
-from extensions.planning.grants import installation_of, removal_needs, revoke_command
+from extensions.planning.grants import removal_needs, revoke_command
+from extensions.planning.locks import has_a_lock, installation_of, wake_locked_neighbours
 from extensions.rbac.needs import Need, needs_of
 from extensions.reconcile.context import Desired, Pass
 from extensions.reconcile.desired import desired_state
@@ -51,6 +53,7 @@ def uninstall(run: Pass) -> None:
         record_deleted(extension, extension.changed_by, "\n".join(detail))
         with suppress(LostKeyError):  # orphaning is the way out when no key opens its revisions
             note_spare_grant(extension)
+        wake_locked_neighbours(extension)
         extension.delete()
         sweep_on_commit(PASSES)  # its place is free
 
@@ -84,9 +87,8 @@ def _run_hooks(run: Pass, desired: Desired, event: str) -> None:
     extension, revision = run.extension, desired.revision
     manifests = [desired.hooks[row.position].manifest for row in rows if not row.is_done]
     if revision.service_account == str(extension.service_account):  # under another, they fail and can be skipped
-        _check_installer(
-            run, list(run.inventory().values()), needs_of(manifests, revision.kinds, installation_of(extension))
-        )
+        needs = desired.lock.needs if desired.lock else needs_of(manifests, revision.kinds, installation_of(extension))
+        _check_installer(run, list(run.inventory().values()), needs)
     try:
         run_hooks(run, desired, rows)
     except Halt as halt:
@@ -100,6 +102,8 @@ def _clear_cluster(run: Pass, spared: Container[ObjectKey] = ()) -> None:
     """Custom resources go first, then the operator that finalizes them, then their CRDs."""
     inventory = [item for key, item in run.inventory().items() if key not in spared]
     doomed, crd_items = deletable(run, inventory), [item for item in inventory if is_crd(item.key)]
+    if has_a_lock(run.extension):  # the command that revokes the grant deletes these
+        doomed = [item for item in doomed if not sets_rights(item.key)]
     removes_all = run.extension.uninstall == UninstallPolicy.REMOVE_ALL
     doomed_crds = [item for item in crd_items if removes_all and not item.keep]
     if not doomed and not doomed_crds:

@@ -15,9 +15,10 @@ from extensions.planning.grants import granted_needs
 from extensions.rbac.holdings import EVERYONES
 from extensions.rbac.needs import Need
 from extensions.rbac.objects import Account
-from extensions.rbac.risks import amounts_to_admin, permission_risks, risk_rank
+from extensions.rbac.risks import amounts_to_admin, risk_rank
 from extensions.rbac.rules import Permission, PermissionSet, Rule, permissions_of_scoped, scoped_rules
 from extensions.reviews.operators import LiveBindings, operator_accounts, operator_rights
+from extensions.reviews.theft import present_risks, theft_of
 
 UNREAD = "Every other namespace. A RoleBinding there may give the account rights that do not show here."
 
@@ -67,7 +68,7 @@ def read_account(review: AccountReview) -> Reading:
     installed = [extension for extension in extensions if extension.applied_revision]
     operators = {extension.name: operator_rights(extension) for extension in installed}
     try:
-        listed = {permission for scope in ("", *namespaces) for permission in _listed(holdings, scope)}
+        listed = {permission for scope in ("", *namespaces) for permission in held_in(holdings, scope)}
         missing, caveats = holdings.missing(needs), _caveats(holdings, wanted, namespaces)
         bindings = LiveBindings(installer, holdings, namespaces)
         for extension in installed:
@@ -79,7 +80,7 @@ def read_account(review: AccountReview) -> Reading:
     needed = PermissionSet(need.permission for need in needs)
     unneeded = {permission for permission in listed if not needed.covers(permission)}
     held = PermissionSet(listed).narrowest()
-    risks = list(permission_risks(held))
+    risks = present_risks(extensions, held)
     result: dict[str, Any] = {
         "held": scoped_rules(held),
         "needed": _rules(needed),
@@ -89,6 +90,7 @@ def read_account(review: AccountReview) -> Reading:
         "risks": [risk.as_json() for risk in risks],
         "risk_rank": risk_rank(risks),
         "amounts_to_admin": bool(amounts_to_admin(risks)),
+        "theft": theft_of(extensions, risks, held & unneeded),
         "namespaces": sorted(namespaces),
         "caveats": caveats,
     }
@@ -118,7 +120,7 @@ def _namespaces(review: AccountReview, installed_in: list[str], needs: set[Need]
     return list(dict.fromkeys(filter(None, ordered)))
 
 
-def _listed(holdings: InstallerRights, namespace: str) -> Iterable[Permission]:
+def held_in(holdings: InstallerRights, namespace: str) -> Iterable[Permission]:
     """A review in a namespace repeats the cluster-wide rules, and lists URLs, which no RoleBinding can give."""
     everywhere = set(holdings.listed("")) if namespace else set()
     for permission in holdings.listed(namespace):

@@ -51,8 +51,11 @@ def _attempt(lease: Lease[AccountReview]) -> None:
         lease.release(problem=f"The survey ended with an unexpected {type(error).__name__}.")
     else:
         # Woken afterwards, since a pass locks its extension first and the review second.
+        is_news = not review.survey or review.survey.rights_digest != reading.survey.rights_digest
         if _store(lease, reading.survey, settled_grants(review, reading.unneeded)):
             wake(review.account.extensions.all())
+        elif is_news:  # a right beyond its grants opens a lock
+            wake(review.account.extensions.filter(locked=True))
 
 
 def _store(lease: Lease[AccountReview], survey: Survey, settled: list[dict[str, Any]]) -> bool:

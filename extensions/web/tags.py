@@ -9,6 +9,7 @@ from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.timesince import timesince, timeuntil
 
+from extensions.locks.review import sections_of
 from extensions.models import (
     CatalogState,
     Decision,
@@ -20,9 +21,14 @@ from extensions.models import (
     ReviewStatus,
     State,
 )
+from extensions.planning.locks import LockState, lock_status
 from extensions.rbac.risks import Severity
+from extensions.reviews.theft import cases_of
 
 register = template.Library()
+register.filter("lock_status", lock_status)
+register.filter("lock_sections", sections_of)
+register.filter("theft_cases", cases_of)
 
 TONES: dict[str, str] = {
     State.READY: "good",
@@ -51,6 +57,8 @@ TONES: dict[str, str] = {
     ReviewStatus.STALE: "warn",
     ReviewStatus.OVERDUE: "warn",
     ReviewStatus.FLAGGED: "bad",
+    LockState.LOCKED: "good",
+    LockState.OPEN: "bad",
     Severity.CRITICAL: "bad",
     Severity.HIGH: "warn",
     Severity.MEDIUM: "busy",

@@ -11,6 +11,7 @@ from extensions.actions.access import administers
 from extensions.bundles.registry_v1.modes import MULTI_NAMESPACE, OWN_NAMESPACE, SINGLE_NAMESPACE
 from extensions.catalogs.graph import Graph
 from extensions.models import Bundle, CatalogPackage, Cluster, ServiceAccount, TargetNamespace
+from extensions.models.declaration import fields_named
 from extensions.web.forms.fields import NamesField, name_input
 from extensions.web.packages import assess, channel_of, label_for, usable_channels
 
@@ -40,6 +41,7 @@ class PackageInstallForm(forms.Form):
         self._offer_versions()
         self._offer_modes()
         self._offer_places(user, clusters)
+        self._offer_lock()
 
     def _offer_versions(self) -> None:
         package = self.offer.package
@@ -81,6 +83,13 @@ class PackageInstallForm(forms.Form):
                 help_text="Who may use a new account, and so see and change this extension.",
             )
 
+    def _offer_lock(self) -> None:
+        [field] = fields_named(["locked"])
+        self.fields["locked"] = forms.BooleanField(label="Lock it", required=False, help_text=field.help_text)
+        named = self.initial["service_account"], f"{self.initial['namespace']}/{self.initial['service_account']}"
+        demanded = any(account.requires_lock and str(account) in named for account in self.accounts)
+        self.initial["locked"] = demanded or self.fields["locked"].to_python(self.initial.get("locked"))
+
     def _offer_only_what_is_allowed(self) -> None:
         accounts = {str(account): account for account in self.accounts}
         chosen = self._select(
@@ -121,8 +130,8 @@ class PackageInstallForm(forms.Form):
         return str(self.cleaned_data["name"])
 
     def declaration(self, bundle: Bundle | None = None) -> dict[str, Any]:
-        places = {field: self.cleaned_data[field] for field in ("namespace", "service_account", "watch_namespaces")}
-        return places | {"source": self.source()}
+        asked = ("namespace", "service_account", "watch_namespaces", "locked")
+        return {field: self.cleaned_data[field] for field in asked} | {"source": self.source()}
 
 
 def _plain(names: Sequence[str]) -> dict[str, str]:

@@ -12,8 +12,8 @@ from extensions.manifests.hooks import hooks_in
 from extensions.models import Decision, Extension, Reason, Revision
 from extensions.planning.dependencies import MOST_SUGGESTIONS, offers_for
 from extensions.planning.drafts import declared_revision, mode_risks
-from extensions.planning.grants import revision_needs
-from extensions.rbac.risks import Risk, installer_risks, operator_risks
+from extensions.planning.grants import revision_installer_risks
+from extensions.rbac.risks import Risk, operator_risks
 
 KEPT_SECONDS = 300  # a live page asks every two seconds, and each mode takes a rendering
 
@@ -35,7 +35,7 @@ def _assess(extension: Extension, revision: Revision) -> dict[str, list[dict[str
     modes = _in_other_modes(extension, revision)
     return {
         "operator": [risk.as_json() | _relief(risk, modes) for risk in operator_risks(revision.shown)],
-        "installer": [risk.as_json() for risk in installer_risks(revision_needs(extension, revision, ()))],
+        "installer": [risk.as_json() for risk in revision_installer_risks(extension, revision)],
     }
 
 

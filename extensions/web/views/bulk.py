@@ -1,6 +1,5 @@
 """Dealing with many extensions at once: approving one change in many places, and a cluster's pending grants."""
 
-import shlex
 from typing import Any
 
 from django.conf import settings
@@ -14,9 +13,11 @@ from django.urls import reverse
 from django.utils.http import content_disposition_header
 
 from extensions.actions.revisions import approve_together
+from extensions.locks.commands import SHARED_MANAGER, apply_command, file_command
 from extensions.manifests.yaml import write_documents
 from extensions.models import Cluster, Extension, Revision, ServiceAccount
 from extensions.planning.grants import is_sandbox, pending_grants, unplanned, why_unplanned
+from extensions.planning.locks import has_a_lock
 from extensions.web.forms.revisions import BatchForm
 from extensions.web.links import find_cluster, find_revision
 from extensions.web.lists import paginated
@@ -58,14 +59,14 @@ def approve(request: Request, cluster: str, name: str, number: int) -> HttpRespo
 def grants(request: Request, cluster: str) -> HttpResponse:
     found = find_cluster(request, cluster)
     kubectl = settings.LEASTWISE_SANDBOX_KUBECTL if is_sandbox(found.name) else "kubectl"
-    options = ["--server-side", "--force-conflicts", "--field-manager=leastwise-grants", "-f", _filename(found)]
+    command = file_command if any(map(has_a_lock, _waiting(request, found))) else apply_command
     unknown = _unplanned(request, found)
     context = {
         "cluster": found,
         "unplanned": [(extension, why_unplanned(extension)) for extension in unknown[:MOST_UNPLANNED]],
         "more_unplanned": max(unknown.count() - MOST_UNPLANNED, 0),
         "rows": paginated(request, _waiting(request, found)),
-        "command": f"{kubectl} apply {shlex.join(options)}",
+        "command": command(manager=SHARED_MANAGER, file=_filename(found), kubectl=kubectl),
     }
     return render(request, "web/grants.html", context)
 

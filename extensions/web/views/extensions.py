@@ -32,6 +32,7 @@ from extensions.web.links import find_extension, install_url
 from extensions.web.lists import Filters, list_page, paginated
 from extensions.web.pages import Request, page
 from extensions.web.status.flow import steps_of
+from extensions.web.status.grants import offered_grant
 from extensions.web.status.versions import upgrades_of
 from extensions.web.views.findings import findings_of
 from extensions.web.views.revisions import review
@@ -107,7 +108,7 @@ def summary(request: Request, extension: Extension) -> dict[str, Any]:
         "may_skip": bool(awaited_hooks) and may_approve(request.user, extension.service_account),
         **(findings_of(request, checked) if checked else {}),
         **(review(request, extension, proposal) if proposal and waits else {}),
-        "command": _grant_command(extension) if lacks_grant else "",
+        **(offered_grant(extension) if lacks_grant else {}),
         "events": _about(extension, Event.objects.visible_to(request.user))[:RECENT],
         "offering_catalog": _offering_catalog(request, extension),
         "listing_repository": _listing_repository(request, extension),
@@ -147,7 +148,7 @@ def permissions(request: Request, extension: Extension) -> dict[str, Any]:
     audits = _about(extension, Audit.objects.visible_to(request.user))
     missing = missing_grant(extension)
     return {
-        "command": _grant_command(extension),
+        **offered_grant(extension),
         "missing_command": paste_command(extension, missing) if missing else "",
         "revoke_command": revoke_command(extension),
         "audit": audits.first(),
@@ -206,11 +207,6 @@ def _listing_repository(request: Request, extension: Extension) -> str:
         name=chart, repository__url=extension.source["repository"]
     )
     return listed.values_list("repository__name", flat=True).first() or ""
-
-
-def _grant_command(extension: Extension) -> str:
-    grant = grant_for(extension)
-    return paste_command(extension, grant) if grant else ""
 
 
 def _about(extension: Extension, history: QuerySet[Any]) -> QuerySet[Any]:
