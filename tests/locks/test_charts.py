@@ -1,0 +1,100 @@
+"""Charts under a lock: hooks, generated values and secret values."""
+
+import pytest
+
+from extensions.manifests.yaml import write_documents
+from extensions.planning.grants import grant_for
+from tests.helm.support import config_map, decoded, deployment, secret
+from tests.helm.test_hooks import hook, job
+from tests.locks.conftest import lock_of
+from tests.locks.support import RBAC, apply_grant, install_locked, policy, role, state
+from tests.support.bundles import manifest, pod
+from tests.support.charts import SETTINGS, chart_files
+
+PASSWORD = "correct-horse-battery"
+GIVEN = secret(password="{{ .Values.password | b64enc }}")
+CHECKSUM = deployment(annotation="checksum: {{ .Values.password | sha256sum }}")
+
+
+def test_hooks_run_and_their_roles_stand_in_the_grant(operator):
+    events = "pre-install,pre-upgrade,pre-delete"
+    helpers = [
+        hook(each, events, -1, "hook-succeeded") for each in (*role(), manifest("v1", "ServiceAccount", "worker"))
+    ]
+    once = pod()
+    once["spec"]["restartPolicy"] = "Never"
+    templates = (
+        SETTINGS,
+        *helpers,
+        job("migrate", events, spec={"ttlSecondsAfterFinished": 600}),
+        hook(once, "post-install"),
+    )
+    install_locked(operator, files=chart_files(*templates))
+
+    assert {run.state for run in operator.extension.hook_runs.all()} == {"Succeeded"}
+    assert operator.get("Job", "migrate", "batch/v1")["spec"]["ttlSecondsAfterFinished"] == 600
+    assert operator.get("Role", "reader", RBAC)
+    assert state(operator).state == "Locked"
+
+    operator.change(values={"greeting": "bye"})
+    apply_grant(operator).reach("Healthy")
+    assert len(operator.events("HookSucceeded")) == 3
+
+    operator.remove()
+    operator.await_removal()
+    assert not operator.get("Job", "migrate", "batch/v1")
+
+
+def test_locking_a_chart_neither_renders_it_nor_runs_its_hooks(operator):
+    operator.install(files=chart_files(SETTINGS, job("migrate", "pre-install,pre-upgrade")))
+    operator.change(locked=True)
+    apply_grant(operator).reach("Healthy")
+    assert (operator.extension.revisions.count(), operator.extension.hook_runs.count()) == (1, 1)
+
+
+def test_no_secret_stands_in_the_grant_and_a_new_one_needs_none(operator):
+    generated = config_map(file="|\n    user = app\n    key = {{ randAlphaNum 24 }}")
+    install_locked(operator, files=chart_files(GIVEN, CHECKSUM), secret_values={"password": PASSWORD})
+    stored = operator.get("Secret", "login")["data"]["password"]
+    checksum = operator.get("Deployment", "server", "apps/v1")["spec"]["template"]["metadata"]["annotations"][
+        "checksum"
+    ]
+    text = write_documents([policy(operator), *grant_for(operator.extension)])
+    assert not [value for value in (PASSWORD, stored, checksum) if value in text]
+
+    operator.change(secret_values={"password": "another-one-entirely"})
+    operator.approve().reach("Healthy")
+    assert decoded(operator.get("Secret", "login"), "password") == "another-one-entirely"
+
+    operator.change(secret_values=None, source={"bundle": operator.upload(chart_files(generated))})
+    apply_grant(operator).reach("Healthy")
+    key = operator.get("ConfigMap", "settings")["data"]["file"].split()[-1]
+    assert key not in write_documents([policy(operator)])
+
+
+def test_only_the_generated_line_of_a_file_is_free(vault):
+    files = chart_files(config_map(file="|\n    user = app\n    key = {{ randAlphaNum 24 }}"))
+    approved = vault.grant(lock_of(files, vault.name)).objects["ConfigMap", "settings"]
+
+    def status(text):
+        return vault.apply(approved | {"data": {"file": text}})[0]
+
+    assert status("user = app\nkey = other\n") == 201
+    assert status("user = root\nkey = other\n") == status("user = app\nkey = other\nmore\n") == 403
+
+
+def test_a_secret_value_outside_a_secret_is_refused(operator):
+    leaking = deployment(container="env: [{name: PASSWORD, value: {{ .Values.password }}}]")
+    operator.declare(files=chart_files(leaking), secret_values={"password": PASSWORD}, locked=True)
+
+    extension = operator.approve().run_pass()
+
+    assert extension.reason == "LockImpossible"
+    assert "/containers/server/env/PASSWORD/value" in extension.message
+    assert grant_for(extension) == []
+
+
+@pytest.mark.usefixtures("servers")
+def test_a_generated_argument_is_a_gap():
+    [gap] = lock_of(chart_files(deployment(container="args: [--id={{ randAlphaNum 12 }}]"))).gaps
+    assert "the chart generates /spec/template/spec/containers/server/args/0" in gap
