@@ -18,6 +18,7 @@ MEASURES = {
     "pages": True,
     "catalog": True,
     "render": True,
+    "locks": True,
     "limits": False,
     "faults": False,
 }

@@ -13,6 +13,10 @@ from controlplane.local.supervisor import Supervisor
 class Cluster(Administrator):
     """Any sandbox, as its administrator sees it."""
 
+    def __init__(self, admin_kubeconfig):
+        super().__init__(admin_kubeconfig)
+        self.admin_kubeconfig = admin_kubeconfig
+
     def get(self, api_version, kind, name, namespace=""):
         if not (path := self.path(api_version, kind, name, namespace)):
             return None
@@ -44,7 +48,6 @@ class OwnCluster(Cluster):
 
     def __init__(self, sandbox, supervisor):
         super().__init__(sandbox.admin_kubeconfig)
-        self.admin_kubeconfig = sandbox.admin_kubeconfig
         self.folder, self.kubectl = sandbox.folder, sandbox.kubectl
         self._audit_log, self._audited, self._audited_bytes = sandbox.audit_log, [], 0
         self._supervisor = supervisor
