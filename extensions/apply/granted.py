@@ -32,12 +32,17 @@ def departures(manifest: Manifest, live: Manifest) -> list[Change]:
     """By comparison, since the installer may not ask by a dry run."""
 
     def departs(change: Change) -> bool:
-        path, wanted, found = change
+        # The API server gives a null for an empty list that it does not leave out.
+        path, wanted, found = change.path, change.before, ABSENT if change.after is None else change.after
         if path[0] == "rules" and manifest.get("aggregationRule"):
             return False
         if wanted is not ABSENT:
             return not is_met(wanted, found)
-        return path[-1] not in ("apiGroup", "caBundle", "port") and any(is_under(path, exact) for exact in _EXACT)
+        return (
+            found is not ABSENT
+            and path[-1] not in ("apiGroup", "caBundle", "port")
+            and any(is_under(path, exact) for exact in _EXACT)
+        )
 
     return list(filter(departs, changes_between(manifest, live)))
 

@@ -54,6 +54,20 @@ def test_the_operator_gets_its_rights_and_the_installer_none_of_them(operator):
     assert grant_for(operator.extension)[0]["kind"] == POLICY
 
 
+def test_roles_that_the_api_server_respells_are_as_granted(operator):
+    selector = {"clusterRoleSelectors": [{"matchLabels": {"aggregate-to": operator.name}}]}
+    empty = [manifest(RBAC, "Role", "empty", rules=[]), manifest(RBAC, "Role", "bare")]
+    gathering = manifest(RBAC, "ClusterRole", operator.name, aggregationRule=selector, rules=[])
+    part = manifest(RBAC, "ClusterRole", f"{operator.name}-part", rules=[rule("pods", resourceNames=[])])
+    part["metadata"]["labels"] = {"aggregate-to": operator.name}
+    unbound = role("empty")[1] | {"subjects": []}
+
+    plain(operator, *empty, gathering, part, unbound)
+
+    until(lambda: operator.kube.get(RBAC, "ClusterRole", operator.name)["rules"], "aggregation")
+    assert (operator.run_pass().reason, operator.extension.drifts.count()) == ("Healthy", 0)
+
+
 def test_a_pass_with_nothing_to_do_writes_nothing(operator):
     install_locked(operator)
     before = operator.run_pass().lock_report, operator.writes()
