@@ -9,7 +9,7 @@ from controlplane.local.sandbox.cluster import Sandbox
 from controlplane.local.supervisor import Supervisor
 from extensions.locks.grants import locked_grant
 from extensions.manifests.objects import Manifest
-from tests.locks.support import Vault, await_lock, specimens
+from tests.locks.vault import Vault, await_lock, specimens
 from tests.support.bundles import config_map
 from tests.support.cluster import Cluster
 

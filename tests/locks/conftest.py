@@ -1,6 +1,6 @@
 import pytest
 
-from tests.locks.support import Vault
+from tests.locks.vault import Vault
 
 
 @pytest.fixture

@@ -6,7 +6,8 @@ from extensions.manifests.yaml import write_documents
 from extensions.planning.grants import grant_for
 from tests.helm.support import config_map, decoded, deployment, secret
 from tests.helm.test_hooks import hook, job
-from tests.locks.support import RBAC, apply_grant, install_locked, lock_of, policy, role, state
+from tests.locks.support import RBAC, apply_grant, install_locked, policy, role, state
+from tests.locks.vault import lock_of
 from tests.support.bundles import manifest, pod
 from tests.support.charts import SETTINGS, chart_files
 

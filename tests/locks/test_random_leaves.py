@@ -13,7 +13,7 @@ from extensions.manifests.objects import ObjectKey
 from extensions.manifests.paths import pointer
 from extensions.manifests.schemas.builtin import structs
 from extensions.manifests.values import copied
-from tests.locks.support import Vault, specimens
+from tests.locks.vault import Vault, specimens
 from tests.support import until
 
 ROUNDS = 120  # for each object
