@@ -1494,6 +1494,7 @@ paths:
           - Healthy
           - HookFailed
           - HookRunning
+          - ImageUnresolved
           - ImpersonationDenied
           - InternalError
           - InvalidBundle
@@ -1516,6 +1517,7 @@ paths:
           - RevisionRejected
           - RollingOut
           - RolloutStuck
+          - SignatureUnverified
           - SourcePending
           - SourceUnavailable
           - Unhealthy
@@ -1557,6 +1559,7 @@ paths:
                   values: {}
                   release_name: ""
                   config: {}
+                  resolve_digests: false
                   locked: false
                   free_paths: []
                   drift:
@@ -1650,6 +1653,7 @@ paths:
                 values: {}
                 release_name: ""
                 config: {}
+                resolve_digests: false
                 locked: false
                 free_paths: []
                 drift:
@@ -1770,6 +1774,7 @@ paths:
                 values: {}
                 release_name: ""
                 config: {}
+                resolve_digests: false
                 locked: false
                 free_paths: []
                 drift:
@@ -1827,6 +1832,7 @@ paths:
                 values: {}
                 release_name: ""
                 config: {}
+                resolve_digests: false
                 locked: false
                 free_paths: []
                 drift:
@@ -1952,6 +1958,7 @@ paths:
                 values: {}
                 release_name: ""
                 config: {}
+                resolve_digests: false
                 locked: false
                 free_paths: []
                 drift:
@@ -2068,6 +2075,7 @@ paths:
                 values: {}
                 release_name: ""
                 config: {}
+                resolve_digests: false
                 locked: false
                 free_paths: []
                 drift:
@@ -2777,6 +2785,7 @@ paths:
                 values: {}
                 release_name: ""
                 config: {}
+                resolve_digests: false
                 locked: false
                 free_paths: []
                 drift:
@@ -2963,6 +2972,7 @@ paths:
                 values: {}
                 release_name: ""
                 config: {}
+                resolve_digests: false
                 locked: false
                 free_paths: []
                 drift:
@@ -3054,6 +3064,7 @@ paths:
                 values: {}
                 release_name: ""
                 config: {}
+                resolve_digests: false
                 locked: false
                 free_paths: []
                 drift:
@@ -3196,6 +3207,7 @@ paths:
                 values: {}
                 release_name: ""
                 config: {}
+                resolve_digests: false
                 locked: false
                 free_paths: []
                 drift:
@@ -3287,6 +3299,7 @@ paths:
                 values: {}
                 release_name: ""
                 config: {}
+                resolve_digests: false
                 locked: false
                 free_paths: []
                 drift:
@@ -3851,6 +3864,7 @@ paths:
                 values: {}
                 release_name: ""
                 config: {}
+                resolve_digests: false
                 locked: false
                 free_paths: []
                 drift:
@@ -5279,6 +5293,7 @@ paths:
           - Healthy
           - HookFailed
           - HookRunning
+          - ImageUnresolved
           - ImpersonationDenied
           - InternalError
           - InvalidBundle
@@ -5301,6 +5316,7 @@ paths:
           - RevisionRejected
           - RollingOut
           - RolloutStuck
+          - SignatureUnverified
           - SourcePending
           - SourceUnavailable
           - Unhealthy
@@ -5342,6 +5358,7 @@ paths:
                   values: {}
                   release_name: ""
                   config: {}
+                  resolve_digests: false
                   locked: false
                   free_paths: []
                   drift:
@@ -5549,6 +5566,123 @@ paths:
           $ref: '#/components/responses/406'
         "409":
           $ref: '#/components/responses/409'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+  /api/v1/images/:
+    get:
+      operationId: images_list
+      description: List images.
+      summary: List images
+      parameters:
+      - in: query
+        name: cluster
+        schema:
+          type: string
+      - name: cursor
+        required: false
+        in: query
+        description: The pagination cursor value.
+        schema:
+          type: string
+      - in: query
+        name: digest
+        schema:
+          type: string
+      - in: query
+        name: extension
+        schema:
+          type: string
+      - in: query
+        name: image
+        schema:
+          type: string
+        description: A repository, and optionally a tag or a digest.
+      - name: limit
+        required: false
+        in: query
+        description: Number of results to return per page.
+        schema:
+          type: integer
+      - in: query
+        name: search
+        schema:
+          type: string
+        description: Words, each in the image, its digest or where it runs.
+      tags:
+      - Extensions
+      security:
+      - bearer: []
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedImageList'
+          description: OK
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "406":
+          $ref: '#/components/responses/406'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+  /api/v1/images/csv/:
+    get:
+      operationId: images_csv
+      description: |-
+        Export images as CSV.
+
+        Every image that the filters match, as one file.
+      summary: Export images as CSV
+      parameters:
+      - in: query
+        name: cluster
+        schema:
+          type: string
+      - in: query
+        name: digest
+        schema:
+          type: string
+      - in: query
+        name: extension
+        schema:
+          type: string
+      - in: query
+        name: image
+        schema:
+          type: string
+        description: A repository, and optionally a tag or a digest.
+      - in: query
+        name: search
+        schema:
+          type: string
+        description: Words, each in the image, its digest or where it runs.
+      tags:
+      - Extensions
+      security:
+      - bearer: []
+      responses:
+        "200":
+          content:
+            text/csv:
+              schema:
+                type: string
+          description: OK
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "406":
+          $ref: '#/components/responses/406'
         "429":
           $ref: '#/components/responses/429'
         "500":
@@ -7060,6 +7194,12 @@ components:
         provisional:
           type: boolean
           description: It was rendered without reading the cluster, and is never applied.
+        signed_by:
+          type: array
+          items:
+            type: string
+          nullable: true
+          description: The fingerprints of the keys that signed it. Null if not verified.
         warnings:
           type: array
           items:
@@ -7212,6 +7352,7 @@ components:
       - install_mode
       - lookups
       - provisional
+      - signed_by
       - warnings
       - findings
       - waivers
@@ -8164,6 +8305,7 @@ components:
       - values
       - release_name
       - config
+      - resolve_digests
       - locked
       - free_paths
       - drift
@@ -8285,6 +8427,10 @@ components:
           type: object
           default: {}
           description: Changes to the rendered objects.
+        resolve_digests:
+          type: boolean
+          default: false
+          description: A revision names each image by the digest that its tag had. Signing keys imply it.
         locked:
           type: boolean
           default: false
@@ -8577,6 +8723,10 @@ components:
           writeOnly: true
           nullable: true
           description: Merged over `config`, whose keys it has. Lists are appended. It is encrypted, and never given back. Left out it is kept, and a null clears it.
+        resolve_digests:
+          type: boolean
+          default: false
+          description: A revision names each image by the digest that its tag had. Signing keys imply it.
         locked:
           type: boolean
           default: false
@@ -8865,6 +9015,63 @@ components:
       - started_at
       - finished_at
       - skipped_by
+    Image:
+      type: object
+      properties:
+        cluster:
+          type: string
+        extension:
+          type: string
+        kind:
+          type: string
+        namespace:
+          type: string
+        workload:
+          type: string
+        container:
+          type: string
+          description: The name of the container, or of the volume.
+        use:
+          enum:
+          - container
+          - volume
+          - related
+          - hook
+          type: string
+        image:
+          type: string
+          description: As it is written, without a digest.
+        repository:
+          type: string
+          description: In full, with its registry.
+        tag:
+          type: string
+        digest:
+          type: string
+          description: Empty where neither revision nor pod gives one.
+        digest_from:
+          enum:
+          - manifest
+          - pod
+          - ""
+          type: string
+        signed_by:
+          type: string
+          description: The fingerprint of the account's key that has signed it.
+      required:
+      - cluster
+      - extension
+      - kind
+      - namespace
+      - workload
+      - container
+      - use
+      - image
+      - repository
+      - tag
+      - digest
+      - digest_from
+      - signed_by
     JointConsentRequest:
       type: object
       properties:
@@ -8889,6 +9096,89 @@ components:
       required:
       - note
       additionalProperties: false
+    LockStatus:
+      type: object
+      properties:
+        state:
+          enum:
+          - Unlocked
+          - Pending
+          - Open
+          - Locked
+          type: string
+          description: Only `Locked` says that the cluster was seen to enforce it, and that nothing leads past it.
+        message:
+          type: string
+        since:
+          type: string
+          format: date-time
+          nullable: true
+      required:
+      - state
+      - message
+      - since
+    LockSummary:
+      type: object
+      properties:
+        digest:
+          type: string
+          description: Of the content that the policy approves.
+        changes:
+          type: array
+          items:
+            type: string
+          nullable: true
+          description: Since the grant before it. Null where there is none.
+        granted:
+          type: array
+          items:
+            type: string
+          description: The objects that the administrator applies.
+        rights:
+          type: array
+          items:
+            type: string
+          description: What the operator gets.
+        writes:
+          type: array
+          items:
+            type: string
+          description: The objects that the installer may write, as approved.
+        free:
+          type: array
+          items:
+            type: string
+          description: The fields that it may set to anything.
+        reads:
+          type: array
+          items:
+            type: string
+          description: What it may read besides those objects.
+        gaps:
+          type: array
+          items:
+            type: string
+          description: Ways past the lock.
+        refusals:
+          type: array
+          items:
+            type: string
+          description: Why there can be no lock.
+        remarks:
+          type: array
+          items:
+            type: string
+      required:
+      - digest
+      - changes
+      - granted
+      - rights
+      - writes
+      - free
+      - reads
+      - gaps
+      - refusals
+      - remarks
     Lookup:
       type: object
       properties:
@@ -9128,6 +9418,12 @@ components:
           type: boolean
         requires_lock:
           type: boolean
+        signing_keys:
+          type: array
+          items:
+            type: string
+            minLength: 1
+          description: Public keys in PEM, one in each entry.
         namespace:
           type: string
           minLength: 1
@@ -9355,6 +9651,8 @@ components:
           - NeededByOthers
           - UnsafeCRDChange
           - InvalidBundle
+          - ImageUnresolved
+          - SignatureUnverified
           - OutOfBounds
           - AwaitingApproval
           - RevisionRejected
@@ -9654,6 +9952,20 @@ components:
           type: array
           items:
             $ref: '#/components/schemas/HookRun'
+        next:
+          type: string
+          format: uri
+          nullable: true
+    PaginatedImageList:
+      type: object
+      required:
+      - results
+      - next
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/Image'
         next:
           type: string
           format: uri
@@ -10042,6 +10354,10 @@ components:
           writeOnly: true
           nullable: true
           description: Merged over `config`, whose keys it has. Lists are appended. It is encrypted, and never given back. Left out it is kept, and a null clears it.
+        resolve_digests:
+          type: boolean
+          description: A revision names each image by the digest that its tag had. Signing keys imply it.
+          nullable: true
         locked:
           type: boolean
           description: The cluster lets the installer write only what a grant has approved.
@@ -10276,6 +10592,12 @@ components:
           type: boolean
         requires_lock:
           type: boolean
+        signing_keys:
+          type: array
+          items:
+            type: string
+            minLength: 1
+          description: Public keys in PEM, one in each entry.
       additionalProperties: false
     PatchedSinkChangeRequest:
       type: object
@@ -10725,7 +11047,12 @@ components:
             - kind
             - metadata
           nullable: true
-          description: Null while it would wait for approval.
+          description: Null while it would wait for approval, and under a lock.
+        lock:
+          allOf:
+          - $ref: '#/components/schemas/LockSummary'
+          nullable: true
+          description: Null where it is not locked.
         notes:
           type: array
           items:
@@ -10750,6 +11077,7 @@ components:
       - lookups
       - provisional
       - grant
+      - lock
       - notes
     RegistryCredential:
       type: object
@@ -10976,6 +11304,12 @@ components:
         provisional:
           type: boolean
           description: It was rendered without reading the cluster, and is never applied.
+        signed_by:
+          type: array
+          items:
+            type: string
+          nullable: true
+          description: The fingerprints of the keys that signed it. Null if not verified.
         warnings:
           type: array
           items:
@@ -11126,6 +11460,7 @@ components:
       - install_mode
       - lookups
       - provisional
+      - signed_by
       - warnings
       - findings
       - waivers
@@ -11288,6 +11623,11 @@ components:
         requires_lock:
           type: boolean
           description: Its extensions must be locked.
+        signing_keys:
+          type: array
+          items:
+            type: string
+          description: Public keys in PEM. With any, one of them must have signed each bundle, OCI chart and image.
         uid:
           type: string
           readOnly: true
@@ -11311,6 +11651,7 @@ components:
       - requires_second_person
       - trusts_teams
       - requires_lock
+      - signing_keys
       - uid
       - replacement_uid
       - created_at
@@ -11442,6 +11783,8 @@ components:
           - NeededByOthers
           - UnsafeCRDChange
           - InvalidBundle
+          - ImageUnresolved
+          - SignatureUnverified
           - OutOfBounds
           - AwaitingApproval
           - RevisionRejected
@@ -11512,6 +11855,10 @@ components:
           nullable: true
         paused_by:
           type: string
+        lock:
+          allOf:
+          - $ref: '#/components/schemas/LockStatus'
+          readOnly: true
         secret_keys:
           type: object
           additionalProperties:
@@ -11566,6 +11913,7 @@ components:
       - resolution
       - pinned_revision
       - paused_by
+      - lock
       - secret_keys
       - observed_generation
       - reconciled_at
@@ -11792,6 +12140,8 @@ components:
             - amounts_to_admin
         amounts_to_admin:
           type: boolean
+        theft:
+          description: 'What a thief could do: `now`, `unlocked` and `locked`.'
         caveats:
           type: array
           items:
@@ -11815,6 +12165,7 @@ components:
       - operators
       - risks
       - amounts_to_admin
+      - theft
       - caveats
       - namespaces
     Team:

@@ -35,7 +35,9 @@ OPTIONS = {name: kind.filters for name, kind in KINDS.items()} | dict.fromkeys(A
 @click.option("--state", help="Extensions in this state.")
 @click.option("--catalog", shell_complete=names_of("catalogs"), help="Packages of this catalog.")
 @click.option("--repository", shell_complete=names_of("chart-repositories"), help="Charts of this repository.")
-@click.option("--search", metavar="WORDS", help="Packages or charts that match every word.")
+@click.option("--search", metavar="WORDS", help="Packages, charts or images that match every word.")
+@click.option("--image", metavar="REPOSITORY[:TAG]", help="Images of this repository.")
+@click.option("--digest", metavar="sha256:…", help="Images with this digest.")
 @click.option("--due", is_flag=True, help="Reviews that were never made, are stale or are overdue.")
 @since_option
 @click.option("--rbac-only", is_flag=True, help="A grant without the namespaces and the account.")
@@ -53,8 +55,8 @@ def get(
 ) -> None:
     """List things, or print a grant for kubectl.
 
-    For revisions, objects, hooks, drift, observations, audits, risks, modes, grant and manifests, NAME is an
-    extension. For surveys and sign-offs it is a service account, for deliveries a sink, and for secret-readers a
+    For revisions, objects, hooks, drift, observations, images, audits, risks, modes, grant and manifests, NAME is
+    an extension. For surveys and sign-offs it is a service account, for deliveries a sink, and for secret-readers a
     namespace. A grant with no NAME is every grant that the cluster waits for, once all of its extensions have been
     planned.
 

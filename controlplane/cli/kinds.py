@@ -115,6 +115,14 @@ _KINDS = (
     ),
     ResourceKind("observations", _columns("kind", "namespace", "method", "explanation"), owner="extensions"),
     ResourceKind(
+        "images",
+        _columns(
+            "extension", "cluster", "workload", "use", "image", "digest", signed=lambda row: bool(row["signed_by"])
+        ),
+        name_filter="extension",
+        filters=("cluster", "image", "digest", "search"),
+    ),
+    ResourceKind(
         "audits",
         _columns("id", "cluster", "extension", "service_account", "revision")
         | _columns(needed=count("needed"), missing=count("missing"), age=AGE),

@@ -10,7 +10,7 @@ from django.db import transaction
 from django.db.models import Q
 
 from extensions.actions.access import name_of, require_administrator
-from extensions.actions.errors import ConflictError
+from extensions.actions.errors import ConflictError, blaming
 from extensions.actions.extensions import next_generation
 from extensions.actions.records import check_fields, delete_unless_used, lock, save_checked
 from extensions.events.recording import record, record_created, record_updated
@@ -50,6 +50,7 @@ class AccountSettings(TypedDict, total=False):
     requires_second_person: bool
     trusts_teams: bool
     requires_lock: bool
+    signing_keys: list[str]
 
 
 def new_account(cluster: Cluster, namespace: str, name: str) -> ServiceAccount:
@@ -81,6 +82,9 @@ def update_account(user: User, account: ServiceAccount, **settings: Unpack[Accou
     _save(account, settings)
     if (is_new_floor := account.approval_floor != before["approval_floor"]) or account.requires_lock:
         _meet_demands(user, account, account.approval_floor if is_new_floor else Approval.NEVER)
+    if account.signing_keys and account.signing_keys != before["signing_keys"]:
+        for extension in account.extensions.filter(deleted_at=None).select_for_update(no_key=True):
+            next_generation(user, extension)  # so that it is planned again, and held to these keys
     if record_updated(account, name_of(user), before):
         wake(account.extensions.all())
     return account
@@ -112,6 +116,8 @@ def _save(account: ServiceAccount, settings: AccountSettings) -> None:
     for field, value in settings.items():
         if field in account.PLAIN_SETTINGS:
             setattr(account, field, value)
+    with blaming("signing_keys"):
+        account.signing_keys = [key.pem for key in account.public_keys]
     save_checked(account)
     if "approvers" in settings:
         account.approvers.set(settings["approvers"])

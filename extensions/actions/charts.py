@@ -18,7 +18,7 @@ from extensions.kube.control_plane import ControlPlaneClient
 from extensions.kube.errors import KubeError
 from extensions.models import Bundle, ChartRepository, Extension, ListedChart
 from extensions.models.status import Halt
-from extensions.planning.drafts import draft_revision
+from extensions.planning.drafts import unverified_draft
 from extensions.planning.plans import fates
 from extensions.sources import check_source, source_of
 from extensions.sources.base import Choice
@@ -96,7 +96,7 @@ def _effect_of_values(extension: Extension, choice: Choice) -> dict[str, Any]:
     """With nothing installed to compare with, the objects are compared with those of the chart's defaults."""
     discovery, plain = ControlPlaneClient(extension.cluster.endpoint()).discovery(), copy(extension)
     plain.values, plain.secret_values, plain.proposed_revision = {}, {}, None
-    before, after = (draft_revision(each, choice, discovery).revision.shown for each in (plain, extension))
+    before, after = (unverified_draft(each, choice, discovery).revision.shown for each in (plain, extension))
     found = fates(before, after)
     # What is hidden on both sides tells nothing, and what the chart generates differs whatever the values are.
     changed = [

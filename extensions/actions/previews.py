@@ -61,7 +61,7 @@ def preview_of(user: User, candidate: Candidate) -> dict[str, Any]:
 def _outlook(user: User, extension: Extension) -> dict[str, Any]:
     discovery = ControlPlaneClient(extension.cluster.endpoint()).discovery()
     choice = None if extension.pinned_revision else pull_now(lambda: source_of(extension.source).choose(extension))
-    draft = draft_revision(extension, choice, discovery)
+    draft = pull_now(lambda: draft_revision(extension, choice, discovery))
     revision = judged(extension, draft)
     if revision.decision == Decision.APPROVED:
         revision.waits_because = []  # an approval that carries over keeps its grounds, and waits no more

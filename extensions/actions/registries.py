@@ -17,7 +17,7 @@ from extensions.events.recording import record_created, record_deleted, record_u
 from extensions.jobs.dispatch import make_due
 from extensions.jobs.kinds import LISTINGS
 from extensions.jobs.wake import refresh_soon, wake
-from extensions.models import Catalog, ChartRepository, Extension, Pull, Reason, RegistryCredential
+from extensions.models import Catalog, ChartRepository, Extension, ImageCheck, Pull, Reason, RegistryCredential
 from extensions.net import pools
 from extensions.registry.access import read_docker_config
 from extensions.registry.references import names_a_host, parse_reference
@@ -125,9 +125,9 @@ def _try_again(credential: RegistryCredential) -> None:
     failing = Pull.objects.filter(failures__gt=0)
     followers = list(Extension.objects.filter(followed_pulls__in=forgotten | failing).values_list("pk", flat=True))
     forgotten.delete()
+    ImageCheck.objects.filter(failures__gt=0).delete()
     make_due(LISTINGS, ChartRepository.objects.filter(team=credential.team, failures__gt=0))
     if credential.team is None:
         refresh_soon(Catalog.objects.filter(failures__gt=0))
-    wake(
-        Extension.objects.filter(Q(reason__in=(Reason.SOURCE_PENDING, Reason.SOURCE_UNAVAILABLE)) | Q(pk__in=followers))
-    )
+    stuck = Reason.SOURCE_PENDING, Reason.SOURCE_UNAVAILABLE, Reason.IMAGE_UNRESOLVED, Reason.SIGNATURE_UNVERIFIED
+    wake(Extension.objects.filter(Q(reason__in=stuck) | Q(pk__in=followers)))

@@ -88,6 +88,7 @@ class ServiceAccountChange(Input):
     requires_second_person = serializers.BooleanField(required=False)
     trusts_teams = serializers.BooleanField(required=False)
     requires_lock = serializers.BooleanField(required=False)
+    signing_keys = texts(required=False, help_text="Public keys in PEM, one in each entry.")
 
 
 class NewServiceAccount(ServiceAccountChange):

@@ -13,7 +13,7 @@ from rest_framework.mixins import ListModelMixin
 from rest_framework.request import Request
 
 from extensions.api.pagination import NewestFirst
-from extensions.api.views import View
+from extensions.api.views import Export, View
 from extensions.events.exports import EVENT_COLUMNS, export_events
 from extensions.models import Audit, Event
 
@@ -54,16 +54,12 @@ class Events(ListModelMixin, View[Event]):
     filterset_class = EventFilter
 
 
-class EventExport(View[Event]):
+class EventExport(Export[Event]):
     """Every event that the filters match, as one file."""
 
     queryset = Event.objects.all()
     filterset_class = EventFilter
-    pagination_class = None
     query_parameters = dict.fromkeys(("csv", "json"), tuple(EventFilter.base_filters))
-
-    def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
-        return super().perform_content_negotiation(request, force=True)  # the route names the format
 
     @extend_schema(filters=True, responses={(200, "text/csv"): OpenApiTypes.STR})
     def csv(self, request: Request) -> StreamingHttpResponse:

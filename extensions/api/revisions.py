@@ -12,6 +12,7 @@ from extensions.actions.revisions import approve_revision, reject_revision, roll
 from extensions.api.extensions import ExtensionSerializer
 from extensions.api.formats import manifest_list
 from extensions.api.inputs import Input
+from extensions.api.lists import texts
 from extensions.api.pagination import NewestFirst
 from extensions.api.parts import PartView
 from extensions.api.plans import FindingSerializer, LookupSerializer, PlanSerializer, RiskSerializer, WaiverSerializer
@@ -23,6 +24,7 @@ from extensions.rbac.risks import operator_risks
 
 class RevisionSerializer(serializers.ModelSerializer[Revision]):
     lookups = LookupSerializer(source="reads", many=True, help_text="What its chart reads from the cluster.")
+    signed_by = texts(allow_null=True, help_text="The fingerprints of the keys that signed it. Null if not verified.")
     findings = FindingSerializer(many=True)
     waivers = serializers.DictField(child=WaiverSerializer(), help_text="By the id of the finding.")
 
@@ -40,6 +42,7 @@ class RevisionSerializer(serializers.ModelSerializer[Revision]):
             "install_mode",
             "lookups",
             "provisional",
+            "signed_by",
             "warnings",
             "findings",
             "waivers",

@@ -15,6 +15,7 @@ from extensions.api.formats import AS_MANIFESTS
 from extensions.api.gitops import Declarations
 from extensions.api.history import Audits, EventExport, Events
 from extensions.api.hooks import Hooks
+from extensions.api.images import ImageExport, Images
 from extensions.api.openapi.document import Schema, viewer
 from extensions.api.packages import Packages, PackageSearch
 from extensions.api.parts import Drifts, Objects, Observations
@@ -102,6 +103,8 @@ urlpatterns = [
     path(f"{REVISION}approve/", Revisions.as_view({"post": "approve"})),
     path(f"{REVISION}reject/", Revisions.as_view({"post": "reject"})),
     path(f"{REVISION}rollback/", Revisions.as_view({"post": "rollback"})),
+    path("images/", Images.as_view(LIST)),
+    path("images/csv/", ImageExport.as_view({"get": "csv"})),
     path("apply/", Declarations.as_view({"post": "apply"})),
     path("export/", Declarations.as_view({"get": "export"})),
     path("freezes/", Freezes.as_view(LIST_AND_CREATE)),

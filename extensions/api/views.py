@@ -91,6 +91,13 @@ class View(GenericViewSet[Row]):
         return super().finalize_response(request, response, *args, **kwargs)
 
 
+class Export(View[Row]):
+    pagination_class = None
+
+    def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
+        return super().perform_content_negotiation(request, force=True)  # the route names the format
+
+
 @extend_schema(exclude=True)
 class UnknownRoute(APIView):
     """Also takes a route without its last slash, since a redirect would turn a write into a GET."""

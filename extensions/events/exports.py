@@ -13,7 +13,7 @@ from django.db.models import QuerySet
 from django.http import StreamingHttpResponse
 from django.utils.http import content_disposition_header
 
-from extensions.models import Event
+from extensions.models import Event, RunningImage
 
 FORMULA_STARTS = ("=", "+", "-", "@", "\uff1d", "\uff0b", "\uff0d", "\uff20")  # with their full-width forms
 EVENT_COLUMNS = (
@@ -32,6 +32,21 @@ EVENT_COLUMNS = (
     "last_seen_at",
     "evidence",
 )
+IMAGE_COLUMNS = (
+    "cluster",
+    "extension",
+    "kind",
+    "namespace",
+    "workload",
+    "container",
+    "use",
+    "image",
+    "repository",
+    "tag",
+    "digest",
+    "digest_from",
+    "signed_by",
+)
 
 
 def csv_response(filename: str, header: Iterable[str], rows: Iterable[Iterable[Any]]) -> StreamingHttpResponse:
@@ -46,6 +61,11 @@ def export_events(events: QuerySet[Event], file_format: str) -> StreamingHttpRes
     if file_format == "csv":
         return csv_response("events.csv", EVENT_COLUMNS, events.values_list(*EVENT_COLUMNS).iterator())
     return json_response("events.json", events.values(*EVENT_COLUMNS).iterator())
+
+
+def export_images(images: QuerySet[RunningImage]) -> StreamingHttpResponse:
+    rows = images.values_list("extension__cluster__name", "extension__name", *IMAGE_COLUMNS[2:])
+    return csv_response("images.csv", IMAGE_COLUMNS, rows.iterator())
 
 
 def _download(filename: str, content_type: str, chunks: Iterator[str]) -> StreamingHttpResponse:

@@ -1,15 +1,22 @@
 """What a pull finds, wherever it looks."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import cast
+from typing import TypeVar, cast
 
 from extensions.bundles.files import Files
 from extensions.errors import InputError
 from extensions.registry.errors import RegistryError
 
 PULL_SECONDS = 240  # for a chart or a commit, with all its dependencies
+
+Result = TypeVar("Result")
+
+
+class TooSlowError(Exception):
+    pass
 
 
 class NoVersionError(RegistryError):
@@ -39,3 +46,14 @@ def naming(place: str, only: type[InputError] = InputError) -> Iterator[None]:
     except only as error:
         kind = next(kind for kind in (NoVersionError, RegistryError, InputError) if isinstance(error, kind))
         raise kind(*(f"{place}: {problem}" for problem in error.problems)) from None
+
+
+def within(seconds: float | None, fetch: Callable[[], Result]) -> Result:
+    # On a thread, because a registry that trickles bytes never trips a socket's timeout.
+    executor = ThreadPoolExecutor(1, "pull")
+    try:
+        return executor.submit(fetch).result(seconds)
+    except TimeoutError:
+        raise TooSlowError from None
+    finally:
+        executor.shutdown(wait=False)

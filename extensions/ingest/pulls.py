@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import partial
@@ -13,20 +12,22 @@ from django.utils import timezone
 
 from extensions.bundles.helm.chart import Chart
 from extensions.errors import InputError
-from extensions.ingest.artifacts import PULL_SECONDS, Artifact, NoVersionError
+from extensions.ingest.artifacts import PULL_SECONDS, Artifact, NoVersionError, TooSlowError, within
 from extensions.ingest.charts import fetch_chart
+from extensions.ingest.checks import run_check
 from extensions.ingest.dependencies import completed
 from extensions.ingest.git import fetch_git
 from extensions.ingest.images import pull_bundle
 from extensions.jobs.kinds import PULLS
 from extensions.jobs.leases import Lease
 from extensions.jobs.wake import wake
-from extensions.models import Bundle, Extension, Pull, Reason, RegistryCredential
-from extensions.models.jobs import jittered
+from extensions.models import Bundle, Extension, ImageCheck, Pull, Reason, RegistryCredential
+from extensions.models.jobs import Job, jittered
 from extensions.models.registries import access_of
 from extensions.models.status import listing
 from extensions.registry.images import RegistryError
 from extensions.registry.transport import Deadline
+from extensions.sources.checks import CheckPending
 from extensions.sources.pulls import PullPending
 
 log = logging.getLogger(__name__)
@@ -37,22 +38,25 @@ NEWS = frozenset({"pinned", "resolution", "problem"})  # a poll that changes non
 Result = TypeVar("Result")
 
 
-class TooSlowError(Exception):
-    pass
-
-
 def pull_now(fetch: Callable[[], Result], seconds: float = PATIENCE_SECONDS) -> Result:
-    """Call something that uses `sources.pulls`, and pull in this process what it would wait for.
+    """Call something that uses `sources.pulls` or `sources.checks`, and do in this process what it would wait for.
 
     It raises what a pass would see. A pull that takes longer than `seconds` is left to a worker.
     """
     try:
         return fetch()
     except PullPending as pending:
-        # It was made due by this process's clock, which may be ahead of the database's.
-        Pull.objects.filter(pk=pending.pull_id, due_at__gt=Now(), due_at__lte=timezone.now()).update(due_at=Now())
+        _hasten(Pull, pending.pull_id)
         pull_image(pending.pull_id, seconds)
+    except CheckPending as pending:
+        _hasten(ImageCheck, pending.check_id)
+        run_check(pending.check_id, seconds)
     return fetch()
+
+
+def _hasten(model: type[Job], pk: int) -> None:
+    """It was made due by this process's clock, which may be ahead of the database's."""
+    model._default_manager.filter(pk=pk, due_at__gt=Now(), due_at__lte=timezone.now()).update(due_at=Now())
 
 
 def pull_image(pull_id: int, seconds: float | None = None) -> None:
@@ -69,7 +73,7 @@ def _attempt(lease: Lease[Pull], begun: datetime, seconds: float | None) -> None
         fetch = _fetcher(pull)
         if pull.source:  # from here on, what is not the host's fault is the content's
             reason = Reason.INVALID_BUNDLE
-        artifact = _within(seconds, fetch)
+        artifact = within(seconds, fetch)
         bundle = pull.bundle if artifact.files is None else Bundle.objects.store(artifact.files)
     except TooSlowError:
         lease.release(due_at=begun)
@@ -119,17 +123,6 @@ def _fetcher(pull: Pull) -> Callable[[], Artifact]:
         return partial(fetch_git, source["git"], source.get("ref", ""), source.get("path", ""), access, deadline, known)
     upload = cast(Chart, Bundle.objects.get(digest=source["bundle"]).load())
     return partial(with_dependencies, partial(Artifact, upload.files, ""))
-
-
-def _within(seconds: float | None, fetch: Callable[[], Artifact]) -> Artifact:
-    # On a thread, because a registry that trickles bytes never trips a socket's timeout.
-    executor = ThreadPoolExecutor(1, "pull")
-    try:
-        return executor.submit(fetch).result(seconds)
-    except TimeoutError:
-        raise TooSlowError from None
-    finally:
-        executor.shutdown(wait=False)
 
 
 def _fail(lease: Lease[Pull], pull: Pull, problem: str, reason: Reason = Reason.SOURCE_UNAVAILABLE) -> None:

@@ -7,7 +7,7 @@ from typing import Any, Generic
 
 from extensions.jobs.fairness import DeliveryScheduler, LaneScheduler, PassScheduler, Scheduler, SurveyScheduler
 from extensions.jobs.leases import BEGUN, Lease, Row
-from extensions.models import AccountReview, Catalog, ChartRepository, Destination, Extension, Pull
+from extensions.models import AccountReview, Catalog, ChartRepository, Destination, Extension, ImageCheck, Pull
 
 
 @dataclass(frozen=True)
@@ -60,6 +60,13 @@ KINDS: tuple[JobKind[Any], ...] = (
     ),
     PULLS := JobKind(
         "leastwise.pull", Pull, "extensions.ingest.pulls.pull_image", queue="pulls", time_limits=(280, 290)
+    ),
+    CHECKS := JobKind(
+        "leastwise.check_images",
+        ImageCheck,
+        "extensions.ingest.checks.run_check",
+        queue="pulls",
+        time_limits=(280, 290),
     ),
     REFRESHES := JobKind(
         "leastwise.refresh", Catalog, "extensions.ingest.refreshes.refresh", queue="pulls", time_limits=(1180, 1190)

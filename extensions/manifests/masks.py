@@ -61,6 +61,12 @@ def with_masks(manifests: Sequence[Manifest], masks: Iterable[Mask]) -> list[Man
     return shown
 
 
+def with_plain_masks(manifests: Sequence[Manifest], masks: Iterable[Mask]) -> list[Manifest]:
+    """Each mask is only its text, and no longer compares as what it hides."""
+    shown = with_masks(manifests, masks)
+    return [each if each is real else json.loads(json.dumps(each)) for each, real in zip(shown, manifests, strict=True)]
+
+
 def value_of(value: Any, steps: Steps) -> Any:
     """None where there is no such place."""
     with suppress(LookupError, TypeError):

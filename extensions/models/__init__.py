@@ -10,6 +10,7 @@ from extensions.models.drift import ClusterLease, Drift, Heartbeat, Method, Obse
 from extensions.models.extensions import Extension, HeldByPin
 from extensions.models.history import Audit, Event, EventType
 from extensions.models.hooks import HookRun, HookState
+from extensions.models.images import DigestOrigin, ImageCheck, ImageUse, RunningImage
 from extensions.models.inventory import Health, InventoryItem
 from extensions.models.policies import Approval, Detection, UninstallPolicy
 from extensions.models.registries import Pull, RegistryCredential
@@ -38,6 +39,7 @@ __all__ = [
     "DeliveryState",
     "Destination",
     "Detection",
+    "DigestOrigin",
     "Drift",
     "Event",
     "EventPlacement",
@@ -50,6 +52,8 @@ __all__ = [
     "HeldByPin",
     "HookRun",
     "HookState",
+    "ImageCheck",
+    "ImageUse",
     "InlineBundle",
     "InventoryItem",
     "ListedChart",
@@ -62,6 +66,7 @@ __all__ = [
     "ReviewStatus",
     "Revision",
     "RevisionContent",
+    "RunningImage",
     "ServiceAccount",
     "SignOff",
     "Sink",

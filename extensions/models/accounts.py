@@ -1,6 +1,6 @@
 """The target namespaces and installer accounts that are registered on a cluster, and which belong to whom."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Any, Self
 
 from django.contrib.auth.models import Group, User
@@ -15,6 +15,7 @@ from extensions.models.clusters import Cluster
 from extensions.models.fields import storable
 from extensions.models.policies import Approval
 from extensions.rbac.objects import Account
+from extensions.registry.keys import SigningKey, read_keys
 
 
 class TargetNamespaceQuerySet(models.QuerySet["TargetNamespace"]):
@@ -82,6 +83,7 @@ class ServiceAccount(Record):
         "requires_second_person",
         "trusts_teams",
         "requires_lock",
+        "signing_keys",
     )
 
     cluster = models.ForeignKey(Cluster, models.PROTECT, related_name="service_accounts")
@@ -115,6 +117,13 @@ class ServiceAccount(Record):
         default=False, help_text="Members' new code and configuration need no approval, unless they gain a right."
     )
     requires_lock = models.BooleanField(default=False, db_default=False, help_text="Its extensions must be locked.")
+    signing_keys = ArrayField(
+        models.TextField(),
+        default=list,
+        db_default=[],
+        blank=True,
+        help_text="Public keys in PEM. With any, one of them must have signed each bundle, OCI chart and image.",
+    )
 
     # Bindings outlive an account and apply to the next one of that name, so the name alone proves nothing.
     uid = models.TextField(blank=True, editable=False)
@@ -141,6 +150,15 @@ class ServiceAccount(Record):
     @property
     def account(self) -> Account:
         return Account(self.namespace, self.name)
+
+    @property
+    def public_keys(self) -> list[SigningKey]:
+        return read_keys(self.signing_keys)
+
+    def trusted(self, signatures: Mapping[str, str]) -> dict[str, str]:
+        """Of fingerprints by digest, those whose key it still has."""
+        fingerprints = {key.fingerprint for key in self.public_keys}
+        return {digest: signer for digest, signer in signatures.items() if signer in fingerprints}
 
     @property
     def subject(self) -> Subject:

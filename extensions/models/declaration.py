@@ -260,6 +260,16 @@ FIELDS = (
         help="The part of the config that holds a password. It is encrypted, and never shown again.",
         example="deploymentConfig:\n  env:\n    - {name: PASSWORD, value: …}",
     ),
+    Field(
+        "resolve_digests",
+        {"type": "boolean", "default": False}
+        | {"description": "A revision names each image by the digest that its tag had. Signing keys imply it."},
+        effect=Effect.CODE,
+        label="Images",
+        choices={False: "As they are named", True: "Resolve each to its digest"},
+        help="A tag can move. With digests, the code that was approved is the code that runs. An account that has "
+        "signing keys always resolves them.",
+    ),
     # These two are settings, since the objects stay as they are. It is the grant that changes, and so needs consent.
     Field(
         "locked",

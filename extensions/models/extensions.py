@@ -54,6 +54,7 @@ class Extension(Record, Leasable):
     release_name = models.TextField(default="", db_default="", blank=True)
     sealed_secret_values = models.TextField(default="", db_default="", blank=True, editable=False)
     sealed_secret_config = models.TextField(default="", db_default="", blank=True, editable=False)
+    resolve_digests = models.BooleanField(default=False, db_default=False)
     locked = models.BooleanField(default=False, db_default=False)
     free_paths = models.JSONField(default=list, db_default=[], blank=True)
     drift = models.JSONField()
@@ -183,6 +184,15 @@ class Extension(Record, Leasable):
     @property
     def installed_version(self) -> str | None:
         return self.installed_revision.version if self.installed_revision else None
+
+    @property
+    def is_verified(self) -> bool | None:
+        """Whether the account's keys vouch for what is on the cluster. None where it has no keys."""
+        if not (trusted := {key.fingerprint for key in self.service_account.public_keys}):
+            return None
+        revisions = filter(None, (self.applied_revision, self.installed_revision))  # both run during a rollout
+        signers = [revision.signed_by for revision in revisions]
+        return bool(signers) and all(each is not None and trusted.issuperset(each) for each in signers)
 
     @property
     def next_step(self) -> str:

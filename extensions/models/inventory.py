@@ -36,6 +36,11 @@ class InventoryItem(models.Model):
     health_message = ForeignTextField(blank=True)
     unstored_fields = ForeignJSONField(default=list, blank=True, help_text="What the API server accepted and ignored.")
     keep = models.BooleanField(default=False, db_default=False, help_text="Its chart asks that it is never deleted.")
+    pod_images = ForeignJSONField(
+        null=True,
+        blank=True,
+        help_text="Each container, image and digest of a workload's pods. Null until they are read.",
+    )
     sealed_hook_fields = models.TextField(
         blank=True, default="", db_default="", help_text="What hooks have filled in, for when it has to be made again."
     )

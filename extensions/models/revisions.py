@@ -42,6 +42,7 @@ class Revision(models.Model):
         "masks",
         "generated",
         "inputs",
+        "provenance",
     )
 
     extension = models.ForeignKey("Extension", models.CASCADE, related_name="revisions")
@@ -66,6 +67,12 @@ class Revision(models.Model):
     generated = models.JSONField(default=dict, db_default={}, blank=True, help_text="Each generated value's length.")
     inputs = models.TextField(
         blank=True, default="", db_default="", help_text="A digest of all that its chart was given."
+    )
+    provenance = models.JSONField(
+        default=dict,
+        db_default={},
+        blank=True,
+        help_text="Its tags' `digests`, and by digest the keys of `signatures`.",
     )
     provisional = models.BooleanField(
         default=False, db_default=False, help_text="It was rendered without reading the cluster, and is never applied."
@@ -122,6 +129,12 @@ class Revision(models.Model):
     def ordinary(self) -> list[Manifest]:
         """The objects that stay on the cluster, and are repaired."""
         return [manifest for manifest in self.manifests if not is_hook(manifest)] if self.hooks else self.manifests
+
+    @property
+    def signed_by(self) -> list[str] | None:
+        """The fingerprints of the keys that vouch for it. None where it was not verified."""
+        signatures = self.provenance.get("signatures")
+        return None if signatures is None else sorted(set(signatures.values()))
 
     @property
     def reads(self) -> list[Lookup]:

@@ -97,6 +97,13 @@ class Reason(models.TextChoices):
     INVALID_BUNDLE = "InvalidBundle", Facts(
         State.BLOCKED, Stage.SOURCE, BackOff(60, 300), Notice.WARNING, Trait.QUOTES_BUNDLE,
         "Correct the bundle or the extension's settings.")
+    IMAGE_UNRESOLVED = "ImageUnresolved", Facts(
+        State.BLOCKED, Stage.SOURCE, BackOff(15, 300), Notice.WARNING, Trait.QUOTES_BUNDLE,
+        "Check the image's name, its registry and the credentials. Leastwise keeps trying.")
+    SIGNATURE_UNVERIFIED = "SignatureUnverified", Facts(
+        State.BLOCKED, Stage.SOURCE, BackOff(15, 300), Notice.WARNING, Trait.QUOTES_BUNDLE,
+        "Have it signed with one of the account's keys, or have an administrator add the signer's key. Leastwise "
+        "keeps trying.")
     OUT_OF_BOUNDS = "OutOfBounds", Facts(
         State.BLOCKED, Stage.SOURCE, BackOff(5, 60), Notice.WARNING, Trait.QUOTES_BUNDLE,
         "Have an administrator widen what the account may do, or change the extension.")

@@ -25,6 +25,7 @@ from extensions.models.status import Halt, halt_if, listing
 from extensions.planning.bounds import revision_transgressions
 from extensions.planning.carryover import carried_over
 from extensions.planning.lookups import InstallerReader
+from extensions.planning.provenance import verify_rollback, vouched_for
 from extensions.rbac.bounds import check_size
 from extensions.rbac.interceptions import check_shapes
 from extensions.rbac.lookups import beyond_own_objects
@@ -46,6 +47,8 @@ class Draft:
 
     def __post_init__(self) -> None:
         self.revision.manifests = self.manifests
+        for derived in ("shown", "hooks", "ordinary"):  # from before the images had their digests
+            vars(self.revision).pop(derived, None)
 
     @cached_property
     def digest(self) -> str:
@@ -69,6 +72,22 @@ def draft_revision(
 
     The `installer` answers a chart's lookups. With none, one is made.
     """
+    draft = unverified_draft(extension, choice, discovery, installer)
+    revision = draft.revision
+    if not choice:
+        verify_rollback(extension, revision)
+        return draft
+    revision.image, revision.catalog = choice.image, choice.catalog  # the same files may now come from elsewhere
+    # To have a chart rendered again is judged as a change of its code, so that may move its images too.
+    reads_anew = revision.format == HELM and not extension.planned_generation
+    manifests = vouched_for(extension, revision, _code(extension, choice), reads_anew=reads_anew)
+    return replace(draft, manifests=manifests)
+
+
+def unverified_draft(
+    extension: Extension, choice: Choice | None, discovery: Discovery, installer: InstallerClient | None = None
+) -> Draft:
+    """Before any registry is asked about its images."""
     if not choice:
         pinned = cast(Revision, extension.pinned_revision)
         draft = Draft(Revision(rollback_of=pinned.number, **_content(pinned)), pinned.manifests)
@@ -118,8 +137,22 @@ def _is_up_to_date(extension: Extension, last: Revision, choice: Choice) -> bool
 
 def _inputs(extension: Extension, choice: Choice) -> str:
     rendered_from = (field.name for field in FIELDS if field.effect != Effect.SETTING and field.name != "source")
-    declared = [getattr(extension, name) for name in rendered_from if name != "service_account"]
+    declared = [
+        getattr(extension, name) for name in rendered_from if name not in ("service_account", "resolve_digests")
+    ]
+    if extension.resolve_digests:  # only then, so that what an earlier release stored keeps its digest
+        declared.append("resolve_digests")
     return digest([extension.salt.hex, choice.bundle.digest, str(extension.service_account), declared])
+
+
+def _code(extension: Extension, choice: Choice) -> str:
+    """Tags are read again only when this changes, since only that is judged as new code."""
+    names = (field.name for field in FIELDS if field.effect == Effect.CODE)
+    declared = {name: getattr(extension, name) for name in names if name not in ("source", "service_account")}
+    given = {
+        name: value for name, value in declared.items() if value
+    }  # so that a field of a later release is no change
+    return digest([extension.salt.hex, choice.bundle.digest, str(extension.service_account), given])
 
 
 def _content(revision: Revision) -> dict[str, Any]:

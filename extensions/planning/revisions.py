@@ -67,6 +67,10 @@ def grounds_for_waiting(extension: Extension, *, gains_rights: bool) -> list[str
 def store_revision(extension: Extension, draft: Draft) -> Revision:
     """A new revision, unless the same content is in play already or has been rejected."""
     revision = _known(extension, draft) or _create(extension, judged(extension, draft), draft)
+    if revision.provenance != draft.revision.provenance:  # the same objects, which other keys now vouch for
+        revision.provenance = draft.revision.provenance
+        revision.save(update_fields=["provenance"])
+        _note_signers(extension, revision)
     extension.revisions.filter(decision=Decision.PENDING).exclude(pk=revision.pk).update(decision=Decision.SUPERSEDED)
     return revision
 
@@ -125,4 +129,11 @@ def _create(extension: Extension, revision: Revision, draft: Draft) -> Revision:
     revision.store(draft.manifests)
     message = f"Revision {revision.number} holds {len(draft.manifests)} objects of {revision.title}."
     record(extension.subject, "RevisionCreated", message, actor=revision.created_by)
+    _note_signers(extension, revision)
     return revision
+
+
+def _note_signers(extension: Extension, revision: Revision) -> None:
+    if signers := revision.signed_by:
+        message = f"The signatures of revision {revision.number} are by {', '.join(signers)}."
+        record(extension.subject, "SignaturesVerified", message)

@@ -21,7 +21,8 @@ from extensions.rbac.rules import Permission
 from extensions.reconcile.context import Desired, Pass, check_all
 from extensions.reconcile.drift import is_let_go
 from extensions.reconcile.health import UNSEEN, HealthVerdict, has_probe, judge
-from extensions.reconcile.pods import first_trouble
+from extensions.reconcile.images import record_images, sightings
+from extensions.reconcile.pods import first_trouble, pods_of
 
 # Kubernetes sets one of these as soon as it wants a volume for the claim.
 ASKED_FOR = (
@@ -35,6 +36,7 @@ AWAITS_CONSUMER = HealthVerdict(Health.HEALTHY, "it gets its volume when a pod f
 
 def observe(run: Pass, desired: Desired) -> None:
     check_all(run, desired, (_require_stored, _require_readable, partial(require_health, keys=desired.objects)))
+    record_images(run, desired)
     extension, revision = run.extension, desired.revision
     if (before := extension.installed_revision) == revision:
         return
@@ -53,6 +55,7 @@ def observe(run: Pass, desired: Desired) -> None:
 
 def require_health(run: Pass, desired: Desired, keys: Iterable[ObjectKey]) -> None:
     if ailing := _ailing(run, desired, keys):
+        record_images(run, desired)  # the pass may end here, and a rollout that is stuck has images too
         reason = _reason(run, desired, is_failing=any(item.health == Health.FAILING for item in ailing))
         raise Halt(reason, listing(f"{item}: {item.health_message}" for item in ailing))
 
@@ -113,28 +116,33 @@ def _refreshed(run: Pass, desired: Desired, item: InventoryItem) -> InventoryIte
     """Read the whole object only where its health may have changed. Pods can fail without a change to it."""
     metadata = run.live(item.locator)
     version = metadata["resourceVersion"] if metadata else ""
-    if version == item.resource_version and item.health == Health.HEALTHY:
+    is_workload = pod_template(desired.objects[item.key]) is not None
+    is_unread = is_workload and item.pod_images is None
+    if version == item.resource_version and item.health == Health.HEALTHY and not is_unread:
         return item
+    pods: list[Manifest] = []
     if metadata and not has_probe(item.key):
         verdict = judge(item.key, {"metadata": metadata})
     elif live := run.installer.get(item.locator):
         # `version` stays the one that was checked for drift, or the watcher could miss an edit.
-        verdict = _with_pods(run, live, assess(run, desired.objects[item.key], live))
+        verdict = assess(run, desired.objects[item.key], live)
+        if verdict != UNSEEN and "deletionTimestamp" not in live["metadata"]:
+            pods = pods_of(run.installer, live)
+            verdict = _with_pods(run, live, pods, verdict)
     else:
         verdict = HealthVerdict(Health.FAILING, "it does not exist")
 
-    if (version, *verdict) != (item.resource_version, item.health, item.health_message):
-        item.resource_version, item.health, item.health_message = version, *verdict
+    seen = sightings(run, pods) if is_workload else None
+    if (version, *verdict, seen) != (item.resource_version, item.health, item.health_message, item.pod_images):
+        item.resource_version, item.health, item.health_message, item.pod_images = version, *verdict, seen
         with run.lease.holding():
-            item.save(update_fields=["resource_version", "health", "health_message"])
+            item.save(update_fields=["resource_version", "health", "health_message", "pod_images"])
     return item
 
 
-def _with_pods(run: Pass, live: Manifest, verdict: HealthVerdict) -> HealthVerdict:
+def _with_pods(run: Pass, live: Manifest, pods: list[Manifest], verdict: HealthVerdict) -> HealthVerdict:
     """Even a healthy verdict is checked, since a container in a crash loop can be ready between two crashes."""
-    if verdict == UNSEEN or "deletionTimestamp" in live["metadata"]:
-        return verdict
-    if not (trouble := first_trouble(run.installer, live)):
+    if not (trouble := first_trouble(live, pods)):
         return verdict
     said = run.redacted(str(trouble))
     if not trouble.is_early:

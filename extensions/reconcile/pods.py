@@ -18,16 +18,16 @@ REVISION = "controller-revision-hash"
 
 def pod_trouble(installer: InstallerClient, workload: Manifest) -> str:
     """The first trouble found. Empty where there is none, or where the installer may not list pods."""
-    trouble = first_trouble(installer, workload)
+    trouble = first_trouble(workload, pods_of(installer, workload))
     return str(trouble) if trouble and not trouble.is_early else ""
 
 
-def first_trouble(installer: InstallerClient, workload: Manifest) -> Trouble | None:
+def first_trouble(workload: Manifest, pods: list[Manifest]) -> Trouble | None:
     if not pod_template(workload):
         return None
     found = (
         trouble._replace(cause=f"pod {pod['metadata']['name']}: {trouble.cause}")
-        for pod in pods_of(installer, workload)
+        for pod in pods
         if not has_ended(pod) or _has_given_up(workload)  # or else its controller makes another
         for trouble in _troubles_in(workload, pod)
     )

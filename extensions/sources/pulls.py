@@ -11,7 +11,7 @@ from django.utils import timezone
 from extensions.errors import InputError
 from extensions.jobs.wake import wake_one
 from extensions.models import Bundle, Extension, Pull, Reason, RegistryCredential
-from extensions.models.jobs import jittered
+from extensions.models.jobs import Job, jittered
 from extensions.models.status import Halt, listing
 from extensions.registry.references import parse_reference
 
@@ -52,7 +52,7 @@ def finished_pull(
         if extension and extension.pk:
             pull.waiting.add(extension)
         has_failed = _is_since(pull.failed_at, since)
-        _schedule(pull, pull.failed_at + pull.back_off if has_failed and pull.failed_at else timezone.now())
+        schedule(pull, pull.failed_at + pull.back_off if has_failed and pull.failed_at else timezone.now())
     raise Halt(Reason(pull.reason), pull.problem) if has_failed else PullPending(pull)
 
 
@@ -83,7 +83,7 @@ def follow(seen: Pull, extension: Extension) -> None:
             extension.followed_pulls.set([pull])
             if not is_current(pull):
                 Pull.objects.filter(pk=pull.pk).update(pulled_at=None)  # or it would now pass for polled
-            _schedule(pull, pull.pulled_at + jittered(Pull.POLL_SECONDS) if pull.pulled_at else timezone.now())
+            schedule(pull, pull.pulled_at + jittered(Pull.POLL_SECONDS) if pull.pulled_at else timezone.now())
     if not pull or (pull.pulled_at, pull.failed_at) != (seen.pulled_at, seen.failed_at):
         wake_one(extension.pk)
 
@@ -92,9 +92,9 @@ def _is_since(moment: datetime | None, declared_at: datetime | None) -> bool:
     return moment is not None and (declared_at is None or moment >= declared_at)
 
 
-def _schedule(pull: Pull, due_at: datetime) -> None:
+def schedule(job: Job, due_at: datetime) -> None:
     """Each attempt is asked for anew, so retries end when nobody wants the image any more."""
-    if pull.leased_until or (pull.due_at and pull.due_at <= due_at):
+    if job.leased_until or (job.due_at and job.due_at <= due_at):
         return
-    pull.due_at, pull.sent_at = due_at, None  # the sweep sends it, when its host has a place
-    pull.save(update_fields=("due_at", "sent_at"))
+    job.due_at, job.sent_at = due_at, None  # the sweep sends it, when its host has a place
+    job.save(update_fields=("due_at", "sent_at"))

@@ -21,6 +21,7 @@ from extensions.models import (
     Event,
     EventProblem,
     Extension,
+    ImageCheck,
     Pull,
     Revision,
     Survey,
@@ -54,6 +55,7 @@ def _expired() -> list[QuerySet[Any]]:
         Audit.objects.filter(_replaced(Audit.objects.all(), evidence)),
         _surveys(evidence),
         _revisions(routine, evidence),
+        _checks(_days_ago(1)),
         _pulls(stored),
         _bundles(stored),
     ]
@@ -91,6 +93,11 @@ def _revisions(routine: datetime, evidence: datetime) -> QuerySet[Revision]:
         # Like an audit, a person's decision holds until the next revision.
         Exists(newer.filter(created_at__lt=evidence)) | (by_nobody & Q(created_at__lt=routine)),
     )
+
+
+def _checks(before: datetime) -> QuerySet[ImageCheck]:
+    """A revision keeps what they found."""
+    return ImageCheck.objects.filter(due_at=None, leased_until=None, checked_at__lt=before)
 
 
 def _pulls(before: datetime) -> QuerySet[Pull]:

@@ -19,6 +19,7 @@ from extensions.web.views import (
     findings,
     history,
     hooks,
+    images,
     lifecycle,
     overview,
     packages,
@@ -85,6 +86,8 @@ routes: list[URLPattern | URLResolver] = [
     path("attention/<slug:kind>/", overview.attention, name="overview-attention"),
     path("versions/", overview.versions, name="overview-versions"),
     path("extensions/", extensions.index, name="extensions"),
+    path("images/", images.index, name="images"),
+    path("images/csv/", images.export, name="images-csv"),
     path("install/", declaring.install, name="extension-install"),
     path("clusters/", clusters.index, name="clusters"),
     path("add-cluster/", clusters.add, name="cluster-add"),  # not under clusters/, where `add` could be a name

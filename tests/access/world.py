@@ -61,6 +61,7 @@ class World:
         extension = operator.run_pass()
         store_audit(extension, extension.proposed_revision, Findings((), ()))
         InventoryItem.objects.create(extension=extension, cluster=cluster, kind="Secret", name="key")
+        extension.running_images.create(kind="Pod", workload=operator.name, use="container", image=operator.name)
         extension.drifts.create(kind="Secret", name="key", deleted=True)
         extension.observations.create(kind="Secret", method="named")
         cluster.event_problems.create(namespace=operator.namespace, username=cluster.identity, message="Forbidden")

@@ -95,6 +95,7 @@ GROWERS = {
     f"{EXTENSION}objects/": another(m.InventoryItem, "name"),
     f"{EXTENSION}hooks/": another(m.HookRun, "event"),
     f"{EXTENSION}revisions/": revision,
+    "images/": another(m.RunningImage, "workload"),
     "freezes/": lambda: clone(first(m.Freeze), cluster=clone(first(m.Cluster), name=unique())),
     "events/": another(m.Event),
     "sinks/": another(m.Sink, "name"),

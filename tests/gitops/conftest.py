@@ -28,7 +28,7 @@ def leastwise(db, monkeypatch):
     def run(user, *arguments, status=0, stdin=None):
         if user not in apis:
             apis[user] = Api.of(user)
-        for module in ("declarations", "export"):
+        for module in ("declarations", "export", "get"):
             monkeypatch.setattr(f"controlplane.cli.{module}.connect", lambda: client_of(user))
         result = CliRunner().invoke(main, list(map(str, arguments)), stdin, catch_exceptions=False)
         assert result.exit_code == status, result.output

@@ -4,7 +4,7 @@ import pytest
 from django.utils import timezone
 
 from extensions.actions.revisions import previous_revision
-from extensions.models import AccountReview, Bundle, Event, Extension, Pull, Revision, SignOff, Survey
+from extensions.models import AccountReview, Bundle, Event, Extension, ImageCheck, Pull, Revision, SignOff, Survey
 from extensions.watcher.retention import IN_PLAY, expire_history
 
 
@@ -73,6 +73,14 @@ def test_replaced_surveys_go_unless_signed_off(operator):
 
     assert expire_history() == 1
     assert set(Survey.objects.all()) == {signed, last_that_read, blind}
+
+
+def test_a_check_of_images_goes_after_a_day_unless_it_is_due(db):
+    ImageCheck.objects.create(key="old", checked_at=ago(2))
+    ImageCheck.objects.create(key="fresh", checked_at=ago(0))
+    ImageCheck.objects.create(key="due", checked_at=ago(2), due_at=ago(0))
+    expire_history()
+    assert set(ImageCheck.objects.values_list("key", flat=True)) == {"fresh", "due"}
 
 
 def test_bundles_and_pulls_go_once_nothing_uses_them(extension):

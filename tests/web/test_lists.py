@@ -60,6 +60,7 @@ def add_rows(world, numbers):
         for model in (models.Catalog, models.CatalogPackage, models.RegistryCredential, models.InventoryItem):
             twin(first(model), name=name)
         twin(first(models.Drift), name=name)
+        twin(first(models.RunningImage), extension=another)
         twin(first(models.ListedChart), repository=twin(first(models.ChartRepository), name=name))
         twin(first(models.HookRun), position=number)
 

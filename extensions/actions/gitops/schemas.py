@@ -66,6 +66,7 @@ ACCOUNT = fields(
     requires_second_person=FLAG,
     trusts_teams=FLAG,
     requires_lock=FLAG,
+    signing_keys={"type": "array", "items": TEXT, "default": []},
 )
 CREDENTIAL = fields(
     team=BLANK,

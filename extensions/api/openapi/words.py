@@ -24,7 +24,7 @@ TAGS = {
 # The first of these words that a route holds decides its tag.
 TAGGED_WORDS = {
     "Revisions": ("revisions", "approvals"),
-    "Extensions": ("extensions", "grants"),
+    "Extensions": ("extensions", "grants", "images"),
     "Accounts": ("service-accounts", "reviews", "secret-readers"),
     "Clusters": ("clusters", "cluster-identity", "freezes"),
     "Sources": ("catalogs", "packages", "chart-repositories", "charts", "bundles", "registry-credentials"),
@@ -41,7 +41,11 @@ SUMMARIES = {
     "partial_update": "Change one {one}",
     "destroy": "Delete one {one}",
 }
-NOUNS = {"group": "team", "inventory item": "owned object"}  # where a model's own name would mislead
+NOUNS = {
+    "group": "team",
+    "inventory item": "owned object",
+    "running image": "image",
+}  # where a model's own name would mislead
 
 # For each status: when it is given, and a message as an example.
 ERRORS = {

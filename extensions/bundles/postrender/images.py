@@ -66,8 +66,9 @@ def change_own_image(container: dict[str, Any], change: Change, field: str = "im
 def change_related_images(container: dict[str, Any], change: Change) -> None:
     for entry in container.get("env") or ():
         if isinstance(value := entry.get("value"), str) and value:
-            is_image = entry["name"].startswith(RELATED_IMAGE) and "," not in value
-            entry["value"] = change(value) if is_image else _changed_text(value, entry["name"], change)
+            name = entry.get("name") or ""
+            is_image = name.startswith(RELATED_IMAGE) and "," not in value
+            entry["value"] = change(value) if is_image else _changed_text(value, name, change)
     for field in ("command", "args"):
         if isinstance(words := container.get(field), list):
             flags = ["", *(word if str(word).startswith("-") and "=" not in str(word) else "" for word in words)]

@@ -6,6 +6,7 @@ from django import forms
 from django.core.exceptions import ValidationError
 
 from extensions.models import Approval, Cluster, EventPlacement, Freeze
+from extensions.registry.keys import split_keys
 from extensions.web.forms.fields import VERBATIM, CredentialArea, NamesField, name_input, teams_field
 
 MAX_KUBECONFIG_BYTES = 1024 * 1024
@@ -60,6 +61,17 @@ class NamespaceForm(forms.Form):
     name = forms.CharField(widget=name_input(), help_text="It need not exist yet: an extension's grant creates it.")
 
 
+class KeysField(forms.Field):
+    """PEM blocks, one after the other."""
+
+    def prepare_value(self, value: Any) -> Any:
+        text = "".join(value) if isinstance(value, list) else value
+        return "" if text and "PRIVATE KEY" in text else text  # one that was pasted by mistake is not sent back
+
+    def to_python(self, value: Any) -> list[str]:
+        return split_keys(forms.CharField(required=False).clean(value))
+
+
 class AccountSettingsForm(forms.Form):
     teams = teams_field("Teams", "Who may install with it, besides the cluster's administrators.")
     namespaces = forms.Field()
@@ -92,6 +104,12 @@ class AccountSettingsForm(forms.Form):
         label="Demand a lock",
         required=False,
         help_text="Its extensions must be locked. Those that it has are locked now, and each needs a new grant.",
+    )
+    signing_keys = KeysField(
+        required=False,
+        widget=forms.Textarea(VERBATIM | {"rows": "5"}),
+        help_text="Public keys, as in cosign.pub. With any, one of them must have signed each bundle, OCI chart and "
+        "image. Its extensions are verified now, and those that name images by tag get a revision with digests.",
     )
 
     def __init__(self, *, cluster: Cluster, **options: Any) -> None:
