@@ -6,6 +6,7 @@ The signatures of `render`, `grant` and `review` are offered to other programs. 
 import re
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 from os import PathLike
 from pathlib import Path
@@ -51,6 +52,7 @@ def render(
     watch_namespaces: Iterable[str] = (),
     config: Config | None = None,
     locked: bool = False,
+    resolve_digests: bool = False,
     on_warning: OnWarning = warnings.warn,
     read: Reader = read_path,
     **chart: Unpack[ChartSettings],
@@ -60,7 +62,7 @@ def render(
     `locked` gives them as a lock approves them, with Leastwise's marks.
     """
     loaded, options = load(read(Path(bundle)), namespace, name, watch_namespaces, config, **chart)
-    objects = render_loaded(loaded, options, on_warning).objects
+    objects = render_loaded(loaded, options, on_warning, resolve_digests=resolve_digests).objects
     if locked:
         from extensions.manifests.live.sending import as_sent
 
@@ -83,6 +85,7 @@ def grant(
     rbac_only: bool = False,
     locked: bool = False,
     free_paths: FreePaths = (),
+    resolve_digests: bool = False,
     on_summary: Callable[[dict[str, Any]], object] = lambda summary: None,
     on_warning: OnWarning = warnings.warn,
     read: Reader = read_path,
@@ -104,7 +107,7 @@ def grant(
     account = Account.parse(service_account, namespace)
     loaded, options = load(read(Path(bundle)), namespace, name, watch_namespaces, config, **chart)
     bundles = [loaded, *([load_bundle(read(Path(previous)))] if previous else [])]
-    renders = [render_loaded(each, options, on_warning) for each in bundles]
+    renders = [render_loaded(each, options, on_warning, resolve_digests=resolve_digests) for each in bundles]
     covered = [rendered.objects for rendered in renders]
     for objects in covered:
         check_size(objects)
@@ -209,10 +212,18 @@ def _api(name: str) -> Api:
     return group, version, kind
 
 
-def render_loaded(bundle: LoadedBundle, options: RenderOptions, on_warning: OnWarning) -> Rendered:
+def render_loaded(
+    bundle: LoadedBundle, options: RenderOptions, on_warning: OnWarning, *, resolve_digests: bool = False
+) -> Rendered:
     rendered = render_bundle(bundle, options)
     for warning in rendered.warnings:
         on_warning(warning)
     for lookup in rendered.lookups:
         on_warning(f"The chart looks up {lookup}. With no cluster to ask, it has found nothing.")
-    return rendered
+    if not resolve_digests:
+        return rendered
+    from controlplane.cli.images import own_access
+    from extensions.ingest.digests import with_digests  # slow to import
+
+    with own_access() as access:
+        return replace(rendered, objects=with_digests(rendered.objects, access))

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import click
 
 from controlplane import offline
-from controlplane.cli.images import is_image, pull
+from controlplane.cli.images import allow_loopback, is_image, pull
 from controlplane.cli.terminal import output_option
 from extensions.bundles.config import check_config
 from extensions.bundles.files import Files, read_path
@@ -90,6 +90,20 @@ free_path_option = click.option(
 )
 
 
+def _reaching_registries(ctx: click.Context, param: click.Parameter, is_asked_for: bool) -> bool:
+    if is_asked_for:
+        allow_loopback()
+    return is_asked_for
+
+
+digests_option = click.option(
+    "--resolve-digests",
+    is_flag=True,
+    callback=_reaching_registries,
+    help="Name each image by the digest that its tag has now. It asks the registries, with your Docker logins.",
+)
+
+
 def chart_options(command: Command) -> Command:
     """Adds a parameter for each of `offline.ChartSettings`."""
     return reduce(lambda decorated, option: option(decorated), reversed(_CHART_OPTIONS), command)
@@ -151,6 +165,7 @@ def read_config(path: Path) -> dict[str, Any]:
 @output_option("yaml", "json")
 @chart_options
 @locked_option
+@digests_option
 def render(bundle: Path, config: Path | None, output: str, **options: Any) -> None:
     """Print the objects that installing BUNDLE creates.
 
@@ -170,6 +185,7 @@ def render(bundle: Path, config: Path | None, output: str, **options: Any) -> No
 @chart_options
 @locked_option
 @free_path_option
+@digests_option
 @click.option("--service-account", required=True, metavar="NAME", help="The installer, as NAME or NAMESPACE/NAME.")
 @click.option("--control-plane", default="", metavar="USER", help="Let this user impersonate the installer.")
 @click.option(
