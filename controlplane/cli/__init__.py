@@ -18,7 +18,7 @@ SECTIONS = {
     "Review accounts": ("survey", "sign-off", "accept"),
     "Deploy": ("web", "worker", "watcher", "migrate"),
     "Maintain": ("doctor", "backup", "restore", "rotate-key"),
-    "Without a server": ("render", "grant", "review", "resolve", "from-olm", "import"),
+    "Without a server": ("render", "grant", "verify-grant", "review", "resolve", "from-olm", "import"),
 }
 COMMANDS = tuple(name for names in SECTIONS.values() for name in names)
 

@@ -1,7 +1,7 @@
 """Gathers the declarations of files, folders and standard input. What is unquoted stays text for the server."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
@@ -23,8 +23,11 @@ class _File(NamedTuple):
     problems: tuple[str, ...] = ()
 
 
-def gather(paths: Iterable[Path], stdin: IO[bytes]) -> list[Placed]:
-    """Every document after its place, with the files that it names put in. All problems are raised together."""
+def gather(paths: Iterable[Path], stdin: IO[bytes], kinds: Collection[str] | None = None) -> list[Placed]:
+    """Every document after its place, with the files that it names put in. All problems are raised together.
+
+    With `kinds`, the files of no other kind are read, so a pipeline need not have a cluster's kubeconfig.
+    """
     paths = list(paths)
     distinct = {_real(file): file for path in paths for file in _files_at(path)}
     files = [_read(path, stdin) for path in distinct.values()]
@@ -34,7 +37,8 @@ def gather(paths: Iterable[Path], stdin: IO[bytes]) -> list[Placed]:
         problems += file.problems
         for place, document in file.documents:
             try:
-                embed(document, file.path.parent)
+                if kinds is None or str(document.get("kind")) in kinds:
+                    embed(document, file.path.parent)
                 check_numbers(document)
             except InputError as error:
                 problems += [f"{place}: {problem}" for problem in error.problems]
