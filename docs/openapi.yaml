@@ -1590,6 +1590,11 @@ paths:
                       explanation: []
                     pinned_revision: null
                     paused_by: ""
+                    lock:
+                      state: Unlocked
+                      message: ""
+                      since: null
+                    verified: null
                     observed_generation: 1
                     reconciled_at: '2026-03-02T09:30:00Z'
                     conditions: []
@@ -1684,6 +1689,11 @@ paths:
                     explanation: []
                   pinned_revision: null
                   paused_by: ""
+                  lock:
+                    state: Unlocked
+                    message: ""
+                    since: null
+                  verified: null
                   observed_generation: 1
                   reconciled_at: '2026-03-02T09:30:00Z'
                   conditions: []
@@ -1805,6 +1815,11 @@ paths:
                     explanation: []
                   pinned_revision: null
                   paused_by: ""
+                  lock:
+                    state: Unlocked
+                    message: ""
+                    since: null
+                  verified: null
                   observed_generation: 1
                   reconciled_at: '2026-03-02T09:30:00Z'
                   conditions: []
@@ -1863,6 +1878,11 @@ paths:
                     explanation: []
                   pinned_revision: null
                   paused_by: ""
+                  lock:
+                    state: Unlocked
+                    message: ""
+                    since: null
+                  verified: null
                   observed_generation: 1
                   reconciled_at: '2026-03-02T09:30:00Z'
                   conditions: []
@@ -1989,6 +2009,11 @@ paths:
                     explanation: []
                   pinned_revision: null
                   paused_by: ""
+                  lock:
+                    state: Unlocked
+                    message: ""
+                    since: null
+                  verified: null
                   observed_generation: 1
                   reconciled_at: '2026-03-02T09:30:00Z'
                   conditions: []
@@ -2106,6 +2131,11 @@ paths:
                     explanation: []
                   pinned_revision: null
                   paused_by: ""
+                  lock:
+                    state: Unlocked
+                    message: ""
+                    since: null
+                  verified: null
                   observed_generation: 1
                   reconciled_at: '2026-03-02T09:30:00Z'
                   conditions: []
@@ -2534,6 +2564,47 @@ paths:
           $ref: '#/components/responses/500'
         "503":
           $ref: '#/components/responses/503'
+  /api/v1/clusters/{cluster}/extensions/{name}/lock/:
+    get:
+      operationId: extensions_lock
+      description: Whether it is locked, what its grant allows and changes, and the command that applies that grant.
+      summary: Whether it is locked, what its grant allows and changes, and the command that applies that grant
+      parameters:
+      - name: cluster
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      tags:
+      - Extensions
+      security:
+      - bearer: []
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Lock'
+          description: OK
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "404":
+          $ref: '#/components/responses/404'
+        "406":
+          $ref: '#/components/responses/406'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
   /api/v1/clusters/{cluster}/extensions/{name}/manifests/:
     get:
       operationId: extensions_manifests
@@ -2816,6 +2887,11 @@ paths:
                     explanation: []
                   pinned_revision: null
                   paused_by: ""
+                  lock:
+                    state: Unlocked
+                    message: ""
+                    since: null
+                  verified: null
                   observed_generation: 1
                   reconciled_at: '2026-03-02T09:30:00Z'
                   conditions: []
@@ -3003,6 +3079,11 @@ paths:
                     explanation: []
                   pinned_revision: null
                   paused_by: ""
+                  lock:
+                    state: Unlocked
+                    message: ""
+                    since: null
+                  verified: null
                   observed_generation: 1
                   reconciled_at: '2026-03-02T09:30:00Z'
                   conditions: []
@@ -3095,6 +3176,11 @@ paths:
                     explanation: []
                   pinned_revision: null
                   paused_by: ""
+                  lock:
+                    state: Unlocked
+                    message: ""
+                    since: null
+                  verified: null
                   observed_generation: 1
                   reconciled_at: '2026-03-02T09:30:00Z'
                   conditions: []
@@ -3238,6 +3324,11 @@ paths:
                     explanation: []
                   pinned_revision: null
                   paused_by: ""
+                  lock:
+                    state: Unlocked
+                    message: ""
+                    since: null
+                  verified: null
                   observed_generation: 1
                   reconciled_at: '2026-03-02T09:30:00Z'
                   conditions: []
@@ -3330,6 +3421,11 @@ paths:
                     explanation: []
                   pinned_revision: null
                   paused_by: ""
+                  lock:
+                    state: Unlocked
+                    message: ""
+                    since: null
+                  verified: null
                   observed_generation: 1
                   reconciled_at: '2026-03-02T09:30:00Z'
                   conditions: []
@@ -3895,6 +3991,11 @@ paths:
                     explanation: []
                   pinned_revision: null
                   paused_by: ""
+                  lock:
+                    state: Unlocked
+                    message: ""
+                    since: null
+                  verified: null
                   observed_generation: 1
                   reconciled_at: '2026-03-02T09:30:00Z'
                   conditions: []
@@ -5389,6 +5490,11 @@ paths:
                       explanation: []
                     pinned_revision: null
                     paused_by: ""
+                    lock:
+                      state: Unlocked
+                      message: ""
+                      since: null
+                    verified: null
                     observed_generation: 1
                     reconciled_at: '2026-03-02T09:30:00Z'
                     conditions: []
@@ -9096,6 +9202,49 @@ components:
       required:
       - note
       additionalProperties: false
+    Lock:
+      type: object
+      properties:
+        state:
+          enum:
+          - Unlocked
+          - Pending
+          - Open
+          - Locked
+          type: string
+          description: Only `Locked` says that the cluster was seen to enforce it, and that nothing leads past it.
+        message:
+          type: string
+        since:
+          type: string
+          format: date-time
+          nullable: true
+        grant:
+          allOf:
+          - $ref: '#/components/schemas/LockSummary'
+          nullable: true
+          description: Null where no grant with a lock is on offer.
+        command:
+          type: string
+          description: Applies the grant, the lock first. Empty where there is no grant.
+        force:
+          type: boolean
+          description: False where the grant's roles may be someone else's.
+        rebound:
+          type: array
+          items:
+            type: object
+            additionalProperties:
+              type: string
+          description: The `group`, `kind`, `namespace` and `name` of each binding to delete first, as its role changes.
+      required:
+      - state
+      - message
+      - since
+      - grant
+      - command
+      - force
+      - rebound
     LockStatus:
       type: object
       properties:
@@ -11859,6 +12008,10 @@ components:
           allOf:
           - $ref: '#/components/schemas/LockStatus'
           readOnly: true
+        verified:
+          type: boolean
+          nullable: true
+          description: Whether its account's keys have signed what runs, if it has any.
         secret_keys:
           type: object
           additionalProperties:
@@ -11914,6 +12067,7 @@ components:
       - pinned_revision
       - paused_by
       - lock
+      - verified
       - secret_keys
       - observed_generation
       - reconciled_at
@@ -12141,6 +12295,96 @@ components:
         amounts_to_admin:
           type: boolean
         theft:
+          type: object
+          properties:
+            now:
+              type: object
+              properties:
+                amounts_to_admin:
+                  type: boolean
+                risks:
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      code:
+                        type: string
+                      severity:
+                        type: string
+                        enum:
+                        - low
+                        - medium
+                        - high
+                        - critical
+                      title:
+                        type: string
+                    required:
+                    - code
+                    - severity
+                    - title
+              required:
+              - amounts_to_admin
+              - risks
+            unlocked:
+              type: object
+              properties:
+                amounts_to_admin:
+                  type: boolean
+                risks:
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      code:
+                        type: string
+                      severity:
+                        type: string
+                        enum:
+                        - low
+                        - medium
+                        - high
+                        - critical
+                      title:
+                        type: string
+                    required:
+                    - code
+                    - severity
+                    - title
+              required:
+              - amounts_to_admin
+              - risks
+            locked:
+              type: object
+              properties:
+                amounts_to_admin:
+                  type: boolean
+                risks:
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      code:
+                        type: string
+                      severity:
+                        type: string
+                        enum:
+                        - low
+                        - medium
+                        - high
+                        - critical
+                      title:
+                        type: string
+                    required:
+                    - code
+                    - severity
+                    - title
+              required:
+              - amounts_to_admin
+              - risks
+            obstacles:
+              type: array
+              items:
+                type: string
           description: 'What a thief could do: `now`, `unlocked` and `locked`.'
         caveats:
           type: array

@@ -11,6 +11,7 @@ from controlplane.cli.analyses import ANALYSES
 from controlplane.cli.completion import names_of
 from controlplane.cli.finding import RemoteExtension, find, path_of, rows_of, the_cluster
 from controlplane.cli.kinds import KINDS, KindChoice, ResourceKind
+from controlplane.cli.locks import explain_locks, print_command
 from controlplane.cli.options import cluster_option, since_option, timeout_option
 from controlplane.cli.output import Columns, Row, note, print_data, print_documents, say, table
 from controlplane.cli.remote import Client, connect
@@ -28,7 +29,7 @@ OPTIONS = {name: kind.filters for name, kind in KINDS.items()} | dict.fromkeys(A
 @click.argument("kind", type=KindChoice(list(OPTIONS)), metavar="KIND")
 @click.argument("name", required=False, shell_complete=names_of())
 @cluster_option
-@output_option("text", "json", "yaml", "name")
+@output_option("text", "json", "yaml", "name", "sh")
 @click.option("--limit", type=click.IntRange(1), metavar="N", help="At most this many rows.")
 @click.option("-n", "--namespace", help="Extensions in this namespace.")
 @click.option("--package", help="Extensions or approvals of this package.")
@@ -65,17 +66,30 @@ def get(
     leastwise get revisions greeter -o yaml
     leastwise get grant greeter | kubectl apply --server-side --force-conflicts \\
         --field-manager=leastwise-grant-greeter -f -
+    leastwise get grant greeter -o sh | sh
     """
     query = {option: value for option, value in options.items() if value}
     if strays := sorted(set(query) - set(OPTIONS[kind])):
         raise click.UsageError(f"--{strays[0].replace('_', '-')} does not apply to {kind}.")
     if output == "name" and (kind not in KINDS or KINDS[kind].only_listed or KINDS[kind].named is not KINDS[kind]):
         raise click.UsageError(f"-o name does not apply to {kind}.")
+    if output == "sh" and (kind != "grant" or query.keys() - {"partial"}):
+        raise click.UsageError("-o sh applies only to a whole grant.")
     if folder := query.pop("output_dir", None):
         if "missing_only" in query:
             raise click.UsageError("--output-dir replaces a whole grant, so it does not go with --missing-only.")
-        written = write_grants(_manifests(kind, name, cluster, query, timeout)["items"], folder)
-        say("\n".join(map(str, written)))
+        grant = _manifests(kind, name, cluster, query, timeout)["items"]
+        explain_locks(grant, cluster)
+        say("\n".join(map(str, write_grants(grant, folder))))
+    elif kind == "grant":
+        grant = _manifests(kind, name, cluster, query, timeout)
+        locks = explain_locks(grant["items"], cluster)
+        if output == "sh" and grant["items"]:
+            print_command(grant["items"], locks, name)
+            return
+        if locks:
+            note("A lock must be in force before the rest is applied. The command that -o sh prints sees to that.")
+        _print_manifests(grant, output)
     elif kind in DOCUMENTS:
         _print_manifests(_manifests(kind, name, cluster, query, timeout), output)
     elif kind in ANALYSES:

@@ -27,13 +27,16 @@ from extensions.models.status import listing
 from extensions.planning.grants import (
     grant_for,
     grant_summary,
+    may_overwrite,
     missing_grant,
     paste_command,
     pending_grants,
+    rebound,
     unplanned,
     why_unplanned,
 )
 from extensions.planning.locks import lock_status
+from extensions.planning.plans import named
 
 WITH_MICROSECONDS = "%Y-%m-%dT%H:%M:%S.%fZ"  # two passes within a second must differ
 
@@ -50,6 +53,11 @@ class StatusSerializer(serializers.ModelSerializer[Extension]):
     )
     next_step = serializers.CharField()
     lock = serializers.SerializerMethodField()
+    verified = serializers.BooleanField(
+        source="is_verified",
+        allow_null=True,
+        help_text="Whether its account's keys have signed what runs, if it has any.",
+    )
     installed_version = serializers.CharField(allow_null=True)
     pinned_revision = serializers.IntegerField(source="pinned_revision.number", allow_null=True)
     reconciled_at = serializers.DateTimeField(format=WITH_MICROSECONDS, allow_null=True)
@@ -68,6 +76,7 @@ class StatusSerializer(serializers.ModelSerializer[Extension]):
             "pinned_revision",
             "paused_by",
             "lock",
+            "verified",
             "secret_keys",
             "observed_generation",
             "reconciled_at",
@@ -160,7 +169,7 @@ class PassQuery(serializers.Serializer[Any]):
 
 class Extensions(ListModelMixin, View[Extension]):
     queryset = Extension.objects.select_related(
-        "cluster", "service_account", "bundle", "installed_revision", "pinned_revision"
+        "cluster", "service_account", "bundle", "applied_revision", "installed_revision", "pinned_revision"
     )
     serializer_class = ExtensionSerializer
     filterset_class = ExtensionFilter
@@ -250,7 +259,8 @@ class Extensions(ListModelMixin, View[Extension]):
         """Whether it is locked, what its grant allows and changes, and the command that applies that grant."""
         extension = self.get_object()
         command = paste_command(extension, grant) if (grant := grant_for(extension)) else ""
-        return Response(lock_status(extension)._asdict() | {"grant": grant_summary(extension), "command": command})
+        applying = {"command": command, "force": may_overwrite(extension), "rebound": [*map(named, rebound(extension))]}
+        return Response(lock_status(extension)._asdict() | {"grant": grant_summary(extension)} | applying)
 
     @extend_schema(parameters=[GrantsQuery])
     def grants(self, request: Request, **route: Any) -> Response:

@@ -33,3 +33,8 @@ class LockSummarySerializer(serializers.Serializer[Any]):
 class LockSerializer(LockStatusSerializer):
     grant = LockSummarySerializer(allow_null=True, help_text="Null where no grant with a lock is on offer.")
     command = serializers.CharField(help_text="Applies the grant, the lock first. Empty where there is no grant.")
+    force = serializers.BooleanField(help_text="False where the grant's roles may be someone else's.")
+    rebound = serializers.ListField(
+        child=serializers.DictField(child=serializers.CharField(allow_blank=True)),
+        help_text="The `group`, `kind`, `namespace` and `name` of each binding to delete first, as its role changes.",
+    )

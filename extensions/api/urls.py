@@ -76,6 +76,7 @@ urlpatterns = [
     path("extensions/", Extensions.as_view(LIST)),
     path(f"{CLUSTER}extensions/", Extensions.as_view(LIST)),
     path(EXTENSION, Extensions.as_view(EDIT | {"put": "update"})),
+    path(f"{EXTENSION}lock/", Extensions.as_view({"get": "lock"})),
     path(f"{EXTENSION}grant/", Extensions.as_view({"get": "grant"}, **AS_MANIFESTS)),
     path(f"{EXTENSION}manifests/", Extensions.as_view({"get": "manifests"}, **AS_MANIFESTS)),
     path(f"{EXTENSION}reconcile/", Extensions.as_view({"post": "reconcile"})),

@@ -1,10 +1,10 @@
 """The shell command that applies a grant. With a lock in it, no right is given before the lock is in force."""
 
 import shlex
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from extensions.locks.policy import IN_FORCE, LOCK_LABEL, POLICY, is_lock, probe_of
-from extensions.manifests.objects import Manifest
+from extensions.manifests.objects import Manifest, ObjectKey
 from extensions.manifests.yaml import write_documents
 from extensions.rbac.grant import GRANT_LABEL, field_manager
 
@@ -48,6 +48,13 @@ def file_command(
     locking = f"probes=$({apply_command(manager, file, kubectl)} \\\n  {selecting}) || exit\n"
     rest = f"{apply_command(manager, file, kubectl, force=force)}\n"
     return _in_steps(locking + _waiting("$probes", kubectl), first, rest)
+
+
+def deletions(bindings: Iterable[ObjectKey], kubectl: str = "kubectl") -> Iterator[str]:
+    """A binding cannot be given another role, so it has to go before its successor is applied."""
+    for key in bindings:
+        kind, where = ("rolebinding", [f"--namespace={key.namespace}"]) if key.namespace else ("clusterrolebinding", [])
+        yield f"{kubectl} delete {shlex.join(['--ignore-not-found', *where, '--', kind, key.name])}"
 
 
 def _in_steps(locking: str, first: Iterable[str], rest: str) -> str:

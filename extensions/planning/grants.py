@@ -1,6 +1,5 @@
 """A registered extension's grant, and the command that applies it."""
 
-import shlex
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
@@ -202,19 +201,22 @@ def paste_command(extension: Extension, grant: list[Manifest]) -> str:
     return commands.grant_command(grant, field_manager(extension.name), _kubectl(extension), **_steps(extension))
 
 
-def _steps(extension: Extension) -> dict[str, Any]:
-    """What a lock's grant needs besides an apply. A binding cannot be given another role, so it is made anew."""
-    if not extension.locked:
-        return {}
+def may_overwrite(extension: Extension) -> bool:
+    """Whether its grant may be applied by force. Not the first of a lock, if nobody has seen that its names are free."""
+    return not extension.locked or bool(extension.applied_revision_id) or _offer(extension) == Offer.WHOLE
+
+
+def rebound(extension: Extension) -> list[ObjectKey]:
+    """The bindings in a lock's grant that get another role."""
     running, target = extension.applied_revision, extension.target_revision
-    first = []
-    if running and target and running != target and _offer(extension) in (Offer.WHOLE, Offer.UNCHECKED):
-        before, after = (lock_of(extension, revision).granted for revision in (running, target))
-        for key in (key for key in after if key in before and after[key].get("roleRef") != before[key].get("roleRef")):
-            where = [f"--namespace={key.namespace}"] if key.namespace else []
-            options = ["--ignore-not-found", *where, "--", key.kind.lower(), key.name]
-            first.append(f"{_kubectl(extension)} delete {shlex.join(options)}")
-    return {"force": bool(running) or _offer(extension) == Offer.WHOLE, "first": first}
+    if not (extension.locked and running and target and _offer(extension) in (Offer.WHOLE, Offer.UNCHECKED)):
+        return []
+    before, after = (lock_of(extension, revision).granted for revision in (running, target))
+    return [key for key in after if key in before and after[key].get("roleRef") != before[key].get("roleRef")]
+
+
+def _steps(extension: Extension) -> dict[str, Any]:
+    return {"force": may_overwrite(extension), "first": commands.deletions(rebound(extension), _kubectl(extension))}
 
 
 def _kubectl(extension: Extension) -> str:

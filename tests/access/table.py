@@ -93,7 +93,7 @@ API = {
         "PATCH": (r.TEAM_CHANGES, {"uninstall": "orphan"}),
         "DELETE": r.TEAM_CHANGES,
     },
-    **each(EXTENSION, "grant manifests modes drift observations objects revisions hooks", {"GET": r.TEAM_READS}),
+    **each(EXTENSION, "grant lock manifests modes drift observations objects revisions hooks", {"GET": r.TEAM_READS}),
     **each(EXTENSION, "reconcile pause resume repair release", {"POST": r.TEAM_CHANGES}),
     EXTENSION + "plan/": {"POST": (r.TEAM_CHANGES, DECLARATION)},
     EXTENSION + "removal/": {"GET": r.TEAM_READS},

@@ -23,6 +23,8 @@ def test_a_new_extension_has_its_defaults_and_a_status(declared, declaration):
         "resolution": {},
         "pinned_revision": None,
         "paused_by": "",
+        "lock": {"state": "Unlocked", "message": "", "since": None},
+        "verified": None,
         "secret_keys": {"secret_values": [], "secret_config": []},
         "observed_generation": 0,
         "reconciled_at": None,

@@ -26,6 +26,8 @@ EXTENSION = checked(DECLARATION) | {
         "resolution": {"version": "1.2.3", "path": [], "explanation": []},
         "pinned_revision": None,
         "paused_by": "",
+        "lock": {"state": "Unlocked", "message": "", "since": None},
+        "verified": None,
         "observed_generation": 1,
         "reconciled_at": MOMENT,
         "conditions": [],

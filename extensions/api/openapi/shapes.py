@@ -44,6 +44,9 @@ RISK = _record(
     }
 )
 OPERATOR_RIGHTS = _record({"rules": RULES, "other_roles": list_of(_record({"namespace": TEXT, "role": TEXT}))})
+_OUTLINE = _record({field: RISK["properties"][field] for field in ("code", "severity", "title")})
+_CASE = _record({"amounts_to_admin": {"type": "boolean"}, "risks": list_of(_OUTLINE)})
+THEFT = _record({}, now=_CASE, unlocked=_CASE, locked=_CASE, obstacles=TEXTS)
 
 # By the name of the field. Where two models disagree, with the model's name before it.
 SHAPES: dict[str, Shape] = {
@@ -58,4 +61,5 @@ SHAPES: dict[str, Shape] = {
     "operators": map_of(OPERATOR_RIGHTS),
     "resolution": RESOLUTION,
     "risks": list_of(RISK),
+    "theft": THEFT,
 }

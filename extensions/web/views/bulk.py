@@ -13,10 +13,10 @@ from django.urls import reverse
 from django.utils.http import content_disposition_header
 
 from extensions.actions.revisions import approve_together
-from extensions.locks.commands import SHARED_MANAGER, apply_command, file_command
+from extensions.locks.commands import SHARED_MANAGER, apply_command, deletions, file_command
 from extensions.manifests.yaml import write_documents
 from extensions.models import Cluster, Extension, Revision, ServiceAccount
-from extensions.planning.grants import is_sandbox, pending_grants, unplanned, why_unplanned
+from extensions.planning.grants import is_sandbox, may_overwrite, pending_grants, rebound, unplanned, why_unplanned
 from extensions.planning.locks import has_a_lock
 from extensions.web.forms.revisions import BatchForm
 from extensions.web.links import find_cluster, find_revision
@@ -59,14 +59,13 @@ def approve(request: Request, cluster: str, name: str, number: int) -> HttpRespo
 def grants(request: Request, cluster: str) -> HttpResponse:
     found = find_cluster(request, cluster)
     kubectl = settings.LEASTWISE_SANDBOX_KUBECTL if is_sandbox(found.name) else "kubectl"
-    command = file_command if any(map(has_a_lock, _waiting(request, found))) else apply_command
     unknown = _unplanned(request, found)
     context = {
         "cluster": found,
         "unplanned": [(extension, why_unplanned(extension)) for extension in unknown[:MOST_UNPLANNED]],
         "more_unplanned": max(unknown.count() - MOST_UNPLANNED, 0),
         "rows": paginated(request, _waiting(request, found)),
-        "command": command(manager=SHARED_MANAGER, file=_filename(found), kubectl=kubectl),
+        "command": _command(_filename(found), kubectl, _waiting(request, found)),
     }
     return render(request, "web/grants.html", context)
 
@@ -80,6 +79,13 @@ def download_grants(request: Request, cluster: str) -> HttpResponse:
         raise Http404("No extension on this cluster waits for a grant.")
     headers = {"Content-Disposition": content_disposition_header(True, _filename(found))}
     return HttpResponse(write_documents(manifests), "application/yaml", headers=headers)
+
+
+def _command(file: str, kubectl: str, waiting: QuerySet[Extension]) -> str:
+    if not (locked := [extension for extension in waiting if has_a_lock(extension)]):
+        return apply_command(SHARED_MANAGER, file, kubectl)
+    first = deletions((key for extension in locked for key in rebound(extension)), kubectl)
+    return file_command(file, SHARED_MANAGER, kubectl, force=all(map(may_overwrite, locked)), first=first)
 
 
 def _waiting(request: Request, cluster: Cluster) -> QuerySet[Extension]:
