@@ -82,14 +82,7 @@ def get(
         explain_locks(grant, cluster)
         say("\n".join(map(str, write_grants(grant, folder))))
     elif kind == "grant":
-        grant = _manifests(kind, name, cluster, query, timeout)
-        locks = explain_locks(grant["items"], cluster)
-        if output == "sh" and grant["items"]:
-            print_command(grant["items"], locks, name)
-            return
-        if locks:
-            note("A lock must be in force before the rest is applied. The command that -o sh prints sees to that.")
-        _print_manifests(grant, output)
+        _print_grant(_manifests(kind, name, cluster, query, timeout), name, cluster, output)
     elif kind in DOCUMENTS:
         _print_manifests(_manifests(kind, name, cluster, query, timeout), output)
     elif kind in ANALYSES:
@@ -148,6 +141,16 @@ def _manifests(kind: str, name: str | None, cluster: str | None, query: Row, tim
         raise click.UsageError(f"Name the extension: leastwise get {kind} NAME")
     client = connect()
     return pending_grants(client, the_cluster(client, cluster), timeout, partial="partial" in query)
+
+
+def _print_grant(grant: Row, name: str | None, cluster: str | None, output: str) -> None:
+    locks = explain_locks(grant["items"], cluster)
+    if output == "sh" and grant["items"]:
+        print_command(grant["items"], locks, name)
+        return
+    if locks:
+        note("A lock must be in force before the rest is applied. The command that -o sh prints sees to that.")
+    _print_manifests(grant, output)
 
 
 def _print_manifests(manifests: Row, output: str) -> None:

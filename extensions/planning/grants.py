@@ -202,7 +202,7 @@ def paste_command(extension: Extension, grant: list[Manifest]) -> str:
 
 
 def may_overwrite(extension: Extension) -> bool:
-    """Whether its grant may be applied by force. Not the first of a lock, if nobody has seen that its names are free."""
+    """Whether its grant may be applied by force. A lock's first may not, unless its names were seen to be free."""
     return not extension.locked or bool(extension.applied_revision_id) or _offer(extension) == Offer.WHOLE
 
 
