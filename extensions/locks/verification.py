@@ -154,8 +154,12 @@ class Verdict:
         if not self.derived.lock or not self.tables:  # with none, the policy differs or is missing
             return
         own = self.lock.tables if self.lock else {}
+        concerned = {*own, *self.standing.tables, *writable(self.rights | self.standing.rights)}
         for place in sorted(self.tables.keys() | own.keys()):
             given, derived = self.tables.get(place, []), own.get(place, [])
+            # Padding could have the cluster refuse the policy, and take the roles without it.
+            if place not in concerned or len(set(given)) < len(given):
+                yield Finding(f"The policy has a table for {described(place)} that nothing calls for.")
             known = {*derived, *frozen_tables(place), *self.standing.tables.get(place, ())}
             for table in (foreign := [each for each in given if each not in known]):
                 text = f"The policy lets through a form of {described(place)} that is not derived."

@@ -23,7 +23,7 @@ ALONE = "import sys; sys.modules.update(django=None, kubernetes=None); from cont
 def test_every_field_and_source_of_the_server_is_known():
     """A new field goes into `FIELDS` and the `Deriver` if a grant depends on it, and else into `WITHOUT_BEARING`."""
     fields = SCHEMA["properties"]
-    assert fields.keys() <= {*declared.FIELDS, *declared.WITHOUT_BEARING}
+    assert fields.keys() == {*declared.FIELDS, *declared.WITHOUT_BEARING}
     assert {key: {key, *more} for key, more in declared.SOURCES.items()} == {
         k: set(s.names) for k, s in SOURCES.items()
     }

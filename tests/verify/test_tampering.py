@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from extensions.locks.policy import BINDING, POLICY, approved_by, lock_manifests, tables_in
+from extensions.locks.grants import frozen_tables
+from extensions.locks.policy import BINDING, POLICY, Place, approved_by, lock_manifests, tables_in
 from extensions.manifests.values import copied
 from extensions.rbac.needs import Installation
 from extensions.rbac.objects import Account, namespace_object, role_and_binding
@@ -137,6 +138,17 @@ def test_a_well_formed_policy_for_other_content_is_named(repository):
     assert "approves sha256:0bad, which is neither derived nor approved on the cluster" in said
     said = repository.verify(rewritten(grant, name, lambda tables: tables.pop(workload_in(tables))), code=3)
     assert f"may write deployments.apps {name}/widgets-operator, which no policy in the grant guards" in said
+
+
+def test_a_policy_is_not_padded_until_the_cluster_refuses_it(repository):
+    def pad(tables):
+        tables[workload_in(tables)] *= 2
+        tables[place] = frozen_tables(place)
+
+    repository.declare(files := repository.files())
+    place = Place("", "*", "", "anything")
+    said = repository.verify(rewritten(repository.grant(files), repository.name, pad), code=3)
+    assert said.count("that nothing calls for") == 2
 
 
 def test_the_control_plane_is_never_taken_from_the_grant(repository):
