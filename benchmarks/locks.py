@@ -13,7 +13,8 @@ from tests.locks.vault import Vault, await_lock, specimens
 from tests.support.bundles import config_map
 from tests.support.cluster import Cluster
 
-WRITES = 100
+WRITES = 50
+VARIABLES = 100
 OTHER_LOCKS = 100
 
 
@@ -31,6 +32,14 @@ def measure(options: Options) -> Iterator[Row]:
         yield _added(vault, approved, "Added to creating a Deployment", options)
         vault.apply(approved, dry_run=False)
         yield _added(vault, approved | {"spec": approved["spec"] | {"replicas": 2}}, "Added to changing it", options)
+
+        [container] = deployment["spec"]["template"]["spec"]["containers"]
+        for value in ("1", "2"):
+            earlier = vault.lock
+            container["env"] = [{"name": f"RELATED_IMAGE_{number}", "value": value} for number in range(VARIABLES)]
+            large = vault.grant(vault.lock_of(deployment), earlier).objects["Deployment", "operator"]
+            vault.apply(large, dry_run=value == "2")
+        yield _added(vault, large, f"Added to an upgrade that changes {VARIABLES} variables", options)
 
         bystander = config_map("bystander", vault.name)
         alone = _milliseconds(vault, bystander, as_installer=False)

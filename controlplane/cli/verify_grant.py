@@ -44,6 +44,7 @@ _PATH = click.Path(path_type=Path, readable=False, allow_dash=True)
 @click.option("--catalog", type=_PATH, metavar="PATH", help="The package's catalog, as a local copy or an image.")
 @click.option("--version", metavar="VERSION", help="The one within the declared range that the grant is for.")
 @click.option("--adopt", is_flag=True, help="Let it overwrite roles, bindings and CRDs that are not the extension's.")
+@click.option("--allow-gaps", is_flag=True, help="Accept a lock that leaves a way to the operator's rights open.")
 @click.option("--apply", "applies", is_flag=True, help="Apply it once all is verified: the lock first, then the rest.")
 def verify_grant(
     grant: Path,
@@ -57,6 +58,7 @@ def verify_grant(
     catalog: Path | None,
     version: str | None,
     adopt: bool,
+    allow_gaps: bool,
     applies: bool,
 ) -> None:
     """Check GRANT against the declaration and its source, trusting no server.
@@ -82,7 +84,7 @@ def verify_grant(
     kubectl = Kubectl(kubeconfig, context)
     allow_loopback()
     with own_access() as access:
-        search = Search(kubectl, Sources(access, source, catalog), control_plane, version, adopt)
+        search = Search(kubectl, Sources(access, source, catalog), control_plane, version, adopt, allow_gaps)
         result = search.verify_all(grants, declarations, name)
     for outcome in result.outcomes:
         click.echo("\n".join(_lines(outcome)).encode())

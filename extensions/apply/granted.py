@@ -1,14 +1,13 @@
 """An object that stands in a lock's grant. The administrator applies it, and the installer only fills in CA bundles."""
 
 from contextlib import suppress
-from typing import Any
 
 from extensions.apply.cluster import FencedWriter
 from extensions.apply.replacement import CONVERSION, is_met
 from extensions.apply.types import Action, NotGrantedError, Result, Target
 from extensions.kube.errors import ConflictError
 from extensions.locks.free import authority_paths
-from extensions.locks.lock import APPROVED
+from extensions.locks.lock import stamp_of
 from extensions.manifests.contents import ca_bundle_holders
 from extensions.manifests.diffs import Change, changes_between
 from extensions.manifests.live.field_managers import FIELD_MANAGER
@@ -18,14 +17,10 @@ from extensions.manifests.values import copied
 
 # The API server adds nothing here but a subject's `apiGroup` and a Service's `port`.
 _EXACT: tuple[Path, ...] = (
-    *((field,) for field in ("aggregationRule", "binaryData", "data", "rules", "subjects")),
+    *((field,) for field in ("aggregationRule", "rules", "subjects")),
     ("spec", "versions"),
     ("spec", "conversion", "webhook"),
 )
-
-
-def stamp_of(metadata: dict[str, Any]) -> str:
-    return str((metadata.get("annotations") or {}).get(APPROVED, ""))
 
 
 def departures(manifest: Manifest, live: Manifest) -> list[Change]:

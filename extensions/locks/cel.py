@@ -5,16 +5,14 @@ pin with the `new` and the `old` value at its place, and the `names` of their in
 stands for what is absent, and b'?' for what the stored object has no place for. `[value].map(name, …)` is a let.
 """
 
-from extensions.locks.pins import ABSENT, ANY, BY_INDEX, BY_LINE, LIST, MAP, NULL, TEXT
+from extensions.locks.pins import ABSENT, ANY, BY_INDEX, BY_LINE, LIST, MAP, NULL, OPAQUE, OPAQUE_PATTERN, TEXT, Pin
 
 TABLES = "approved"  # the variables that hold them are numbered
 STORED = "stored"  # a token that no value is, so that only the stored one passes
+MOST_COST = 700_000  # of the 1,000,000 that are allowed, since others add to an object too
+COST_OF_A_PIN = 200
 REFUSES = "The lock refuses"
-IS_APPROVED = "size(variables.listed) == 0 || '' in variables.faults"
-MESSAGE = (
-    f"'{REFUSES} ' + variables.faults.filter(f, variables.faults.all(other, size(f) <= size(other)))"
-    ".map(f, f.substring(2, size(f) < 900 ? size(f) : 900).replace('\\n', ' '))[0]"
-)
+
 _PLACE = """[request.resource.group, request.resource.resource,
     request.resource.resource == 'namespaces' ? '' : request.?namespace.orValue(''),
     request.?name.orValue('')].join('/')"""
@@ -23,35 +21,64 @@ _ESCAPED = "replace('~', '~0').replace('/', '~1')"
 
 
 def checks(chunks: int, depth: int, most_tables: int) -> dict[str, str]:
-    """The variables that follow those with the tables."""
+    """The variables that follow those with the tables.
+
+    Each table for the object is tried in its turn by variables of its own, since the limit on cost is for each.
+    """
     every = " + ".join(f"variables.{TABLES}{number}" for number in range(chunks)) or "[]"
-    levels = {f"level{depth}": _level(depth) for depth in range(depth)}
-    entries = " + ".join(f"variables.{level}[t]" for level in levels)
-    return {
+    variables = {
         "place": _PLACE,
         "listed": f"dyn(dyn({every}).filter(e, variables.place in e[0][0][0]['for']).map(e, e[1]))",
-        "turns": f"{list(range(most_tables))}.filter(t, t < size(variables.listed))",
-        **levels,
-        "faults": f"""request.?subResource.orValue('') != '' ? [', its subresource ' + request.subResource] :
-            variables.turns.map(t, ({entries}).filter(e, e.open).map(e, {_faults()}).join(''))""",
     }
+    for turn in range(most_tables):
+        variables |= {f"level{turn}_{level}": _level(turn, level) for level in range(depth)}
+        entries = " + ".join(f"variables.level{turn}_{level}" for level in range(depth))
+        variables[f"faults{turn}"] = f"""size(variables.listed) <= {turn} ? '?' :
+            request.?subResource.orValue('') != '' ? ', its subresource ' + request.subResource :
+            ({entries}).filter(e, e.open).map(e, {_faults()}).join('')"""
+    return variables
 
 
-def _level(depth: int) -> str:
-    """For each table, the entries of one level. An entry is open unless nothing inside it is left to check."""
+def is_affordable(pin: Pin) -> bool:
+    """Whether checking an object stays well within the API server's limit on the cost of one expression."""
+    return _cost(pin) <= MOST_COST
+
+
+def _cost(pin: Pin) -> int:
+    """Each entry of a list is searched for among their names."""
+    searching = len(pin.order) * sum(1 + len(name) // 10 for name in pin.order)
+    return 2 * searching + sum(COST_OF_A_PIN + _cost(inner) for inner in pin.inside.values())
+
+
+def is_approved(most_tables: int) -> str:
+    """An object with no table is another extension's, or one that RBAC refuses."""
+    return " || ".join(["size(variables.listed) == 0", *(f"variables.faults{n} == ''" for n in range(most_tables))])
+
+
+def refusal(most_tables: int) -> str:
+    """By the table that comes nearest."""
+    faults = f"[{', '.join(f'variables.faults{turn}' for turn in range(most_tables))}].filter(f, f != '?')"
+    return (
+        f"'{REFUSES} ' + {faults}.filter(f, {faults}.all(other, size(f) <= size(other)))"
+        ".map(f, f.substring(2, size(f) < 900 ? size(f) : 900).replace('\\n', ' '))[0]"
+    )
+
+
+def _level(turn: int, depth: int) -> str:
+    """The entries of one level. An entry is open unless nothing inside it is left to check."""
     found = "[[dyn(object), oldObject == null ? dyn(b'?') : dyn(oldObject), dyn('')]]"
     if depth:
         step = "node['in'][1]"
         new, old = _inside("p.new", "p.names", step, "b''"), _inside("p.old", "p.was", step, "b'?'")
-        found = f"""[variables.level{depth - 1}[t][int(node['in'][0])]].map(p, !p.open ? [dyn(b''), dyn(b'')] :
+        found = f"""[variables.level{turn}_{depth - 1}[int(node['in'][0])]].map(p, !p.open ? [dyn(b''), dyn(b'')] :
             [dyn({new}), dyn({old}), dyn(p.at + '/' + {step}.{_ESCAPED})])"""
     names = _names("new", f"size(new) == size({_order('node')}) ? {_order('node')} : dyn([])")
     entry = f"""{{'open': dyn(true), 'node': dyn(node), 'at': v[2], 'new': new, 'old': v[1], 'names': dyn({names}),
         'was': dyn({_names("v[1]", "dyn([])")})}}"""
     new = f"{_BY} == '{BY_LINE}' && type(v[0]) == string ? dyn(v[0].split('\\n')) : v[0]"
-    return f"""dyn(variables.turns.map(t, size(variables.listed[t]) <= {depth} ? dyn([]) :
-        dyn(variables.listed[t][{depth}].map(node, {found}.map(v, [{new}].map(new,
-        v[0] == v[1] || type(new) != map && type(new) != list ? {{'open': dyn(false)}} : {entry})[0])[0]))))"""
+    return f"""size(variables.listed[{turn}]) <= {depth} ? dyn([]) :
+        dyn(variables.listed[{turn}][{depth}].map(node, {found}.map(v, [{new}].map(new,
+        v[0] == v[1] || type(new) != map && type(new) != list ? {{'open': dyn(false)}} : {entry})[0])[0]))"""
 
 
 def _order(node: str) -> str:
@@ -76,15 +103,17 @@ def _faults() -> str:
     """The paths at which one entry is not as its pin allows, each after a comma."""
     new, old = _inside("e.new", "e.names", "s", "b''"), _inside("e.old", "e.was", "s", "b'?'")
     order = _order("e.node")
-    is_in_order = f"""size(e.names) == size(e.new) && e.names.filter(n, n in {order}) == {order}.filter(n, n in e.names)
-        && e.names.all(n, n in {order} || e.names.indexOf(n) == e.names.lastIndexOf(n))"""
+    is_in_order = f"""size(e.names) == size(e.new) && (e.names == {order} ||
+        e.names.filter(n, n in {order}) == {order}.filter(n, n in e.names) &&
+        e.names.all(n, n in {order} || e.names.indexOf(n) == e.names.lastIndexOf(n)))"""
     others = f"('else' in e.node ? e.node['else'] : dyn(['{ABSENT}']))"
     lacking = f"""dyn(e.node.filter(k, k.startsWith('/')).map(k, k.substring(1)) +
         ('{STORED}' in {others} ? e.was : dyn([]))).filter(s, !(s in (type(e.new) == map ? e.new : e.names)))"""
     found = f"""type(n) == string ? '=' + n : type(n) == bytes ? '{ABSENT}' : n == null ? '{NULL}' :
         type(n) == map ? '{MAP}' : type(n) == list ? '{LIST}' : string(n)"""
     fits = f"""[('/' + s) in e.node ? e.node['/' + s] : {others}].all(tokens,
-        type(n) != bytes && '{ANY}' in tokens || type(n) == string && '{TEXT}' in tokens || ({found}) in tokens)"""
+        type(n) != bytes && '{ANY}' in tokens || ({found}) in tokens || type(n) == string &&
+        ('{TEXT}' in tokens || '{OPAQUE}' in tokens && n.matches(r'^({OPAQUE_PATTERN})$')))"""
     return f"""type(e.new) == list && !({is_in_order}) ? ', ' + string(e.at) :
         dyn(e.names + {lacking}).filter(s, ![dyn({new})].all(n, {fits} || n == dyn({old})))
         .map(s, ', ' + string(e.at) + '/' + s.{_ESCAPED}).join('')"""

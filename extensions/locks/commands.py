@@ -3,15 +3,19 @@
 import shlex
 from collections.abc import Iterable, Iterator, Sequence
 
+from extensions.locks.free import authority_paths
+from extensions.locks.lock import stamp_of
 from extensions.locks.policy import IN_FORCE, LOCK_LABEL, POLICY, is_lock, probe_of
-from extensions.manifests.objects import Manifest, ObjectKey
+from extensions.manifests.kinds import is_built_in, is_crd
+from extensions.manifests.live.field_managers import FIELD_MANAGER
+from extensions.manifests.objects import Manifest, ObjectKey, owner_of
 from extensions.manifests.yaml import write_documents
 from extensions.rbac.grant import GRANT_LABEL, field_manager
 
 SHARED_MANAGER = "leastwise-grants"  # for the grants of several extensions at once
-_PROBE = "spec.matchConstraints.resourceRules[0].resourceNames[0]"
 PROBES = 60  # one a second
 PROBES_IN_A_ROW = 3  # a cluster may have several API servers, and each takes a policy up by itself
+_OR_STOP = " || exit"
 
 
 def manager_of(grant: Iterable[Manifest]) -> str:
@@ -32,45 +36,67 @@ def grant_command(
 
     The commands in `first` run once the locks are in force, and before the rest is applied.
     """
-    locks, rest = [each for each in grant if is_lock(each)], [each for each in grant if not is_lock(each)]
-    if not locks:
-        return _fed(apply_command(manager, kubectl=kubectl), rest)
-    probes = shlex.join(probe_of(each) for each in locks if each["kind"] == POLICY)
-    locking = _fed(apply_command(manager, kubectl=kubectl), locks, then=" || exit") + _waiting(probes, kubectl)
-    return _in_steps(locking, first, _fed(apply_command(manager, kubectl=kubectl, force=force), rest))
+    if not (locks := list(filter(is_lock, grant))):
+        return _fed(apply_command(manager, kubectl=kubectl), grant)
+    applying, custom = apply_command(manager, kubectl=kubectl, force=force), list(filter(_is_custom, grant))
+    return _in_steps(
+        _fed(apply_command(manager, kubectl=kubectl) + _OR_STOP, locks),
+        _waiting(locks, kubectl),
+        *(f"{command}{_OR_STOP}\n" for command in first),
+        _fed(applying + _OR_STOP, [each for each in grant if not is_lock(each) and not _is_custom(each)]),
+        *([f"{_establishing(grant, kubectl)}{_OR_STOP}\n", _fed(applying + _OR_STOP, custom)] if custom else []),
+        *_releasing(grant, manager, kubectl),
+    )
 
 
 def file_command(
-    file: str, manager: str, kubectl: str = "kubectl", *, force: bool = True, first: Iterable[str] = ()
+    grant: Sequence[Manifest],
+    file: str,
+    manager: str,
+    kubectl: str = "kubectl",
+    *,
+    force: bool = True,
+    first: Iterable[str] = (),
 ) -> str:
-    """As `grant_command`, for a file that holds a lock."""
-    selecting = f"--selector={LOCK_LABEL} -o jsonpath='{{.items[*].{_PROBE}}}'"
-    locking = f"probes=$({apply_command(manager, file, kubectl)} \\\n  {selecting}) || exit\n"
-    rest = f"{apply_command(manager, file, kubectl, force=force)}\n"
-    return _in_steps(locking + _waiting("$probes", kubectl), first, rest)
+    """As `grant_command`, for a file that holds this grant with its lock."""
+    applying, has_custom = apply_command(manager, file, kubectl, force=force), any(map(_is_custom, grant))
+    again = f" || {{ {_establishing(grant, kubectl)} && {applying}; }}" if has_custom else ""
+    return _in_steps(
+        # kubectl fails over a kind that it does not know yet, selected or not. The wait tells whether the lock is in.
+        f"{apply_command(manager, file, kubectl)} --selector={LOCK_LABEL}{'' if has_custom else _OR_STOP}\n",
+        _waiting(grant, kubectl),
+        *(f"{command}{_OR_STOP}\n" for command in first),
+        f"{applying}{again}{_OR_STOP}\n",
+        *_releasing(grant, manager, kubectl),
+    )
 
 
-def deletions(bindings: Iterable[ObjectKey], kubectl: str = "kubectl") -> Iterator[str]:
-    """A binding cannot be given another role, so it has to go before its successor is applied."""
-    for key in bindings:
-        kind, where = ("rolebinding", [f"--namespace={key.namespace}"]) if key.namespace else ("clusterrolebinding", [])
-        yield f"{kubectl} delete {shlex.join(['--ignore-not-found', *where, '--', kind, key.name])}"
+def deletions(keys: Iterable[ObjectKey], kubectl: str = "kubectl") -> Iterator[str]:
+    """One command for each namespace."""
+    names: dict[str, list[str]] = {}
+    for key in keys:
+        names.setdefault(key.namespace, []).append(f"{key.kind.lower()}.{key.group}/{key.name}")
+    for namespace, listed in names.items():
+        where = [f"--namespace={namespace}"] if namespace else []
+        yield f"{kubectl} delete {shlex.join(['--ignore-not-found', *where, '--', *listed])}"
 
 
-def _in_steps(locking: str, first: Iterable[str], rest: str) -> str:
+def _in_steps(*steps: str) -> str:
     """In a subshell, so that a failure does not end the shell that it was pasted into."""
-    return "".join(["(\n", locking, *(f"{command} || exit\n" for command in first), rest, ")\n"])
+    return "".join(["(\n", *steps, ")\n"])
 
 
-def _fed(command: str, manifests: Sequence[Manifest], then: str = "") -> str:
+def _fed(command: str, manifests: Sequence[Manifest]) -> str:
     """The quoted delimiter keeps the shell from reading into the document."""
     document, delimiter = write_documents(manifests).rstrip("\n"), "GRANT"
     while delimiter in document:
         delimiter += "_END"
-    return f"{command} <<'{delimiter}'{then}\n{document}\n{delimiter}\n"
+    line = command.removesuffix(_OR_STOP)
+    return f"{line} <<'{delimiter}'{command.removeprefix(line)}\n{document}\n{delimiter}\n"
 
 
-def _waiting(probes: str, kubectl: str) -> str:
+def _waiting(grant: Iterable[Manifest], kubectl: str) -> str:
+    probes = shlex.join(probe_of(each) for each in grant if is_lock(each) and each["kind"] == POLICY)
     return f"""\
 for probe in {probes}; do
   tries=0 refused=0
@@ -83,3 +109,30 @@ for probe in {probes}; do
   done
 done
 """
+
+
+def _is_custom(manifest: Manifest) -> bool:
+    return not is_built_in(ObjectKey.of(manifest).group)
+
+
+def _establishing(grant: Iterable[Manifest], kubectl: str) -> str:
+    names = [f"crd/{key.name}" for key in map(ObjectKey.of, grant) if is_crd(key)]
+    return f"{kubectl} wait --for=condition=Established -- {shlex.join(names)}" if names else "true"
+
+
+def _releasing(grant: Iterable[Manifest], manager: str, kubectl: str) -> Iterator[str]:
+    """A field that a revision drops stays while another manager holds it. An apply of no field makes that one let go.
+
+    The installer does so itself where it may patch, and keeps its CA bundle there.
+    """
+    bare: dict[str, list[Manifest]] = {}
+    for manifest in (each for each in grant if stamp_of(each["metadata"])):
+        key, metadata = ObjectKey.of(manifest), manifest["metadata"]
+        others = [field_manager(str(owner_of(metadata))), SHARED_MANAGER, *[FIELD_MANAGER] * (not authority_paths(key))]
+        named = {field: metadata[field] for field in ("name", "namespace") if field in metadata}
+        for other in (other for other in others if other != manager):
+            bare.setdefault(other, []).append(
+                {"apiVersion": manifest["apiVersion"], "kind": key.kind, "metadata": named}
+            )
+    for other, objects in bare.items():
+        yield _fed(f"{apply_command(other, kubectl=kubectl, force=False)} >/dev/null{_OR_STOP}", objects)

@@ -1,8 +1,9 @@
 """The fields that a lock leaves free. docs/locks.md lists them."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from enum import Enum
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from extensions.locks.pins import (
     ABSENT,
@@ -11,6 +12,8 @@ from extensions.locks.pins import (
     BY_LINE,
     LIST,
     NOTHING,
+    OPAQUE,
+    OPAQUE_PATTERN,
     TEXT,
     Pin,
     frozen_object,
@@ -20,7 +23,7 @@ from extensions.locks.pins import (
 from extensions.manifests.contents import pod_spec_path, pod_template
 from extensions.manifests.hooks import RUN_ANNOTATION, TTL, is_hook
 from extensions.manifests.kinds import is_crd, is_stateful_set
-from extensions.manifests.masks import Steps
+from extensions.manifests.masks import Steps, value_of
 from extensions.manifests.objects import Manifest, ObjectKey
 from extensions.manifests.paths import Path
 
@@ -41,7 +44,8 @@ class Freedom(Enum):
     SECRET = "Can change the values of its Secrets", "The operator acts on them, and a Secret can hold its settings."
     AUTHORITY = "Can change its CA bundles", "That can break its webhooks. Their addresses and rules stay as approved."
     RESTART = "Can restart its pods", "The annotation for a new certificate takes any value."
-    GENERATED = "Can change what its chart generates", "No policy may hold such a value, so any text passes."
+    GENERATED = "Can change what its chart generates", "No policy may hold such a value, so any word or key passes."
+    GENERATED_TEXT = "Can rewrite a text that holds a generated value", "No policy may hold it, so any text passes."
     SIZE = "Can scale its workloads, and change their resources", "That can stop the operator, or crowd a node."
     DECLARED = "Can set the extension's free paths", "Anything passes there."
 
@@ -60,7 +64,14 @@ class Hidden(NamedTuple):
 
     steps: Steps
     lines: Sequence[int]  # with none, all of it
-    is_text: bool
+    token: str  # the narrowest that it fits
+
+    @classmethod
+    def of(cls, manifest: Manifest, steps: Steps, lines: Sequence[int]) -> Self:
+        if not isinstance(value := value_of(manifest, steps), str):
+            return cls(steps, lines, ANY)
+        texts = [value.split("\n")[number] for number in lines] or [value]
+        return cls(steps, lines, OPAQUE if all(re.fullmatch(OPAQUE_PATTERN, text) for text in texts) else TEXT)
 
 
 def authority_paths(key: ObjectKey) -> list[Path]:
@@ -76,7 +87,8 @@ def loosened(
 ) -> tuple[Pin, list[FreeField]]:
     """The pin of an object that the installer writes, and those of its free fields that people should know of."""
     key, pin = ObjectKey.of(manifest), pin_object(manifest, schema)
-    found = [(Freedom.GENERATED, _hide(pin, manifest, each)) for each in hidden]
+    freedoms = (Freedom.GENERATED if each.token == OPAQUE else Freedom.GENERATED_TEXT for each in hidden)
+    found = [(freedom, _hide(pin, manifest, each)) for freedom, each in zip(freedoms, hidden, strict=True)]
     found += [(Freedom.SECRET, path) for path in _free_secret_values(key, pin)]
     for freedom, path in (*_free_by_kind(manifest), *((Freedom.DECLARED, path) for path in declared)):
         pin.free(path)
@@ -117,10 +129,12 @@ def _hide(pin: Pin, value: Any, hidden: Hidden) -> Path:
     for step in hidden.steps:
         path += (step if isinstance(step, str) else list(pin.inside)[step],)
         pin, value = pin.inside[path[-1]], value[step]
-    pin.tokens = {TEXT} if hidden.is_text else {ANY}
+    pin.tokens = {TEXT if hidden.lines else hidden.token}
     if hidden.lines:
         lines = enumerate(value.split("\n"))
-        pin.inside = {str(number): Pin({TEXT if number in hidden.lines else token(line)}) for number, line in lines}
+        pin.inside = {
+            str(number): Pin({hidden.token if number in hidden.lines else token(line)}) for number, line in lines
+        }
         pin.naming, pin.order = BY_LINE, list(pin.inside)
     return path
 

@@ -19,9 +19,14 @@ def locked_needs(lock: Lock, earlier: Sequence[Lock] = ()) -> set[Need]:
     """With the rights to go back to the earlier revisions, and to prune what they held in the grant."""
     dropped = {key: other.place(key) for other in earlier for key in other.granted if key not in lock.granted}
     return {
-        *(need for each in (lock, *earlier) for need in each.needs),
+        *(need for each in (lock, *_revertible(lock, earlier)) for need in each.needs),
         *(need for key, place in dropped.items() for need in pruning(key, place.plural, lock.installation)),
     }
+
+
+def _revertible(lock: Lock, earlier: Sequence[Lock]) -> Sequence[Lock]:
+    """A gap that a revision has closed would stay open if a thief could go back."""
+    return () if not lock.gaps and any(each.gaps for each in earlier) else earlier
 
 
 def writable(permissions: Iterable[Permission]) -> set[Place]:
@@ -35,6 +40,7 @@ def locked_grant(
     more: Iterable[Need] = (),
     *,
     retired: Iterable[Place] = (),
+    former: Iterable[str] = (),
     rbac_only: bool = False,
 ) -> list[Manifest]:
     """The policy comes first. `rbac_only` leaves out the operator's own objects, along with namespaces and account.
@@ -44,15 +50,16 @@ def locked_grant(
     """
     needs = locked_needs(lock, earlier).union(more)
     tables: dict[Place, list[str]] = {}
-    for each in (lock, *earlier):
+    for each in (kept := (lock, *_revertible(lock, earlier))):
         for place, its_tables in each.tables.items():
             tables[place] = list(dict.fromkeys([*tables.get(place, ()), *its_tables]))
-    for place in {*writable(need.permission for need in needs), *retired} - tables.keys():
+    given_up = (place for each in earlier for place in each.tables)
+    for place in {*writable(need.permission for need in needs), *retired, *given_up} - tables.keys():
         tables[place] = frozen_tables(place)
-    approves = dict.fromkeys(each.digest for each in (lock, *earlier))
+    approves = dict.fromkeys(each.digest for each in kept)
     rights = grant_manifests(needs, lock.installation, rbac_only=rbac_only)
     own = () if rbac_only else lock.granted.values()
-    return [*lock_manifests(tables, approves, lock.installation), *in_apply_order([*rights, *own])]
+    return [*lock_manifests(tables, approves, lock.installation, former), *in_apply_order([*rights, *own])]
 
 
 def frozen_tables(place: Place) -> list[str]:

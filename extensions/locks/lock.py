@@ -8,10 +8,10 @@ from typing import Any, Self
 
 from extensions.bundles.certificates import with_blank_certificates
 from extensions.bundles.model import Rendered, RenderOptions
+from extensions.locks.cel import is_affordable
 from extensions.locks.free import ANNOTATIONS, Freedom, FreeField, Hidden, authority_paths, frozen, loosened
-from extensions.locks.pins import Pin
+from extensions.locks.gaps import gaps_in
 from extensions.locks.policy import BINDING, LONGEST_TABLE, POLICY, Place, lock_name, table_of
-from extensions.manifests.contents import pod_spec_path
 from extensions.manifests.hooks import is_hook
 from extensions.manifests.kinds import Kinds, is_crd
 from extensions.manifests.live.foreign_fields import ignored_paths
@@ -27,27 +27,12 @@ from extensions.rbac.rules import Permission
 
 APPROVED = "leastwise.io/approved"  # on an object of the grant: its digest, which tells whose grant it is from
 OLDEST_CLUSTER = "1.30"
+WITH_A_GAP = "-open"  # ends the digest of such content, so that a policy tells whether it approves any
 MOST_PINNED = 400_000  # characters. A policy holds up to three revisions, and etcd takes 1.5 MiB.
-MOST_ENTRIES = 300  # of one list, which the policy searches for each of them, within CEL's limit on cost
 # A pipeline that prunes would delete these once a grant no longer lists them, as when the lock is taken off.
 NEVER_PRUNED = {
     "argocd.argoproj.io/sync-options": "Prune=false,Delete=false",
     "kustomize.toolkit.fluxcd.io/prune": "disabled",
-}
-# Below a pod's spec: whoever may set one of these decides what runs, or as whom.
-_DECIDES_WHAT_RUNS: tuple[Path, ...] = (
-    ("serviceAccount",),
-    ("serviceAccountName",),
-    ("volumes", "*", "hostPath"),
-    *(
-        (containers, "*", inside)
-        for containers in ("containers", "initContainers")
-        for inside in ("args", "command", "image", "lifecycle", "livenessProbe", "readinessProbe", "startupProbe")
-    ),
-)
-_DECIDES_REACH: dict[str, tuple[Path, ...]] = {
-    "MutatingWebhookConfiguration": (("webhooks", "*", "rules"), ("webhooks", "*", "clientConfig", "url")),
-    "Secret": (("type",),),
 }
 _HANDED_ON = (Purpose.DELEGATE, Purpose.BIND, Purpose.READ_PARAMETERS)
 _CHECKSUM = re.compile("[0-9a-f]{8,128}")
@@ -64,11 +49,13 @@ class Content:
     lookups: Sequence[Lookup] = ()
     generated: Iterable[str] = ()  # the places that hold nothing but a generated value
     was_given_secrets: bool = False
+    secret_config: Mapping[str, Any] = field(default_factory=dict, repr=False)
 
     @classmethod
     def of(cls, package: str, rendered: Rendered, options: RenderOptions) -> Self:
         kinds, secrets = options.kinds.with_crds(rendered.objects), bool(options.secret_values or options.secret_config)
-        return cls(package, rendered.objects, kinds, rendered.masks, rendered.lookups, rendered.generated, secrets)
+        found = rendered.masks, rendered.lookups, rendered.generated
+        return cls(package, rendered.objects, kinds, *found, secrets, options.secret_config)
 
 
 def too_old(kube_version: str) -> Iterator[str]:
@@ -76,6 +63,10 @@ def too_old(kube_version: str) -> Iterator[str]:
     found, oldest = re.match(r"v?(\d+)\.(\d+)", kube_version), OLDEST_CLUSTER.split(".")
     if found and list(map(int, found.groups())) < list(map(int, oldest)):
         yield f"A lock needs Kubernetes {OLDEST_CLUSTER} or later, and this is {kube_version}."
+
+
+def stamp_of(metadata: Mapping[str, Any]) -> str:
+    return str((metadata.get("annotations") or {}).get(APPROVED, ""))
 
 
 def sets_rights(key: ObjectKey) -> bool:
@@ -92,8 +83,9 @@ class Lock:
         self.pinned: dict[ObjectKey, list[Manifest]] = {}  # the installer writes these; only hooks share a key
         self.tables: dict[Place, list[str]] = {}
         self.free: list[FreeField] = []
-        self.refusals: list[str] = []  # why there can be no lock at all
+        self.refusals = list(_beyond_secrets(content.secret_config))  # why there can be no lock at all
         self._hidden: dict[ObjectKey, list[Hidden]] = {}
+        self._too_large: set[ObjectKey] = set()
         for position, manifest in enumerate(with_blank_certificates(content.objects)):
             try:
                 self._add(as_sent(manifest, installation.extension, content.package), position)
@@ -108,7 +100,7 @@ class Lock:
 
     def stamp(self, key: ObjectKey) -> str:
         """Empty for an object that the installer writes."""
-        return str(self.granted[key]["metadata"]["annotations"][APPROVED]) if key in self.granted else ""
+        return stamp_of(self.granted[key]["metadata"]) if key in self.granted else ""
 
     @property
     def objects(self) -> list[Manifest]:
@@ -120,12 +112,12 @@ class Lock:
         """Of what is approved, and not of how a policy says so. A newer release then needs no new grant."""
         declared = sorted(repr((key, path)) for freedom, key, path in self.free if freedom is Freedom.DECLARED)
         objects = sorted(map(digest, self.objects))
-        return digest([self.installation.account, objects, declared])[:31]
+        return digest([self.installation.account, objects, declared])[:31] + (WITH_A_GAP if self.gaps else "")
 
     @cached_property
     def gaps(self) -> list[str]:
         """Ways to the operator's rights that stay open. With one of them, nothing is called locked."""
-        return [*self._token_secrets(), *filter(None, map(self._opening, self.free))]
+        return list(gaps_in(self.pinned, self.free))
 
     @cached_property
     def needs(self) -> set[Need]:
@@ -143,9 +135,7 @@ class Lock:
 
     def _add(self, manifest: Manifest, position: int) -> None:
         key = ObjectKey.of(manifest)
-        hidden = [each for each in self._masks_of(position) if each.steps[-1] != "caBundle"]
-        if key[:2] == ("", "Secret"):
-            hidden = [each for each in hidden if each.steps[0] not in ("data", "stringData")]
+        hidden = list(self._hidden_in(position))
         self.refusals += self._secrets_outside(manifest, hidden)
         self._hidden.setdefault(key, []).extend(hidden)
         blank = _blanked(manifest, hidden)
@@ -154,15 +144,19 @@ class Lock:
             return
         declared = filter(None, ignored_paths(key, self._free_paths))
         pin, free = loosened(blank, self._schema_of(manifest), hidden, declared)
-        table = table_of(pin) if _longest_list(pin) <= MOST_ENTRIES else " " * (LONGEST_TABLE + 1)
+        if len(table := table_of(pin)) > LONGEST_TABLE or not is_affordable(pin):
+            self._too_large.add(key)
         self.pinned.setdefault(key, []).append(blank)
         self.free += free
         self.tables.setdefault(self.place(key), []).append(table)
 
-    def _masks_of(self, position: int) -> Iterator[Hidden]:
+    def _hidden_in(self, position: int) -> Iterator[Hidden]:
+        """Without the values that are free in any case."""
+        key = ObjectKey.of(manifest := self.content.objects[position])
+        free = [*authority_paths(key), *([("data",), ("stringData",)] if key[:2] == ("", "Secret") else [])]
         for at, steps, lines in self.content.masks:
-            if at == position:
-                yield Hidden(steps, lines, isinstance(value_of(self.content.objects[at], steps), str))
+            if at == position and not any(is_under(_path_of(manifest, steps), path) for path in free):
+                yield Hidden.of(manifest, steps, lines)
 
     def _secrets_outside(self, manifest: Manifest, hidden: list[Hidden]) -> Iterator[str]:
         """A checksum gives nothing away, and the chart makes it, so it counts as generated."""
@@ -186,11 +180,11 @@ class Lock:
         """Move the largest objects into the grant, until the policy can hold the rest."""
         sizes = {key: list(map(len, self.tables[self.place(key)])) for key in self.pinned}
         total = sum(map(sum, sizes.values()))
-        for key in sorted(sizes, key=lambda key: (-max(sizes[key]), key)):
-            if max(sizes[key]) <= LONGEST_TABLE and total <= MOST_PINNED:
+        for key in sorted(sizes, key=lambda key: (key not in self._too_large, -max(sizes[key]), key)):
+            if key not in self._too_large and total <= MOST_PINNED:
                 break
             if key[:2] == ("", "Secret") or any(map(is_hook, self.pinned[key])):
-                self.refusals += [f"{key} is too large for a policy."] if max(sizes[key]) > LONGEST_TABLE else []
+                self.refusals += [f"{key} is too large for a policy."] if key in self._too_large else []
                 continue
             total -= sum(sizes[key])
             del self.tables[self.place(key)]
@@ -216,20 +210,19 @@ class Lock:
             manifest = earlier | {name: lists[name] + more[name] for name in lists}
         self.granted[key] = manifest
 
-    def _token_secrets(self) -> Iterator[str]:
-        for key, (manifest, *_) in self.pinned.items():
-            if key[:2] == ("", "Secret") and manifest.get("type") == "kubernetes.io/service-account-token":
-                yield f"{key} holds the token of a ServiceAccount, and the installer may read it."
 
-    def _opening(self, free: FreeField) -> str:
-        freedom, key, path = free
-        pod = pod_spec_path(self.pinned[key][0])
-        decisive = [(*pod, *inside) for inside in _DECIDES_WHAT_RUNS] if pod else []
-        decisive += _DECIDES_REACH.get(key.kind, ())
-        if freedom in (Freedom.GENERATED, Freedom.DECLARED) and any(_overlap(path, each) for each in decisive):
-            cause = "the chart generates" if freedom is Freedom.GENERATED else "free_paths names"
-            return f"{key}: {cause} {pointer(path)}, which decides what runs or what it can reach."
-        return ""
+def _beyond_secrets(secret_config: Mapping[str, Any]) -> Iterator[str]:
+    """By its shape, since a field that decides a right is never masked."""
+    strays = [name for name in secret_config if name != "patches"]
+    for number, patch in enumerate(secret_config.get("patches", ())):
+        fields = {
+            *patch.get("merge", ()),
+            *(step["path"].lstrip("/").partition("/")[0] for step in patch.get("json", ())),
+        }
+        if patch["target"].get("kind") != "Secret" or fields - {"data", "stringData"}:
+            strays.append(f"patches[{number}]")
+    for name in strays:
+        yield f"secret_config.{name}: under a lock it may only patch the data of a Secret, since no policy may hold it."
 
 
 def _withheld_verbs(key: ObjectKey) -> tuple[str, ...]:
@@ -281,12 +274,3 @@ def _path_of(value: Any, steps: Sequence[str | int]) -> Path:
         names = list(children(value) or ()) if isinstance(step, int) else []
         path, value = (*path, names[step] if names and isinstance(step, int) else str(step)), value[step]
     return path
-
-
-def _longest_list(pin: Pin) -> int:
-    return max([len(pin.order), *map(_longest_list, pin.inside.values())])
-
-
-def _overlap(path: Path, pattern: Path) -> bool:
-    shared = tuple("*" if "*" in pair else pair[1] for pair in zip(path, pattern, strict=False))
-    return is_under(path[: len(shared)], shared)

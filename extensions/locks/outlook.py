@@ -4,9 +4,8 @@ from collections.abc import Iterator
 
 from extensions.errors import printable
 from extensions.locks.grants import frozen_tables
-from extensions.locks.lock import Lock
+from extensions.locks.lock import Lock, stamp_of
 from extensions.locks.review import sections_of, summary_of
-from extensions.locks.standing import stamp_of
 from extensions.locks.tables import described, table_changes
 from extensions.locks.verification import Verdict, in_words
 from extensions.manifests.objects import Manifest
@@ -70,7 +69,7 @@ def _of_granted(lock: Lock, verdict: Verdict) -> Iterator[str]:
     for key, manifest in lock.granted.items():
         if key not in live:
             yield f"+ {key}"
-        elif stamp_of(live[key]) != stamp_of(manifest):
+        elif stamp_of(live[key]["metadata"]) != stamp_of(manifest["metadata"]):
             yield f"~ {key}"
 
 

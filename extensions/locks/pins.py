@@ -14,6 +14,8 @@ Shape = Any  # as in the table of built-in kinds; None where it is not known
 
 # A pin allows tokens. One is these, or a scalar as `token` spells it.
 ANY, TEXT, MAP, LIST, ABSENT, NULL = "any", "text", "map", "list", "absent", "null"
+OPAQUE = "opaque"  # a text that is one word, or keys and certificates, and so is no command or setting
+OPAQUE_PATTERN = r" *[-A-Za-z0-9+/=_]*|(\s*-----BEGIN [A-Z0-9 ]+-----[A-Za-z0-9+/=\s]*-----END [A-Z0-9 ]+-----)+\s*"
 NOTHING = frozenset({ABSENT, NULL})
 # How the entries of a list are told apart, where not by a field.
 BY_INDEX, BY_LINE, BY_VALUE = "#index", "#line", "#value"

@@ -22,6 +22,7 @@ POLICY, BINDING = "ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding
 APPROVES = "leastwise.io/approves"  # the digests of the contents that it lets through
 DIGEST = "leastwise.io/digest"  # of its spec, so that an edit shows whichever release wrote it
 VARIABLES = "leastwise.io/variables"  # another field manager's stay on it, and nothing refers to those
+HOLDS = "leastwise.io/holds"  # the usernames whose writes it judges
 LOCK_LABEL = "leastwise.io/lock"
 IN_FORCE = "The lock is in force."
 PROBE_PREFIX = "leastwise-lock-"
@@ -62,18 +63,25 @@ def table_of(pin: Pin) -> str:
 
 
 def lock_manifests(
-    tables: Mapping[Place, Sequence[str]], approves: Iterable[str], installation: Installation
+    tables: Mapping[Place, Sequence[str]],
+    approves: Iterable[str],
+    installation: Installation,
+    former: Iterable[str] = (),
 ) -> list[Manifest]:
-    """The policy and its binding. An object must fit one of the tables for its place."""
-    username, places = installation.account.username, sorted(tables)
-    probe = PROBE_PREFIX + digest([username, [(place, sorted(tables[place])) for place in places]])[-16:]
+    """The policy and its binding. An object must fit one of the tables for its place.
+
+    It holds the `former` installers too, by their usernames, since a binding of theirs can outlast the change.
+    """
+    usernames, places = sorted({installation.account.username, *former}), sorted(tables)
+    probe = PROBE_PREFIX + digest([usernames, [(place, sorted(tables[place])) for place in places]])[-16:]
     chunks = list(_chunks({place: tables[place] for place in places}))
     depth = max((len(json.loads(table)) for each in tables.values() for table in each), default=1)
-    checks = cel.checks(len(chunks), depth, max(map(len, tables.values()), default=1))
+    most_tables = max(map(len, tables.values()), default=1)
+    checks = cel.checks(len(chunks), depth, most_tables)
     variables = {f"{cel.TABLES}{number}": chunk for number, chunk in enumerate(chunks)}
     variables |= {name: " ".join(text.split()) for name, text in checks.items()}
     is_probe = f"request.?name.orValue('') == {_literal(probe)}"
-    applies = f"request.userInfo.username == {_literal(username)} || {is_probe} && request.kind.kind == 'ConfigMap'"
+    applies = f"request.userInfo.username in {_literal(usernames)} || {is_probe} && request.kind.kind == 'ConfigMap'"
     spec = {
         "failurePolicy": "Fail",
         "matchConstraints": _EVERYTHING | {"resourceRules": [*_probe_rules(probe), *_rules(places)]},
@@ -82,9 +90,9 @@ def lock_manifests(
         "validations": [
             {"expression": f"!({is_probe})", "message": IN_FORCE, "reason": "Forbidden"},
             {
-                "expression": cel.IS_APPROVED,
+                "expression": cel.is_approved(most_tables),
                 "message": f"{cel.REFUSES} it.",
-                "messageExpression": cel.MESSAGE,
+                "messageExpression": cel.refusal(most_tables),
                 "reason": "Forbidden",
             },
         ],
@@ -92,6 +100,7 @@ def lock_manifests(
     name = lock_name(installation.extension)
     labels = dict.fromkeys((GRANT_LABEL, LOCK_LABEL, OWNER_LABEL), installation.extension)
     annotations = {APPROVES: ",".join(approves), DIGEST: digest(spec), VARIABLES: ",".join(variables)}
+    annotations[HOLDS] = ",".join(usernames)
     metadata = {"name": name, "labels": labels}
     return [
         {"apiVersion": API_VERSION, "kind": POLICY, "metadata": metadata | {"annotations": annotations}, "spec": spec},
@@ -113,6 +122,10 @@ def is_intact(policy: Manifest) -> bool:
 
 def approved_by(policy: Manifest) -> list[str]:
     return list(filter(None, _annotation(policy, APPROVES).split(",")))
+
+
+def held_by(policy: Manifest) -> list[str]:
+    return list(filter(None, _annotation(policy, HOLDS).split(",")))
 
 
 def probe_of(policy: Manifest) -> str:

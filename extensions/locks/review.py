@@ -5,6 +5,7 @@ from typing import Any
 
 from extensions.bundles.review import as_party
 from extensions.errors import printable
+from extensions.locks.free import Freedom
 from extensions.locks.grants import writable
 from extensions.locks.lock import APPROVED, OLDEST_CLUSTER, Lock, sets_rights
 from extensions.locks.policy import Place
@@ -29,7 +30,7 @@ GAP = Exposure(
 )
 DELETION = Exposure("deletion", LOW, "Can delete its objects", "No lock stops that. It stops the operator.")
 HOOKS = Exposure("hooks", MEDIUM, "Can run its hooks at any time", "They run as approved, delete hooks included.")
-_GRAVE = ("SECRET", "GENERATED", "DECLARED")
+_SLIGHT = (Freedom.AUTHORITY, Freedom.RESTART, Freedom.SIZE)
 
 
 def thief_risks(
@@ -48,7 +49,7 @@ def thief_risks(
 
 def _left_open(lock: Lock) -> Iterator[Evidence]:
     for freedom, key, path in lock.free:
-        severity, code = MEDIUM if freedom.name in _GRAVE else LOW, f"free-{freedom.name.lower()}"
+        severity, code = LOW if freedom in _SLIGHT else MEDIUM, f"free-{freedom.name.lower().replace('_', '-')}"
         yield Exposure(code, severity, freedom.title, freedom.explanation), f"{key} {pointer(path)}"
     deleting = (need.permission for need in lock.needs if need.permission.verb == "delete")
     yield from ((DELETION, describe_rule(rule)) for rule in scoped_rules(deleting))

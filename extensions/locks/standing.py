@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable
 from functools import cached_property
 
 from extensions.locks.grants import WRITING, writable
-from extensions.locks.lock import APPROVED, NEVER_PRUNED, lock_keys
-from extensions.locks.policy import Place, approved_by, binding_spec, is_intact, lock_name, tables_in
+from extensions.locks.lock import APPROVED, NEVER_PRUNED, lock_keys, stamp_of
+from extensions.locks.policy import Place, approved_by, binding_spec, held_by, is_intact, lock_name, tables_in
 from extensions.manifests.objects import Manifest, ObjectKey, owner_of
 from extensions.manifests.values import digest
 from extensions.rbac.grant import RESERVED_PREFIX
@@ -27,10 +27,6 @@ def rights_in(objects: Iterable[Manifest], extension: str) -> dict[ObjectKey, se
         for key, each in keyed
         if is_role(key) and key.name == installer_role(extension)
     }
-
-
-def stamp_of(manifest: Manifest) -> str:
-    return str((manifest["metadata"].get("annotations") or {}).get(APPROVED, ""))
 
 
 class Standing:
@@ -56,6 +52,10 @@ class Standing:
         """Empty where nothing is locked."""
         return approved_by(self.policy) if self.policy else []
 
+    @property
+    def usernames(self) -> list[str]:
+        return held_by(self.policy) if self.policy else []
+
     @cached_property
     def locked_roles(self) -> dict[ObjectKey, set[Permission]]:
         """Without those that an unlocked grant has left, as it does when only the first part of a lock is applied."""
@@ -80,9 +80,9 @@ class Standing:
         own = {name: text for name, text in marks.items() if name != APPROVED}
         unmarked = {name: text for name, text in own.items() if NEVER_PRUNED.get(name) != text}
         forms = (manifest | {"metadata": manifest["metadata"] | {"annotations": each}} for each in (unmarked, own))
-        if not (stamp := stamp_of(manifest)) or not any(digest(form)[:31] == stamp for form in forms):
+        if not (stamp := stamp_of(manifest["metadata"])) or not any(digest(form)[:31] == stamp for form in forms):
             return False
-        return bool(self.approves and (found := self.owned(place)) and stamp_of(found) == stamp)
+        return bool(self.approves and (found := self.owned(place)) and stamp_of(found["metadata"]) == stamp)
 
     def _suits_a_lock(self, right: Permission) -> bool:
         if right.verb not in WRITING:

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
-from extensions.locks.pins import ANY, LIST, MAP, NOTHING, TEXT
+from extensions.locks.pins import ANY, LIST, MAP, NOTHING, OPAQUE, TEXT
 from extensions.locks.policy import Place
 from extensions.manifests.diffs import Change, shown
 from extensions.manifests.objects import ObjectKey
@@ -12,7 +12,7 @@ from extensions.manifests.paths import ABSENT, Path
 
 MOST_SHOWN = 20
 
-_WORDS = {ANY: "(anything)", TEXT: "(any text)"}
+_WORDS = {ANY: "(anything)", TEXT: "(any text)", OPAQUE: "(any word or key)"}
 
 
 def described(place: Place) -> str:

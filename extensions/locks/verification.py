@@ -7,8 +7,8 @@ from itertools import islice
 from typing import NamedTuple
 
 from extensions.locks.grants import frozen_tables, open_lock, writable
-from extensions.locks.lock import Lock, lock_keys
-from extensions.locks.policy import Place, approved_by, lock_manifests, tables_in
+from extensions.locks.lock import WITH_A_GAP, Lock, lock_keys
+from extensions.locks.policy import Place, approved_by, held_by, lock_manifests, tables_in
 from extensions.locks.standing import Standing, rights_in
 from extensions.locks.tables import described, table_changes
 from extensions.manifests.diffs import changes_between
@@ -52,14 +52,24 @@ def place_of(manifest: Manifest, kinds: Kinds) -> Place:
 class Verdict:
     """On the objects of one extension's grant. Each key is among them once, and rules have the shape of rules."""
 
-    def __init__(self, grant: Iterable[Manifest], derived: Derived, standing: Standing, *, adopt: bool = False) -> None:
+    def __init__(
+        self,
+        grant: Iterable[Manifest],
+        derived: Derived,
+        standing: Standing,
+        *,
+        adopt: bool = False,
+        allow_gaps: bool = False,
+    ) -> None:
         self.grant = {ObjectKey.of(manifest): manifest for manifest in grant}
         self.derived, self.standing, self._adopt = derived, standing, adopt
-        self._installation = derived.installation
+        self._installation, self._allow_gaps = derived.installation, allow_gaps
         self._roles = rights_in(self.grant.values(), self._installation.extension)
         self.rights = {right for rights in self._roles.values() for right in rights}
         self._policy = self.grant.get(next(iter(lock_keys(self._installation.extension))))
         self.tables, self.approves = _read_back(self._policy)
+        # Only those that the cluster's lock holds already, or a grant could stop anyone from writing its objects.
+        self._former = set(held_by(self._policy)) & set(standing.usernames) if self._policy and self.tables else set()
         reads = {need for need in derived.needs if need.permission.verb in ("get", "list")}
         self.only_reads = self._only_reads({need.permission for need in reads})
         self._needs = reads if self.only_reads else derived.needs
@@ -74,7 +84,7 @@ class Verdict:
     @cached_property
     def findings(self) -> list[Finding]:
         """With none, the grant is justified."""
-        return [*self.mismatches, *map(Finding, (*self._unguarded(), *self._overwritten()))]
+        return [*self.mismatches, *map(Finding, (*self._unguarded(), *self._overwritten(), *self._gaps()))]
 
     @cached_property
     def kept(self) -> set[Permission]:
@@ -130,9 +140,11 @@ class Verdict:
         needs = {*self._needs, *(Need(right, Purpose.PRUNE) for right in self.kept)}
         objects = [*grant_manifests(needs, installation), *self._granted.values()]
         if lock := self.lock:
-            objects += lock_manifests(self.tables or lock.tables, self.approves or [lock.digest], installation)
+            objects += lock_manifests(
+                self.tables or lock.tables, self.approves or [lock.digest], installation, self._former
+            )
         elif self.only_reads:
-            objects += lock_manifests(self.tables, self.approves, installation) if self._policy else []
+            objects += lock_manifests(self.tables, self.approves, installation, self._former) if self._policy else []
         elif self._policy or self.standing.approves:
             objects += open_lock(installation)
         return {ObjectKey.of(manifest): manifest for manifest in objects}
@@ -164,8 +176,21 @@ class Verdict:
             for table in (foreign := [each for each in given if each not in known]):
                 text = f"The policy lets through a form of {described(place)} that is not derived."
                 yield Finding(text, table_changes(place, derived, table))
+            if self.lock and len(set(given) - {*derived, *frozen_tables(place)}) > self._most_kept(place):
+                yield Finding(f"The policy keeps more earlier forms of {described(place)} than it approves revisions.")
             if not foreign and not set(derived) <= set(given):
                 yield Finding(f"The policy lacks the derived form of {described(place)}.")
+
+    def _most_kept(self, place: Place) -> int:
+        """None where it would keep a gap open. Hooks can give one object several forms in a revision."""
+        if self.lock and not self.lock.gaps and any(each.endswith(WITH_A_GAP) for each in self.standing.approves):
+            return 0
+        forms = -(-len(self.standing.tables.get(place, ())) // max(len(self.standing.approves), 1))
+        return (len(self.approves) - 1) * max(forms, len(self.lock.tables.get(place, ())) if self.lock else 0, 1)
+
+    def _gaps(self) -> Iterator[str]:
+        for gap in self.lock.gaps if self.lock and not self._allow_gaps else ():
+            yield f"The lock does not hold. {gap} To accept that, add --allow-gaps."
 
     def _of_approvals(self) -> Iterator[str]:
         if not (lock := self.lock) or not self.approves:
@@ -208,7 +233,7 @@ class Verdict:
         for key, rights in standing.roles.items() if self._policy else ():
             holders, is_stale = standing.holders(key), key in self.stale_roles
             guarded = writable(rights) & standing.tables.keys() if holders else set()
-            for other in sorted(holders - {self._installation.account.username}) if guarded else ():
+            for other in sorted(holders - {self._installation.account.username, *self._former}) if guarded else ():
                 yield f"{key} is bound to {other}, whom the policy would no longer hold. Delete that binding."
             for place in sorted((writable(rights) if is_stale else guarded) - self.tables.keys() - written):
                 advice = " Delete that role." if is_stale else ""

@@ -8,10 +8,10 @@ from django.db.models import F, Q, QuerySet
 
 from extensions.locks import commands
 from extensions.locks.grants import locked_grant, locked_needs, open_lock
-from extensions.locks.lock import Lock, lock_keys
+from extensions.locks.lock import Lock, lock_keys, sets_rights
 from extensions.locks.policy import Place, is_lock
 from extensions.locks.review import Summary, summary_of, thief_risks
-from extensions.manifests.objects import OWNER_LABEL, Manifest, ObjectKey
+from extensions.manifests.objects import Manifest, ObjectKey
 from extensions.manifests.phases import in_apply_order
 from extensions.models import (
     Audit,
@@ -88,8 +88,9 @@ def grant_for(extension: Extension, *, rbac_only: bool = False) -> list[Manifest
         return []
     if not plan.lock:
         return grant_manifests(plan.needs, installation, rbac_only=rbac_only)
-    retired = [Place(*place) for place in report.writable]
-    return locked_grant(plan.lock, plan.earlier, plan.needs, retired=retired, rbac_only=rbac_only)
+    former = set(report.usernames) - {installation.account.username}  # nobody asks what these may still write
+    retired = [Place(*place) for place in (report.places if former else report.writable)]
+    return locked_grant(plan.lock, plan.earlier, plan.needs, retired=retired, former=former, rbac_only=rbac_only)
 
 
 class LockedPlan(NamedTuple):
@@ -121,7 +122,10 @@ def grant_summary(extension: Extension) -> Summary | None:
     """What a lock's grant allows, and what it changes. None for any other grant."""
     if not extension.locked or not (plan := locked_plan(extension)) or not plan.lock:
         return None
-    return summary_of(plan.lock, next(iter(plan.earlier), None))
+    running = extension.applied_revision  # not among the earlier ones where a gap is closed, or the account changes
+    if running and running != extension.target_revision:
+        return summary_of(plan.lock, lock_of(extension, running))
+    return summary_of(plan.lock, *plan.earlier[:1])
 
 
 def revision_installer_risks(extension: Extension, revision: Revision) -> list[Risk]:
@@ -177,7 +181,9 @@ def is_sandbox(cluster_name: str) -> bool:
 def apply_command(extension: Extension, file: str = "-") -> str:
     """The command that applies the grant from a file."""
     if file != "-" and has_a_lock(extension):
-        return commands.file_command(file, field_manager(extension.name), _kubectl(extension), **_steps(extension))
+        return commands.file_command(
+            grant_for(extension), file, field_manager(extension.name), _kubectl(extension), **_steps(extension)
+        )
     return commands.apply_command(field_manager(extension.name), file, _kubectl(extension))
 
 
@@ -186,14 +192,14 @@ def revoke_command(extension: Extension) -> str:
 
     A lock goes after the rights that it guards. After an uninstall the operator's roles go with it.
     """
-    deletions = [(RBAC_KINDS, GRANT_LABEL)]
+    kubectl, selector = _kubectl(extension), f"--selector={GRANT_LABEL}={extension.name}"
+    steps = [f"{kubectl} delete {RBAC_KINDS} --all-namespaces {selector}"]
     if has_a_lock(extension):
-        is_gone = extension.deleted_at and extension.uninstall != UninstallPolicy.ORPHAN
-        deletions.append((f"{RBAC_KINDS},{POLICY_KINDS}", OWNER_LABEL) if is_gone else (POLICY_KINDS, GRANT_LABEL))
-    return " &&\n".join(
-        f"{_kubectl(extension)} delete {kinds} --all-namespaces --selector={label}={extension.name}"
-        for kinds, label in deletions
-    )
+        steps.append(f"{kubectl} delete {POLICY_KINDS} {selector}")
+        if extension.deleted_at and extension.uninstall != UninstallPolicy.ORPHAN:
+            left = (item.key for item in extension.inventory.filter(keep=False) if sets_rights(item.key))
+            steps += commands.deletions(left, kubectl)
+    return " &&\n".join(steps)
 
 
 def paste_command(extension: Extension, grant: list[Manifest]) -> str:
@@ -203,7 +209,7 @@ def paste_command(extension: Extension, grant: list[Manifest]) -> str:
 
 def may_overwrite(extension: Extension) -> bool:
     """Whether its grant may be applied by force. A lock's first may not, unless its names were seen to be free."""
-    return not extension.locked or bool(extension.applied_revision_id) or _offer(extension) == Offer.WHOLE
+    return not extension.locked or _offer(extension) != Offer.UNCHECKED
 
 
 def rebound(extension: Extension) -> list[ObjectKey]:

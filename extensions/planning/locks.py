@@ -6,7 +6,7 @@ from enum import StrEnum
 from typing import Any, NamedTuple, Self
 
 from extensions.jobs.wake import wake
-from extensions.locks.lock import Content, Lock, too_old
+from extensions.locks.lock import WITH_A_GAP, Content, Lock, too_old
 from extensions.manifests.masks import Mask
 from extensions.manifests.values import digest
 from extensions.models import Detection, Extension, Revision, UninstallPolicy
@@ -46,6 +46,7 @@ class LockReport:
     fault: str = ""  # how they differ from a grant
     probe: str = ""  # of the last one that was intact
     approves: list[str] = field(default_factory=list)
+    usernames: list[str] = field(default_factory=list)  # whose writes it judges
     places: list[list[str]] = field(default_factory=list)  # that it guards
     writable: list[list[str]] = field(default_factory=list)  # those of them that the installer may write
     rules: list[Rule] = field(default_factory=list)  # the other rights that the installer has by a locked grant
@@ -94,10 +95,19 @@ def lock_of(extension: Extension, revision: Revision) -> Lock:
         extension.sealed_secret_values or extension.sealed_secret_config,
     )
     locks = vars(revision).setdefault("_locks", {})
-    if (key := (installation, digest(extension.free_paths), bool(has_secrets))) not in locks:
+    if (
+        key := (installation, digest(extension.free_paths), bool(has_secrets), extension.sealed_secret_config)
+    ) not in locks:
         masks = [Mask(*mask) for mask in revision.masks]
         content = Content(
-            revision.package, revision.manifests, revision.kinds, masks, revision.reads, revision.generated, key[2]
+            revision.package,
+            revision.manifests,
+            revision.kinds,
+            masks,
+            revision.reads,
+            revision.generated,
+            key[2],
+            extension.secret_config,
         )
         locks[key] = Lock(content, installation, extension.free_paths)
     return locks[key]  # type: ignore[no-any-return]
@@ -111,9 +121,10 @@ def impossibilities(extension: Extension, lock: Lock, kube_version: str) -> list
 
 def earlier_locks(extension: Extension, revision: Revision) -> Sequence[Lock]:
     """Those of the revisions before this one, as far as the cluster approves them already."""
-    if not (approved := LockReport.of(extension).approves):
+    own, approved = lock_of(extension, revision).digest, LockReport.of(extension).approves
+    closes_a_gap = not own.endswith(WITH_A_GAP) and any(each.endswith(WITH_A_GAP) for each in approved)
+    if not approved or closes_a_gap:
         return []
-    own = lock_of(extension, revision).digest
     running = [extension.applied_revision, extension.installed_revision]
     if set(running) <= {revision, None}:
         ready = extension.revisions.exclude(installed_at=None).exclude(digest=revision.digest)

@@ -8,10 +8,11 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from extensions.apply.granted import departures, stamp_of
+from extensions.apply.granted import departures
 from extensions.apply.replacement import is_met
 from extensions.events.recording import record
 from extensions.kube.errors import BusyError, ForbiddenError, NotFoundError, RejectedError
+from extensions.locks.lock import stamp_of
 from extensions.manifests.diffs import Change, changes_between, shown
 from extensions.manifests.live.field_managers import others_claims, writers_of
 from extensions.manifests.live.foreign_fields import added_paths, additions, ignored_paths, with_filled_blanks, yielding

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
-from extensions.apply.granted import stamp_of
+from extensions.locks.lock import stamp_of
 from extensions.manifests.kinds import is_crd
 from extensions.manifests.objects import ObjectKey
 from extensions.models import Reason
@@ -31,16 +31,18 @@ def vet_grant(run: Pass, desired: Desired, first: Iterable[Step], check_crds: St
         halt_if(_impossibilities(run, desired), Reason.LOCK_IMPOSSIBLE)
         readable = {key: desired.objects[key] for key in desired.lock.granted if _may(run, desired, key, "get")}
         listed = {key: _listed(run, desired, key) for key in desired.lock.granted.keys() - readable.keys()}
-        if existing := [key for key in listed if is_crd(key) and _is_served(run, desired, key)]:
+        unseen = [key for key in listed if not is_crd(key) and not _may(run, desired, key, "list")]
+        existing = [key for key in listed if is_crd(key) and _is_served(run, desired, key)]
+        # An upgrade is applied by force, so it may not name what nobody has seen.
+        if unread := existing + (unseen if extension.applied_revision else []):
             offer = Offer.READING
             advice = "A first grant lets the installer read them, so that they are checked before they are replaced."
-            raise Halt(Reason.PERMISSIONS_MISSING, f"These exist already:\n{listing(existing)}\n{advice}")
+            raise Halt(Reason.PERMISSIONS_MISSING, f"These may exist already:\n{listing(unread)}\n{advice}")
         lives = {key: run.live(desired.locator(key)) for key in readable} | listed
         if conflicts := listing(foreign_objects(run, desired, lives)):
             offer = Offer.READING  # so that they can be adopted
             raise Halt(Reason.OWNERSHIP_CONFLICT, conflicts)
         check_all(run, replace(desired, objects=readable), [check_crds])
-        unseen = [key for key in listed if not is_crd(key) and not _may(run, desired, key, "list")]
         offer = Offer.UNCHECKED if unseen else Offer.WHOLE
     finally:
         store_report(run, replace(LockReport.of(extension), offer=offer.value, offered_revision=revision.pk))

@@ -11,8 +11,8 @@ from extensions.jobs.wake import survey_soon
 from extensions.kube.discovery import Locator
 from extensions.kube.errors import ForbiddenError, LockedError, NotFoundError, RejectedError
 from extensions.locks.grants import writable
-from extensions.locks.lock import Lock, lock_keys, sets_rights
-from extensions.locks.policy import API_VERSION, approved_by, binding_spec, is_intact, probe_of, tables_in
+from extensions.locks.lock import WITH_A_GAP, Lock, lock_keys, sets_rights
+from extensions.locks.policy import API_VERSION, approved_by, binding_spec, held_by, is_intact, probe_of, tables_in
 from extensions.manifests.kinds import is_crd
 from extensions.manifests.live.field_managers import own_fields_digest
 from extensions.models import AccountReview, Extension, Health, InventoryItem
@@ -28,14 +28,21 @@ UNREADABLE = "The lock is not on the cluster: its grant has not been applied."
 NOT_IN_FORCE = "The lock's policy is on the cluster, and does not refuse what it should. It takes some seconds to."
 UNAPPROVED = "The lock on the cluster does not approve this revision with these free paths."
 STILL_LOCKED = "The lock is still in force. The grant takes it off."
+STILL_OPEN = "The lock on the cluster approves content with a gap. A grant for content without one closes it."
 HOLDS = "The cluster refuses what the grant has not approved."
 
 
 def inspect_lock(run: Pass) -> None:
     """Read the policy if it has changed, and try it. An extension that has no lock, and had none, costs nothing."""
     extension = run.extension
-    if not (extension.locked or extension.lock_report) or not run.may_impersonate:
-        return
+    if (extension.locked or extension.lock_report) and run.may_impersonate:
+        _inspect(run)
+    if not run.is_lock_in_force:
+        judge_lock(run)  # now, since the pass may fail before its end
+
+
+def _inspect(run: Pass) -> None:
+    extension = run.extension
     before = LockReport.of(extension)
     report = _read(run, before)
     run.is_lock_in_force = bool(report.probe) and (not report.fault or not extension.locked) and _refuses(run, report)
@@ -80,7 +87,8 @@ def judge_lock(run: Pass) -> None:
     else:
         held = _held(run)
         report = _with_rights(extension, before, held)
-        ways = [*lock_of(extension, revision).gaps, *_ways_past(extension, report, held)]
+        gaps = (lock_of(extension, revision).gaps or [STILL_OPEN]) if _has_a_gap(report) else []
+        ways = [*gaps, *_ways_past(extension, report, held)]
         state, message = (LockState.OPEN, listing(ways)) if ways else (LockState.LOCKED, HOLDS)
     account = str(extension.service_account)
     is_news = (state, account) != (before.state, before.account)
@@ -94,7 +102,7 @@ def judge_lock(run: Pass) -> None:
             record(extension.subject, "Locked", HOLDS)
         elif is_news and (state == LockState.OPEN or before.state != LockState.PENDING):
             record(extension.subject, "LockBroken", f"It is not locked. {report.message}", warning=True)
-    if is_news or (report.places, report.rules) != (before.places, before.rules):
+    if is_news or (report.writable, report.rules) != (before.writable, before.rules):
         survey_soon(extension.service_account)
         wake_locked_neighbours(extension)
 
@@ -124,8 +132,8 @@ def _read(run: Pass, known: LockReport) -> LockReport:
     elif not is_intact(policy) or binding["spec"] != binding_spec(name):
         fault = f"The lock's {'binding' if is_intact(policy) else 'policy'} {name} has been changed."
     else:
-        found = {"probe": probe_of(policy), "approves": approved_by(policy), "places": [*map(list, tables_in(policy))]}
-        return replace(known, versions=versions, fault="", **found)  # type: ignore[arg-type]
+        known = replace(known, approves=approved_by(policy), usernames=held_by(policy), probe=probe_of(policy))
+        return replace(known, versions=versions, fault="", places=[list(place) for place in tables_in(policy)])
     return replace(known, versions=versions, fault=fault)
 
 
@@ -195,14 +203,18 @@ def _with_rights(extension: Extension, report: LockReport, held: set[Permission]
     return replace(report, rules=rules, writable=[place for place in report.places if tuple(place) in may_write])
 
 
+def _has_a_gap(report: LockReport) -> bool:
+    """By the policy on the cluster, and not by the declaration, which may be ahead of it."""
+    return any(digest.endswith(WITH_A_GAP) for digest in report.approves)
+
+
 def _ways_past(extension: Extension, report: LockReport, held: set[Permission]) -> Iterator[str]:
     account = extension.service_account
     others = {other: LockReport.of(other) for other in account.extensions.exclude(pk=extension.pk)}
     loose = [other for other, its in others.items() if not other.locked or its.state == LockState.PENDING]
     yield from (f"{account} also serves the extension {other}, which is not locked." for other in loose)
-    for other in others.keys() - loose:
-        if other.applied_revision and lock_of(other, other.applied_revision).gaps:
-            yield f"{account} also serves the extension {other}, whose lock has a gap."
+    gaping = (other for other, its in others.items() if other not in loose and _has_a_gap(its))
+    yield from (f"{account} also serves the extension {other}, whose lock has a gap." for other in gaping)
     reports = [report, *others.values()]
     granted = PermissionSet(permissions_of_scoped(rule for each in reports for rule in each.rules))
     guarded = {tuple(place) for each in reports for place in each.places}

@@ -72,15 +72,38 @@ def test_no_secret_stands_in_the_grant_and_a_new_one_needs_none(operator):
     assert key not in write_documents([policy(operator)])
 
 
-def test_only_the_generated_line_of_a_file_is_free(vault):
-    files = chart_files(config_map(file="|\n    user = app\n    key = {{ randAlphaNum 24 }}"))
-    approved = vault.grant(lock_of(files, vault.name)).objects["ConfigMap", "settings"]
+def test_only_a_word_may_take_the_place_of_a_generated_line(vault):
+    files = chart_files(
+        config_map(file="|\n    user = app\n    {{ randAlphaNum 24 }}", caBundle="{{ (genCA `a` 9).Cert | quote }}")
+    )
+    approved = vault.grant(lock := lock_of(files, vault.name)).objects["ConfigMap", "settings"]
 
-    def status(text):
-        return vault.apply(approved | {"data": {"file": text}})[0]
+    def status(**data):
+        return vault.apply(approved | {"data": approved["data"] | data})[0]
 
-    assert status("user = app\nkey = other\n") == 201
-    assert status("user = root\nkey = other\n") == status("user = app\nkey = other\nmore\n") == 403
+    assert (status(), status(file="user = app\nother\n"), lock.gaps) == (201, 201, [])
+    assert {status(file=text) for text in ("user = root\nother\n", "user = app\nrm -r /\n", "user = app\na\nb\n")} == {
+        403
+    }
+    assert status(caBundle="rm -r /") == 403
+    assert lock.digest == lock_of(files, vault.name).digest
+
+
+@pytest.mark.usefixtures("servers")
+def test_a_generated_value_within_a_command_is_a_gap():
+    [gap] = lock_of(chart_files(config_map(script="setup --id={{ randAlphaNum 12 }}"))).gaps
+    assert "generates a part of /data/script" in gap
+
+
+@pytest.mark.usefixtures("servers")
+def test_no_name_of_a_field_and_no_secret_config_gets_a_secret_past_the_refusal():
+    named = lock_of(chart_files(config_map(caBundle="{{ .Values.password }}")), secret_values={"password": PASSWORD})
+    placed = lock_of(chart_files(deployment()), secret_config={"deploymentConfig": {"nodeSelector": {"a": PASSWORD}}})
+    patch = {"target": {"kind": "Secret"}, "merge": {"stringData": {"more": PASSWORD}}}
+    patched = lock_of(chart_files(secret(a="YQ==")), secret_config={"patches": [patch]})
+
+    assert [len(lock.refusals) for lock in (named, placed, patched)] == [1, 1, 0]
+    assert PASSWORD not in str(patched.tables)
 
 
 def test_a_secret_value_outside_a_secret_is_refused(operator):

@@ -7,6 +7,7 @@ from django.core.exceptions import ValidationError
 
 from extensions.actions.accounts import update_account
 from extensions.actions.revisions import roll_back
+from extensions.locks.commands import SHARED_MANAGER, grant_command
 from extensions.locks.policy import POLICY
 from extensions.manifests.yaml import write_documents
 from extensions.models import Event
@@ -25,6 +26,7 @@ from tests.support.bundles import (
     webhook,
     workload,
 )
+from tests.support.charts import chart_files
 
 READS_SECRETS = csv(cluster_rules=[rule("secrets")])
 
@@ -239,7 +241,8 @@ def test_an_object_that_is_too_large_for_a_policy_stands_in_the_grant(operator):
     ]
     path = f"/api/v1/namespaces/{operator.namespace}/configmaps/large"
     assert as_installer(operator, "PATCH", path, {"data": {"text": "mine"}})[0] == 403
-    assert state(operator).state == "Locked"
+    operator.kube.call("PATCH", path, {"data": {"theirs": "1"}})
+    assert (operator.run_pass().reason, state(operator).state) == ("Healthy", "Locked")
 
 
 def test_a_workload_is_made_anew_where_an_immutable_field_changes(operator):
@@ -281,3 +284,53 @@ def test_an_account_can_demand_a_lock(operator):
     assert operator.extension.locked
     with pytest.raises(ValidationError, match="demands a lock"):
         operator.change(locked=False)
+
+
+def test_an_upgrade_reads_the_name_of_a_new_role_before_it_takes_it(operator):
+    plain(operator, config_map())
+    operator.kube.apply(manifest(RBAC, "Role", "reader", operator.namespace, rules=[rule("pods")]))
+
+    extension = apply_grant(upgrade(operator, config_map(), *role())).run_pass()
+
+    assert (extension.reason, operator.get("Role", "reader", RBAC)["rules"]) == ("OwnershipConflict", [rule("pods")])
+
+
+def test_a_field_that_a_revision_drops_goes_whoever_applied_it_before(operator):
+    def aggregated(*labels):
+        shipped = manifest(RBAC, "ClusterRole", operator.name, rules=[rule("pods")])
+        shipped["metadata"]["labels"] = dict.fromkeys(labels, "true")
+        return shipped
+
+    operator.ship(aggregated("aggregate-one", "aggregate-two"))
+    operator.change(locked=True)
+    assert shell(operator.kube, grant_command(grant_for(operator.run_pass()), SHARED_MANAGER)).returncode == 0
+
+    apply_grant(upgrade(operator, aggregated("aggregate-two"))).reach("Healthy")
+
+    labels = operator.kube.get(RBAC, "ClusterRole", operator.name)["metadata"]["labels"]
+    assert labels.keys() == {"aggregate-two", "leastwise.io/extension"}
+
+
+@pytest.mark.parametrize("from_a_file", [False, True])
+def test_a_large_custom_resource_waits_for_its_crd(operator, tmp_path, from_a_file):
+    large = manifest(f"{operator.group}/v1", "Widget", "large", spec={"text": "x" * 200_000})
+    extension = operator.declare(files=plain_files(crd(group=operator.group), large), locked=True).approve().run_pass()
+    (tmp_path / "grant.yaml").write_text(write_documents(grant := grant_for(extension)))
+
+    command = apply_command(extension, "grant.yaml") if from_a_file else paste_command(extension, grant)
+    done = shell(operator.kube, command, cwd=tmp_path)
+
+    assert done.returncode == 0, done.stderr
+    assert operator.reach("Healthy")
+
+
+def test_revoking_spares_a_role_that_its_chart_keeps(operator):
+    kept, _ = role("kept")
+    kept["metadata"]["annotations"] = {"helm.sh/resource-policy": "keep"}
+    install_locked(operator, files=chart_files(kept, role()[0]))
+    operator.remove()
+    operator.await_removal()
+
+    assert shell(operator.kube, operator.events("Deleted")[0].message.partition("To revoke it: ")[2]).returncode == 0
+
+    assert [each["metadata"]["name"] for each in operator.kube.list(RBAC, "Role", operator.namespace)] == ["kept"]

@@ -75,6 +75,10 @@ def test_the_review_sets_the_installer_with_the_lock_against_the_one_without(bun
         ("/spec/template/spec/tolerations", False),
         ("/spec/template/spec/containers/sidecar", True),
         ("/spec/template/*/containers/*/image", True),
+        ("/spec/template/spec/containers/*/env", True),
+        ("/spec/template/spec/hostPID", True),
+        ("/spec/template/metadata/annotations/*", True),
+        ("/metadata/ownerReferences", True),
         ("/spec", True),
     ],
 )

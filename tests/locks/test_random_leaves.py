@@ -1,5 +1,6 @@
 """One leaf of an approved object is changed, added or removed. The real API server judges the result."""
 
+import json
 import random
 import re
 from collections import Counter
@@ -39,7 +40,8 @@ ASSIGNED = re.compile(r"/metadata/(uid|creationTimestamp)|.*(controller-uid|kube
 @pytest.fixture(scope="module")
 def approved(kube):
     vault = Vault(kube)
-    vault.grant(vault.lock_of(*specimens(vault.name)))
+    earlier = json.loads(json.dumps(specimens(vault.name)).replace("example.com/widgets:1", "example.com/widgets:0"))
+    vault.grant(vault.lock_of(*specimens(vault.name)), vault.lock_of(*earlier))
     until(lambda: kube.get("v1", "ServiceAccount", "default", vault.name), "the default account")
     yield vault
     kube.delete("admissionregistration.k8s.io/v1", "MutatingWebhookConfiguration", vault.name)

@@ -2,13 +2,27 @@
 
 import pytest
 
+from controlplane.local.sandbox.admin import APPLY
+from extensions.actions.accounts import register_account
 from extensions.actions.extensions import declare_extension
 from extensions.jobs.wake import survey_soon
 from extensions.locks.policy import API_VERSION, BINDING, POLICY, lock_name
+from extensions.manifests.live.sending import as_sent
 from extensions.models import AccountReview, Extension
+from extensions.planning.grants import grant_for, paste_command
 from extensions.planning.locks import lock_status
 from extensions.reviews.surveys import survey_account
-from tests.locks.support import RBAC, apply_grant, as_installer, delete_binding, install_locked, policy, role, state
+from tests.locks.support import (
+    RBAC,
+    apply_grant,
+    as_installer,
+    delete_binding,
+    install_locked,
+    policy,
+    role,
+    shell,
+    state,
+)
 from tests.support import until
 from tests.support.admission import trimming_webhook
 from tests.support.bundles import config_map, csv, manifest, plain_files, rule, workload
@@ -96,10 +110,14 @@ def test_an_unlocked_neighbour_opens_the_lock_and_works_as_ever(locked):
     assert (state(locked).state, state(other).state) == ("Locked", "Locked")
 
 
-def test_a_token_secret_is_a_way_past_the_lock(operator):
+def token_secret():
     token = manifest("v1", "Secret", "token", type="kubernetes.io/service-account-token")
     token["metadata"]["annotations"] = {"kubernetes.io/service-account.name": "worker"}
-    install_locked(operator, files=plain_files(manifest("v1", "ServiceAccount", "worker"), token))
+    return token
+
+
+def test_a_token_secret_is_a_way_past_the_lock(operator):
+    install_locked(operator, files=plain_files(manifest("v1", "ServiceAccount", "worker"), token_secret()))
     assert (state(operator).state, "holds the token" in state(operator).message) == ("Open", True)
 
 
@@ -160,3 +178,46 @@ def test_the_review_shows_what_a_thief_could_do_with_and_without_the_lock(operat
     operator.change(locked=True)
     apply_grant(operator).reach("Healthy")
     assert surveyed() == [False, False, True, False]
+
+
+def test_a_gap_is_closed_by_the_grant_and_not_by_the_declaration(operator):
+    free = [{"kind": "Deployment", "paths": ["/spec/template/spec/containers/*/image"]}]
+    install_locked(operator, files=plain_files(workload()), free_paths=free)
+
+    operator.change(free_paths=[])
+    assert state(operator).state == "Open"
+
+    apply_grant(operator)
+    assert state(operator).state == "Locked"
+
+
+def test_a_thief_cannot_go_back_to_a_revision_with_a_gap(operator):
+    account = manifest("v1", "ServiceAccount", "worker")
+    install_locked(operator, files=plain_files(account, token_secret()))
+    sent = as_sent(token_secret(), operator.name, operator.extension.package)
+
+    operator.change(source={"bundle": operator.upload(plain_files(account))})
+    apply_grant(operator).reach("Healthy")
+
+    path = f"/api/v1/namespaces/{operator.namespace}/secrets/token?fieldManager=thief"
+    assert operator.kube.request("PATCH", path, sent, operator.account.account.username, APPLY)[0] == 403
+    assert state(operator).state == "Locked"
+
+
+def test_a_former_installer_stays_held_while_its_binding_lasts(locked):
+    register_account(locked.administrator, locked.cluster, namespace=locked.namespace, name="other")
+    locked.change(service_account="other")
+    grant = grant_for(locked.approve().run_pass())
+    assert shell(locked.kube, paste_command(locked.extension, grant[:3])).returncode == 0
+
+    path = f"/api/v1/namespaces/{locked.namespace}/configmaps/settings"
+    assert "The lock refuses" in as_installer(locked, "PATCH", path, {"data": {"level": "mine"}})[1]["message"]
+
+    apply_grant(apply_grant(locked)).reach("Healthy")  # the first only lets the new account read
+    assert state(locked).state == "Locked"
+
+
+def test_a_lost_lock_is_told_though_the_pass_then_fails(locked, monkeypatch):
+    delete_binding(locked)
+    monkeypatch.setattr("extensions.reconcile.passes.choose_target", lambda run: 1 / 0)
+    assert (locked.run_pass().reason, lock_status(locked.extension).state) == ("InternalError", "Pending")

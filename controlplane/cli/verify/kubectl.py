@@ -13,7 +13,7 @@ from typing import Any
 
 from controlplane.cli.terminal import Failure, Unreachable
 from extensions.kube.discovery import Discovery, Locator, ServedKind
-from extensions.locks.commands import grant_command
+from extensions.locks.commands import deletions, grant_command
 from extensions.locks.policy import Place
 from extensions.locks.standing import Standing
 from extensions.manifests.kinds import Resource
@@ -72,10 +72,8 @@ class Kubectl:
     def apply(self, extension: str, grant: Sequence[Manifest], deleting: Iterable[ObjectKey]) -> None:
         """From the objects that were verified, and not from a file that could be read another way, or change."""
         kubectl = shlex.join(self._command)
-        targets = ([f"--namespace={key.namespace}", "--", f"{key.kind}.{key.group}", key.name] for key in deleting)
-        first = [f"{kubectl} delete --ignore-not-found {shlex.join(target)}" for target in targets]
         with tempfile.NamedTemporaryFile("w", encoding="utf-8", prefix="leastwise-grant-") as script:
-            script.write(grant_command(grant, field_manager(extension), kubectl, first=first))
+            script.write(grant_command(grant, field_manager(extension), kubectl, first=deletions(deleting, kubectl)))
             script.flush()
             done = subprocess.run(["/bin/sh", script.name], check=False)
         if done.returncode:

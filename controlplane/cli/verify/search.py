@@ -46,6 +46,7 @@ class Search:
     control_plane: str
     version: str | None = None
     adopt: bool = False
+    allow_gaps: bool = False
 
     def verify_all(self, grants: Mapping[str, list[Manifest]], declarations: Declarations, only: str | None) -> Result:
         names = sorted(grants.keys() - {""})
@@ -104,7 +105,8 @@ class Search:
         for offer in offers:
             try:
                 for derived in deriver.derivations(fetched := offer.fetch(), grant):
-                    tried.append((offer, fetched, verdict := Verdict(grant, derived, standing, adopt=self.adopt)))
+                    verdict = Verdict(grant, derived, standing, adopt=self.adopt, allow_gaps=self.allow_gaps)
+                    tried.append((offer, fetched, verdict))
                     if not verdict.mismatches and not verdict.only_reads:
                         return tried[-1]
             except InputError as error:  # a newer version may be broken, or not for this cluster

@@ -85,7 +85,9 @@ def _command(file: str, kubectl: str, waiting: QuerySet[Extension]) -> str:
     if not (locked := [extension for extension in waiting if has_a_lock(extension)]):
         return apply_command(SHARED_MANAGER, file, kubectl)
     first = deletions((key for extension in locked for key in rebound(extension)), kubectl)
-    return file_command(file, SHARED_MANAGER, kubectl, force=all(map(may_overwrite, locked)), first=first)
+    return file_command(
+        pending_grants(locked), file, SHARED_MANAGER, kubectl, force=all(map(may_overwrite, locked)), first=first
+    )
 
 
 def _waiting(request: Request, cluster: Cluster) -> QuerySet[Extension]:
