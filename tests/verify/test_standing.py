@@ -2,12 +2,12 @@
 
 import re
 
-from extensions.locks.policy import API_VERSION, BINDING, POLICY, lock_name
+from extensions.locks.policy import API_VERSION, BINDING, POLICY, lock_name, tables_in
 from extensions.manifests.objects import OWNER_LABEL, marked
 from extensions.rbac.grant import GRANT_LABEL
 from extensions.rbac.objects import Account, namespace_object, role_and_binding
 from tests.support.bundles import RBAC, config_map, crd, manifest, plain_files, rule
-from tests.verify.test_tampering import one
+from tests.verify.test_tampering import one, rewritten, workload_in
 
 
 def test_an_applied_lock_is_in_force_and_applying_it_again_changes_nothing(repository, kube):
@@ -121,3 +121,25 @@ def test_a_binding_gets_its_new_role(repository, kube):
     repository.install(bound_to("system:discovery"))
     repository.install(bound_to("system:basic-user"))
     assert kube.get(f"{RBAC}/v1", "ClusterRoleBinding", repository.name)["roleRef"]["name"] == "system:basic-user"
+
+
+def test_a_lock_with_a_gap_has_to_be_accepted(repository):
+    files, free = repository.files(), [{"kind": "Deployment", "paths": ["/spec"]}]
+    repository.declare(files, free_paths=free)
+    grant = repository.grant(files, free_paths=free)
+    assert "The lock does not hold" in repository.verify(grant, code=3)
+    assert "is justified" in repository.verify(grant, "--allow-gaps")
+
+
+def test_a_grant_keeps_no_more_forms_of_an_object_than_it_approves_revisions(repository):
+    old, new = repository.files(), repository.files(image="example.com/widgets:2")
+    repository.install(old)
+    repository.declare(new)
+    earlier = tables_in(repository.grant(old)[0])
+
+    def keep_all(tables):
+        tables[workload_in(tables)] += earlier[workload_in(tables)]
+
+    assert "more earlier forms" in repository.verify(
+        rewritten(repository.grant(new), repository.name, keep_all), code=3
+    )
