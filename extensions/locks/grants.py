@@ -34,6 +34,11 @@ def writable(permissions: Iterable[Permission]) -> set[Place]:
     return {Place(p.group, p.resource, p.namespace, p.name) for p in permissions if p.name and p.verb in WRITING}
 
 
+def unguarded(permissions: Iterable[Permission], guarded: set[Place]) -> list[Permission]:
+    """Without the writes by name that a policy checks."""
+    return [p for p in permissions if p.verb not in ("create", "patch") or not writable([p]) & guarded]
+
+
 def locked_grant(
     lock: Lock,
     earlier: Sequence[Lock] = (),

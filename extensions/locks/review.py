@@ -6,7 +6,7 @@ from typing import Any
 from extensions.bundles.review import as_party
 from extensions.errors import printable
 from extensions.locks.free import Freedom
-from extensions.locks.grants import writable
+from extensions.locks.grants import unguarded
 from extensions.locks.lock import APPROVED, OLDEST_CLUSTER, Lock, sets_rights
 from extensions.locks.policy import Place
 from extensions.manifests.contents import containers, pod_template
@@ -42,9 +42,8 @@ def thief_risks(
     """
     needed = (need.permission for lock in locks for need in lock.needs if need.purpose is not Purpose.IMPERSONATE)
     guarded = {*guarded, *(place for lock in locks for place in lock.tables)}
-    rights = needed if held is None else held
-    unguarded = [right for right in rights if right.verb not in ("create", "patch") or not writable([right]) & guarded]
-    return risks_from([*in_permissions(unguarded), *(found for lock in locks for found in _left_open(lock))])
+    rights = unguarded(needed if held is None else held, guarded)
+    return risks_from([*in_permissions(rights), *(found for lock in locks for found in _left_open(lock))])
 
 
 def _left_open(lock: Lock) -> Iterator[Evidence]:
@@ -81,11 +80,11 @@ HEADINGS = {
     "gaps": "The lock does not hold",
     "changes": "Changed since the last grant",
     "granted": "You apply these, and the installer cannot write them",
-    "rights": "They give",
+    "rights": "What you apply gives",
     "writes": "The installer may write these, as approved and no other way",
-    "free": "It may set these fields to anything",
-    "reads": "Besides those objects, it may",
-    "remarks": "Note",
+    "free": "The installer may set these fields to anything",
+    "reads": "Besides its own objects, the installer may",
+    "remarks": "The limits of this lock",
 }
 
 

@@ -10,7 +10,7 @@ from extensions.events.recording import record
 from extensions.jobs.wake import survey_soon
 from extensions.kube.discovery import Locator
 from extensions.kube.errors import ForbiddenError, LockedError, NotFoundError, RejectedError
-from extensions.locks.grants import writable
+from extensions.locks.grants import unguarded, writable
 from extensions.locks.lock import WITH_A_GAP, Lock, lock_keys, sets_rights
 from extensions.locks.policy import API_VERSION, approved_by, binding_spec, held_by, is_intact, probe_of, tables_in
 from extensions.manifests.kinds import is_crd
@@ -19,7 +19,7 @@ from extensions.models import AccountReview, Extension, Health, InventoryItem
 from extensions.models.status import listing
 from extensions.planning.grants import granted_needs, revision_needs
 from extensions.planning.locks import LockReport, LockState, lock_of, wake_locked_neighbours
-from extensions.rbac.rules import Permission, PermissionSet, permissions_of_scoped, scoped_rules
+from extensions.rbac.rules import Permission, PermissionSet, describe_rule, permissions_of_scoped, scoped_rules
 from extensions.reconcile.context import Pass
 from extensions.reconcile.inventory import strike
 from extensions.reviews.reading import always_read, held_in
@@ -218,7 +218,6 @@ def _ways_past(extension: Extension, report: LockReport, held: set[Permission]) 
     reports = [report, *others.values()]
     granted = PermissionSet(permissions_of_scoped(rule for each in reports for rule in each.rules))
     guarded = {tuple(place) for each in reports for place in each.places}
-    for permission in sorted(held, key=str) if not loose else ():
-        is_guarded = permission.verb in ("create", "patch") and writable([permission]) & guarded
-        if not is_guarded and not granted.covers(permission):
-            yield f"{account} may {permission}, which no grant of its locks gives it."
+    spare = [right for right in unguarded(held, guarded) if not granted.covers(right)] if not loose else []
+    for rule in scoped_rules(spare):
+        yield f"{account} may {describe_rule(rule)}, which no grant gave it: remove the binding that does."

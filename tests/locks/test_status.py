@@ -89,7 +89,8 @@ def test_a_right_beyond_its_grants_opens_the_lock_and_the_policy_still_guards_su
 
     found = state(locked)
 
-    assert (found.state, "may patch deployments/scale.apps" in found.message) == ("Open", True)
+    assert (found.state, "may patch deployments/scale of apps" in found.message) == ("Open", True)
+    assert "remove the binding" in found.message
     path = f"/apis/apps/v1/namespaces/{locked.namespace}/deployments/operator/scale"
     assert "its subresource scale" in as_installer(locked, "PATCH", path, {"spec": {"replicas": 2}})[1]["message"]
     locked.kube.delete(RBAC, "RoleBinding", "extra", locked.namespace)
