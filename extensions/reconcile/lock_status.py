@@ -12,7 +12,16 @@ from extensions.kube.discovery import Locator
 from extensions.kube.errors import ForbiddenError, LockedError, NotFoundError, RejectedError
 from extensions.locks.grants import unguarded, writable
 from extensions.locks.lock import WITH_A_GAP, Lock, lock_keys, sets_rights
-from extensions.locks.policy import API_VERSION, approved_by, binding_spec, held_by, is_intact, probe_of, tables_in
+from extensions.locks.policy import (
+    API_VERSION,
+    Place,
+    approved_by,
+    binding_spec,
+    held_by,
+    is_intact,
+    probe_of,
+    tables_in,
+)
 from extensions.manifests.kinds import is_crd
 from extensions.manifests.live.field_managers import own_fields_digest
 from extensions.models import AccountReview, Extension, Health, InventoryItem
@@ -217,7 +226,7 @@ def _ways_past(extension: Extension, report: LockReport, held: set[Permission]) 
     yield from (f"{account} also serves the extension {other}, whose lock has a gap." for other in gaping)
     reports = [report, *others.values()]
     granted = PermissionSet(permissions_of_scoped(rule for each in reports for rule in each.rules))
-    guarded = {tuple(place) for each in reports for place in each.places}
+    guarded = {Place(*place) for each in reports for place in each.places}
     spare = [right for right in unguarded(held, guarded) if not granted.covers(right)] if not loose else []
     for rule in scoped_rules(spare):
         yield f"{account} may {describe_rule(rule)}, which no grant gave it: remove the binding that does."
