@@ -141,4 +141,5 @@ def test_the_riskiest_account_comes_first(client, new_operator, auditor):
     client.force_login(auditor)
     page = client.get(url("accountreview_changelist"))
     assert [review.account for review in page.context["cl"].result_list] == [grave.account, mild.account]
-    assertContains(page, '<span class="badge critical">Amounts to admin</span>', count=1)
+    for column in ("risk", "with_locks"):  # no lock takes away a right that no grant gave
+        assertContains(page, f'"field-{column}"><span class="badge critical">Amounts to admin</span>', count=1)

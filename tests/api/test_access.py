@@ -21,7 +21,7 @@ from tests.support.listings import add_repository
 from tests.support.uploads import add_catalog
 
 OPEN_TO_ALL = {"cluster-identity/", "schema/", "tokens/", "me/", "users/", "teams/", "apply/", "export/"}
-EXPORTS = {"events/csv/", "events/json/"}
+EXPORTS = {"events/csv/", "events/json/", "images/csv/"}
 TOP_LISTS = {
     "clusters/",
     "bundles/",
@@ -35,6 +35,7 @@ TOP_LISTS = {
     "registry-credentials/",
     "chart-repositories/",
     "charts/",
+    "images/",
 }
 CATALOGS = ("catalogs/", "packages/")  # everyone reads them
 ADOPTION = f"{EXTENSION}adoption/"  # a conflict, until the installer has its grant
@@ -49,6 +50,7 @@ def routes(declared, administrator, team):
     extension.save()
     store_audit(extension, extension.target_revision, Findings((), ()))
     InventoryItem.objects.create(extension=extension, cluster=extension.cluster, kind="Secret", name="key")
+    extension.running_images.create(kind="Deployment", namespace="widgets", workload="widgets", image="widgets:1")
     extension.drifts.create(kind="Secret", name="key", deleted=True)
     extension.observations.create(kind="Secret", method="named")
     account = extension.service_account
