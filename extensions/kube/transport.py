@@ -32,6 +32,8 @@ ATTEMPTS_WHEN_THROTTLED = 3
 UNPRINTABLE = re.compile("[\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff\ufffe\uffff]")
 # Admission answers 403 too, and only the words tell the two apart.
 LACKS_PERMISSION = re.compile(r"cannot \w+ (resource|path)|attempting to grant RBAC permissions")
+# What admission answers after a start, until it has compiled every policy.
+STARTING = "is forbidden: not yet ready to handle request"
 BY_A_LOCK = re.compile(
     rf"""\S+ "[^"]*" is forbidden: ValidatingAdmissionPolicy '{re.escape(LOCK_PREFIX)}\S+ """
     r"with binding \S+ denied request: (.*)"
@@ -142,7 +144,7 @@ def failure(code: int, status: Mapping[str, Any], server: str) -> errors.KubeErr
         return errors.NotFoundError(message)
     if code == HTTPStatus.CONFLICT:
         return errors.ConflictError(message)
-    passing = code in (HTTPStatus.GONE, HTTPStatus.TOO_MANY_REQUESTS)
+    passing = code in (HTTPStatus.GONE, HTTPStatus.TOO_MANY_REQUESTS) or message.endswith(STARTING)
     if passing or (code >= HTTPStatus.INTERNAL_SERVER_ERROR and not message.startswith(MISFIT_MESSAGES)):
         return next((kind for words, kind in BY_MESSAGE.items() if words in message), errors.BusyError)(message)
     causes = (status.get("details") or {}).get("causes") or ()
