@@ -52,6 +52,11 @@ def measure(options: Options) -> Iterator[Row]:
         detail = f"{among:.1f} ms against {alone:.1f} ms"
         yield Row(f"Added to anyone's other write by {OTHER_LOCKS} locks", among - alone, "ms", detail=detail)
 
+        supervisor.restart("kube-apiserver")
+        began = time.monotonic()
+        kube.await_writes()
+        yield Row(f"From a restart with {OTHER_LOCKS} locks until the first write", time.monotonic() - began, "s")
+
 
 def _added(vault: Vault, manifest: Manifest, title: str, options: Options) -> Row:
     """The administrator's write of the same object, which the policy passes over, is the baseline."""

@@ -1,7 +1,7 @@
 """The sample under a lock: it works as ever, and whoever acts as its installer cannot change what runs."""
 
 from e2e.sample import Sample, bundle_files, chart_files, eventually
-from tests.locks.support import shell
+from tests.support.cluster import shell
 
 
 class LockedSample(Sample):

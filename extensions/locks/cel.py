@@ -1,8 +1,10 @@
 """The CEL of a lock, which is the same for every extension: it checks a request against tables of pins.
 
-CEL has no recursion, so a table lists its pins level by level, and each level is a variable. An entry of a level is one
+CEL has no recursion, so a table lists its pins level by level, and each level has variables. An entry of a level is one
 pin with the `new` and the `old` value at its place, and the `names` of their insides. No object holds bytes, so b''
 stands for what is absent, and b'?' for what the stored object has no place for. `[value].map(name, …)` is a let.
+
+A level takes two expressions, since the time to compile one grows faster than its length.
 """
 
 from extensions.locks.pins import ABSENT, ANY, BY_INDEX, BY_LINE, LIST, MAP, NULL, OPAQUE, OPAQUE_PATTERN, TEXT, Pin
@@ -31,7 +33,8 @@ def checks(chunks: int, depth: int, most_tables: int) -> dict[str, str]:
         "listed": f"dyn(dyn({every}).filter(e, variables.place in e[0][0][0]['for']).map(e, e[1]))",
     }
     for turn in range(most_tables):
-        variables |= {f"level{turn}_{level}": _level(turn, level) for level in range(depth)}
+        for level in range(depth):
+            variables |= {f"found{turn}_{level}": _found(turn, level), f"level{turn}_{level}": _level(turn, level)}
         entries = " + ".join(f"variables.level{turn}_{level}" for level in range(depth))
         variables[f"faults{turn}"] = f"""size(variables.listed) <= {turn} ? '?' :
             request.?subResource.orValue('') != '' ? ', its subresource ' + request.subResource :
@@ -64,21 +67,28 @@ def refusal(most_tables: int) -> str:
     )
 
 
+def _found(turn: int, depth: int) -> str:
+    """The values at the places of one level's pins. Inside an entry that is not open, they are taken for equal."""
+    pin = f"'node': dyn(node), 'by': dyn({_BY})"
+    found = f"{{{pin}, 'new': dyn(object), 'old': oldObject == null ? dyn(b'?') : dyn(oldObject), 'at': dyn('')}}"
+    if depth:
+        new, old = _inside("p.new", "p.names", "s", "b''"), _inside("p.old", "p.was", "s", "b'?'")
+        found = f"""[variables.level{turn}_{depth - 1}[int(node['in'][0])]].map(p, !p.open ?
+            {{'new': dyn(b''), 'old': dyn(b''), 'by': dyn('')}} : [node['in'][1]].map(s,
+            {{{pin}, 'new': dyn({new}), 'old': dyn({old}), 'at': dyn(p.at + '/' + s.{_ESCAPED})}})[0])[0]"""
+    pins = f"variables.listed[{turn}]"
+    return f"size({pins}) <= {depth} ? dyn([]) : dyn({pins}[{depth}].map(node, {found}))"
+
+
 def _level(turn: int, depth: int) -> str:
     """The entries of one level. An entry is open unless nothing inside it is left to check."""
-    found = "[[dyn(object), oldObject == null ? dyn(b'?') : dyn(oldObject), dyn('')]]"
-    if depth:
-        step = "node['in'][1]"
-        new, old = _inside("p.new", "p.names", step, "b''"), _inside("p.old", "p.was", step, "b'?'")
-        found = f"""[variables.level{turn}_{depth - 1}[int(node['in'][0])]].map(p, !p.open ? [dyn(b''), dyn(b'')] :
-            [dyn({new}), dyn({old}), dyn(p.at + '/' + {step}.{_ESCAPED})])"""
-    names = _names("new", f"size(new) == size({_order('node')}) ? {_order('node')} : dyn([])")
-    entry = f"""{{'open': dyn(true), 'node': dyn(node), 'at': v[2], 'new': new, 'old': v[1], 'names': dyn({names}),
-        'was': dyn({_names("v[1]", "dyn([])")})}}"""
-    new = f"{_BY} == '{BY_LINE}' && type(v[0]) == string ? dyn(v[0].split('\\n')) : v[0]"
-    return f"""size(variables.listed[{turn}]) <= {depth} ? dyn([]) :
-        dyn(variables.listed[{turn}][{depth}].map(node, {found}.map(v, [{new}].map(new,
-        v[0] == v[1] || type(new) != map && type(new) != list ? {{'open': dyn(false)}} : {entry})[0])[0]))"""
+    order = _order("v.node")
+    names = _names("new", f"size(new) == size({order}) ? {order} : dyn([])")
+    entry = f"""{{'open': dyn(true), 'node': v.node, 'at': v.at, 'new': new, 'old': v.old, 'names': dyn({names}),
+        'was': dyn({_names("v.old", "dyn([])")})}}"""
+    new = f"v.by == '{BY_LINE}' && type(v.new) == string ? dyn(v.new.split('\\n')) : v.new"
+    return f"""dyn(variables.found{turn}_{depth}.map(v, [{new}].map(new,
+        v.new == v.old || type(new) != map && type(new) != list ? {{'open': dyn(false)}} : {entry})[0]))"""
 
 
 def _order(node: str) -> str:
@@ -86,10 +96,10 @@ def _order(node: str) -> str:
 
 
 def _names(value: str, of_positions: str) -> str:
-    name = f"type(x) != map ? string(x) : {_BY} in x ? string(x[{_BY}]) : ''"
+    name = "type(x) != map ? string(x) : v.by in x ? string(x[v.by]) : ''"
     return f"""type({value}) == map ? dyn({value}.map(k, k)) : type({value}) != list ? dyn([]) :
-        {_BY} in ['{BY_INDEX}', '{BY_LINE}'] ? ({of_positions}) : dyn({value}.map(x, {name})
-        .map(n, 'prefix' in node && n.startsWith(node.prefix[0]) ? string(node.prefix[0]) : n))"""
+        v.by in ['{BY_INDEX}', '{BY_LINE}'] ? ({of_positions}) : dyn({value}.map(x, {name})
+        .map(n, 'prefix' in v.node && n.startsWith(v.node.prefix[0]) ? string(v.node.prefix[0]) : n))"""
 
 
 def _inside(value: str, names: str, step: str, otherwise: str) -> str:

@@ -1,21 +1,12 @@
 """A locked extension, whose administrator runs the very command that Leastwise prints."""
 
-import os
-import subprocess
-
-from controlplane.local.programs import KUBERNETES
 from extensions.locks.policy import API_VERSION, BINDING, POLICY, lock_name
 from extensions.planning.grants import grant_for, paste_command
 from extensions.planning.locks import lock_status
 from tests.support.bundles import manifest, rule
+from tests.support.cluster import shell
 
 RBAC = "rbac.authorization.k8s.io/v1"
-
-
-def shell(kube, command, **options):
-    path = os.pathsep.join([str(KUBERNETES.path("kubectl").parent), os.environ["PATH"]])
-    env = {"PATH": path, "KUBECONFIG": str(kube.admin_kubeconfig), "HOME": str(kube.admin_kubeconfig.parent)}
-    return subprocess.run(["/bin/sh"], input=command, env=env, capture_output=True, text=True, check=False, **options)
 
 
 def apply_grant(operator):

@@ -12,8 +12,9 @@ from extensions.reviews.surveys import survey_account
 from tests.api.support import Api
 from tests.cli.running import leastwise
 from tests.ingest.support import releases
-from tests.locks.support import apply_grant, install_locked, shell
+from tests.locks.support import apply_grant, install_locked
 from tests.support.bundles import bundle_files, config_map, crd, plain_files, write_folder
+from tests.support.cluster import shell
 from tests.support.uploads import add_catalog
 from tests.web.test_installing import take
 

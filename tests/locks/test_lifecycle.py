@@ -12,7 +12,7 @@ from extensions.locks.policy import POLICY
 from extensions.manifests.yaml import write_documents
 from extensions.models import Event
 from extensions.planning.grants import apply_command, grant_for, grant_summary, missing_grant, paste_command
-from tests.locks.support import RBAC, apply_grant, as_installer, install_locked, policy, role, shell, state
+from tests.locks.support import RBAC, apply_grant, as_installer, install_locked, policy, role, state
 from tests.support import until
 from tests.support.bundles import (
     bundle_files,
@@ -27,6 +27,7 @@ from tests.support.bundles import (
     workload,
 )
 from tests.support.charts import chart_files
+from tests.support.cluster import shell
 
 READS_SECRETS = csv(cluster_rules=[rule("secrets")])
 

@@ -12,21 +12,12 @@ from extensions.models import AccountReview, Extension
 from extensions.planning.grants import grant_for, paste_command
 from extensions.planning.locks import lock_status
 from extensions.reviews.surveys import survey_account
-from tests.locks.support import (
-    RBAC,
-    apply_grant,
-    as_installer,
-    delete_binding,
-    install_locked,
-    policy,
-    role,
-    shell,
-    state,
-)
+from tests.locks.support import RBAC, apply_grant, as_installer, delete_binding, install_locked, policy, role, state
 from tests.support import until
 from tests.support.admission import trimming_webhook
 from tests.support.bundles import config_map, csv, manifest, plain_files, rule, workload
 from tests.support.cast import Operator
+from tests.support.cluster import shell
 
 
 @pytest.fixture

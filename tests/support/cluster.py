@@ -1,13 +1,17 @@
 """A real Kubernetes API server with its controllers. Tests share it, so each uses names of its own."""
 
 import json
+import os
+import subprocess
 from dataclasses import replace
 
 import pytest
 
+from controlplane.local.programs import KUBERNETES
 from controlplane.local.sandbox.admin import Administrator
 from controlplane.local.sandbox.cluster import Sandbox
 from controlplane.local.supervisor import Supervisor
+from tests.support import until
 
 
 class Cluster(Administrator):
@@ -36,6 +40,11 @@ class Cluster(Administrator):
         """Ask for deletion. An object that is gone already is no error."""
         status, reply = self.request("DELETE", self._served(api_version, kind, name, namespace))
         assert status in (200, 202, 404), reply
+
+    def await_writes(self):
+        """An API server says that it is ready before it has compiled its policies, and takes no write until then."""
+        probe, path = {"metadata": {"generateName": "probe-"}}, "/api/v1/namespaces/default/configmaps?dryRun=All"
+        until(lambda: self.request("POST", path, probe)[0] == 201, "the API server to take a write", 120)
 
     def _served(self, api_version, kind, name, namespace):
         path = self.path(api_version, kind, name, namespace)
@@ -68,9 +77,17 @@ class OwnCluster(Cluster):
 
     def restart_apiserver(self):
         self._supervisor.restart("kube-apiserver")
+        self.await_writes()
 
     def restart_kubelet(self):
         self._supervisor.restart("kubelet")
+
+
+def shell(kube, command, **options):
+    """Run a command that Leastwise has printed, as the cluster's administrator."""
+    path = os.pathsep.join([str(KUBERNETES.path("kubectl").parent), os.environ["PATH"]])
+    env = {"PATH": path, "KUBECONFIG": str(kube.admin_kubeconfig), "HOME": str(kube.admin_kubeconfig.parent)}
+    return subprocess.run(["/bin/sh"], input=command, env=env, capture_output=True, text=True, check=False, **options)
 
 
 class LongLivedSandbox(Sandbox):
