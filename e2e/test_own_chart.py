@@ -120,7 +120,10 @@ def test_the_provider_demands_pkce_and_checks_it(release, page):
 
 @contextlib.contextmanager
 def held_at_first_write(release, extension):
-    """A webhook holds up the creation of the ConfigMap `first` until the block ends. Gives whether it has come."""
+    """A webhook holds up the creation of the ConfigMap `first`. Gives whether it has come, and a way to let it go.
+
+    Later writes belong in the block too, since the API server calls a deleted webhook for a moment longer.
+    """
     asked, arrived, let_go = threading.Event(), threading.Event(), threading.Event()
 
     def respond(request):
@@ -146,7 +149,7 @@ def held_at_first_write(release, extension):
         release.kube.apply(guard)
         try:
             eventually(is_called, "the webhook to take effect")
-            yield arrived.is_set
+            yield arrived.is_set, let_go.set
         finally:
             let_go.set()
             release.kube.delete(ADMISSION, guard["kind"], extension.name)
@@ -187,16 +190,17 @@ def test_an_evicted_worker_finishes_its_pass(release, extension, kube):
     extension.declare({"first.yaml": config_map("first"), "second.yaml": config_map("second")})
     extension.reach("ImpersonationDenied")
 
-    with no_new_pods(kube):  # or its successor could do the work
-        with held_at_first_write(release, extension) as has_arrived:
-            extension.apply_grant()
-            eventually(has_arrived, "the pass to write")
-            eviction = {"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": name}}
-            kube.call("POST", f"/api/v1/namespaces/{NAMESPACE}/pods/{name}/eviction", eviction)
-            eventually(lambda: b"not taking tasks" in urllib3.request("GET", readyz, timeout=30).data, "it to drain")
-            assert not kube.get("v1", "ConfigMap", "first", extension.namespace)
+    # With new pods, its successor could do the work.
+    with no_new_pods(kube), held_at_first_write(release, extension) as (has_arrived, let_go):
+        extension.apply_grant()
+        eventually(has_arrived, "the pass to write")
+        eviction = {"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": name}}
+        kube.call("POST", f"/api/v1/namespaces/{NAMESPACE}/pods/{name}/eviction", eviction)
+        eventually(lambda: b"not taking tasks" in urllib3.request("GET", readyz, timeout=30).data, "it to drain")
+        assert not kube.get("v1", "ConfigMap", "first", extension.namespace)
+        let_go()
         assert exit_code(kube, worker) == 0
-        assert extension.status()["state"] == "Ready"
+        assert (ended := extension.status())["state"] == "Ready", ended["message"]
         assert all(kube.get("v1", "ConfigMap", each, extension.namespace) for each in ("first", "second"))
     release.await_roles()
 
