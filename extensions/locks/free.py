@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from enum import Enum
 from typing import Any, NamedTuple, Self
 
+from extensions.bundles.helm.derived import PEM
 from extensions.locks.pins import (
     ABSENT,
     ANY,
@@ -70,7 +71,10 @@ class Hidden(NamedTuple):
     def of(cls, manifest: Manifest, steps: Steps, lines: Sequence[int]) -> Self:
         if not isinstance(value := value_of(manifest, steps), str):
             return cls(steps, lines, ANY)
-        texts = [value.split("\n")[number] for number in lines] or [value]
+        texts = [value.split("\n")[number] for number in lines]
+        # It is chance how many lines a key or a certificate has, and which of them two renders share.
+        if not texts or any(text in block.split("\n") for block in PEM.findall(value) for text in texts):
+            lines, texts = (), [value]
         return cls(steps, lines, OPAQUE if all(re.fullmatch(OPAQUE_PATTERN, text) for text in texts) else TEXT)
 
 

@@ -1,14 +1,18 @@
 """Charts under a lock: hooks, generated values and secret values."""
 
+from dataclasses import replace
+
 import pytest
 
+from extensions.locks.lock import Lock
+from extensions.manifests.masks import Mask
 from extensions.manifests.yaml import write_documents
 from extensions.planning.grants import grant_for
 from tests.helm.support import config_map, decoded, deployment, secret
 from tests.helm.test_hooks import hook, job
 from tests.locks.support import RBAC, apply_grant, install_locked, policy, role, state
 from tests.locks.vault import lock_of
-from tests.support.bundles import manifest, pod
+from tests.support.bundles import manifest, plain_files, pod
 from tests.support.charts import SETTINGS, chart_files
 
 PASSWORD = "correct-horse-battery"
@@ -86,7 +90,26 @@ def test_only_a_word_may_take_the_place_of_a_generated_line(vault):
         403
     }
     assert status(caBundle="rm -r /") == 403
+    assert status(caBundle=lock_of(files).content.objects[0]["data"]["caBundle"]) == 201
     assert lock.digest == lock_of(files, vault.name).digest
+
+
+@pytest.mark.parametrize(("lead", "gaps"), [("", 0), ("user = app\n", 1)])
+def test_a_lock_does_not_depend_on_what_two_generated_certificates_happen_to_share(lead, gaps):
+    def lock(*body, differing):
+        text = lead + "\n".join(["-----BEGIN CERTIFICATE-----", *body, "-----END CERTIFICATE-----\n"])
+        mask = Mask(0, ("data", "ca"), [lead.count("\n") + number for number in differing])
+        plain = lock_of(plain_files(manifest("v1", "ConfigMap", "settings", data={"ca": text})))
+        return Lock(replace(plain.content, masks=[mask]), plain.installation)
+
+    locks = [
+        lock("MIID", "DDEK", differing=[1, 2]),
+        lock("MIIE", "MQow", differing=[1]),  # made within the same second
+        lock("MIIF", "CjAI", "0g==", differing=[]),  # a line longer, so the lines cannot be paired
+    ]
+
+    assert len({each.digest for each in locks}) == 1
+    assert {len(each.gaps) for each in locks} == {gaps}
 
 
 @pytest.mark.usefixtures("servers")
