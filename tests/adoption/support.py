@@ -1,6 +1,5 @@
 """An administrator's shell, and what every adoption must come to."""
 
-import os
 import subprocess
 
 from extensions.actions.adoption import adopt
@@ -8,11 +7,11 @@ from extensions.manifests.objects import ObjectKey
 from extensions.planning.adoption import adoption_plan
 from tests.support import until
 from tests.support.bundles import manifest
+from tests.support.cluster import admin_environment
 
 
 def shell(kube, folder, command, *programs):
-    path = os.pathsep.join([*(str(program.parent) for program in (kube.kubectl, *programs)), os.defpath])
-    environment = {"PATH": path, "HOME": str(folder), "KUBECONFIG": str(kube.admin_kubeconfig)}
+    environment = admin_environment(kube, folder, *programs)
     done = subprocess.run(
         ["/bin/sh", "-c", command], env=environment, cwd=folder, capture_output=True, text=True, timeout=90, check=False
     )

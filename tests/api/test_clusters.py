@@ -1,7 +1,6 @@
 import base64
 import dataclasses
 import json
-import os
 import subprocess
 import time
 
@@ -17,6 +16,7 @@ from extensions.kube.kubeconfig import read_kubeconfig
 from extensions.models import Cluster
 from extensions.rbac.grant import kubeconfig_command
 from tests.api.support import stored
+from tests.support.cluster import admin_environment
 
 IDENTITY = "system:serviceaccount:leastwise:leastwise"
 
@@ -177,8 +177,7 @@ def test_a_client_certificate_registers_and_its_key_is_encrypted(admin_api, tmp_
 
 
 def test_the_identity_manifest_and_its_command_give_a_kubeconfig_that_registers(admin_api, kube, tmp_path):
-    path = f"{kube.kubectl.parent}{os.pathsep}{os.defpath}"
-    environment = {"PATH": path, "HOME": str(tmp_path), "KUBECONFIG": str(kube.admin_kubeconfig)}
+    environment = admin_environment(kube, tmp_path)
 
     def shell(command, given=b""):
         done = subprocess.run(command, shell=True, input=given, env=environment, capture_output=True, check=False)

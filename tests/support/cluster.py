@@ -83,10 +83,16 @@ class OwnCluster(Cluster):
         self._supervisor.restart("kubelet")
 
 
+def admin_environment(kube, home, *programs):
+    """That of the cluster's administrator, who has kubectl and these programs."""
+    folders = (str(program.parent) for program in (KUBERNETES.path("kubectl"), *programs))
+    path = os.pathsep.join([*folders, os.defpath])
+    return {"PATH": path, "HOME": str(home), "KUBECONFIG": str(kube.admin_kubeconfig)}
+
+
 def shell(kube, command, **options):
     """Run a command that Leastwise has printed, as the cluster's administrator."""
-    path = os.pathsep.join([str(KUBERNETES.path("kubectl").parent), os.environ["PATH"]])
-    env = {"PATH": path, "KUBECONFIG": str(kube.admin_kubeconfig), "HOME": str(kube.admin_kubeconfig.parent)}
+    env = admin_environment(kube, kube.admin_kubeconfig.parent)
     return subprocess.run(["/bin/sh"], input=command, env=env, capture_output=True, text=True, check=False, **options)
 
 

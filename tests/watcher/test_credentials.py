@@ -1,6 +1,5 @@
 import base64
 import json
-import os
 import socket
 import subprocess
 import threading
@@ -22,6 +21,7 @@ from extensions.models import Cluster, Event
 from extensions.rbac.grant import identity_manifests, kubeconfig_command
 from extensions.watcher.credentials import renew, tend_credentials
 from tests.support import until
+from tests.support.cluster import admin_environment
 from tests.watcher.support import await_methods, await_repair, delete_settings, install, open_watches, settle, watching
 
 
@@ -75,8 +75,7 @@ def test_passes_and_watches_go_on_once_the_old_credential_is_revoked(transaction
 
 def test_the_watcher_renews_the_token_that_the_connect_page_prints(transactional_db, administrator, kube, tmp_path):
     name = Identity(kube, renewing=True).name
-    path = f"{kube.kubectl.parent}{os.pathsep}{os.defpath}"
-    environment = {"PATH": path, "HOME": str(tmp_path), "KUBECONFIG": str(kube.admin_kubeconfig)}
+    environment = admin_environment(kube, tmp_path)
     printed = subprocess.check_output(kubeconfig_command(name, name, renewing=True), shell=True, env=environment)
     cluster = register_cluster(administrator, name="lab", kubeconfig=printed)
     assert cluster.credential_expires_at - cluster.credential_renews_at == timedelta(hours=48)

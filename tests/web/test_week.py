@@ -1,7 +1,6 @@
 """A platform engineer's week, in the dashboard alone."""
 
 import csv as spreadsheet
-import os
 import re
 import subprocess
 
@@ -10,6 +9,7 @@ from playwright.sync_api import expect
 
 from tests.support.bundles import bundle_files, crd, csv, rule
 from tests.support.catalogs import fbc_bundle, fbc_channel, fbc_package, json_lines
+from tests.support.cluster import admin_environment
 from tests.support.product import running
 from tests.web.test_browser import SLOW, submit
 
@@ -63,7 +63,7 @@ class Dashboard:
         self.visit(f"clusters/week/extensions/{name}/")
         self.await_state("Needs permissions")
         command = self.page.locator("#grant-command").text_content()
-        shell = {"PATH": f"{self.kube.kubectl.parent}:{os.defpath}", "KUBECONFIG": str(self.kube.admin_kubeconfig)}
+        shell = admin_environment(self.kube, self.product.data_dir)
         subprocess.run(["sh"], input=command, text=True, check=True, timeout=60, env=shell, cwd=self.product.data_dir)
         self.await_state("Ready")
 
