@@ -56,6 +56,7 @@ class ClusterQuerySet(models.QuerySet["Cluster"]):
 class Cluster(Record):
     name = models.CharField(max_length=63, unique=True, validators=[validate_label])
     administrators = models.ManyToManyField(Group, blank=True, related_name="administered_clusters")
+    labels = models.JSONField(default=dict, db_default={}, blank=True, help_text="What extension sets select it by.")
     event_placement = models.TextField(
         choices=EventPlacement, default=EventPlacement.INSTALL_NAMESPACE, help_text="Where Kubernetes Events go."
     )

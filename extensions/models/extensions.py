@@ -220,6 +220,12 @@ class Extension(Record, Leasable):
             return False
         return timezone.now() - self.applied_at > timedelta(minutes=self.progress_deadline_minutes)
 
+    @property
+    def failure(self) -> str:
+        """Why what the declaration gives has failed, whether or not it was rolled back. Empty where it has not."""
+        is_planned = self.planned_generation == self.generation
+        return self.proposed_revision.failure if is_planned and self.proposed_revision else ""
+
     def pin_to(self, revision: Revision | None) -> None:
         """Pinning what the declaration gives anyway holds nothing back. None releases the pin."""
         is_planned = self.planned_generation == self.generation and not self.held_by_pin

@@ -98,6 +98,7 @@ class Revision(models.Model):
     findings = ForeignJSONField(default=list, blank=True)
     waivers = ForeignJSONField(default=dict, blank=True, help_text="By a finding's id: who waived it, when and why.")
     installed_at = models.DateTimeField(null=True, blank=True)
+    failure = ForeignTextField(blank=True, default="", db_default="", help_text="Why its rollout failed, if it did.")
 
     class Meta:
         ordering = ("-number",)

@@ -116,6 +116,9 @@ class Reason(models.TextChoices):
     PINNED = "Pinned", Facts(
         State.READY, Stage.SOURCE, BackOff(30, RESYNC_SECONDS), Notice.WARNING, Trait.TROUBLE,
         "Release the pin, or declare what the pinned revision holds.")
+    AWAITING_TURN = "AwaitingTurn", Facts(
+        State.PENDING, Stage.ROLLOUT, RESYNC, Notice.NONE, Trait.NONE,
+        "Wait for its wave, or look at the rollout of its set.")
     KIND_NOT_SERVED = "KindNotServed", Facts(
         State.BLOCKED, Stage.SOURCE, BackOff(5, 60), Notice.WARNING, Trait.QUOTES_BUNDLE,
         "Install what provides these kinds, or set omitUnservedKinds in the extension's config.")
