@@ -11,7 +11,7 @@ from extensions.errors import InputError
 
 SECTIONS = {
     "Start": ("up", "login", "logout", "create-token", "set-password", "completion"),
-    "Declare": ("apply", "diff", "export", "upload", "delete"),
+    "Declare": ("apply", "diff", "export", "upload", "label", "delete"),
     "Look": ("get", "describe", "events", "wait"),
     "Decide": ("approve", "reject", "rollback", "release", "waive", "adopt", "retry-hook", "skip-hook"),
     "Operate": ("pause", "resume", "repair", "reconcile", "freeze", "unfreeze", "refresh", "test-sink"),

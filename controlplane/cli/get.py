@@ -12,7 +12,7 @@ from controlplane.cli.completion import names_of
 from controlplane.cli.finding import RemoteExtension, find, path_of, rows_of, the_cluster
 from controlplane.cli.kinds import KINDS, KindChoice, ResourceKind
 from controlplane.cli.locks import explain_locks, print_command
-from controlplane.cli.options import cluster_option, since_option, timeout_option
+from controlplane.cli.options import cluster_option, selector_option, since_option, timeout_option
 from controlplane.cli.output import Row, note, print_data, print_documents, print_rows, say
 from controlplane.cli.remote import Client, connect, segment
 from controlplane.cli.terminal import output_option
@@ -32,6 +32,7 @@ OPTIONS["audit-policy"] = ("all_namespaces",)
 @cluster_option
 @output_option("text", "json", "yaml", "name", "sh")
 @click.option("--limit", type=click.IntRange(1), metavar="N", help="At most this many rows.")
+@selector_option
 @click.option("-n", "--namespace", help="Extensions in this namespace.")
 @click.option("--package", help="Extensions or approvals of this package.")
 @click.option("--state", help="Extensions in this state.")

@@ -42,6 +42,10 @@ def _columns(*paths: str, **more: Column) -> dict[str, Column]:
     return {heading.replace("_", "-"): column for heading, column in columns.items()}
 
 
+def label_words(cluster: Row) -> list[str]:
+    return [f"{key}={value}" for key, value in sorted(cluster["labels"].items())]
+
+
 def _drifted(row: Row) -> list[str]:
     return ["(deleted)"] if row["deleted"] else [change["path"] for change in row["changes"]]
 
@@ -61,7 +65,10 @@ _KINDS = (
         filters=("cluster", "namespace", "package", "state"),
     ),
     ResourceKind(
-        "clusters", _columns("name", "server", "identity", "administrators", version="kubernetes_version", age=AGE)
+        "clusters",
+        _columns("name", "server", "identity", "administrators", version="kubernetes_version", age=AGE)
+        | _columns(labels=label_words),
+        filters=("selector",),
     ),
     ResourceKind("namespaces", _columns("name", "cluster", age=AGE), per_cluster=True),
     ResourceKind(

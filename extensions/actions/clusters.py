@@ -1,6 +1,6 @@
 """Registering clusters."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import NamedTuple, TypedDict, Unpack
 
@@ -15,22 +15,26 @@ from extensions.actions.recognition import doubt_about
 from extensions.actions.records import delete_unless_used, lock, lock_name, save_checked
 from extensions.errors import InputError
 from extensions.events.recording import record, record_created, record_updated
+from extensions.fleets.labels import check_labels
 from extensions.jobs.wake import wake
 from extensions.kube.control_plane import ControlPlaneClient
 from extensions.kube.endpoint import Endpoint
 from extensions.kube.errors import KubeError
 from extensions.kube.kubeconfig import read_kubeconfig
+from extensions.manifests.values import merge_patch
 from extensions.models import Cluster
 from extensions.rbac.objects import Account
 
 
 class ClusterSettings(TypedDict, total=False):
+    labels: dict[str, str]
     event_placement: str
     watch_budget: int
 
 
 class ClusterUpdate(ClusterSettings, total=False):
     allow_different_cluster: bool
+    label_patch: Mapping[str, str | None]
 
 
 class Connection(NamedTuple):
@@ -57,6 +61,7 @@ def register_cluster(
         raise ValidationError({"kubeconfig": "Give a kubeconfig, or choose the cluster that Leastwise runs in."})
     cluster = Cluster(name=name, in_cluster=in_cluster, **settings)
     cluster.clean_fields()
+    _check_labels(cluster)
     connection = _connect(cluster, kubeconfig) if kubeconfig or in_cluster else None
     with transaction.atomic():
         if connection:
@@ -77,10 +82,12 @@ def update_cluster(
 ) -> Cluster:
     """Replace the credential, the teams that administer the cluster, or settings. What is left out stays.
 
+    `labels` replaces them all. `label_patch` changes only those that it names, and removes one that it gives as None.
     A kubeconfig that is not recognised as this cluster's is refused, unless `allow_different_cluster` insists.
     """
     require_administrator(user, cluster)
     allow_different_cluster = settings.pop("allow_different_cluster", False)
+    label_patch = dict(settings.pop("label_patch", {}))
     known = Cluster.objects.get(pk=cluster.pk)
     # Before the lock, since these can be slow.
     connection = _connect(known, kubeconfig) if kubeconfig else None
@@ -96,6 +103,8 @@ def update_cluster(
             cluster.administrators.set(teams)
         for field, value in settings.items():
             setattr(cluster, field, value)
+        cluster.labels = merge_patch(cluster.labels, label_patch)
+        _check_labels(cluster)
         if connection:
             _reconnect(user, cluster, known, connection, doubt)
         save_checked(cluster)
@@ -112,6 +121,11 @@ def delete_cluster(user: User, cluster: Cluster) -> None:
         for registered in (*cluster.service_accounts.all(), *cluster.namespaces.all(), *cluster.audit_tokens.all()):
             delete_unless_used(user, registered, ())
     delete_unless_used(user, cluster, cluster.extensions.all())
+
+
+def _check_labels(cluster: Cluster) -> None:
+    with blaming("labels"):
+        check_labels(cluster.labels)
 
 
 def _connect(cluster: Cluster, kubeconfig: str | bytes) -> Connection:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from functools import cached_property
 from typing import Any
 
+import django_filters as filters
 from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema, extend_schema_field
 from rest_framework import serializers
@@ -13,12 +14,15 @@ from rest_framework.response import Response
 
 from extensions.actions.access import require_overall_administrator
 from extensions.actions.clusters import delete_cluster, register_cluster, update_cluster
+from extensions.actions.errors import blaming
 from extensions.actions.pausing import freeze, lift_freeze
 from extensions.api.formats import manifest_list
 from extensions.api.inputs import ByName, Input, TeamField
 from extensions.api.pagination import NewestFirst
 from extensions.api.views import View
+from extensions.fleets.labels import parse_selector
 from extensions.models import Cluster, EventPlacement, EventProblem, Freeze
+from extensions.models.clusters import ClusterQuerySet
 from extensions.rbac.grant import identity_manifests
 
 
@@ -33,6 +37,7 @@ class EventProblemSerializer(serializers.ModelSerializer[EventProblem]):
 
 
 class ClusterSerializer(serializers.ModelSerializer[Cluster]):
+    labels = serializers.DictField(child=serializers.CharField(), help_text="What selectors choose it by.")
     administrators = TeamField(many=True)
     credential_warning = serializers.CharField(read_only=True, help_text="Empty unless a person has to act.")
     event_problems = serializers.SerializerMethodField()
@@ -41,6 +46,7 @@ class ClusterSerializer(serializers.ModelSerializer[Cluster]):
         model = Cluster
         fields = (
             "name",
+            "labels",
             "server",
             "in_cluster",
             "identity",
@@ -68,14 +74,35 @@ class ClusterFields(Input):
 
 
 class ClusterChange(ClusterFields):
+    labels = serializers.DictField(
+        child=serializers.CharField(allow_blank=True, allow_null=True, trim_whitespace=False),
+        required=False,
+        allow_null=True,
+        help_text="A merge patch: labels that are left out stay, and a null removes one.",
+    )
     allow_different_cluster = serializers.BooleanField(
         required=False, help_text="Take the kubeconfig even if it is not recognised as this cluster's."
     )
 
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        if "labels" not in attrs:
+            return attrs
+        patch = attrs.pop("labels")
+        return attrs | ({"labels": {}} if patch is None else {"label_patch": patch})
+
 
 class NewCluster(ClusterFields):
     name = serializers.CharField()
+    labels = serializers.DictField(child=serializers.CharField(allow_blank=True, trim_whitespace=False), required=False)
     in_cluster = serializers.BooleanField(required=False)
+
+
+class ClusterFilter(filters.FilterSet):  # type: ignore[misc]
+    selector = filters.CharFilter(method="selected", help_text="Over their labels, as for `kubectl -l`.")
+
+    def selected(self, rows: ClusterQuerySet, name: str, text: str) -> ClusterQuerySet:
+        with blaming(name):
+            return rows.selected_by(parse_selector(text))
 
 
 class IdentityQuery(serializers.Serializer[Any]):
@@ -87,6 +114,7 @@ class IdentityQuery(serializers.Serializer[Any]):
 class Clusters(ListModelMixin, RetrieveModelMixin, View[Cluster]):
     queryset = Cluster.objects.prefetch_related("administrators")
     serializer_class = ClusterSerializer
+    filterset_class = ClusterFilter
     query_parameters = {"identity": ("renewing",)}
 
     @cached_property

@@ -1,7 +1,8 @@
 """A cluster's labels, and selectors over them as `kubectl -l` takes them."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from string import whitespace  # ASCII's alone, or a pasted no-break space would select every cluster
 
 from extensions.errors import InputError, printable
 from extensions.manifests.objects import is_subdomain
@@ -13,10 +14,10 @@ LONGEST_SELECTOR = 1000
 _NAME = re.compile(r"[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?")
 _NAME_RULE = "at most 63 letters, digits and . _ -, and begins and ends with a letter or a digit"
 _COMMA_BETWEEN_REQUIREMENTS = re.compile(r",(?![^()]*\))")
-_WORD = r"[^\s=!(),]"
-_EXISTENCE = re.compile(rf"(!?)\s*({_WORD}+)")
-_EQUALITY = re.compile(rf"({_WORD}+)\s*(!=|==?)\s*({_WORD}*)")
-_MEMBERSHIP = re.compile(rf"({_WORD}+)\s+(in|notin)\s*\(([^()]*)\)")
+_WORD = r"[^\s=!<>(),]"
+_EXISTENCE = re.compile(rf"(!?)\s*({_WORD}+)", re.ASCII)
+_EQUALITY = re.compile(rf"({_WORD}+)\s*(!=|==?)\s*({_WORD}*)", re.ASCII)
+_MEMBERSHIP = re.compile(rf"({_WORD}+)\s+(in|notin)\s*\(([^()]*)\)", re.ASCII)
 
 
 def check_labels(labels: Mapping[str, str]) -> None:
@@ -26,12 +27,25 @@ def check_labels(labels: Mapping[str, str]) -> None:
         _check_label(key, value)
 
 
+def parse_labels(words: Iterable[str]) -> dict[str, str]:
+    """Each word is `key=value`."""
+    labels: dict[str, str] = {}
+    for word in words:
+        key, equals, value = word.partition("=")
+        if not equals:
+            raise InputError(f"Cannot read “{printable(word[:100])}”. Write a label as key=value.")
+        _check_label(key, value)
+        if labels.setdefault(key, value) != value:
+            raise InputError(f"The label {key} is given twice.")
+    return labels
+
+
 def parse_selector(text: str) -> Selector:
     """An empty one selects every cluster."""
     if len(text) > LONGEST_SELECTOR:
         raise InputError(f"A selector has at most {LONGEST_SELECTOR} characters.")
-    parts = _COMMA_BETWEEN_REQUIREMENTS.split(text) if text.strip() else []
-    return Selector(frozenset(_requirement(part.strip()) for part in parts))
+    parts = _COMMA_BETWEEN_REQUIREMENTS.split(text) if text.strip(whitespace) else []
+    return Selector(frozenset(_requirement(part.strip(whitespace)) for part in parts))
 
 
 def _requirement(text: str) -> Requirement:
@@ -41,7 +55,7 @@ def _requirement(text: str) -> Requirement:
         key, operator, values = found[1], "NotIn" if found[2] == "!=" else "In", [found[3]]
     elif found := _MEMBERSHIP.fullmatch(text):
         key, operator = found[1], "In" if found[2] == "in" else "NotIn"
-        values = [value.strip() for value in found[3].split(",")]
+        values = [value.strip(whitespace) for value in found[3].split(",")]
     else:
         forms = "tier=main, tier!=main, tier in (canary, main), tier notin (lab), tier or !tier"
         raise InputError(f"Cannot read “{printable(text)}”. Write requirements such as {forms}, with commas between.")

@@ -19,6 +19,7 @@ from extensions.kube.errors import UnauthorizedError, proxy_advice
 from extensions.kube.lifetimes import account_token, expiry_of
 from extensions.models.base import Record, Subject, reads_everything, validate_label
 from extensions.models.fields import ForeignTextField, seal, unseal
+from extensions.rbac.selectors import Selector
 
 WARN_BEFORE = timedelta(days=14)
 CREDENTIAL = ("token", "client_certificate", "client_key")
@@ -45,6 +46,9 @@ class ClusterQuerySet(models.QuerySet["Cluster"]):
         return self.filter(
             Q(pk__in=Cluster.objects.administered_by(user)) | Q(pk__in=with_accounts) | Q(pk__in=approving)
         )
+
+    def selected_by(self, selector: Selector) -> Self:
+        return self.filter(pk__in=[pk for pk, labels in self.values_list("pk", "labels") if selector.matches(labels)])
 
     def with_expiring_credential(self) -> Self:
         """Those that have a `credential_warning`."""
@@ -108,10 +112,15 @@ class Cluster(Record):
             "server": self.server,
             "identity": self.identity,
             "in_cluster": self.in_cluster,
+            "labels": dict(self.label_pairs),
             "event_placement": self.event_placement,
             "watch_budget": self.watch_budget,
             "administrators": sorted(team.name for team in self.administrators.all()),
         }
+
+    @property
+    def label_pairs(self) -> list[tuple[str, str]]:
+        return sorted(self.labels.items())
 
     @property
     def has_credential(self) -> bool:

@@ -38,6 +38,7 @@ def leastwise(db, monkeypatch):
             "export",
             "finding",
             "get",
+            "label",
             "upload",
             "usage",
         ):

@@ -51,6 +51,7 @@ CLUSTER = fields(
     kubeconfig_file=LOCAL,
     allow_different_cluster={"type": "boolean"},
     in_cluster=FLAG,
+    labels=MAPPING | {"additionalProperties": TEXT, "default": {}},
     administrators=NAMES,
     event_placement=one_of(*EventPlacement.values) | {"default": EventPlacement.INSTALL_NAMESPACE.value},
     watch_budget=NUMBER | _default(Cluster, "watch_budget"),

@@ -56,6 +56,7 @@ EXAMPLES: dict[str, Any] = {
     "NewClusterRequest": {"name": "prod", "kubeconfig": "apiVersion: v1\nkind: Config\n…", "administrators": ["ops"]},
     "Cluster": {
         "name": "prod",
+        "labels": {"tier": "main"},
         "server": "https://prod.example.com:6443",
         "in_cluster": False,
         "identity": "system:serviceaccount:leastwise:leastwise",

@@ -4,12 +4,30 @@ from typing import Any
 
 from django import forms
 from django.core.exceptions import ValidationError
+from django.db.models import Q
 
+from extensions.errors import InputError
+from extensions.fleets.labels import parse_labels, parse_selector
 from extensions.models import Approval, Cluster, EventPlacement, Freeze
 from extensions.registry.keys import split_keys
 from extensions.web.forms.fields import VERBATIM, CredentialArea, NamesField, name_input, teams_field
 
 MAX_KUBECONFIG_BYTES = 1024 * 1024
+
+
+class LabelsField(NamesField):
+    def __init__(self) -> None:
+        help_text = "What selectors choose it by, such as tier=main, region=east."
+        super().__init__(required=False, widget=name_input(), help_text=help_text)
+
+    def prepare_value(self, value: Any) -> Any:
+        return super().prepare_value(list(map("=".join, value.items())) if isinstance(value, dict) else value)
+
+    def clean(self, value: Any) -> dict[str, str]:
+        try:
+            return parse_labels(super().clean(value))
+        except InputError as error:
+            raise ValidationError(list(error.problems)) from None
 
 
 class KubeconfigForm(forms.Form):
@@ -53,8 +71,9 @@ class ClusterForm(KubeconfigForm, AdministratorsForm):
         required=False,
         help_text="Leastwise connects as its pod's service account, and needs no kubeconfig.",
     )
+    labels = LabelsField()
 
-    field_order = ("name", "kubeconfig", "file", "in_cluster", "administrators")
+    field_order = ("name", "kubeconfig", "file", "in_cluster", "labels", "administrators")
 
 
 class NamespaceForm(forms.Form):
@@ -131,6 +150,7 @@ class AccountForm(AccountSettingsForm):
 
 
 class ClusterSettingsForm(forms.Form):
+    labels = LabelsField()
     event_placement = forms.ChoiceField(
         label="Where Kubernetes Events go",
         choices=EventPlacement.choices,
@@ -140,6 +160,18 @@ class ClusterSettingsForm(forms.Form):
     watch_budget = forms.IntegerField(
         min_value=0, help_text="The most watches to hold open on this cluster. Extensions beyond it are polled."
     )
+
+
+class SelectorField(forms.CharField):
+    """A filter of the list of clusters."""
+
+    def clean(self, value: Any) -> Q | None:
+        if not (text := super().clean(value)):
+            return None
+        try:
+            return Q(pk__in=Cluster.objects.selected_by(parse_selector(text)))
+        except InputError as error:
+            raise ValidationError(list(error.problems)) from None
 
 
 class FreezeForm(forms.Form):

@@ -19,6 +19,7 @@ from extensions.web.forms.clusters import (
     ClusterSettingsForm,
     KubeconfigForm,
     ReplacementForm,
+    SelectorField,
 )
 from extensions.web.forms.extensions import clusters_to_install_on
 from extensions.web.links import cluster_url, find_cluster
@@ -27,6 +28,7 @@ from extensions.web.pages import Request, confirm, done, edit_form_for, form_for
 
 
 class ClusterFilters(Filters):
+    selector = SelectorField(label="Labels, such as tier=main", required=False)
     extensions = ConditionField(
         "Extensions",
         "Any state",

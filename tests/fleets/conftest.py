@@ -1,0 +1,1 @@
+from tests.support.commands import leastwise  # noqa: F401
