@@ -43,9 +43,12 @@ release = _action("release", "End the pin of a rollback.", "follows its declarat
 @extension_argument
 @cluster_option
 @click.option("--render", is_flag=True, help="Render again, so that a chart sees the cluster as it is now.")
-def reconcile(name: str, cluster: str | None, render: bool) -> None:
+@click.option("--retry", is_flag=True, help="Try a failed rollout again, also after a rollback.")
+def reconcile(name: str, cluster: str | None, **flags: bool) -> None:
     """Ask a worker to look at an extension now."""
-    _ask("reconcile", "will be looked at", name, cluster, "?render=true" if render else "")
+    query = "&".join(f"{flag}=true" for flag, is_set in flags.items() if is_set)
+    outcome = "will be tried again" if flags["retry"] else "will be looked at"
+    _ask("reconcile", outcome, name, cluster, query and f"?{query}")
 
 
 @click.command()

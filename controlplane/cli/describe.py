@@ -82,6 +82,7 @@ def _extension_lines(report: Row) -> list[str]:
             "Lock": _lock(status.get("lock")),
             "Trimmed": [entry["account"] for entry in extension.get("trim", ())],
             "Message": status["message"],
+            "Failure": None if status["reason"] == "RolledBack" else status.get("failure"),
             "Next step": status["next_step"],
             "Command": _next_command(extension),
         }
@@ -124,6 +125,7 @@ def _next_command(extension: Row) -> str | None:
         "HookFailed": f"leastwise retry-hook {target}",
         "Drifted": f"leastwise repair {target}",
         "Pinned": f"leastwise release {target}",
+        "RolledBack": f"leastwise reconcile {target} --retry",
         "Paused": f"leastwise resume {target}",
     }
     return commands.get(status["state"] if status["state"].startswith("Needs") else status["reason"])

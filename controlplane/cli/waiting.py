@@ -14,7 +14,7 @@ from controlplane.cli.terminal import NEEDS_PERSON, TIMEOUT, Failure, Refused, U
 
 DELETED = "Deleted"
 PERSON_STATES = ("NeedsApproval", "NeedsPermissions", "Blocked", "Paused")
-HELD_REASONS = ("RevisionRejected", "Pinned")  # it is Ready, but not with what was declared
+HELD_REASONS = ("RevisionRejected", "Pinned", "RolledBack")  # it is Ready, but not with what was declared
 PERSON_REASONS = (*HELD_REASONS, "Drifted", "Contested", "RepairRefused")
 UNGRANTED_STATES = ("Pending", "NeedsApproval", "Blocked", "Paused")  # any of these may need a grant later
 UNPLANNED_REASONS = ("Queued", "SourcePending")
@@ -182,7 +182,8 @@ def wait(name: str, cluster: str | None, state: str, version: str | None, keep_w
     """Wait until an extension is Ready, or in another state.
 
     Only the status of its latest change counts. Exits with 4 when the time is up, and with 5 as soon as it needs a
-    person: for an approval, a grant, a block, a failed hook, a pause, or a pin that holds the change back.
+    person: for an approval, a grant, a block, a failed hook, a pause, a rollback after a failure, or a pin that
+    holds the change back.
     """
     try:
         extension = RemoteExtension.named(name, cluster)

@@ -13,7 +13,7 @@ from extensions.actions.revisions import LONGEST_NOTE
 from extensions.events.recording import record
 from extensions.jobs.wake import wake_one
 from extensions.manifests.hooks import is_awaited
-from extensions.models import Extension, HookRun, HookState
+from extensions.models import Extension, HookRun, HookState, Revision
 
 
 @transaction.atomic
@@ -55,5 +55,6 @@ def _resume(hook: HookRun) -> HookRun:
     cleared = HookRun.objects.filter(revision=hook.revision, event=hook.event, is_cleared=True)
     needed = [each.pk for each in cleared.filter(state=HookState.SUCCEEDED) if not is_awaited(each.key)]
     cleared.filter(pk__in=needed).update(state=HookState.PENDING, is_cleared=False, attempt=F("attempt") + 1)
+    Revision.objects.filter(pk=hook.revision_id).update(failure="", fallback=None)
     wake_one(hook.extension_id)
     return hook

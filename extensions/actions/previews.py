@@ -69,6 +69,9 @@ def _outlook(user: User, extension: Extension) -> dict[str, Any]:
         if in_play and in_play.digest == draft.digest:
             revision.waits_because, revision.waivers = [], in_play.waivers
     findings, notes = _findings(user, extension, revision, discovery)
+    if (last := extension.proposed_revision) and last.fallback_id and last.digest == draft.digest:
+        revision.waits_because = []
+        notes.append(f"This has failed as revision {last.number}, and is not tried again unless someone asks for that.")
     if lock := _lock(extension, revision, discovery):
         notes.append(UNCHECKED)
     if not administers(user, extension.cluster):

@@ -16,6 +16,7 @@ from extensions.actions.declarations import SCHEMA
 from extensions.actions.errors import ConflictError, StaleError
 from extensions.actions.extensions import declare_extension, patch_extension, remove_extension, request_pass
 from extensions.actions.pausing import pause_extension, request_repair, resume_extension
+from extensions.actions.retries import retry_rollout
 from extensions.actions.revisions import release_pin
 from extensions.api.formats import manifest_list
 from extensions.api.lists import texts
@@ -52,6 +53,7 @@ class StatusSerializer(serializers.ModelSerializer[Extension]):
         child=texts(), help_text="By write-only field, the dotted paths of what is stored in it."
     )
     next_step = serializers.CharField()
+    failure = serializers.CharField(help_text="Why the rollout of what is declared has failed, if it has.")
     lock = serializers.SerializerMethodField()
     verified = serializers.BooleanField(
         source="is_verified",
@@ -69,6 +71,7 @@ class StatusSerializer(serializers.ModelSerializer[Extension]):
             "reason",
             "message",
             "next_step",
+            "failure",
             "installed_version",
             "catalog",
             "image",
@@ -165,11 +168,20 @@ class PassQuery(serializers.Serializer[Any]):
     render = serializers.BooleanField(
         default=False, help_text="Render again, so that a chart sees the cluster's kinds and objects as they are now."
     )
+    retry = serializers.BooleanField(
+        default=False, help_text="Try a failed rollout again, also after a rollback. It is a 409 if none has failed."
+    )
 
 
 class Extensions(ListModelMixin, View[Extension]):
     queryset = Extension.objects.select_related(
-        "cluster", "service_account", "bundle", "applied_revision", "installed_revision", "pinned_revision"
+        "cluster",
+        "service_account",
+        "bundle",
+        "applied_revision",
+        "installed_revision",
+        "pinned_revision",
+        "proposed_revision",
     )
     serializer_class = ExtensionSerializer
     filterset_class = ExtensionFilter
@@ -177,10 +189,10 @@ class Extensions(ListModelMixin, View[Extension]):
         "destroy": ("policy", "force"),
         "grant": ("rbac_only", "missing_only"),
         "grants": ("partial",),
-        "reconcile": ("retry_recreation", "render"),
+        "reconcile": ("retry_recreation", "render", "retry"),
     }
     refusals = {
-        **dict.fromkeys(("grant", "grants", "manifests"), (409,)),
+        **dict.fromkeys(("grant", "grants", "manifests", "reconcile"), (409,)),
         **dict.fromkeys(("update", "partial_update", "destroy"), (412,)),
     }
 
@@ -222,8 +234,10 @@ class Extensions(ListModelMixin, View[Extension]):
     @extend_schema(request=None, parameters=[PassQuery], responses={202: ExtensionSerializer})
     def reconcile(self, request: Request, **route: Any) -> Response:
         """Ask for a pass now."""
-        extension = self.get_object()
-        request_pass(self.user, extension, **self.query(PassQuery))
+        extension, query = self.get_object(), self.query(PassQuery)
+        if query.pop("retry"):
+            extension = retry_rollout(self.user, extension)
+        request_pass(self.user, extension, **query)
         return self.show(extension, 202)
 
     @extend_schema(request=None)

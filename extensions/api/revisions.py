@@ -58,6 +58,7 @@ class RevisionSerializer(serializers.ModelSerializer[Revision]):
             "decided_at",
             "note",
             "installed_at",
+            "failure",
         )
 
 

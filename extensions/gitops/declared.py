@@ -45,7 +45,14 @@ FIELDS: dict[str, Shape] = {
     "drift": {"detect": str},
     "uninstall": str,
 }
-WITHOUT_BEARING = ("health", "approval", "maintenance_windows", "progress_deadline_minutes")
+WITHOUT_BEARING = (
+    "health",
+    "approval",
+    "maintenance_windows",
+    "hold_all_changes",
+    "progress_deadline_minutes",
+    "rollback_on_failure",
+)
 CHOICES = {"drift.detect": ("watch", "poll", "off"), "uninstall": ("keep-data", "remove-all", "orphan")}
 
 _METADATA = {"name": Required(str), "namespace": str, "cluster": str}

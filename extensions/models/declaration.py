@@ -350,11 +350,29 @@ FIELDS = (
         example='- days: [sat, sun]\n  start: "02:00"\n  hours: 4\n  timezone: Europe/Berlin',
     ),
     Field(
+        "hold_all_changes",
+        {"type": "boolean", "default": False}
+        | {"description": "Every change waits for a maintenance window, and not only an automatic upgrade."},
+        effect=Effect.SETTING,
+        label="Windows hold",
+        choices={False: "Automatic upgrades", True: "Every change"},
+        help="A change that is held is approved and granted ahead. Repairs, rollbacks and uninstalls never wait.",
+    ),
+    Field(
         "progress_deadline_minutes",
         {"type": "integer", "minimum": 1, "maximum": 720, "default": 10},
         effect=Effect.SETTING,
         label="Progress deadline",
-        help="Minutes that a rollout may take before it raises an event.",
+        help="Minutes that a rollout may take before it counts as failed.",
+    ),
+    Field(
+        "rollback_on_failure",
+        {"type": "boolean", "default": False}
+        | {"description": "After a failed rollout, go back to the last revision that was ready."},
+        effect=Effect.SETTING,
+        label="When a rollout fails",
+        choices={False: "Keep trying", True: "Go back to the last revision that was ready"},
+        help="It fails at its progress deadline or a workload's own, when a hook fails, or when an object is refused.",
     ),
     Field(
         "uninstall",

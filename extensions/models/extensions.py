@@ -76,7 +76,9 @@ class Extension(Record, Leasable):
     health = models.JSONField(default=no_exemptions, db_default=no_exemptions())
     approval = models.TextField(choices=Approval, default=Approval.NEW_PERMISSIONS)
     maintenance_windows = models.JSONField(default=list, blank=True)
+    hold_all_changes = models.BooleanField(default=False, db_default=False)
     progress_deadline_minutes = models.PositiveIntegerField(default=10)
+    rollback_on_failure = models.BooleanField(default=False, db_default=False)
     uninstall = models.TextField(choices=UninstallPolicy, default=UninstallPolicy.KEEP_DATA)
     generation = models.PositiveIntegerField(default=1)
     changed_by = models.TextField(blank=True)
@@ -131,6 +133,9 @@ class Extension(Record, Leasable):
         Revision, models.SET_NULL, null=True, blank=True, related_name="+", help_text="The last that was ready."
     )
     applied_at = models.DateTimeField(null=True, blank=True)
+    excused_time = models.DurationField(
+        default=timedelta, db_default=timedelta(), help_text="What the progress deadline leaves out, since then."
+    )
     renew_at = models.DateTimeField(null=True, blank=True, help_text="When a generated certificate nears its end.")
     lock_report = ForeignJSONField(default=dict, db_default={}, blank=True, help_text="What was last seen of its lock.")
     salt = models.UUIDField(
@@ -214,17 +219,36 @@ class Extension(Record, Leasable):
         return Reason(self.reason).facts.next_step
 
     @property
+    def is_rolling_out(self) -> bool:
+        return self.applied_revision_id != self.installed_revision_id
+
+    @property
     def is_overdue(self) -> bool:
         """Whether a rollout has outlasted its progress deadline."""
-        if not self.applied_at or self.applied_revision_id == self.installed_revision_id:
+        if not self.applied_at or not self.is_rolling_out:
             return False
-        return timezone.now() - self.applied_at > timedelta(minutes=self.progress_deadline_minutes)
+        return timezone.now() - self.applied_at - self.excused_time > timedelta(minutes=self.progress_deadline_minutes)
 
     @property
     def failure(self) -> str:
         """Why what the declaration gives has failed, whether or not it was rolled back. Empty where it has not."""
         is_planned = self.planned_generation == self.generation
         return self.proposed_revision.failure if is_planned and self.proposed_revision else ""
+
+    @property
+    def given_up(self) -> Revision | None:
+        """The revision that the declaration gives, where it has failed and is not tried again."""
+        proposal = self.proposed_revision if self.failure else None
+        return proposal if proposal and proposal.fallback_id else None
+
+    @property
+    def upgrade_windows(self) -> list[dict[str, Any]]:
+        """Those in which its source may move on. Where they hold every change, it does so ahead of them."""
+        return [] if self.hold_all_changes else self.maintenance_windows
+
+    def has_begun(self, revision: Revision) -> bool:
+        """A chart's first hooks run before the revision counts as applied."""
+        return revision.pk == self.applied_revision_id or revision.hook_runs.exists()
 
     def pin_to(self, revision: Revision | None) -> None:
         """Pinning what the declaration gives anyway holds nothing back. None releases the pin."""

@@ -99,6 +99,14 @@ class Revision(models.Model):
     waivers = ForeignJSONField(default=dict, blank=True, help_text="By a finding's id: who waived it, when and why.")
     installed_at = models.DateTimeField(null=True, blank=True)
     failure = ForeignTextField(blank=True, default="", db_default="", help_text="Why its rollout failed, if it did.")
+    fallback = models.ForeignKey(
+        "self",
+        models.SET_NULL,
+        null=True,
+        blank=True,
+        related_name="+",
+        help_text="What took its place once it failed.",
+    )
 
     class Meta:
         ordering = ("-number",)
@@ -110,6 +118,11 @@ class Revision(models.Model):
     @property
     def title(self) -> str:
         return f"{self.package} {self.version}".strip()
+
+    @property
+    def or_fallback(self) -> "Revision":
+        """Itself, or what has taken its place since it failed."""
+        return self.fallback.or_fallback if self.fallback else self
 
     @cached_property
     def manifests(self) -> list[Manifest]:

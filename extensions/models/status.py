@@ -116,6 +116,12 @@ class Reason(models.TextChoices):
     PINNED = "Pinned", Facts(
         State.READY, Stage.SOURCE, BackOff(30, RESYNC_SECONDS), Notice.WARNING, Trait.TROUBLE,
         "Release the pin, or declare what the pinned revision holds.")
+    ROLLED_BACK = "RolledBack", Facts(
+        State.READY, Stage.ROLLOUT, RESYNC, Notice.NONE, Trait.TROUBLE,
+        "Declare a mended version or other values. Or mend the cause on the cluster, and have it tried again.")
+    AWAITING_WINDOW = "AwaitingWindow", Facts(
+        State.PENDING, Stage.ROLLOUT, RESYNC, Notice.NORMAL, Trait.NONE,
+        "Wait for the maintenance window. To go ahead now, turn hold_all_changes off.")
     AWAITING_TURN = "AwaitingTurn", Facts(
         State.PENDING, Stage.ROLLOUT, RESYNC, Notice.NONE, Trait.NONE,
         "Wait for its wave, or look at the rollout of its set.")

@@ -72,11 +72,10 @@ def draft_revision(
 
     The `installer` answers a chart's lookups. With none, one is made.
     """
+    if not choice:
+        return draft_rollback(extension, cast(Revision, extension.pinned_revision))
     draft = unverified_draft(extension, choice, discovery, installer)
     revision = draft.revision
-    if not choice:
-        verify_rollback(extension, revision)
-        return draft
     revision.image, revision.catalog = choice.image, choice.catalog  # the same files may now come from elsewhere
     # To have a chart rendered again is judged as a change of its code, so that may move its images too.
     reads_anew = revision.format == HELM and not extension.planned_generation
@@ -84,17 +83,22 @@ def draft_revision(
     return replace(draft, manifests=manifests)
 
 
+def draft_rollback(extension: Extension, earlier: Revision) -> Draft:
+    draft = _bounded(extension, Draft(Revision(rollback_of=earlier.number, **_content(earlier)), earlier.manifests))
+    verify_rollback(extension, draft.revision)
+    return draft
+
+
 def unverified_draft(
-    extension: Extension, choice: Choice | None, discovery: Discovery, installer: InstallerClient | None = None
+    extension: Extension, choice: Choice, discovery: Discovery, installer: InstallerClient | None = None
 ) -> Draft:
     """Before any registry is asked about its images."""
-    if not choice:
-        pinned = cast(Revision, extension.pinned_revision)
-        draft = Draft(Revision(rollback_of=pinned.number, **_content(pinned)), pinned.manifests)
-    elif (last := extension.proposed_revision) and _is_up_to_date(extension, last, choice):
-        draft = Draft(Revision(**_content(last)), last.manifests, extension.renew_at)
-    else:
-        draft = _rendered(extension, choice, discovery, installer)
+    if (last := extension.proposed_revision) and _is_up_to_date(extension, last, choice):
+        return _bounded(extension, Draft(Revision(**_content(last)), last.manifests, extension.renew_at))
+    return _bounded(extension, _rendered(extension, choice, discovery, installer))
+
+
+def _bounded(extension: Extension, draft: Draft) -> Draft:
     draft.revision.service_account = str(extension.service_account)
     halt_if(revision_transgressions(extension, draft.revision), Reason.OUT_OF_BOUNDS)
     return replace(draft, salt=extension.salt.hex)

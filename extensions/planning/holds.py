@@ -9,10 +9,10 @@ from extensions.sources import choose_bundle
 
 
 def held_back(extension: Extension) -> str:
-    """Each pin, rejection, pause or freeze that does, with the way out. Empty where there is none."""
+    """Each pin, failure, rejection, pause or freeze that does, with the way out. Empty where there is none."""
     if extension.deleted_at:
         return ""
-    holds = [pin_hold(extension)]
+    holds = [pin_hold(extension), failure_hold(extension)]
     is_planned = extension.planned_generation == extension.generation
     if not is_planned or extension.proposed_revision_id != extension.installed_revision_id:
         proposal = extension.proposed_revision if is_planned else None
@@ -33,6 +33,12 @@ def pin_hold(extension: Extension) -> str:
         f"It is pinned to revision {pinned.number} ({pinned.title}). "
         "The declared source, values, config and watched namespaces take effect once the pin is released."
     )
+
+
+def failure_hold(extension: Extension) -> str:
+    if not (failed := extension.given_up):
+        return ""
+    return f"Revision {failed.number} ({failed.title}) has failed, and is not tried again. {failed.failure}"
 
 
 def pin_holds_a_change(extension: Extension) -> bool:
@@ -60,7 +66,7 @@ def has_hops_left(extension: Extension) -> bool:
         return False
     if installed.partition("+")[0] == resolution["version"].partition("+")[0]:  # a bundle may not give its release
         return False
-    if not extension.maintenance_windows:
+    if not extension.upgrade_windows:
         return True
     wanted = extension.source.get("version")
     return bool(wanted and Version.parse(installed) not in parse_user_range(wanted))

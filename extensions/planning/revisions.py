@@ -97,6 +97,14 @@ def store_revision(extension: Extension, draft: Draft) -> Revision:
     return revision
 
 
+def store_fallback(extension: Extension, draft: Draft) -> Revision:
+    """It ran until the failed rollout began, so it needs no approval."""
+    revision, running = draft.revision, extension.applied_revision
+    revision.digest, revision.decision = draft.digest, Decision.APPROVED
+    revision.permissions_added, revision.permissions_removed = gains_of(running, revision), losses_of(running, revision)
+    return _create(extension, revision, draft)
+
+
 def judged(extension: Extension, draft: Draft) -> Revision:
     """The draft's revision, unsaved, with what it gains and loses and whether it must wait."""
     revision, changes = draft.revision, UnapprovedChanges.of(extension)
@@ -105,8 +113,10 @@ def judged(extension: Extension, draft: Draft) -> Revision:
     revision.permissions_added = gains_of(None if changes.from_scratch else running, revision)
     revision.permissions_removed = losses_of(running, revision)
     gains_rights = not all(map(changes.consents_to, revision.permissions_added))
-    if gains_rights and target and target != running and not changes.from_scratch:
-        gains_rights = _gains_beyond(target, revision, running)
+    proposal = extension.proposed_revision
+    approved = proposal if proposal and proposal.fallback_id else target  # a mended one may gain what it would have
+    if gains_rights and approved and approved != running and not changes.from_scratch:
+        gains_rights = _gains_beyond(approved, revision, running)
     if target and _completes(revision, target) and not gains_rights:
         for name in ("authors", "created_by", "waits_because", "decision", "decided_by", "decided_at"):
             setattr(revision, name, getattr(target, name))
@@ -134,6 +144,8 @@ def _completes(revision: Revision, target: Revision) -> bool:
 
 def _known(extension: Extension, draft: Draft) -> Revision | None:
     same = list(extension.revisions.filter(digest=draft.digest))
+    if extension.pinned_revision_id:  # a person has asked for this very content, whatever became of it last time
+        same = [each for each in same if not each.fallback_id]
     # To approve one that was made before a member's change would let that change through unseen.
     current = [
         each for each in same if each == extension.applied_revision or not follows_unseen_source(extension, each)

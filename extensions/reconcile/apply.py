@@ -25,8 +25,8 @@ from extensions.manifests.paths import pointer
 from extensions.manifests.phases import Phase, phase_of
 from extensions.manifests.values import digest
 from extensions.models import Drift, InventoryItem, Reason, State
-from extensions.models.status import Halt, halt_if, listing
-from extensions.reconcile.context import Desired, Pass, as_halt
+from extensions.models.status import Halt, listing
+from extensions.reconcile.context import Desired, Pass, as_halt, merged
 from extensions.reconcile.desired import last_applied
 from extensions.reconcile.drift import drifts_to_repair, note_repaired
 from extensions.reconcile.inventory import applier_for, recording, target_for
@@ -52,22 +52,25 @@ def rehearse(run: Pass, desired: Desired) -> None:
     redefined = {key.name for key in changing if is_crd(key)}
     triable = (key for key in changing if f"{desired.locator(key).plural}.{key.group}" not in redefined)
     refusals = list(filter(None, (_refusal(run, desired, key, desired.objects[key]) for key in triable)))
-    halt_if(refusals, Reason.LOCK_REFUSED if any(REFUSES in each for each in refusals) else Reason.APPLY_REJECTED)
+    if refusals:
+        reason = Reason.LOCK_REFUSED if any(REFUSES in each.message for each in refusals) else Reason.APPLY_REJECTED
+        halt = merged(refusals, listing(each.message for each in refusals))
+        raise type(halt)(reason, halt.message)
 
 
-def _refusal(run: Pass, desired: Desired, key: ObjectKey, manifest: Manifest) -> str:
-    """Empty where the write would succeed, or where its failure now proves nothing."""
+def _refusal(run: Pass, desired: Desired, key: ObjectKey, manifest: Manifest) -> Halt | None:
+    """None where the write would succeed, or where its failure now proves nothing."""
     applier, target = applier_for(run), target_for(run, desired.locator(key), manifest)
     with suppress(*OBJECT_ERRORS):
         if (item := run.inventory().get(key)) and applier.merges(target):  # `last_applied` may call the cluster
             target = replace(target, last_applied=last_applied(run, item))
     error = applier.apply(target, dry_run=True).error
     if not isinstance(error, RejectedError | WebhookError):  # it may only lack an object of an earlier phase
-        return str(error) if isinstance(error, RecreationError) else ""
+        return as_halt(key, error) if isinstance(error, RecreationError) else None
     if _in_the_way(run, desired, key, error):
         modest = without_exclusives(manifest)
-        return "" if modest == manifest else _refusal(run, desired, key, modest)
-    return "" if _is_self_inflicted(run, desired, error) else as_halt(key, error).message
+        return None if modest == manifest else _refusal(run, desired, key, modest)
+    return None if _is_self_inflicted(run, desired, error) else as_halt(key, error)
 
 
 def apply(run: Pass, desired: Desired) -> None:
@@ -98,7 +101,7 @@ def apply(run: Pass, desired: Desired) -> None:
             if key in drifts:
                 _repair(run, desired, run.inventory()[key], drifts[key])
     if halts:
-        raise Halt(halts[0].reason, listing(halt.message for halt in (*halts, *run.unrepaired.values())))
+        raise merged(halts, listing(halt.message for halt in (*halts, *run.unrepaired.values())))
 
 
 def apply_new_crds(run: Pass, desired: Desired) -> None:
@@ -117,7 +120,8 @@ def _begin(run: Pass, desired: Desired) -> None:
         now = timezone.now()
         # A large bundle takes a while, during which the last pass's complaint would mislead.
         begun = {"state": State.INSTALLING, "reason": Reason.ROLLING_OUT, "message": "", "reason_since": now}
-        run.lease.update(extension, applied_revision=desired.revision, applied_at=now, repair_requested=True, **begun)
+        clock = {"applied_at": now, "excused_time": timedelta()}
+        run.lease.update(extension, applied_revision=desired.revision, repair_requested=True, **clock, **begun)
 
 
 def _let_crds_settle(run: Pass, desired: Desired, written: list[ObjectKey]) -> None:

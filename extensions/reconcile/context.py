@@ -217,6 +217,15 @@ class Desired:
 Step = Callable[[Pass, Desired], None]
 
 
+class Failed(Halt):
+    """The rollout has failed, with no need to wait for its deadline."""
+
+
+def merged(halts: Sequence[Halt], message: str) -> Halt:
+    """The first gives the reason, and any of them can make it a failure."""
+    return (Failed if any(isinstance(halt, Failed) for halt in halts) else Halt)(halts[0].reason, message)
+
+
 def check_all(run: Pass, desired: Desired, checks: Iterable[Step]) -> None:
     """Run every check, so that people learn all that is wrong at once. The first to fail gives the reason."""
     halts = []
@@ -226,17 +235,19 @@ def check_all(run: Pass, desired: Desired, checks: Iterable[Step]) -> None:
         except Halt as halt:
             halts.append(halt)
     if halts:
-        raise Halt(halts[0].reason, "\n".join(halt.message for halt in halts))
+        raise merged(halts, "\n".join(halt.message for halt in halts))
 
 
 def as_halt(key: ObjectKey, error: Failure) -> Halt:
     """What the failure of one object means for the pass."""
     if isinstance(error, NotGrantedError):
         return Halt(Reason.GRANT_OUTDATED, str(error))
+    if isinstance(error, PendingError):
+        return Halt(Reason.ROLLING_OUT, str(error))
     if isinstance(error, ApplyError):
-        return Halt(Reason.ROLLING_OUT if isinstance(error, PendingError) else Reason.APPLY_REJECTED, str(error))
+        return Failed(Reason.APPLY_REJECTED, str(error))
     reason = next(reason for kind, reason in FAILURES.items() if isinstance(error, kind))
-    return Halt(reason, f"{key}: {explain(key, error)}")
+    return (Failed if isinstance(error, errors.RejectedError) else Halt)(reason, f"{key}: {explain(key, error)}")
 
 
 def absent_namespaces(run: Pass, names: Iterable[str]) -> frozenset[str]:

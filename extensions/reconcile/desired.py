@@ -28,24 +28,24 @@ from extensions.sources import choose_bundle
 
 
 def choose_target(run: Pass, *, render_again: bool = False) -> Revision:
-    """The revision that the declaration stands for, once it is approved."""
+    """The revision that the declaration stands for, once it is approved. If that has failed, its fallback."""
     extension = run.extension
     try:
-        revision = _proposal(run, render_again)
-        _require_approval(revision)
+        proposal = _proposal(run, render_again)
+        _require_approval(proposal)
     except Halt:
         if extension.target_revision != extension.applied_revision:
             _await_running_hook(run)
             # Nobody asks for the earlier target any more, so no grant may cover it.
             run.lease.update(extension, target_revision=extension.applied_revision)
         raise
-    if extension.target_revision != revision:
+    if extension.target_revision != (revision := proposal.or_fallback):
         _await_running_hook(run)
         run.lease.update(extension, target_revision=revision)
     is_held_back = (
         extension.pinned_revision
-        or (revision == extension.applied_revision and extension.resolution.get("path"))
-        or follows_unseen_source(extension, revision)
+        or (proposal == extension.applied_revision and extension.resolution.get("path"))
+        or follows_unseen_source(extension, proposal)
     )
     # Unless someone has made another change meanwhile, which this revision does not hold.
     unchanged = Extension.objects.filter(pk=extension.pk, generation=extension.generation)

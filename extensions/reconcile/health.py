@@ -32,6 +32,13 @@ def judge(key: ObjectKey, live: Manifest) -> HealthVerdict:
     return probe(live) if probe else HEALTHY
 
 
+def is_past_its_deadline(workload: Manifest) -> bool:
+    """By its own controller's word, about its present spec."""
+    condition = condition_of(workload, "Progressing")
+    is_late = (condition.get("status"), condition.get("reason")) == ("False", "ProgressDeadlineExceeded")
+    return is_late and not _is_behind(workload, workload["status"])
+
+
 def _probe_of(key: ObjectKey) -> Callable[[Manifest], HealthVerdict] | None:
     return PROBES.get((key.group, key.kind)) or (None if key.group in _built_in_groups() else _by_convention)
 
@@ -106,7 +113,7 @@ def _replicated(live: Manifest) -> HealthVerdict:
         return verdict
     for kind, bad in (("ReplicaFailure", "True"), ("Progressing", "False")):
         if (condition := condition_of(live, kind)).get("status") == bad:
-            return HealthVerdict(Health.FAILING, condition.get("message", verdict.message))
+            return HealthVerdict(Health.FAILING, condition.get("message") or condition.get("reason") or verdict.message)
     return verdict
 
 

@@ -19,7 +19,7 @@ from extensions.models import Health, HookRun, HookState, InventoryItem, Reason
 from extensions.models.status import Halt, listing
 from extensions.planning.drafts import is_released
 from extensions.reconcile.apply import apply_new_crds
-from extensions.reconcile.context import Desired, Pass, as_halt
+from extensions.reconcile.context import Desired, Failed, Pass, as_halt, merged
 from extensions.reconcile.hook_jobs import hook_outcome
 from extensions.reconcile.inventory import applier_for, enter, is_owned, note_hook_fields, strike
 from extensions.reconcile.observe import failing_workloads
@@ -57,7 +57,8 @@ def run_post_hooks(run: Pass, desired: Desired) -> None:
     try:
         run_hooks(run, desired, unsettled(desired, "post-install", "post-upgrade", "post-rollback"))
     except Halt as halt:  # such a hook often waits for the pods, and then the cause lies with them
-        raise Halt(halt.reason, listing([halt.message, *failing_workloads(run, desired)])) from None
+        halts = [halt, *failing_workloads(run, desired)]
+        raise merged(halts, listing(each.message for each in halts)) from None
     track_hook_objects(run, desired)
 
 
@@ -80,7 +81,7 @@ def run_hooks(run: Pass, desired: Desired, rows: list[HookRun]) -> None:
     finally:
         track_hook_objects(run, desired)
     if failed:
-        raise Halt(Reason.HOOK_FAILED, f"The {failed.row} failed: {failed.row.message}")
+        raise Failed(Reason.HOOK_FAILED, f"The {failed.row} failed: {failed.row.message}")
 
 
 def track_hook_objects(run: Pass, desired: Desired) -> None:
@@ -185,7 +186,8 @@ class _Attempt:
     def _still_running(self, trouble: str) -> Halt:
         minutes = self.run.extension.progress_deadline_minutes
         if self.row.is_overdue(self.run.extension):
-            return Halt(Reason.HOOK_FAILED, f"The {self.row} has not finished in {minutes} minutes. {trouble}".strip())
+            late = f"The {self.row} has not finished in {minutes} minutes."
+            return Failed(Reason.HOOK_FAILED, f"{late} {trouble}".strip())
         return Halt(Reason.HOOK_RUNNING, f"The {self.row} is running. {trouble}".strip())
 
     def _finish(self, state: HookState, message: str = "") -> None:

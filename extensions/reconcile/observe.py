@@ -18,9 +18,9 @@ from extensions.manifests.quantities import exceeds
 from extensions.models import Health, InventoryItem, Reason
 from extensions.models.status import Halt, halt_if, listing
 from extensions.rbac.rules import Permission
-from extensions.reconcile.context import Desired, Pass, check_all
+from extensions.reconcile.context import Desired, Failed, Pass, check_all, merged
 from extensions.reconcile.drift import is_let_go
-from extensions.reconcile.health import UNSEEN, HealthVerdict, has_probe, judge
+from extensions.reconcile.health import UNSEEN, HealthVerdict, has_probe, is_past_its_deadline, judge
 from extensions.reconcile.images import record_images, sightings
 from extensions.reconcile.pods import first_trouble, pods_of
 
@@ -47,8 +47,8 @@ def observe(run: Pass, desired: Desired) -> None:
         # Its next hop may be due, and others may have been waiting for it.
         waiting = Q(reason__in=(Reason.DEPENDENCY_MISSING, Reason.NEEDED_BY_OTHERS))
         wake(extension.cluster.extensions.filter(waiting | Q(pk=extension.pk, source__has_key="package")))
-        revision.installed_at = timezone.now()
-        revision.save(update_fields=["installed_at"])
+        revision.installed_at, revision.failure, revision.fallback = timezone.now(), "", None
+        revision.save(update_fields=["installed_at", "failure", "fallback"])
         message = f"{revision.title} is ready as revision {revision.number}{origin}."
         record(extension.subject, reason, message, actor=revision.created_by)
 
@@ -57,12 +57,14 @@ def require_health(run: Pass, desired: Desired, keys: Iterable[ObjectKey]) -> No
     if ailing := _ailing(run, desired, keys):
         record_images(run, desired)  # the pass may end here, and a rollout that is stuck has images too
         reason = _reason(run, desired, is_failing=any(item.health == Health.FAILING for item in ailing))
-        raise Halt(reason, listing(f"{item}: {item.health_message}" for item in ailing))
+        halts = [_complaint(run, desired, item, reason) for item in ailing]
+        halts.sort(key=lambda halt: not isinstance(halt, Failed))
+        raise merged(halts, listing(halt.message for halt in halts))
 
 
-def failing_workloads(run: Pass, desired: Desired) -> list[str]:
+def failing_workloads(run: Pass, desired: Desired) -> list[Halt]:
     ailing = _ailing(run, desired, (key for key, manifest in desired.objects.items() if pod_template(manifest)))
-    return [f"{item}: {item.health_message}" for item in ailing if item.health == Health.FAILING]
+    return [_complaint(run, desired, item, Reason.ROLLOUT_STUCK) for item in ailing if item.health == Health.FAILING]
 
 
 def assess(run: Pass, manifest: Manifest, live: Manifest) -> HealthVerdict:
@@ -87,6 +89,12 @@ def _ailing(run: Pass, desired: Desired, keys: Iterable[ObjectKey]) -> list[Inve
     present = [key for key in keys if not is_let_go(run, inventory[key], desired.objects[key])]
     items = [_refreshed(run, desired, inventory[key]) for key in present]
     return [item for item in items if item.health != Health.HEALTHY and not _is_exempt(run, item)]
+
+
+def _complaint(run: Pass, desired: Desired, item: InventoryItem, reason: Reason) -> Halt:
+    is_suspect = reason == Reason.ROLLOUT_STUCK and item.health == Health.FAILING
+    live = run.installer.get(item.locator) if is_suspect and pod_template(desired.objects[item.key]) else None
+    return (Failed if live and is_past_its_deadline(live) else Halt)(reason, f"{item}: {item.health_message}")
 
 
 def _require_stored(run: Pass, desired: Desired) -> None:

@@ -16,11 +16,13 @@ from extensions.models import Detection, Event, Extension, Method, Reason, State
 from extensions.models.jobs import jittered
 from extensions.models.status import Notice, Trait
 from extensions.planning.discretion import WHO_KNOWS, concealed, tell_administrators
-from extensions.planning.holds import has_hops_left, pin_hold, pin_holds_a_change
+from extensions.planning.holds import failure_hold, has_hops_left, pin_hold, pin_holds_a_change
 from extensions.reconcile.context import Pass
+from extensions.windows import next_opening
 
 OVERDUE = "ProgressDeadlineExceeded"
 BACK_OFF_SHARE = 0.1  # each wait is this share of the time that the reason has lasted
+ROLLOUT_SECONDS = 60
 
 log = logging.getLogger(__name__)
 
@@ -32,6 +34,10 @@ def conclude(run: Pass, reason: Reason, message: str) -> None:
     extension, now = run.extension, timezone.now()
     if reason == Reason.HEALTHY and pin_holds_a_change(extension):
         reason, message = Reason.PINNED, f"{pin_hold(extension)} {message}".strip()
+    if not extension.deleted_at and (hold := failure_hold(extension)):
+        is_back = reason == Reason.HEALTHY
+        reason, lines = (Reason.ROLLED_BACK, [hold, message]) if is_back else (reason, [message, hold])
+        message = "\n".join(filter(None, lines))
     state = _state(extension, reason)
     is_news = reason != extension.reason or extension.observed_generation != extension.generation
     since = now if is_news else extension.reason_since
@@ -43,7 +49,7 @@ def conclude(run: Pass, reason: Reason, message: str) -> None:
             tell_administrators(extension, reason, whole)
         if is_news and reason.facts.notice != Notice.NONE:
             record(extension.subject, reason, message, warning=reason.facts.notice == Notice.WARNING)
-        elif state == State.READY and extension.state in (State.DEGRADED, State.BLOCKED):
+        elif state == State.READY and extension.state in (State.DEGRADED, State.BLOCKED) and not extension.failure:
             record(extension.subject, "Recovered", "It is healthy again.")
         _note_deadline(extension, message)
         if extension.applied_at and (not extension.reconciled_at or extension.applied_at > extension.reconciled_at):
@@ -87,6 +93,11 @@ def _retry_delay(extension: Extension, reason: Reason, lasted: timedelta) -> tim
         seconds = min(seconds, extension.drift["poll_seconds"])
     elif reason == Reason.HEALTHY and not extension.maintenance_windows:
         seconds = resync_seconds(extension.cluster_id)
+    if extension.is_rolling_out and reason.facts.state == State.PENDING:  # an earlier change may yet fail
+        seconds = min(seconds, ROLLOUT_SECONDS)
+    if reason == Reason.AWAITING_WINDOW:
+        now = timezone.now()
+        return min(jittered(seconds), next_opening(extension.maintenance_windows, now) - now)
     return jittered(seconds)
 
 

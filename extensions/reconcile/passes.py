@@ -18,6 +18,7 @@ from extensions.reconcile.breaker import circuit_breaker
 from extensions.reconcile.context import Pass, PassLease, Step, check_all
 from extensions.reconcile.desired import certified, choose_target, desired_state, readable
 from extensions.reconcile.drift import report_drift
+from extensions.reconcile.failures import excuse_interruption, minding_failure
 from extensions.reconcile.hooks import run_post_hooks, run_pre_hooks, schedule_hooks
 from extensions.reconcile.inventory import enter_in_inventory, take_over
 from extensions.reconcile.lock_checks import report_lock
@@ -27,10 +28,12 @@ from extensions.reconcile.outcomes import conclude, reported
 from extensions.reconcile.preflight import preflight, require_grant
 from extensions.reconcile.prune import prune
 from extensions.reconcile.uninstall import uninstall
+from extensions.reconcile.waits import await_window
 
 log = logging.getLogger(__name__)
 
 STEPS: tuple[Step, ...] = (
+    await_window,
     rehearse,
     schedule_hooks,
     enter_in_inventory,
@@ -76,12 +79,16 @@ def _load(extension_id: int) -> Extension:
     revisions = Revision.objects.in_bulk(set(ids.values()) - {None})
     for field, pk in ids.items():
         setattr(extension, field, revisions.get(pk))
+    for revision in revisions.values():
+        if revision.fallback_id in revisions:
+            revision.fallback = revisions[revision.fallback_id]
     return extension
 
 
 def _attempt(run: Pass) -> tuple[Reason, str] | None:
     """How the pass ended. None where the extension is no more."""
     try:
+        excuse_interruption(run)
         _respect_pauses(run.extension)
         with circuit_breaker(run):
             if run.extension.deleted_at:
@@ -134,7 +141,8 @@ def _advance(run: Pass) -> str:
     except Halt as halt:
         # A hook may stop or delete what runs, to make way for the upgrade. A repair would undo that.
         if (running := extension.applied_revision) and running != revision and halt.reason != Reason.HOOK_RUNNING:
-            _look_after(run, running, halt)
+            # No later change holds up a rollback. If it is the rollback that waits, what has failed is looked after.
+            _look_after(run, running if running.or_fallback == revision else running.or_fallback, halt)
         raise
 
 
@@ -173,9 +181,10 @@ def _converge(run: Pass, revision: Revision) -> str:
     run.attribute_to(revision)
     desired = desired_state(run, revision)
     run.lock = desired.lock
-    preflight(run, desired)
-    desired = readable(run, certified(run, desired))  # only now may Secrets be read, and known to be ours
-    for step in STEPS:
-        step(run, desired)
-    check_all(run, desired, (report_lock, observe, report_drift))
+    with minding_failure(run, revision):
+        preflight(run, desired)
+        desired = readable(run, certified(run, desired))  # only now may Secrets be read, and known to be ours
+        for step in STEPS:
+            step(run, desired)
+        check_all(run, desired, (report_lock, observe, report_drift))
     return remarks(run, desired)

@@ -169,7 +169,7 @@ def _next_hop(extension: Extension, resolution: Resolution, package: Package) ->
     if running != extension.installed_revision and not _is_stuck(extension):
         return None, f"{hop.version} follows once {running.version} is ready."
     asked_for = bool(extension.scrutiny) and extension.planned_generation != extension.generation
-    if not asked_for and (opening := next_opening(extension.maintenance_windows, now)) > now:
+    if not asked_for and (opening := next_opening(extension.upgrade_windows, now)) > now:
         return None, f"{hop.version} waits for the maintenance window at {opening:%Y-%m-%d %H:%M} UTC."
     return hop, ""
 

@@ -65,7 +65,7 @@ def _resolution(bundle: Bundle, explanation: list[str], follows: bool) -> dict[s
 
 def _closed_window(extension: Extension, pull: Pull) -> str:
     now, running = timezone.now(), extension.applied_revision
-    if not running or (opening := next_opening(extension.maintenance_windows, now)) <= now:
+    if not running or (opening := next_opening(extension.upgrade_windows, now)) <= now:
         return ""
     if running.bundle_digest == cast(Bundle, pull.bundle).digest:
         return ""  # what was to follow it has been withdrawn

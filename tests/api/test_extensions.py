@@ -17,6 +17,7 @@ def test_a_new_extension_has_its_defaults_and_a_status(declared, declaration):
         "reason": "Queued",
         "message": "",
         "next_step": "Wait for a worker to take it up.",
+        "failure": "",
         "installed_version": None,
         "catalog": "",
         "image": "",

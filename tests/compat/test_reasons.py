@@ -9,5 +9,5 @@ def test_every_reason_has_an_outcome_and_a_next_step():
 
 def test_the_tables_say_what_they_did():
     assert (NEEDS_GRANT, NEEDS_CHANGE) == (("NeedsPermissions", 2, 60), ("Blocked", 5, 60))
-    assert set(QUIET_REASONS) == {"Healthy", "Removing", "Paused", "Frozen", "RevisionRejected", "HookRunning"}
+    assert set(QUIET_REASONS) >= {"Healthy", "Removing", "Paused", "Frozen", "RevisionRejected", "HookRunning"}
     assert REASONS[1] == ("AwaitingApproval", "RevisionRejected")

@@ -34,7 +34,12 @@ def steps_of(extension: Extension) -> list[Step]:
 
 def _standing(extension: Extension) -> str:
     """The operator may be ready while the step is not."""
-    held: dict[str, str] = {Reason.PINNED: "Pinned", Reason.REVISION_REJECTED: "Rejected"}
+    held: dict[str, str] = {
+        Reason.PINNED: "Pinned",
+        Reason.REVISION_REJECTED: "Rejected",
+        Reason.ROLLED_BACK: "Rolled back",
+        Reason.AWAITING_WINDOW: "Waits for its window",
+    }
     return held.get(extension.reason) or extension.get_state_display()
 
 
@@ -52,7 +57,8 @@ def _position(extension: Extension) -> int:
 
 def _outcomes(extension: Extension) -> tuple[str, ...]:
     """Past the approval, the steps are those of the approved revision, even while a newer one waits."""
-    revision = extension.target_revision if _position(extension) > APPROVAL else extension.proposed_revision
+    is_past_approval = _position(extension) > APPROVAL
+    revision = (extension.given_up or extension.target_revision) if is_past_approval else extension.proposed_revision
     if not revision:
         return ("",) * len(TITLES)
     approval = f"By {revision.decided_by}" if revision.waits_because and revision.decided_by else "Not needed"
