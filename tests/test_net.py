@@ -19,6 +19,7 @@ from extensions.registry.access import RegistryAccess
 from extensions.registry.images import RegistryError
 from tests.events.support import flush
 from tests.ingest.support import worked_off
+from tests.support.proxies import connect_proxy
 from tests.support.registry import serving
 
 REFUSED = {
@@ -87,6 +88,20 @@ def denied(monkeypatch):
 def test_a_cluster_passes_the_guard(denied):
     with pytest.raises(UnreachableError, match=DENIED):
         ControlPlaneClient(Endpoint(f"https://{denied}")).version()
+
+
+def test_a_clusters_proxy_passes_the_guard(denied):
+    with pytest.raises(UnreachableError, match=rf"the proxy is refused \({DENIED}\)"):
+        ControlPlaneClient(Endpoint("https://unknown.test", proxy=f"http://{denied}")).version()
+
+
+def test_a_clusters_proxy_is_asked_for_nothing_that_the_guard_refuses_or_cannot_check(denied, monkeypatch):
+    monkeypatch.setenv("LEASTWISE_ALLOWED_NETWORKS", "127.0.0.0/8")
+    with connect_proxy({}) as proxy:
+        for host, refusal in ((denied, DENIED), ("unknown.test", "does not resolve here")):
+            with pytest.raises(UnreachableError, match=refusal):
+                ControlPlaneClient(Endpoint(f"https://{host}", proxy=proxy.url)).version()
+    assert proxy.asked == []
 
 
 def test_a_registry_its_redirects_and_its_token_realm_pass_the_guard(denied):

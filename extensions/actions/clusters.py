@@ -144,7 +144,7 @@ def _connect(cluster: Cluster, kubeconfig: str | bytes) -> Connection:
 
 def _reconnect(user: User, cluster: Cluster, known: Cluster, connection: Connection, doubt: str) -> None:
     """`known` is the cluster as it was when the connection was judged."""
-    has_moved = cluster.server not in (known.server, connection.endpoint.server)
+    has_moved = cluster.route not in (known.route, connection.endpoint.route)
     if has_moved or cluster.fingerprint not in (known.fingerprint, connection.fingerprint):
         raise ConflictError(f"The connection to {cluster} changed while this kubeconfig was checked. Try again.")
     if doubt:
@@ -159,7 +159,9 @@ def _adopt(cluster: Cluster, connection: Connection, *, in_cluster: bool) -> Non
     # Each registration has an inventory of its own, so two of one cluster could both own an object.
     endpoint = connection.endpoint
     lock_name(endpoint.server)
-    twins = Cluster.objects.filter(server=endpoint.server, tls_server_name=endpoint.tls_server_name)
+    twins = Cluster.objects.filter(
+        server=endpoint.server, tls_server_name=endpoint.tls_server_name, proxy=endpoint.proxy
+    )
     if twins.exclude(name=cluster.name).exists():
         problem = f"{endpoint.server} is registered already, under another name."
         raise ValidationError({"in_cluster" if in_cluster else "kubeconfig": problem})

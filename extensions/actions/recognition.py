@@ -5,6 +5,7 @@ Neither an address nor an authority says so: both can change, and several cluste
 
 import re
 from contextlib import suppress
+from dataclasses import replace
 
 from extensions.kube.control_plane import ControlPlaneClient
 from extensions.kube.discovery import Locator
@@ -51,11 +52,11 @@ def _endpoint_of(cluster: Cluster) -> Endpoint:
     try:
         return cluster.endpoint()
     except UnauthorizedError:  # the credential is lost
-        return _anonymous(cluster)
+        return Endpoint(cluster.server, cluster.authority, cluster.tls_server_name, proxy=cluster.proxy)
 
 
-def _anonymous(place: Cluster | Endpoint) -> Endpoint:
-    return Endpoint(place.server, place.authority, place.tls_server_name)
+def _anonymous(endpoint: Endpoint) -> Endpoint:
+    return replace(endpoint, token="", client_certificate="", client_key="")
 
 
 def _ask_for_fingerprint(old: Endpoint, new: Endpoint) -> str:
@@ -63,7 +64,7 @@ def _ask_for_fingerprint(old: Endpoint, new: Endpoint) -> str:
         try:
             return ControlPlaneClient(old).fingerprint()
         except UnauthorizedError:
-            if old.server != new.server:  # or the cluster in question would vouch for itself
+            if old.route != new.route:  # or the cluster in question would vouch for itself
                 return ControlPlaneClient(_anonymous(old)).fingerprint()
     return ""
 
@@ -93,7 +94,7 @@ def _finds_an_installer(cluster: Cluster, new: Endpoint, identity: str) -> bool 
 
 
 def _looks_unchanged(old: Endpoint, new: Endpoint) -> bool:
-    if (old.server, old.tls_server_name) != (new.server, new.tls_server_name):
+    if (old.route, old.tls_server_name) != (new.route, new.tls_server_name):
         return False
     if signing_key_id(old) and signing_key_id(new):
         return signing_key_id(old) == signing_key_id(new)

@@ -20,6 +20,13 @@ class Endpoint:
     token: str = field(default="", repr=False)
     client_certificate: str = field(default="", repr=False)
     client_key: str = field(default="", repr=False)
+    proxy: str = ""
+    proxy_login: str = field(default="", repr=False)
+
+    @property
+    def route(self) -> tuple[str, str]:
+        """A private address says little by itself: behind another proxy, it is another machine's."""
+        return self.server, self.proxy
 
 
 def in_cluster_endpoint(service_account_dir: Path) -> Endpoint:

@@ -5,7 +5,7 @@ import re
 import ssl
 from typing import Any
 
-from urllib3.util import parse_url
+from urllib3.util import Url, parse_url
 
 from extensions.errors import InputError
 from extensions.kube.endpoint import Endpoint
@@ -16,9 +16,10 @@ MAX_KUBECONFIG_BYTES = 1024 * 1024
 PEM_TEXT = re.compile(rb"[\s -~]*")
 HOST = re.compile(r"([\w-]{1,63}\.)*[\w-]{1,63}\.?|\[[0-9A-Fa-f:.]{2,45}\]", re.ASCII)
 MAX_HOST_LENGTH = 254
+PROXY_PORTS = {"http": 80, "https": 443}
 OWN_IDENTITY = (
-    "Give Leastwise an identity of its own: apply the manifest that the dashboard's Add cluster page shows "
-    "(also at /api/v1/cluster-identity/), and register the kubeconfig that its command prints."
+    "Give Leastwise an identity of its own: `leastwise connect` applies the manifest at /api/v1/cluster-identity/ "
+    "with your kubectl, and registers the cluster."
 )
 RUNS_A_PROGRAM = f"runs a program, which Leastwise never does. {OWN_IDENTITY}"
 NAMES_A_FILE = (
@@ -34,7 +35,6 @@ REFUSED_KEYS = {
     "tokenFile": NAMES_A_FILE,
     "as": "impersonates someone, but Leastwise chooses whom to impersonate on each call. Remove it.",
     "insecure-skip-tls-verify": "would send the credential to whoever answers. Use certificate-authority-data.",
-    "proxy-url": "is not supported: Leastwise connects to the API server directly.",
 }
 
 
@@ -51,13 +51,16 @@ def read_kubeconfig(content: str | bytes) -> Endpoint:
     if refused := [key for key in REFUSED_KEYS if user.get(key) or cluster.get(key)]:
         raise InputError(f"kubeconfig: `{refused[0]}` {REFUSED_KEYS[refused[0]]}")
 
+    proxy, proxy_login = read_proxy(_text(cluster, "proxy-url"))
     endpoint = Endpoint(
-        server=_server(_text(cluster, "server")),
+        server=read_server(_text(cluster, "server")),
         authority=_pem(cluster, "certificate-authority-data"),
         tls_server_name=_server_name(_text(cluster, "tls-server-name")),
         token=_text(user, "token"),
         client_certificate=_pem(user, "client-certificate-data"),
         client_key=_pem(user, "client-key-data"),
+        proxy=proxy,
+        proxy_login=proxy_login,
     )
     _check_credential(endpoint)
     return endpoint
@@ -95,14 +98,36 @@ def _pem(section: dict[str, Any], key: str) -> str:
     return decoded.decode()
 
 
-def _server(address: str) -> str:
+def read_server(address: str) -> str:
+    url = _url(address)
+    if url.scheme != "https" or url.auth:
+        raise InputError("kubeconfig: `server` must be an https:// address with no user name or query.")
+    return url.url.rstrip("/")
+
+
+def read_proxy(address: str) -> tuple[str, str]:
+    """Its address, which may be shown, and its login, which may not. No error quotes either."""
+    if not address:
+        return "", ""
+    if address.lower().startswith("socks"):
+        raise InputError("kubeconfig: `proxy-url` is a SOCKS proxy. Leastwise uses only http:// and https:// proxies.")
+    url = _url(address)
+    if url.scheme not in PROXY_PORTS or url.path not in (None, "/"):
+        raise InputError(
+            "kubeconfig: `proxy-url` must be an http:// or https:// address with no path or query. "
+            "Percent-encode any / ? or # in its password."
+        )
+    login = f"{url.auth}:" if url.auth and ":" not in url.auth else url.auth or ""
+    return f"{url.scheme}://{url.host}:{url.port or PROXY_PORTS[url.scheme]}", login
+
+
+def _url(address: str) -> Url:
+    """Empty unless it has a host, and no query."""
     try:
         url = parse_url(address)
     except ValueError:
-        url = None
-    if not url or url.scheme != "https" or not _is_host(url.host or "") or url.auth or set(address) & set("?#"):
-        raise InputError("kubeconfig: `server` must be an https:// address with no user name or query.")
-    return url.url.rstrip("/")
+        return Url()
+    return url if _is_host(url.host or "") and not set(address) & set("?#") else Url()
 
 
 def _server_name(name: str) -> str:

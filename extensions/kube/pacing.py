@@ -57,5 +57,6 @@ def _seconds(retry_after: str) -> float:
 
 
 @lru_cache(maxsize=1024)
-def pace_of(server: str) -> Pace:
+def pace_of(server: str, proxy: str = "") -> Pace:
+    """One address is another API server behind each proxy."""
     return Pace(server)

@@ -22,6 +22,7 @@ from extensions.kube.errors import proxy_refusal
 from extensions.kube.pacing import pace_of
 from extensions.metrics import CLUSTER_CALLS
 from extensions.net import pools
+from extensions.net.tunnels import tunnel_manager
 from extensions.rbac.grant import LOCK_PREFIX
 
 JSON = "application/json"
@@ -103,7 +104,7 @@ class Transport:
         headers = {**headers, **self._headers}
         if bearer := client.configuration.get_api_key_with_prefix(BEARER):
             headers["Authorization"] = bearer
-        pace, rest = pace_of(server), 0.0
+        pace, rest = pace_of(*self._endpoint.route), 0.0
         verb, kind = "WATCH" if query and "watch" in query else method, _kind_at(path)
         try:
             for attempts_left in reversed(range(ATTEMPTS_WHEN_THROTTLED)):
@@ -123,7 +124,8 @@ class Transport:
                     rest = pace.rest(retry_after)
         except HTTPError as error:
             CLUSTER_CALLS.count(verb, "none")
-            raise errors.UnreachableError(f"Cannot reach {server}: {pools.explain(error)}.") from None
+            through = f" through {self._endpoint.proxy}" if self._endpoint.proxy else ""
+            raise errors.UnreachableError(f"Cannot reach {server}{through}: {pools.explain(error)}.") from None
         raise errors.ThrottledError(server, rest)
 
 
@@ -203,7 +205,10 @@ def _api_client(endpoint: Endpoint, pool: urllib3.PoolManager) -> ApiClient:
 
 
 def _new_pool(endpoint: Endpoint) -> urllib3.PoolManager:
-    return pools.pool_manager(ssl_context=_tls_context(endpoint), server_hostname=endpoint.tls_server_name or None)
+    options = {"ssl_context": _tls_context(endpoint), "server_hostname": endpoint.tls_server_name or None}
+    if endpoint.proxy:
+        return tunnel_manager(endpoint.proxy, endpoint.proxy_login, endpoint.authority, **options)
+    return pools.pool_manager(**options)
 
 
 @lru_cache(maxsize=256)

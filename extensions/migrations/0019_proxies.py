@@ -1,4 +1,4 @@
-from django.db import migrations
+from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
@@ -6,4 +6,12 @@ class Migration(migrations.Migration):
         ("extensions", "0018_rollbacks"),
     ]
 
-    operations = []
+    operations = [
+        migrations.AddField(
+            model_name="cluster",
+            name="proxy",
+            field=models.TextField(
+                blank=True, db_default="", default="", help_text="The kubeconfig's `proxy-url`, without its login."
+            ),
+        ),
+    ]

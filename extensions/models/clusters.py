@@ -22,7 +22,7 @@ from extensions.models.fields import ForeignTextField, seal, unseal
 from extensions.rbac.selectors import Selector
 
 WARN_BEFORE = timedelta(days=14)
-CREDENTIAL = ("token", "client_certificate", "client_key")
+CREDENTIAL = ("token", "client_certificate", "client_key", "proxy_login")
 
 
 class EventPlacement(models.TextChoices):
@@ -72,6 +72,9 @@ class Cluster(Record):
     server = models.TextField(blank=True)
     authority = models.TextField(blank=True)
     tls_server_name = models.TextField(blank=True)
+    proxy = models.TextField(
+        blank=True, db_default="", default="", help_text="The kubeconfig's `proxy-url`, without its login."
+    )
     sealed_credential = models.TextField(blank=True, editable=False)
     credential_expires_at = models.DateTimeField(
         null=True, blank=True, editable=False, help_text="When the credential runs out. Null if it does not say."
@@ -110,6 +113,7 @@ class Cluster(Record):
     def declaration(self) -> dict[str, Any]:
         return {
             "server": self.server,
+            "proxy": self.proxy,
             "identity": self.identity,
             "in_cluster": self.in_cluster,
             "labels": dict(self.label_pairs),
@@ -121,6 +125,10 @@ class Cluster(Record):
     @property
     def label_pairs(self) -> list[tuple[str, str]]:
         return sorted(self.labels.items())
+
+    @property
+    def route(self) -> tuple[str, str]:
+        return self.server, self.proxy
 
     @property
     def has_credential(self) -> bool:
@@ -136,7 +144,8 @@ class Cluster(Record):
         if self.in_cluster:
             return in_cluster_endpoint(Path(settings.LEASTWISE_SERVICE_ACCOUNT_DIR))
         stored = self._unsealed()
-        return Endpoint(self.server, self.authority, self.tls_server_name, **{key: stored[key] for key in CREDENTIAL})
+        credential = {key: stored.get(key, "") for key in CREDENTIAL}
+        return Endpoint(self.server, self.authority, self.tls_server_name, proxy=self.proxy, **credential)
 
     def was_given(self, endpoint: Endpoint) -> bool:
         """Whether this is what was registered, though its token may have been renewed since."""
@@ -146,7 +155,7 @@ class Cluster(Record):
 
     def set_endpoint(self, endpoint: Endpoint, *, renews: bool = False) -> None:
         self.server, self.authority = endpoint.server, endpoint.authority
-        self.tls_server_name = endpoint.tls_server_name
+        self.tls_server_name, self.proxy = endpoint.tls_server_name, endpoint.proxy
         self._store(endpoint, _digest(endpoint.token), renews=renews)
 
     def set_renewed(self, endpoint: Endpoint, *, not_again_before: datetime) -> None:

@@ -81,15 +81,20 @@ class GuardedManager(urllib3.PoolManager):
 
 
 def pool_manager(**options: Any) -> urllib3.PoolManager:
-    manager = GuardedManager(**_with_defaults(options))
+    manager = GuardedManager(**with_defaults(options))
     manager.pool_classes_by_scheme = {"http": GuardedPool, "https": GuardedTLSPool}
     return manager
 
 
-def _with_defaults(options: dict[str, Any]) -> dict[str, Any]:
+def with_defaults(options: dict[str, Any]) -> dict[str, Any]:
     """Connections neither retry nor follow redirects, since either could send a credential astray."""
     timeout = urllib3.Timeout(connect=CONNECT_SECONDS, read=READ_SECONDS)
     return {"timeout": timeout, "retries": False, "maxsize": 8, **options}
+
+
+def proxy_headers(login: str) -> dict[str, str]:
+    """`login` is as it stands in a URL."""
+    return urllib3.make_headers(proxy_basic_auth=unquote(login), proxy_basic_auth_encoding="utf-8")
 
 
 def _proxy_manager(proxy: str, options: dict[str, Any]) -> urllib3.ProxyManager:
@@ -100,8 +105,8 @@ def _proxy_manager(proxy: str, options: dict[str, Any]) -> urllib3.ProxyManager:
         url = Url()
     if url.scheme not in ("http", "https") or not url.host:
         raise HTTPError("the proxy in the environment is not an http:// or https:// URL")  # which may hold a password
-    headers = urllib3.make_headers(proxy_basic_auth=url.auth and unquote(url.auth), proxy_basic_auth_encoding="utf-8")
-    return urllib3.ProxyManager(url._replace(auth=None).url, proxy_headers=headers, **_with_defaults(options))
+    headers = proxy_headers(url.auth or "")
+    return urllib3.ProxyManager(url._replace(auth=None).url, proxy_headers=headers, **with_defaults(options))
 
 
 class Routes:
@@ -115,7 +120,7 @@ class Routes:
         """The answer, with its body still to be read."""
         target = parse_url(url)
         if proxy := proxy_for(target):
-            _check_proxied(target)
+            check_proxied(target.host or "")
         if proxy not in self._managers:
             self._managers[proxy] = _proxy_manager(proxy, self._options) if proxy else pool_manager(**self._options)
         return self._managers[proxy].urlopen(method, url, redirect=False, preload_content=False, **request)
@@ -139,9 +144,9 @@ def _covers(entry: str, url: Url) -> bool:
     return entry == "*" or any(f".{name}".endswith(f".{entry.lstrip('*.')}") for name in (host, url.netloc))
 
 
-def _check_proxied(url: Url) -> None:
+def check_proxied(host: str) -> None:
     """The proxy does the dialling, so only what resolves here too can be checked."""
-    addresses = _resolve((url.host or "").strip("[]"))
+    addresses = _resolve(host.strip("[]"))
     if not addresses and address_policy().allowed:
         raise ForbiddenAddressError(f"its name does not resolve here, so it cannot be found in {ALLOWED_NETWORKS}")
     for address in addresses:

@@ -21,7 +21,7 @@ RENEW_SECONDS = 2
 ALIGN_SECONDS = (1, 3)
 ALIGNING_SHARE = 0.005  # of the time, within those bounds
 
-CONNECTION = ("in_cluster", "server", "authority", "tls_server_name", "sealed_credential")
+CONNECTION = ("in_cluster", "server", "authority", "tls_server_name", "proxy", "sealed_credential")
 
 
 class Watcher:

@@ -45,6 +45,20 @@ def test_a_token_and_an_authority_are_read_from_text_or_bytes():
     assert TOKEN not in repr(expected)
 
 
+@pytest.mark.parametrize(
+    ("url", "proxy", "login"),
+    [
+        ("HTTP://Proxy.example.com/", "http://proxy.example.com:80", ""),
+        (f"https://user:{TOKEN}%2F@[fd00::1]", "https://[fd00::1]:443", f"user:{TOKEN}%2F"),
+        (f"http://{TOKEN}@10.0.0.1:3128", "http://10.0.0.1:3128", f"{TOKEN}:"),
+    ],
+)
+def test_a_proxys_login_is_kept_apart_from_its_address(url, proxy, login):
+    endpoint = read_kubeconfig(config({"proxy-url": url}))
+    assert (endpoint.proxy, endpoint.proxy_login) == (proxy, login)
+    assert TOKEN not in repr(endpoint)
+
+
 def test_a_client_certificate_needs_no_token():
     user = {"token": None, "client-certificate-data": encoded(CERTIFICATE), "client-key-data": encoded(KEY)}
     assert read_kubeconfig(config(user=user)) == Endpoint(SERVER, client_certificate=CERTIFICATE, client_key=KEY)
@@ -92,7 +106,11 @@ def test_programs_and_files_are_refused_with_the_way_out(section, key, value, ca
         ("user", "token", [TOKEN]),
         ("user", "client-key-data", "not base64"),
         ("cluster", "insecure-skip-tls-verify", True),
-        ("cluster", "proxy-url", "http://127.0.0.1:3128"),
+        ("cluster", "proxy-url", f"socks5://user:{TOKEN}@127.0.0.1:1080"),
+        ("cluster", "proxy-url", f"user:{TOKEN}@127.0.0.1:3128"),
+        ("cluster", "proxy-url", f"http://user:{TOKEN}"),
+        ("cluster", "proxy-url", f"http://user:1/{TOKEN}@127.0.0.1"),
+        ("cluster", "proxy-url", f"http://user:1#{TOKEN}@127.0.0.1"),
         ("cluster", "certificate-authority-data", "DATA+OMITTED"),
         ("cluster", "certificate-authority-data", encoded("no certificate")),
         ("cluster", "certificate-authority-data", encoded(CERTIFICATE + "\0")),

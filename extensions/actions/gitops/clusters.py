@@ -28,7 +28,7 @@ class ClusterKind(Kind[Cluster]):
         return Cluster.objects.visible_to(user).prefetch_related("administrators")
 
     def spec_of(self, user: User, row: Cluster) -> Spec:
-        return without(row.declaration(), "server", "identity")  # they come with the credential
+        return without(row.declaration(), "server", "proxy", "identity")  # they come with the credential
 
     def prepare(self, user: User, declared: Declaration) -> None:
         if declared.spec.get(INSIST):

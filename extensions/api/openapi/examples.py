@@ -58,6 +58,8 @@ EXAMPLES: dict[str, Any] = {
         "name": "prod",
         "labels": {"tier": "main"},
         "server": "https://prod.example.com:6443",
+        "proxy": "",
+        "fingerprint": "7c1f0a52-3d0e-4b7a-9a44-5e2b8c6d1f90",
         "in_cluster": False,
         "identity": "system:serviceaccount:leastwise:leastwise",
         "credential_expires_at": "2026-03-05T09:30:00Z",
