@@ -10,10 +10,10 @@ from controlplane.cli.terminal import Failure
 from extensions.errors import InputError
 
 SECTIONS = {
-    "Start": ("up", "login", "logout", "create-token", "set-password", "completion"),
+    "Start": ("up", "login", "logout", "connect", "create-token", "set-password", "completion"),
     "Declare": ("apply", "diff", "export", "upload", "label", "delete"),
     "Look": ("get", "describe", "events", "wait"),
-    "Decide": ("approve", "reject", "rollback", "release", "waive", "adopt", "retry-hook", "skip-hook"),
+    "Decide": ("approve", "reject", "apply-grants", "rollback", "release", "waive", "adopt", "retry-hook", "skip-hook"),
     "Operate": ("pause", "resume", "repair", "reconcile", "freeze", "unfreeze", "refresh", "test-sink"),
     "Review accounts": ("survey", "sign-off", "accept"),
     "Trim rights": ("usage", "trim", "give-back", "create-audit-token"),

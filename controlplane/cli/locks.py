@@ -1,4 +1,4 @@
-"""What `leastwise get grant` prints for the locks in a grant."""
+"""What is said of the locks in a grant, and the command that applies it."""
 
 import click
 
@@ -24,7 +24,14 @@ def explain_locks(grant: list[Row], cluster: str | None) -> list[Row]:
 
 
 def print_command(grant: list[Row], locks: list[Row], name: str | None) -> None:
+    click.echo(command_for(grant, locks, name).encode(), nl=False)
+
+
+def command_for(grant: list[Row], locks: list[Row], name: str | None, kubectl: str = "kubectl") -> str:
     """It is written here, so that no text of the server's is run by an administrator's shell."""
-    first = deletions(ObjectKey(**binding) for lock in locks for binding in lock["rebound"])
     manager, force = field_manager(name) if name else SHARED_MANAGER, all(lock["force"] for lock in locks)
-    click.echo(grant_command(grant, manager, force=force, first=first).encode(), nl=False)
+    return grant_command(grant, manager, kubectl, force=force, first=deletions(rebound_in(locks), kubectl))
+
+
+def rebound_in(locks: list[Row]) -> list[ObjectKey]:
+    return [ObjectKey(**binding) for lock in locks for binding in lock["rebound"]]

@@ -57,6 +57,7 @@ extension_argument = click.argument("name", shell_complete=names_of("extensions"
 account_argument = click.argument("account", shell_complete=names_of("service-accounts"))
 cluster_option = cluster_choice("Needed only where several clusters fit.")
 selector_option = click.option("-l", "--selector", help="Clusters whose labels match, as for kubectl.")
+kubeconfig_option = click.option("--kubeconfig", metavar="FILE", help="As for kubectl.")
 yes_option = click.option("-y", "--yes", is_flag=True, help="Go ahead without asking.")
 note_option = click.option("--note", default="", help="Why. It is kept in the record.")
 since_option = click.option(

@@ -120,10 +120,15 @@ def read_secret(prompt: str, twice: bool = False) -> str:
 
 def confirm(question: str, preview: Iterable[str], yes: bool) -> None:
     """Shows what will happen, and ends the command unless the user agrees."""
+    if not agrees(question, preview, yes):
+        raise click.Abort
+
+
+def agrees(question: str, preview: Iterable[str], yes: bool) -> bool:
     for line in preview:
         note(line)
     if yes:
-        return
+        return True
     if not sys.stdin.isatty():
         raise click.UsageError("There is no terminal to confirm this on. Add --yes to go ahead.")
-    click.confirm(plain(question), abort=True, err=True)
+    return click.confirm(plain(question), err=True)

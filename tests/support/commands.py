@@ -31,6 +31,7 @@ def leastwise(db, monkeypatch):
         if user not in apis:
             apis[user] = Api.of(user)
         for module in (
+            "apply_grants",
             "audit_logs",
             "declarations",
             "delete",
@@ -39,6 +40,7 @@ def leastwise(db, monkeypatch):
             "finding",
             "get",
             "label",
+            "remote",
             "upload",
             "usage",
         ):

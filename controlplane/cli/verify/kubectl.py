@@ -1,17 +1,12 @@
-"""Reaches a cluster by running the user's own kubectl, so that every kind of login works."""
+"""What `verify-grant` reads of a cluster, and how it applies a grant."""
 
-import json
-import shlex
-import shutil
-import subprocess
-import tempfile
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
-from typing import Any
 
-from controlplane.cli.terminal import Failure, Unreachable
+from controlplane.cli.kubectl import KubectlRunner, parsed, run_script
+from controlplane.cli.terminal import Failure
 from extensions.kube.discovery import Discovery, Locator, ServedKind
 from extensions.locks.commands import deletions, grant_command
 from extensions.locks.policy import Place
@@ -21,35 +16,25 @@ from extensions.manifests.objects import OWNER_LABEL, Manifest, ObjectKey, group
 from extensions.rbac.grant import GRANT_LABEL, field_manager
 from extensions.rbac.objects import RBAC_GROUP
 
-SECONDS = 180  # a login may wait for a person in a browser
-
 _RBAC = ",".join(
     f"{plural}.{RBAC_GROUP}" for plural in ("clusterroles", "clusterrolebindings", "roles", "rolebindings")
 )
 
 
-class Kubectl:
+class Kubectl(KubectlRunner):
     def __init__(self, kubeconfig: str | None, context: str | None) -> None:
-        if not (program := shutil.which("kubectl")):
-            raise Failure("kubectl is not on the PATH. A grant is verified against the cluster that it is for.")
-        flags = {"kubeconfig": kubeconfig, "context": context}
-        self._command = [program, *(f"--{flag}={value}" for flag, value in flags.items() if value)]
+        super().__init__(kubeconfig, context)
         self._found: dict[str, Manifest | None] = {}
-        # This is the first call, so what a login plugin has to say goes straight to the person.
-        if (done := self._run("get", "--raw", "/version", errors=None)).returncode:
-            raise Unreachable("kubectl could not reach the cluster. Check --kubeconfig and --context.")
-        self.discovery = Discovery(str(_parsed(done.stdout).get("gitVersion", "")), self._served)
+        self.discovery = Discovery(self.reach(), self._served)
 
     def standing(self, extension: str) -> Standing:
-        listed = self._output(
-            "get", _RBAC, "--all-namespaces", f"--selector={GRANT_LABEL}={extension}", "--output=json"
-        )
-        return Standing(extension, _parsed(listed).get("items") or (), self.find)
+        listed = self.output("get", _RBAC, "--all-namespaces", f"--selector={GRANT_LABEL}={extension}", "--output=json")
+        return Standing(extension, parsed(listed).get("items") or (), self.find)
 
     def claimed_crds(self, extension: str) -> set[str]:
         """The names of those that other extensions hold."""
         selector = f"--selector={OWNER_LABEL},{OWNER_LABEL}!={extension}"
-        listed = self._output("get", "customresourcedefinitions.apiextensions.k8s.io", selector, "--output=name")
+        listed = self.output("get", "customresourcedefinitions.apiextensions.k8s.io", selector, "--output=name")
         return {line.rpartition("/")[2] for line in listed.split()}
 
     def find(self, place: Place) -> Manifest | None:
@@ -63,29 +48,25 @@ class Kubectl:
 
     def get(self, locator: Locator) -> Manifest | None:
         if (path := locator.path) not in self._found:
-            done = self._run("get", "--raw", path)
+            done = self.run("get", "--raw", path)
             if done.returncode and "(NotFound)" not in done.stderr:
                 raise Failure(f"kubectl could not read {path}: {done.stderr.strip()}")
-            self._found[path] = None if done.returncode else _parsed(done.stdout)
+            self._found[path] = None if done.returncode else parsed(done.stdout)
         return self._found[path]
 
     def apply(self, extension: str, grant: Sequence[Manifest], deleting: Iterable[ObjectKey]) -> None:
         """From the objects that were verified, and not from a file that could be read another way, or change."""
-        kubectl = shlex.join(self._command)
-        with tempfile.NamedTemporaryFile("w", encoding="utf-8", prefix="leastwise-grant-") as script:
-            script.write(grant_command(grant, field_manager(extension), kubectl, first=deletions(deleting, kubectl)))
-            script.flush()
-            done = subprocess.run(["/bin/sh", script.name], check=False)
-        if done.returncode:
+        first = deletions(deleting, self.command)
+        if run_script(grant_command(grant, field_manager(extension), self.command, first=first)).returncode:
             raise Failure(f"The grant of {extension} is verified, and kubectl could not apply all of it.")
 
     @cached_property
     def _served(self) -> list[ServedKind]:
         """Each kind in its preferred version first. Only a group with several versions takes more requests."""
-        versions = self._output("api-versions").split()
+        versions = self.output("api-versions").split()
         counts = Counter(map(group_of, versions))
         # It fails where one aggregated API is down, and still lists the others.
-        rows = [line.split() for line in self._run("api-resources", "--no-headers").stdout.splitlines()]
+        rows = [line.split() for line in self.run("api-resources", "--no-headers").stdout.splitlines()]
         if not rows:
             raise Failure("kubectl could not list the cluster's API resources.")
         preferred = [_kind(row[-3], row[-1], row[0], namespaced=row[-2] == "true") for row in rows]
@@ -97,33 +78,7 @@ class Kubectl:
                 if "/" not in each["name"]:
                     yield _kind(api_version, each["kind"], each["name"], namespaced=each["namespaced"])
 
-    def _output(self, *arguments: str) -> str:
-        if (done := self._run(*arguments)).returncode:
-            raise Failure(f"`kubectl {' '.join(arguments[:2])}` failed: {done.stderr.strip()}")
-        return done.stdout
-
-    def _run(self, *arguments: str, errors: int | None = subprocess.PIPE) -> subprocess.CompletedProcess[str]:
-        try:
-            return subprocess.run(
-                [*self._command, *arguments],
-                stdout=subprocess.PIPE,
-                stderr=errors,
-                encoding="utf-8",
-                errors="replace",
-                timeout=SECONDS,
-                check=False,
-            )
-        except subprocess.TimeoutExpired:
-            raise Unreachable(f"kubectl did not finish within {SECONDS} seconds.") from None
-
 
 def _kind(api_version: str, kind: str, plural: str, *, namespaced: bool) -> ServedKind:
     group, _, version = api_version.rpartition("/")
     return ServedKind(version, Resource(group, kind, plural, namespaced))
-
-
-def _parsed(text: str) -> dict[str, Any]:
-    with suppress(ValueError):
-        if isinstance(answer := json.loads(text), dict):
-            return answer
-    raise Unreachable("What answers kubectl is not an API server of Kubernetes.")

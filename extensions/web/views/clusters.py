@@ -1,5 +1,7 @@
 """Clusters."""
 
+import shlex
+
 from django.conf import settings
 from django.db.models import Count, F, Prefetch, Q
 from django.http import HttpResponse
@@ -12,7 +14,6 @@ from extensions.actions.edits import Snapshot, unchanged
 from extensions.manifests.yaml import write_documents
 from extensions.models import Cluster, EventProblem, Extension, Freeze, ServiceAccount, State, TargetNamespace
 from extensions.planning.grants import is_sandbox
-from extensions.rbac.grant import identity_manifests, kubeconfig_command
 from extensions.web.forms.clusters import (
     AdministratorsForm,
     ClusterForm,
@@ -89,7 +90,7 @@ def add(request: Request) -> HttpResponse:
             given = {field: value for field, value in form.cleaned_data.items() if field != "file"}
             cluster = register_cluster(request.user, **given)
             return done(request, f"Connected to {cluster} as {cluster.identity}.", cluster_url(cluster))
-    return _connect_page(request, form, title="Add cluster", submit="Connect", back=reverse("web:clusters"))
+    return _connect_page(request, form, None, title="Add cluster", submit="Connect", back=reverse("web:clusters"))
 
 
 @sensitive_post_parameters()
@@ -105,7 +106,7 @@ def replace_kubeconfig(request: Request, cluster: str) -> HttpResponse:
             update_cluster(request.user, found, **given)
             return done(request, "The kubeconfig was replaced.", cluster_url(found))
     title = f"Replace the kubeconfig of {found}"
-    return _connect_page(request, form, title=title, submit="Replace", back=cluster_url(found))
+    return _connect_page(request, form, found, title=title, submit="Replace", back=cluster_url(found))
 
 
 def choose_administrators(request: Request, cluster: str) -> HttpResponse:
@@ -151,23 +152,13 @@ def _mending_command(cluster: Cluster, problem: EventProblem) -> str:
     return f"{kubectl} apply -f - <<'ROLE'\n{write_documents(manifests)}ROLE\n" if manifests else ""
 
 
-def _connect_page(request: Request, form: KubeconfigForm, *, title: str, submit: str, back: str) -> HttpResponse:
+def _connect_page(request: Request, form: KubeconfigForm, cluster: Cluster | None, **words: str) -> HttpResponse:
+    address, name = request.build_absolute_uri("/").rstrip("/"), f" --name {cluster}" if cluster else ""
     return form_page(
         request,
         form,
         "connect.html",
-        title=title,
-        submit=submit,
-        back=back,
         intro="Leastwise checks the credential against the API server before it stores anything.",
-        renewing=_identity_commands(renewing=True),
-        lasting=_identity_commands(renewing=False),
+        command=f"leastwise login {shlex.quote(address)}\nleastwise connect{name}",
+        **words,
     )
-
-
-def _identity_commands(*, renewing: bool) -> dict[str, str]:
-    manifests = write_documents(identity_manifests(renewing=renewing))
-    return {
-        "create": f"kubectl apply -f - <<'IDENTITY'\n{manifests}IDENTITY\n",
-        "print": kubeconfig_command(renewing=renewing),
-    }
