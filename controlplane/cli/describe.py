@@ -75,6 +75,7 @@ def _extension_lines(report: Row) -> list[str]:
             "Source": extension["source"],
             "Release name": extension.get("release_name"),
             **{field.replace("_", " ").capitalize(): keys for field, keys in status.get("secret_keys", {}).items()},
+            "Depends on": extension.get("depends_on"),
             "Installed": status["installed_version"],
             "Pinned to revision": status["pinned_revision"],
             "Paused by": status["paused_by"],

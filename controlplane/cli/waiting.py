@@ -17,6 +17,7 @@ PERSON_STATES = ("NeedsApproval", "NeedsPermissions", "Blocked", "Paused")
 HELD_REASONS = ("RevisionRejected", "Pinned", "RolledBack")  # it is Ready, but not with what was declared
 PERSON_REASONS = (*HELD_REASONS, "Drifted", "Contested", "RepairRefused")
 UNGRANTED_STATES = ("Pending", "NeedsApproval", "Blocked", "Paused")  # any of these may need a grant later
+GRANTED_REASONS = ("AwaitingDependencies", "AwaitingWindow", "AwaitingTurn")  # once it is planned
 UNPLANNED_REASONS = ("Queued", "SourcePending")
 
 FIRST_PAUSE, LONGEST_PAUSE = 0.2, 2.0
@@ -91,7 +92,8 @@ def pending_grants(client: Client, cluster: str, timeout: float, *, partial: boo
         time.sleep(min(pause, left))
         pause = min(pause * 1.2, LONGEST_PAUSE)
     for row in client.rows(f"{path}extensions/"):
-        if (status := row["status"])["state"] in UNGRANTED_STATES or not _is_current(row):
+        is_granted = (status := row["status"])["reason"] in GRANTED_REASONS and not partial
+        if (status["state"] in UNGRANTED_STATES and not is_granted) or not _is_current(row):
             note(f"Warning: this leaves out {row['name']}, which is {status['state']} ({status['reason']}).")
     return grants
 

@@ -1,8 +1,10 @@
 """An extension as a declaration would leave it, worked out in memory. Declaring stores it, and a plan does not."""
 
-from collections.abc import Mapping, Set
+from collections.abc import Iterator, Mapping, Sequence, Set
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied, ValidationError
@@ -21,6 +23,7 @@ from extensions.models.declaration import FIELDS, WRITE_ONLY_FIELDS, Effect, fie
 from extensions.models.policies import strictest
 from extensions.planning.dependencies import dependents_of
 from extensions.planning.discretion import packages_for
+from extensions.planning.prerequisites import cycle_through
 from extensions.planning.revisions import UnapprovedChanges
 from extensions.rbac.objects import Account
 from extensions.sources import check_source, source_of
@@ -46,6 +49,27 @@ class Candidate:
     @property
     def changed(self) -> set[str]:
         return set(field_changes(self.before, self.extension.declaration()))
+
+
+class Needs(NamedTuple):
+    """The `depends_on` of one declaration among several."""
+
+    cluster: str  # empty where there is only one
+    name: str
+    depends_on: Sequence[str]
+
+
+_together: ContextVar[Sequence[Needs]] = ContextVar("together", default=())
+
+
+@contextmanager
+def declared_together(needs: Sequence[Needs]) -> Iterator[None]:
+    """For declarations that are stored all or none. Cycles are judged by the end result, in any order or a dry run."""
+    token = _together.set(needs)
+    try:
+        yield
+    finally:
+        _together.reset(token)
 
 
 def candidate_for(
@@ -97,6 +121,8 @@ def replaced(
             raise ConflictError(f"{extension} is being uninstalled. Only its account and uninstall policy can change.")
         if "uninstall" in names and candidate.before["uninstall"] == UninstallPolicy.ORPHAN:
             refuse_if_needed(user, extension)
+    if "depends_on" in names:
+        _refuse_cycle(user, extension)
     note_change(user, extension, names, candidate.before["approval"])
     if extension.pinned_revision_id and any(field.is_held_by_a_pin for field in changed):
         extension.held_by_pin = HeldByPin.CHANGE
@@ -146,9 +172,21 @@ def _created(user: User, extension: Extension, declaration: Mapping[str, Any], u
     extension.changed_by, extension.reason_since = name_of(user), timezone.now()
     _seal(extension, declaration)
     _assign(user, extension, declaration, unregistered)
+    _refuse_cycle(user, extension)
     note_change(user, extension, declaration.keys(), extension.approval)
     check_fields(extension)
     return Candidate(extension, {})
+
+
+def _refuse_cycle(user: User, extension: Extension) -> None:
+    """The cluster's lock keeps two requests from each adding half of one. What the person cannot see is no link."""
+    if not extension.depends_on:
+        return
+    others = Extension.objects.visible_to(user).filter(cluster=extension.cluster).exclude(depends_on=[])
+    edges = dict(others.values_list("name", "depends_on"))
+    edges |= {name: names for cluster, name, names in _together.get() if cluster in ("", extension.cluster.name)}
+    if cycle := cycle_through(extension.name, edges | {extension.name: extension.depends_on}):
+        raise ValidationError({"depends_on": f"These would wait for each other: {' -> '.join(cycle)}."})
 
 
 def _keep_release_name(extension: Extension, wanted: str) -> None:

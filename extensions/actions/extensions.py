@@ -16,7 +16,7 @@ from extensions.events.recording import record, record_created, record_updated
 from extensions.jobs.wake import wake_one
 from extensions.models import Cluster, Extension, Reason, State, UninstallPolicy
 from extensions.planning.dependencies import dependents_of
-from extensions.planning.discretion import OTHER_EXTENSION, known_to, packages_for, tell_administrators
+from extensions.planning.discretion import OTHER_EXTENSION, as_dependent, known_to, packages_for, tell_administrators
 from extensions.planning.locks import wake_locked_neighbours
 from extensions.planning.plans import removal_plan
 
@@ -127,7 +127,7 @@ def _store(user: User, candidate: Candidate) -> Extension:
 def _waive_dependents(user: User, extension: Extension, dependents: list[Extension]) -> None:
     require_administrator(user, extension.cluster)
     known = known_to(extension)
-    shown = {each.package if known.contains(each.service_account) else OTHER_EXTENSION for each in dependents}
+    shown = {as_dependent(each) if known.contains(each.service_account) else OTHER_EXTENSION for each in dependents}
     message = f"It is removed although {', '.join(sorted(shown))} need it."
     record(extension.subject, "Waived", message, actor=name_of(user), warning=True)
     if OTHER_EXTENSION in shown:

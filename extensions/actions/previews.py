@@ -29,6 +29,7 @@ from extensions.planning.grants import revision_needs
 from extensions.planning.holds import pin_hold
 from extensions.planning.locks import impossibilities, installation_of, lock_of
 from extensions.planning.plans import plan_of
+from extensions.planning.prerequisites import prerequisites_of
 from extensions.planning.revisions import judged
 from extensions.rbac.grant import grant_manifests
 from extensions.rbac.risks import operator_risks
@@ -72,6 +73,8 @@ def _outlook(user: User, extension: Extension) -> dict[str, Any]:
     if (last := extension.proposed_revision) and last.fallback_id and last.digest == draft.digest:
         revision.waits_because = []
         notes.append(f"This has failed as revision {last.number}, and is not tried again unless someone asks for that.")
+    if unknown := [each.name for each in prerequisites_of(extension) if not each.revision]:
+        notes.append(f"It waits for {', '.join(unknown)}. This plan does not know yet which kinds they bring.")
     if lock := _lock(extension, revision, discovery):
         notes.append(UNCHECKED)
     if not administers(user, extension.cluster):

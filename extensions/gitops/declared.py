@@ -48,6 +48,7 @@ FIELDS: dict[str, Shape] = {
 WITHOUT_BEARING = (
     "health",
     "approval",
+    "depends_on",
     "maintenance_windows",
     "hold_all_changes",
     "progress_deadline_minutes",

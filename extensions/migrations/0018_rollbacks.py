@@ -12,6 +12,11 @@ class Migration(migrations.Migration):
     operations = [
         migrations.AddField(
             model_name="extension",
+            name="depends_on",
+            field=models.JSONField(blank=True, db_default=[], default=list),
+        ),
+        migrations.AddField(
+            model_name="extension",
             name="excused_time",
             field=models.DurationField(
                 db_default=datetime.timedelta(0),
@@ -23,6 +28,16 @@ class Migration(migrations.Migration):
             model_name="extension",
             name="hold_all_changes",
             field=models.BooleanField(db_default=False, default=False),
+        ),
+        migrations.AddField(
+            model_name="extension",
+            name="planned_kinds",
+            field=models.TextField(
+                blank=True,
+                db_default="",
+                default="",
+                help_text="A digest of the kinds that its dependencies shipped then.",
+            ),
         ),
         migrations.AddField(
             model_name="extension",
@@ -61,6 +76,7 @@ class Migration(migrations.Migration):
                     ("RevisionRejected", "Revision Rejected"),
                     ("Pinned", "Pinned"),
                     ("RolledBack", "Rolled Back"),
+                    ("AwaitingDependencies", "Awaiting Dependencies"),
                     ("AwaitingWindow", "Awaiting Window"),
                     ("AwaitingTurn", "Awaiting Turn"),
                     ("KindNotServed", "Kind Not Served"),

@@ -12,6 +12,7 @@ from extensions.archives import MIB
 from extensions.bundles.config import check_config
 from extensions.bundles.helm.chart import check_release_name
 from extensions.errors import InputError
+from extensions.manifests.objects import check_label
 from extensions.models.policies import Approval, Detection, UninstallPolicy
 from extensions.rbac.trims import RULE_LISTS, check_trim
 from extensions.windows import DAYS, check_time_zones
@@ -97,6 +98,11 @@ def _check_size(mapping: object) -> None:
 def _check_release_name(name: str) -> None:
     if name:
         check_release_name(name)
+
+
+def _check_names(names: list[str]) -> None:
+    for name in names:
+        check_label(name, "The name")
 
 
 def _check_secret_config(config: object) -> None:
@@ -339,6 +345,15 @@ FIELDS = (
         effect=Effect.SETTING,
         label="Wait for approval",
         help="When a new revision waits for an approver. A team member cannot go below the account's floor.",
+    ),
+    Field(
+        "depends_on",
+        list_of(NAME, 50, "Extensions on its cluster. A change waits until they are Ready, and they outlive this one."),
+        effect=Effect.SETTING,
+        is_set=True,
+        check=_check_names,
+        label="Depends on",
+        help="The names of other extensions on its cluster. It waits until they are Ready, and they outlive it.",
     ),
     Field(
         "maintenance_windows",

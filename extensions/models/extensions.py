@@ -75,6 +75,7 @@ class Extension(Record, Leasable):
     drift = models.JSONField()
     health = models.JSONField(default=no_exemptions, db_default=no_exemptions())
     approval = models.TextField(choices=Approval, default=Approval.NEW_PERMISSIONS)
+    depends_on = models.JSONField(default=list, db_default=[], blank=True)
     maintenance_windows = models.JSONField(default=list, blank=True)
     hold_all_changes = models.BooleanField(default=False, db_default=False)
     progress_deadline_minutes = models.PositiveIntegerField(default=10)
@@ -115,6 +116,9 @@ class Extension(Record, Leasable):
     reconciled_at = models.DateTimeField(null=True, blank=True)
     observed_generation = models.PositiveIntegerField(default=0)
     planned_generation = models.PositiveIntegerField(default=0)
+    planned_kinds = models.TextField(
+        default="", db_default="", blank=True, help_text="A digest of the kinds that its dependencies shipped then."
+    )
     proposed_revision = models.ForeignKey(
         Revision, models.SET_NULL, null=True, blank=True, related_name="+", help_text="What the declaration gives."
     )
@@ -219,6 +223,11 @@ class Extension(Record, Leasable):
         return Reason(self.reason).facts.next_step
 
     @property
+    def is_planned(self) -> bool:
+        """Whether its latest declaration has been rendered."""
+        return self.planned_generation == self.generation and self.proposed_revision_id is not None
+
+    @property
     def is_rolling_out(self) -> bool:
         return self.applied_revision_id != self.installed_revision_id
 
@@ -232,8 +241,7 @@ class Extension(Record, Leasable):
     @property
     def failure(self) -> str:
         """Why what the declaration gives has failed, whether or not it was rolled back. Empty where it has not."""
-        is_planned = self.planned_generation == self.generation
-        return self.proposed_revision.failure if is_planned and self.proposed_revision else ""
+        return self.proposed_revision.failure if self.is_planned and self.proposed_revision else ""
 
     @property
     def given_up(self) -> Revision | None:

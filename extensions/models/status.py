@@ -119,6 +119,9 @@ class Reason(models.TextChoices):
     ROLLED_BACK = "RolledBack", Facts(
         State.READY, Stage.ROLLOUT, RESYNC, Notice.NONE, Trait.TROUBLE,
         "Declare a mended version or other values. Or mend the cause on the cluster, and have it tried again.")
+    AWAITING_DEPENDENCIES = "AwaitingDependencies", Facts(
+        State.PENDING, Stage.ROLLOUT, BackOff(2, 60), Notice.NORMAL, Trait.NONE,
+        "Declare the extensions that are named, or see what they wait for. Leastwise carries on by itself.")
     AWAITING_WINDOW = "AwaitingWindow", Facts(
         State.PENDING, Stage.ROLLOUT, RESYNC, Notice.NORMAL, Trait.NONE,
         "Wait for the maintenance window. To go ahead now, turn hold_all_changes off.")

@@ -19,6 +19,7 @@ from extensions.models import CatalogPackage, Extension, Reason, Revision
 from extensions.models.catalogs import api_name
 from extensions.planning.discretion import known_to
 from extensions.planning.findings import Finding
+from extensions.planning.prerequisites import coming_revisions, declared_dependents
 
 MOST_SUGGESTIONS = 5
 LONGEST_REMARK = 300
@@ -29,8 +30,9 @@ def dependency_findings(extension: Extension, revision: Revision, discovery: Dis
 
 
 def dependents_of(extension: Extension) -> list[Extension]:
-    """Those with a need that only this extension meets."""
-    return list(dict.fromkeys(dependent for dependent, _, _ in _broken_by(extension, None)))
+    """Those that name this extension, and those with a need that only it meets."""
+    naming = (each for each in declared_dependents(extension) if not each.deleted_at)
+    return list(dict.fromkeys([*naming, *(dependent for dependent, _, _ in _broken_by(extension, None))]))
 
 
 def _needed(extension: Extension, revision: Revision) -> Iterator[Finding]:
@@ -54,6 +56,7 @@ def _unmet(extension: Extension, revision: Revision, discovery: Discovery) -> It
     # An API that an extension brought is judged with that extension, which may be leaving or be ruled out.
     brought = {api for one in installed for api in _provider(one).apis}
     providers = [_provider(revision), Provider("", "", discovery.served - brought), *_other_providers(extension)]
+    providers += map(_provider, coming_revisions(extension))  # it does not begin until those are ready
     for stated in revision.requirements:
         requirement = parse_requirement(stated)
         verdicts = {requirement.verdict(provider) for provider in providers}

@@ -74,11 +74,16 @@ def tell_administrators(extension: Extension, reason: str, message: str) -> None
     record(extension.cluster.subject, reason, f"{extension}: {message}", warning=True)
 
 
+def as_dependent(extension: Extension) -> str:
+    """`depends_on` goes by names, and a bundle's requirements by packages."""
+    return extension.name if extension.depends_on else extension.package
+
+
 def packages_for(user: User, extensions: Collection[Extension]) -> list[str]:
-    """Their packages, as far as this person may see them."""
+    """Their packages or names, as far as this person may see them."""
     visible = Extension.objects.visible_to(user).filter(pk__in=[extension.pk for extension in extensions])
     seen = set(visible.values_list("pk", flat=True))
-    packages = sorted({extension.package for extension in extensions if extension.pk in seen})
+    packages = sorted({as_dependent(extension) for extension in extensions if extension.pk in seen})
     return packages if len(seen) == len(extensions) else [*packages, OTHER_EXTENSION]
 
 

@@ -25,6 +25,7 @@ from extensions.models.status import Halt, halt_if, listing
 from extensions.planning.bounds import revision_transgressions
 from extensions.planning.carryover import carried_over
 from extensions.planning.lookups import InstallerReader
+from extensions.planning.prerequisites import foreseen, foresees_other_kinds
 from extensions.planning.provenance import verify_rollback, vouched_for
 from extensions.rbac.bounds import check_size
 from extensions.rbac.interceptions import check_shapes
@@ -95,7 +96,7 @@ def unverified_draft(
     """Before any registry is asked about its images."""
     if (last := extension.proposed_revision) and _is_up_to_date(extension, last, choice):
         return _bounded(extension, Draft(Revision(**_content(last)), last.manifests, extension.renew_at))
-    return _bounded(extension, _rendered(extension, choice, discovery, installer))
+    return _bounded(extension, _rendered(extension, choice, foreseen(extension, discovery), installer))
 
 
 def _bounded(extension: Extension, draft: Draft) -> Draft:
@@ -114,6 +115,11 @@ def is_released(extension: Extension) -> bool:
 
 def needs_renewal(extension: Extension) -> bool:
     return extension.renew_at is not None and extension.renew_at <= timezone.now()
+
+
+def is_outdated(extension: Extension) -> bool:
+    """Whether the same declaration has to be rendered again."""
+    return needs_renewal(extension) or foresees_other_kinds(extension)
 
 
 def render_options(extension: Extension, kinds: Kinds) -> RenderOptions:
@@ -135,7 +141,7 @@ def render_options(extension: Extension, kinds: Kinds) -> RenderOptions:
 
 def _is_up_to_date(extension: Extension, last: Revision, choice: Choice) -> bool:
     """A chart need not render the same twice, so a change of a mere setting must not render it, nor run its hooks."""
-    is_asked_for = not extension.planned_generation or needs_renewal(extension)
+    is_asked_for = not extension.planned_generation or is_outdated(extension)
     is_whole = last.format == HELM and not last.provisional and not last.rollback_of
     return is_whole and not is_asked_for and last.inputs == _inputs(extension, choice)
 

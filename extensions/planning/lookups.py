@@ -11,6 +11,7 @@ from extensions.kube.installer import InstallerClient
 from extensions.manifests.kinds import CRD
 from extensions.manifests.objects import Manifest, ObjectKey, owner_of
 from extensions.models import Extension, InventoryItem
+from extensions.planning.prerequisites import coming_kinds
 from extensions.rbac.lookups import Lookup
 
 MOST_LISTED = 5000
@@ -33,6 +34,7 @@ class InstallerReader(ClusterReader):
             self.proposed = rendered.manifests
         crds = InventoryItem.objects.filter(cluster=extension.cluster_id, group=CRD[0], kind=CRD[1])
         self.claimed_crds = set(crds.exclude(extension=extension.pk or 0).values_list("name", flat=True))
+        self.claimed_crds |= {f"{each.plural}.{each.group}" for _, each in coming_kinds(extension)}
         account = str(extension.service_account)
         approved = [each for each in {running, extension.target_revision} if each and each.service_account == account]
         self._own = {ObjectKey.of(manifest) for revision in approved for manifest in revision.manifests}

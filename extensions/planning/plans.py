@@ -15,6 +15,7 @@ from extensions.manifests.live.immutables import immutable_changes, may_be_recre
 from extensions.manifests.objects import Manifest, ObjectKey
 from extensions.models import Extension, InventoryItem, Revision, UninstallPolicy
 from extensions.planning.dependencies import dependents_of
+from extensions.planning.discretion import as_dependent
 from extensions.planning.gains import gains_of, losses_of
 from extensions.planning.locks import has_a_lock
 
@@ -74,7 +75,7 @@ def removal_plan(extension: Extension, policy: str) -> dict[str, Any]:
         "deleted": [named(item.key) for item in doomed],
         "kept": [named(item.key) for item in inventory if item not in doomed],
         "custom_resources": _counts(extension, [item for item in doomed if is_crd(item.key)]),
-        "needed_by": sorted({dependent.package for dependent in dependents}),  # `plan_removal` hides other teams'
+        "needed_by": sorted(set(map(as_dependent, dependents))),  # `plan_removal` hides other teams'
     }
 
 

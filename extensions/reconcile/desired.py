@@ -17,13 +17,15 @@ from extensions.manifests.phases import Phase, in_apply_order, phase_of
 from extensions.manifests.values import digest
 from extensions.models import Decision, Extension, Health, HookState, InventoryItem, Reason, Revision
 from extensions.models.status import Halt, listing
-from extensions.planning.drafts import draft_revision, needs_renewal
+from extensions.planning.drafts import draft_revision, is_outdated
 from extensions.planning.holds import settle_pin
 from extensions.planning.locks import lock_of
+from extensions.planning.prerequisites import kinds_digest
 from extensions.planning.revisions import follows_unseen_source, store_revision
 from extensions.reconcile.context import Desired, Pass, absent_namespaces
 from extensions.reconcile.health import HealthVerdict
 from extensions.reconcile.hook_jobs import hook_outcome
+from extensions.reconcile.waits import await_plans
 from extensions.sources import choose_bundle
 
 
@@ -79,14 +81,17 @@ def _proposal(run: Pass, render_again: bool) -> Revision:
     if choice and choice.resolution != extension.resolution:
         run.lease.update(extension, resolution=choice.resolution)
     is_same = not choice or choice.bundle == extension.bundle
-    if extension.proposed_revision and is_planned and is_same and not (render_again or needs_renewal(extension)):
+    if extension.proposed_revision and is_planned and is_same and not (render_again or is_outdated(extension)):
         return extension.proposed_revision
     if is_planned and not is_same:  # the source has moved on, so the proposal is void even if no other can be drafted
         run.lease.update(extension, proposed_revision=None)
+    if choice:
+        await_plans(extension)
+    kinds = kinds_digest(extension)  # first, so that a change of them during the render is noticed
     draft = draft_revision(extension, choice, run.discovery, run.installer)
     with run.lease.holding():
         revision = store_revision(extension, draft)
-        planned = {"planned_generation": extension.generation, "renew_at": draft.renew_at}
+        planned = {"planned_generation": extension.generation, "planned_kinds": kinds, "renew_at": draft.renew_at}
         run.lease.update(extension, proposed_revision=revision, **planned)
         if choice:
             chosen = {"bundle": choice.bundle, "image": choice.image, "catalog": choice.catalog}

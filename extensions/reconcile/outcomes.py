@@ -18,6 +18,7 @@ from extensions.models.status import Notice, Trait
 from extensions.planning.discretion import WHO_KNOWS, concealed, tell_administrators
 from extensions.planning.holds import failure_hold, has_hops_left, pin_hold, pin_holds_a_change
 from extensions.reconcile.context import Pass
+from extensions.reconcile.waits import wake_dependents
 from extensions.windows import next_opening
 
 OVERDUE = "ProgressDeadlineExceeded"
@@ -66,6 +67,8 @@ def conclude(run: Pass, reason: Reason, message: str) -> None:
             reconciled_at=now,
         )
         run.lease.release(_retry_delay(extension, reason, now - since))
+    if is_news:  # outside the transaction, which holds this row
+        wake_dependents(extension)
 
 
 def _note_deadline(extension: Extension, message: str) -> None:

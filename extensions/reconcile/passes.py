@@ -28,11 +28,12 @@ from extensions.reconcile.outcomes import conclude, reported
 from extensions.reconcile.preflight import preflight, require_grant
 from extensions.reconcile.prune import prune
 from extensions.reconcile.uninstall import uninstall
-from extensions.reconcile.waits import await_window
+from extensions.reconcile.waits import await_dependencies, await_window
 
 log = logging.getLogger(__name__)
 
 STEPS: tuple[Step, ...] = (
+    await_dependencies,
     await_window,
     rehearse,
     schedule_hooks,
@@ -152,10 +153,11 @@ def _completed(run: Pass, revision: Revision) -> Revision:
         if not revision.provisional:
             return revision
         try:
-            require_grant(run, desired_state(run, revision))
+            require_grant(run, desired := desired_state(run, revision))
         except Halt as halt:  # a missing value may be why the chart fails, and no grant would mend that
             complaint = revision.warnings if UNRENDERED in revision.warnings else []
             raise Halt(halt.reason, "\n".join([halt.message, *complaint])) from None
+        await_dependencies(run, desired)  # what it looks up may be theirs
         revision = choose_target(run, render_again=True)
     if revision.provisional:
         lookups = listing(revision.reads)

@@ -13,7 +13,7 @@ from extensions.manifests.kinds import is_crd, is_namespace
 from extensions.manifests.live.field_managers import others_claims
 from extensions.manifests.objects import Manifest, ObjectKey
 from extensions.models import Reason, Revision, ServiceAccount
-from extensions.models.status import Halt, halt_if
+from extensions.models.status import Halt, halt_if, listing
 from extensions.planning.audits import audit, require_permissions, store_audit
 from extensions.planning.bounds import revision_transgressions
 from extensions.planning.crd_safety import crd_findings
@@ -21,10 +21,12 @@ from extensions.planning.dependencies import dependency_findings
 from extensions.planning.discretion import findings_to_store
 from extensions.planning.findings import Finding
 from extensions.planning.grants import revision_needs
+from extensions.planning.prerequisites import foreseen
 from extensions.reconcile.context import Desired, Pass, Step, absent_namespaces, check_all
 from extensions.reconcile.desired import readable
 from extensions.reconcile.inventory import check_live_owners, check_other_extensions, is_untouched
 from extensions.reconcile.lock_checks import require_lock, vet_grant
+from extensions.reconcile.waits import await_plans
 
 CRD_CHECKS = (Reason.UNSAFE_CRD_CHANGE,)
 DEPENDENCY_CHECKS = (Reason.DEPENDENCY_MISSING, Reason.NEEDED_BY_OTHERS)
@@ -64,9 +66,11 @@ def check_kinds(run: Pass, desired: Desired) -> None:
         return
     lacking = (
         f"{ObjectKey.of(manifest)}: the cluster does not serve {manifest['kind']} in {manifest['apiVersion']}."
-        for manifest in unserved(desired.objects.values(), run.discovery.served)
+        for manifest in unserved(desired.objects.values(), foreseen(run.extension, run.discovery).served)
     )
-    halt_if(lacking, Reason.KIND_NOT_SERVED)
+    if message := listing(lacking):
+        await_plans(run.extension)  # one of those may bring it
+        raise Halt(Reason.KIND_NOT_SERVED, message)
 
 
 def check_permissions(run: Pass, desired: Desired) -> None:

@@ -28,6 +28,7 @@ from extensions.reconcile.hooks import run_hooks, schedule, unsettled
 from extensions.reconcile.pods import pod_trouble
 from extensions.reconcile.preflight import verify_account
 from extensions.reconcile.prune import clear_conversion, deletable, owned_crds, remove
+from extensions.reconcile.waits import await_dependents, wake_leaving_dependencies
 from extensions.reviews.surveys import note_spare_grant
 
 PATIENCE = timedelta(minutes=5)
@@ -38,6 +39,7 @@ def uninstall(run: Pass) -> None:
     extension = run.extension
     try:
         if extension.uninstall != UninstallPolicy.ORPHAN:
+            await_dependents(extension)
             _remove_with_hooks(run)
             _clear_cluster(run)
     except Halt as halt:
@@ -56,6 +58,7 @@ def uninstall(run: Pass) -> None:
         wake_locked_neighbours(extension)
         extension.delete()
         sweep_on_commit(PASSES)  # its place is free
+    wake_leaving_dependencies(extension)
 
 
 def _pod_troubles(run: Pass) -> Iterator[str]:

@@ -176,5 +176,8 @@ def _next_hop(extension: Extension, resolution: Resolution, package: Package) ->
 
 def _is_stuck(extension: Extension) -> bool:
     """A passing hiccup must not skip a hop, so a rollout gets until its deadline, unless it cannot succeed at all."""
+    running = extension.applied_revision
+    if extension.rollback_on_failure and extension.installed_revision and running:
+        return bool(running.failure) and not running.fallback_id  # to go on and back at once would go round in circles
     seen_unready = extension.reason in (Reason.ROLLING_OUT, Reason.ROLLOUT_STUCK)  # and not paused or cut off
     return extension.reason == Reason.APPLY_REJECTED or (seen_unready and extension.is_overdue)

@@ -76,3 +76,14 @@ def test_risks_are_given_for_each_install_mode_once_it_is_rendered(operator, tea
     answer = teammate_api.get(url(operator, "modes/"))
     assert answer["modes"][answer["install_mode"]] == teammate_api.get(url(operator, "revisions/1/risks/"))["operator"]
     assert answer["modes"]["AllNamespaces"] != answer["modes"]["OwnNamespace"]
+
+
+def test_a_failure_is_shown_and_a_member_has_it_tried_again(teammate_api, operator):
+    path = f"clusters/lab/extensions/{operator.name}/"
+    operator.declare().run_pass()
+    teammate_api.call(409, "POST", f"{path}reconcile/?retry=true")
+    operator.extension.revisions.update(failure="It was late.")
+    assert teammate_api.call(200, "GET", path)["status"]["failure"] == "It was late."
+    assert teammate_api.call(200, "GET", f"{path}revisions/1/")["failure"] == "It was late."
+    assert teammate_api.call(202, "POST", f"{path}reconcile/?retry=true")["status"]["failure"] == ""
+    assert operator.events("RolloutRetried")[0].actor == "teammate"

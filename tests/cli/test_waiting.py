@@ -11,7 +11,7 @@ GRANT = {"items": [{"apiVersion": "v1", "kind": "Namespace", "metadata": {"name"
 
 
 @pytest.mark.parametrize("options", [(), ("--version", "1.0.0")])
-@pytest.mark.parametrize("reason", ["Pinned", "RevisionRejected"])
+@pytest.mark.parametrize("reason", ["Pinned", "RevisionRejected", "RolledBack"])
 def test_a_change_that_is_held_back_needs_a_person(server, reason, options):  # noqa: F811
     script(server, *(widgets("Ready", reason=reason, at=at) for at in "abc"))
     assert "needs a person" in leastwise("wait", "widgets", *options, code=5).stderr

@@ -209,15 +209,26 @@ def test_post_renderers_and_common_metadata_change_the_objects_as_under_flux(app
     assert "tier" not in pod["metadata"]["labels"]
 
 
+def test_dependencies_and_the_remediation_of_upgrades_have_counterparts(apply):
+    def declared(**spec):
+        apply(source(), release(**spec))
+        return Extension.objects.values_list("depends_on", "rollback_on_failure").get()
+
+    needed = [{"name": "db", "namespace": "data"}, {"name": "cache"}]
+    assert declared(dependsOn=needed, upgrade={"remediation": {"retries": 3}}) == (["cache", "db"], True)
+    assert declared(upgrade={"remediation": {"retries": 3, "remediateLastFailure": False}}) == ([], False)
+    assert declared(upgrade={"remediation": {"remediateLastFailure": True}}) == ([], True)
+    assert declared() == ([], False)
+
+
 def test_each_field_that_changes_nothing_installed_is_warned_of(apply):
-    spec = {"dependsOn": [{"name": "db"}], "test": {"enable": True}, "upgrade": {"remediation": {"retries": 3}}}
+    spec = {"test": {"enable": True}, "install": {"remediation": {"retries": 3}}}
     spare = merge_patch(source(), {"metadata": {"name": "spare"}})
     login = holder("Secret", "login", password="hunter2")
     warnings = apply(release(**spec, maxHistory=3), source(secretRef={"name": "login"}), login, spare).stderr
     for named in (
-        "spec.dependsOn is not honoured",
         "spec.test.enable is not honoured",
-        "spec.upgrade.remediation is not honoured",
+        "spec.install.remediation is not honoured",
         "Without effect here: spec.maxHistory.",
         "HelmRepository ops/shop: spec.secretRef is not honoured",
         "installs as widgets-installer",

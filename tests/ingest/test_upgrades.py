@@ -152,6 +152,25 @@ def test_a_long_pause_does_not_count_as_a_stuck_rollout(operator, administrator)
     assert operator.run_pass().applied_revision.version == "1.1.0"
 
 
+def test_a_hop_that_fails_goes_back_and_is_not_taken_again(operator, administrator):
+    stall(operator, administrator)
+    operator.change(source={"version": None}, rollback_on_failure=True)
+    Extension.objects.update(applied_at=timezone.now() - timedelta(hours=1))
+    operator.reach("RolledBack")
+    assert operator.run_pass().reason == "RolledBack"
+    assert versions(operator) == ["1.0.0", "1.1.0", "1.0.0"]
+
+
+def test_an_automatic_upgrade_is_planned_ahead_of_a_window_that_holds_every_change(operator, administrator):
+    publish(administrator, releases(operator, "1.0.0"))
+    closed = [{"start": f"{timezone.now() + timedelta(hours=6):%H:%M}", "hours": 1}]
+    install(operator).change(maintenance_windows=closed, hold_all_changes=True)
+    operator.run_pass()
+    publish(administrator, releases(operator, "1.0.0", "1.1.0"))
+    held = operator.reach("AwaitingWindow")
+    assert (held.target_revision.version, held.applied_revision.version) == ("1.1.0", "1.0.0")
+
+
 def test_a_proposal_that_was_never_approved_does_not_change_the_catalog(operator, administrator, owner):
     publish(administrator, releases(operator, "1.0.0"))
     install(operator)

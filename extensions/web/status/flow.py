@@ -38,12 +38,15 @@ def _standing(extension: Extension) -> str:
         Reason.PINNED: "Pinned",
         Reason.REVISION_REJECTED: "Rejected",
         Reason.ROLLED_BACK: "Rolled back",
+        Reason.AWAITING_DEPENDENCIES: "Waits for others",
         Reason.AWAITING_WINDOW: "Waits for its window",
     }
     return held.get(extension.reason) or extension.get_state_display()
 
 
 def _position(extension: Extension) -> int:
+    if extension.reason == Reason.AWAITING_DEPENDENCIES and not extension.is_planned:
+        return SOURCE
     if (stage := Reason(extension.reason).facts.stage) is not None:
         return stage
     if not (revision := extension.proposed_revision):

@@ -50,6 +50,8 @@ def _declarations(release: Spec, place: str, companions: Companions, remarks: Re
         "namespace": namespace,
         "service_account": account if account_home == namespace else f"{account_home}/{account}",
         "config": config_of(spec, remarks),
+        "depends_on": [each["name"] for each in spec.get("dependsOn", ())],
+        "rollback_on_failure": _ends_rolled_back(spec.get("upgrade", {}).get("remediation", {})),
         **values_of(spec, home, companions, remarks),
         **_deadline(spec, remarks),
         **_drift(spec.get("driftDetection", {}), remarks),
@@ -74,6 +76,11 @@ def _release_name(name: str, spec: Spec) -> str:
     if len(whole) <= LONGEST_RELEASE_NAME:
         return whole
     return f"{whole[:40]}-{hashlib.sha256(whole.encode(errors='replace')).hexdigest()[:12]}"
+
+
+def _ends_rolled_back(remediation: Spec) -> bool:
+    """Flux undoes the last failure too if it has retries, unless it is told otherwise."""
+    return bool(remediation.get("remediateLastFailure", remediation.get("retries")))
 
 
 def _deadline(spec: Spec, remarks: Remarks) -> Spec:

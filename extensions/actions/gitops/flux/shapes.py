@@ -34,7 +34,7 @@ def idle(schema: Schema = ANY) -> Schema:
     return schema | {"idle": True}
 
 
-def warned(why: str, schema: Schema = ANY, *, unless: tuple[str, ...] = ()) -> Schema:
+def warned(why: str, schema: Schema = ANY, *, unless: tuple[object, ...] = ()) -> Schema:
     return schema | {"warning": why, "unless": unless}
 
 
@@ -49,7 +49,6 @@ _NO_HOOKS = refused("A chart's hooks always run here. Turn them off in its value
 _NO_CRDS = "The CRDs in crds/ are always installed here."
 _UNCHECKED = warned("values and objects are always checked.", SWITCH)
 _FORCE = warned("an object is recreated where a field that cannot change has to.", SWITCH)
-_REMEDIATION = warned("a failed rollout is tried again, and only `leastwise rollback` undoes it.")
 _LOGIN = warned("Leastwise reads no credential from the cluster. Register it with Leastwise.")
 _PROVIDER = warned("a cloud's identity is not used. Register a login with Leastwise.", TEXT, unless=("generic",))
 _PROXY = warned("the source is reached as Leastwise reaches any other.")
@@ -83,11 +82,17 @@ _ACTION = {
 }
 _ROLLOUT = _ACTION | {
     "strategy": idle(),
-    "remediation": _REMEDIATION,
     "disableTakeOwnership": SWITCH,  # nothing is taken over without an adoption
     "disableOpenAPIValidation": _UNCHECKED,
     "disableSchemaValidation": _UNCHECKED,
 }
+_REMEDIATION = fields(
+    retries=warned("an upgrade that has been rolled back is not tried again.", {"type": "integer"}, unless=(0,)),
+    remediateLastFailure=SWITCH,
+    strategy=warned("a failed upgrade is rolled back, and never uninstalled.", TEXT, unless=("rollback",)),
+    ignoreTestFailures=idle(SWITCH),
+)
+_DEPENDENCY = fields("name", name=NAME, namespace=TEXT, readyExpr=warned("it waits until that extension is Ready."))
 _CRDS = one_of("Skip", "Create", "CreateReplace")
 _KUSTOMIZE = fields(
     patches=list_of(fields("patch", patch=TEXT, target=_SELECTOR)),
@@ -122,12 +127,13 @@ _RELEASE = fields(
     postRenderers=list_of(fields(kustomize=_KUSTOMIZE)),
     kubeConfig=refused("Register that cluster, remove this, and apply with --cluster."),
     suspend=_SUSPEND,
-    dependsOn=warned("it does not wait for those releases, so install them first."),
+    dependsOn=list_of(_DEPENDENCY),
     healthCheckExprs=warned("health is judged by each object's own status."),
     **dict.fromkeys(("interval", "maxHistory", "persistentClient", "storageNamespace", "waitStrategy"), idle()),
     postRenderStrategy=warned("patches reach hooks too.", TEXT, unless=("combined", "separate")),
     install=fields(
         **_ROLLOUT,
+        remediation=warned("a failed install stays, and may still get ready."),
         createNamespace=SWITCH,  # the grant creates it
         replace=idle(SWITCH),
         skipCRDs=refused(_NO_CRDS, SWITCH),
@@ -135,6 +141,7 @@ _RELEASE = fields(
     ),
     upgrade=fields(
         **_ROLLOUT,
+        remediation=_REMEDIATION,
         force=_FORCE,
         cleanupOnFail=idle(SWITCH),
         chartNameChangeStrategy=idle(),
