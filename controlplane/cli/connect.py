@@ -98,11 +98,11 @@ def _name_for(context: str, name: str | None, endpoint: "Endpoint", fingerprint:
         here = [each for each in here if each in alike]
     if here and name and name not in here:
         raise Failure(f"{endpoint.server} is registered already, as {here[0]}.")
-    if not name and not here and alike:
-        raise click.UsageError(
-            f"This seems to be {alike[0]}, which is registered at another address. "
-            f"Add --name {alike[0]}, or another name if this is a copy of that cluster."
-        )
+    if alike and not here and name not in alike:
+        seen = f"This seems to be {alike[0]}, which is registered at another address."
+        if not name:
+            raise click.UsageError(f"{seen} Add --name {alike[0]}, or another name if this is a copy of that cluster.")
+        note(f"Warning: {seen} Register it as {name} only if it is a copy of that cluster.")
     if not (name := name or next(iter(here), "") or default_name(context)):
         raise click.UsageError("The context's name gives none for the cluster. Choose one with --name.")
     check_label(name, "The name")

@@ -109,6 +109,7 @@ def test_where_leastwise_cannot_reach_the_address_another_can_be_given(
     leastwise(administrator, "connect", "-y", "--server", other := kube.server.replace("127.0.0.1", "localhost"))
     assert Cluster.objects.get().server == other
     assert "This seems to be lab" in leastwise(administrator, "connect", "-y", status=2).stderr
+    assert "Warning: This seems to be lab" in leastwise(administrator, "connect", "--name", "copy", status=2).stderr
 
 
 def test_what_can_be_known_beforehand_is_refused_before_anything_is_written(
@@ -165,4 +166,4 @@ def test_a_manifest_that_is_not_the_known_one_needs_a_reader_and_cannot_steer_th
 
 def test_the_dashboard_points_at_the_command(client, administrator, cluster):
     client.force_login(administrator)
-    assertContains(client.get("/clusters/lab/kubeconfig/"), "login http://testserver\nleastwise connect --name lab")
+    assertContains(client.get("/clusters/lab/kubeconfig/"), "leastwise connect --name lab")

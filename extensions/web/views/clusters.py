@@ -29,7 +29,7 @@ from extensions.web.pages import Request, confirm, done, edit_form_for, form_for
 
 
 class ClusterFilters(Filters):
-    selector = SelectorField(label="Labels, such as tier=main", required=False)
+    selector = SelectorField(label="Label selector", required=False)
     extensions = ConditionField(
         "Extensions",
         "Any state",
@@ -159,6 +159,6 @@ def _connect_page(request: Request, form: KubeconfigForm, cluster: Cluster | Non
         form,
         "connect.html",
         intro="Leastwise checks the credential against the API server before it stores anything.",
-        command=f"leastwise login {shlex.quote(address)}\nleastwise connect{name}",
+        command=f"leastwise login {shlex.quote(address)} &&\nleastwise connect{name}",
         **words,
     )
