@@ -15,6 +15,7 @@ SECTIONS = {
     "Look": ("get", "describe", "events", "wait"),
     "Decide": ("approve", "reject", "apply-grants", "rollback", "release", "waive", "adopt", "retry-hook", "skip-hook"),
     "Operate": ("pause", "resume", "repair", "reconcile", "freeze", "unfreeze", "refresh", "test-sink"),
+    "Fleets and Git": ("rollout", "git-folder"),
     "Review accounts": ("survey", "sign-off", "accept"),
     "Trim rights": ("usage", "trim", "give-back", "create-audit-token"),
     "Deploy": ("web", "worker", "watcher", "migrate"),

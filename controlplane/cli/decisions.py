@@ -21,7 +21,7 @@ revision_option = click.option("--revision", "number", type=click.IntRange(1), m
 @cluster_option
 @click.option("--package", help="In place of NAME: every revision of this package that waits, all or none.")
 @revision_option
-@click.option("--digest", help="Approve only if the revision has this digest.")
+@click.option("--digest", help="Approve only if the revision has this digest, or the one that `diff` showed.")
 @note_option
 @yes_option
 def approve(

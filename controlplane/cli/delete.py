@@ -22,20 +22,31 @@ from controlplane.cli.waiting import DELETED, wait_for
     help="What an uninstall removes. The default is the declared policy.",
 )
 @click.option("--force", is_flag=True, help="Uninstall although other extensions need it.")
+@click.option("--uninstall", is_flag=True, help="Uninstall the extensions of a set too.")
 @click.option("--wait", is_flag=True, help="Wait until the extension is gone.")
 @timeout_option("10m")
 @yes_option
 def delete(
-    kind: str, name: str, cluster: str | None, policy: str | None, force: bool, wait: bool, timeout: int, yes: bool
+    kind: str,
+    name: str,
+    cluster: str | None,
+    policy: str | None,
+    force: bool,
+    wait: bool,
+    timeout: int,
+    yes: bool,
+    uninstall: bool = False,
 ) -> None:
     """Uninstall an extension, or remove a registration.
 
     It first shows what will go. Removing a cluster, namespace or account changes nothing on the cluster.
     """
+    if uninstall and kind != "extension-sets":
+        raise click.UsageError("--uninstall applies to extension sets only.")
     if kind != "extensions":
         if policy or force:
             raise click.UsageError("--policy and --force apply to extensions only.")
-        _unregister(kind, name, cluster, yes)
+        _unregister(kind, name, cluster, yes, uninstall)
         return
     extension = RemoteExtension.named(name, cluster)
     removal = extension.get("removal/", {"policy": policy})
@@ -48,9 +59,10 @@ def delete(
     say(f"{extension} is {'uninstalled' if wait else 'being uninstalled'}.")
 
 
-def _unregister(plural: str, name: str, cluster: str | None, yes: bool) -> None:
+def _unregister(plural: str, name: str, cluster: str | None, yes: bool, uninstall: bool) -> None:
     client, kind = connect(), KINDS[plural]
     row = find(client, kind, name, cluster)
-    confirm(f"Delete this {kind.singular}?", [] if yes else table([row], kind.columns), yes)
-    client.call("DELETE", path_of(kind, row))
+    also = ", and uninstall it from every cluster" if uninstall else ""
+    confirm(f"Delete this {kind.singular}{also}?", [] if yes else table([row], kind.columns), yes)
+    client.call("DELETE", path_of(kind, row), query={"uninstall": uninstall or None})
     say(f"The {kind.singular} {kind.name_of(row)} is deleted.")

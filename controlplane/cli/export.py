@@ -32,6 +32,9 @@ def export(folder: Path | None, output: str) -> None:
         if sealed := [field for field, keys in row["status"].get("secret_keys", {}).items() if keys]:
             why = f"{' and '.join(sealed)} cannot be exported. This control plane keeps what a file leaves out"
             _warn("Extension", f"{row['cluster']}/{row['name']}", f"{why}; another needs it again")
+    for row in client.rows("extension-sets/") if any(each["kind"] == "ExtensionSet" for each in documents) else ():
+        if row["secret_keys"]:
+            _warn("ExtensionSet", row["name"], "its secrets cannot be exported. Another control plane needs them again")
     if not folder:
         click.echo(_text(documents, output), nl=False)
         return

@@ -60,8 +60,10 @@ def get(
     """List things, or print a grant for kubectl.
 
     For revisions, objects, hooks, drift, observations, images, audits, risks, modes, grant and manifests, NAME is
-    an extension. For surveys and sign-offs it is a service account, for deliveries a sink, and for secret-readers a
-    namespace. A grant with no NAME is every grant that the cluster waits for, once all of its extensions have been
+    an extension. For surveys and sign-offs it is a service account, for deliveries a sink, for members an extension
+    set, for records a Git folder, and for secret-readers a namespace.
+
+    A grant with no NAME is every grant that the cluster waits for, once all of its extensions have been
     planned.
 
     \b

@@ -70,6 +70,22 @@ _KINDS = (
         | _columns(labels=label_words),
         filters=("selector",),
     ),
+    ResourceKind("extension-sets", _columns("name", "selector", "generation", "status.state", "status.message")),
+    ResourceKind(
+        "members",
+        _columns("wave", "cluster", "state", installed="installed_version", version="version", cause="message"),
+        owner="extension-sets",
+    ),
+    ResourceKind(
+        "git-folders",
+        _columns("name", "url", "path", "status.state", commit=lambda row: row["status"]["commit"][:12])
+        | _columns(synced=age("status.synced_at"), message="status.message"),
+    ),
+    ResourceKind(
+        "records",
+        _columns("kind", "metadata.cluster", "metadata.name", file="path", missing="is_missing"),
+        owner="git-folders",
+    ),
     ResourceKind("namespaces", _columns("name", "cluster", age=AGE), per_cluster=True),
     ResourceKind(
         "service-accounts",
@@ -190,6 +206,7 @@ KINDS = {kind.plural: kind for kind in _KINDS}
 REGISTERED = [kind.plural for kind in _KINDS if not (kind.owner or kind.name_filter or kind.only_listed)]
 
 SHORT = {"ext": "extensions", "ns": "namespaces", "sa": "service-accounts", "accounts": "service-accounts"}
+SHORT |= dict.fromkeys(("set", "sets"), "extension-sets")
 
 
 class KindChoice(click.Choice[str]):

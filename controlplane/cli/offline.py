@@ -15,7 +15,7 @@ from extensions.bundles.config import check_config
 from extensions.bundles.files import Files, read_path
 from extensions.bundles.helm.values import Values, merged, read_values
 from extensions.errors import InputError, printable
-from extensions.gitops.references import read_file
+from extensions.gitops.disk import read_file
 from extensions.manifests.objects import Manifest
 from extensions.manifests.yaml import read_documents, write_documents
 from extensions.rbac.trims import check_trim

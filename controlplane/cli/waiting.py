@@ -1,7 +1,7 @@
 """`leastwise wait`, and following an extension until it gets somewhere."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from http import HTTPStatus
 
 import click
@@ -28,18 +28,23 @@ STATES = ("Ready", "Pending", "Installing", "Degraded", *PERSON_STATES, "Uninsta
 
 def statuses(extension: RemoteExtension, timeout: float) -> Iterator[Row]:
     """Each reading of the status that is about the current generation. It raises once the time is up."""
+    return readings(lambda: _status(extension), timeout, str(extension), summary)
+
+
+def readings(read: Callable[[], Row | None], timeout: float, name: str, words: Callable[[Row], str]) -> Iterator[Row]:
+    """What `read` gives, again and again. It gives None while no worker has looked at the latest change."""
     started, pause = time.monotonic(), FIRST_PAUSE
     while True:
         outage = None
         try:
-            status = _status(extension)
+            status = read()
         except Unreachable as error:  # the server may be restarting
             outage, status = error, None
         if status:
             yield status
         if (left := started + timeout - time.monotonic()) <= 0:
-            last = summary(status) if status else "No worker has looked at its latest change."
-            raise outage or Failure(f"Gave up on {extension} after {timeout:g}s. {last}", TIMEOUT)
+            last = words(status) if status else "No worker has looked at its latest change."
+            raise outage or Failure(f"Gave up on {name} after {timeout:g}s. {last}", TIMEOUT)
         time.sleep(min(pause, left))
         pause = min(pause * 1.2, LONGEST_PAUSE)
 

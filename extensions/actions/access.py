@@ -4,10 +4,12 @@ Whatever an actor is, it has the access of one user, and one name in events. Act
 access rule for all. A front end admits the actor, and passes its `principal`.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from copy import copy
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import Self
+from functools import cached_property
+from typing import Self, cast
 
 from allauth.socialaccount.models import SocialAccount
 from django.conf import settings
@@ -17,8 +19,9 @@ from django.db.models import Max, Q
 from django.template.defaultfilters import pluralize
 from django.utils import timezone
 
-from extensions.models import Cluster, ServiceAccount, Token
+from extensions.models import Cluster, ExtensionSet, GitFolder, ServiceAccount, Token
 from extensions.models.base import reads_everything
+from extensions.registry.git import SHORT_HASH, Commit
 
 UNKNOWN_TOKEN = "The token is wrong, or has been revoked."  # noqa: S105
 
@@ -31,7 +34,13 @@ class Actor:
 
     @property
     def name(self) -> str:
+        """It begins with its user's name. Any more comes after a space."""
         return self.user.username
+
+    @property
+    def authors(self) -> Sequence[str]:
+        """The users who count as having made its changes, and so are no second person for them."""
+        return [self.user.username]
 
     @property
     def is_read_only(self) -> bool:
@@ -70,10 +79,73 @@ class TokenBearer(Actor):
         return lapse and f"{lapse} Sign in at {settings.LEASTWISE_URL}, and this token works again."
 
 
+@dataclass(frozen=True)
+class SetActor(Actor):
+    """An extension set, with the access that its author has now."""
+
+    extension_set: ExtensionSet
+    only_plans: bool = False  # for someone who may only read
+
+    @classmethod
+    def of(cls, extension_set: ExtensionSet) -> Self:
+        return cls(copy(cast(User, extension_set.author)), extension_set)
+
+    @property
+    def name(self) -> str:
+        return f"{self.extension_set.changed_by} via the set {self.extension_set}"
+
+    @property
+    def authors(self) -> Sequence[str]:
+        return cast(list[str], self.extension_set.authors)
+
+    @property
+    def is_read_only(self) -> bool:
+        return self.only_plans
+
+    def refusal(self) -> str:
+        if not self.user.is_active or (reads_everything(self.user) and not self.user.is_superuser):
+            return f"Its author, {self.user}, may no longer change anything."
+        return super().refusal()
+
+
+@dataclass(frozen=True)
+class FolderActor(Actor):
+    """A Git folder at one commit, with the access of the user that it acts as."""
+
+    commit: Commit | None
+
+    @classmethod
+    def of(cls, folder: GitFolder, commit: Commit | None = None) -> Self:
+        return cls(copy(folder.user), commit)
+
+    @property
+    def name(self) -> str:
+        return (
+            f"{self.user} at {self.commit.hash[:SHORT_HASH]} by {self.commit.author}" if self.commit else super().name
+        )
+
+    @cached_property
+    def authors(self) -> Sequence[str]:
+        """Git takes anyone's word for who wrote a commit, so this stops a slip, and no liar."""
+        people = User.objects.exclude(email="").filter(email__iexact=self.commit.email if self.commit else "")
+        return [self.user.username, *people.values_list("username", flat=True)]
+
+    def refusal(self) -> str:
+        if not self.user.is_active:
+            return f"The user that it acts as, {self.user}, is disabled."
+        if reads_everything(self.user):
+            return f"The user that it acts as, {self.user}, has become an overall administrator or an auditor."
+        return super().refusal()
+
+
+def actor_of(user: User) -> Actor:
+    actor: Actor = vars(user).get("actor") or Actor(user)
+    return actor
+
+
 def name_of(user: User) -> str:
     """Whom events and records credit with what is done under this user's access."""
-    actor: Actor = vars(user).get("actor") or Actor(user)
-    return actor.name
+    return actor_of(user).name
 
 
 def refuse_auditor(user: User) -> None:

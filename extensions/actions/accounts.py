@@ -9,12 +9,12 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import Q
 
-from extensions.actions.access import name_of, require_administrator
+from extensions.actions.access import SetActor, actor_of, name_of, require_administrator
 from extensions.actions.errors import ConflictError, blaming
 from extensions.actions.extensions import next_generation
 from extensions.actions.records import check_fields, delete_unless_used, lock, save_checked
 from extensions.events.recording import record, record_created, record_updated
-from extensions.jobs.wake import wake
+from extensions.jobs.wake import wake, wake_sets_on_commit
 from extensions.models import Approval, Cluster, Reason, ServiceAccount, TargetNamespace
 from extensions.models.policies import strictest
 
@@ -70,6 +70,8 @@ def register_account(
     account = new_account(cluster, namespace, name)
     _save(account, settings)
     record_created(account, name_of(user))
+    if not isinstance(actor_of(user), SetActor):
+        wake_sets_on_commit()
     return account
 
 
@@ -87,6 +89,7 @@ def update_account(user: User, account: ServiceAccount, **settings: Unpack[Accou
             next_generation(user, extension)  # so that it is planned again, and held to these keys
     if record_updated(account, name_of(user), before):
         wake(account.extensions.all())
+        wake_sets_on_commit()
     return account
 
 

@@ -11,14 +11,14 @@ from django.core.exceptions import PermissionDenied, ValidationError
 from django.http import Http404
 from django.utils import timezone
 
-from extensions.actions.access import administers, name_of, require_use
+from extensions.actions.access import SetActor, actor_of, administers, name_of, require_use
 from extensions.actions.declarations import checked
 from extensions.actions.errors import ConflictError, StaleError, blaming
 from extensions.actions.records import check_fields, lock, locked
 from extensions.bundles.helm import HELM
 from extensions.events.recording import field_changes
 from extensions.manifests.values import same
-from extensions.models import Bundle, Cluster, Extension, HeldByPin, ServiceAccount, UninstallPolicy
+from extensions.models import Bundle, Cluster, Extension, HeldByPin, Member, ServiceAccount, UninstallPolicy
 from extensions.models.declaration import FIELDS, WRITE_ONLY_FIELDS, Effect, fields_named
 from extensions.models.policies import strictest
 from extensions.planning.dependencies import dependents_of
@@ -121,6 +121,8 @@ def replaced(
             raise ConflictError(f"{extension} is being uninstalled. Only its account and uninstall policy can change.")
         if "uninstall" in names and candidate.before["uninstall"] == UninstallPolicy.ORPHAN:
             refuse_if_needed(user, extension)
+    elif names - {"trim"}:  # which is measured on each cluster
+        refuse_if_governed(user, extension)
     if "depends_on" in names:
         _refuse_cycle(user, extension)
     note_change(user, extension, names, candidate.before["approval"])
@@ -143,13 +145,14 @@ def note_change(user: User, extension: Extension, changed: Set[str], policy_befo
     if "trim" in changed and extension.bundle and extension.bundle.format == HELM:
         changed = changed | {"values"}  # it is rendered again, and a template can give anything the second time
     if effects := {field.effect for field in fields_named(changed)} - {Effect.SETTING}:
-        extension.scrutiny = UnapprovedChanges.of(extension).tightened(
-            user.username,
-            strictest(policy_before, floor) if is_member else policy_before,
-            by_member=is_member,
-            untrusted_code=is_member and Effect.CODE in effects and not account.trusts_teams,
-            from_scratch=is_member and "service_account" in changed,
-        )
+        for author in actor_of(user).authors:
+            extension.scrutiny = UnapprovedChanges.of(extension).tightened(
+                author,
+                strictest(policy_before, floor) if is_member else policy_before,
+                by_member=is_member,
+                untrusted_code=is_member and Effect.CODE in effects and not account.trusts_teams,
+                from_scratch=is_member and "service_account" in changed,
+            )
 
 
 def assign_source(user: User, extension: Extension, source: Mapping[str, Any], upload: Bundle | None = None) -> None:
@@ -160,6 +163,13 @@ def assign_source(user: User, extension: Extension, source: Mapping[str, Any], u
     extension.source = dict(source)
     if (package := extension.package) and not extension.service_account.may_install(package):
         raise ValidationError({"source": f"{extension.service_account} may not install the package {package}."})
+
+
+def refuse_if_governed(user: User, extension: Extension) -> None:
+    member = Member.objects.filter(extension=extension).first()
+    if member and member.is_governed and not isinstance(actor_of(user), SetActor):
+        advice = "Change the set, give this cluster an override there, or leave it out of the set's selector."
+        raise ConflictError(f"The extension set {extension} declares this extension. {advice}")
 
 
 def refuse_if_needed(user: User, extension: Extension) -> None:

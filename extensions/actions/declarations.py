@@ -29,16 +29,8 @@ def checked(declaration: Any) -> dict[str, Any]:
     """
     if isinstance(declaration, dict):
         declaration = declaration | _cleared(declaration)
-    problems = defaultdict(list)
-    for error in VALIDATOR.iter_errors(declaration):
-        for path, message in explain(error):
-            place = ".".join(map(str, path))
-            problems[str(path[0]) if path else NON_FIELD_ERRORS].append(f"{place}: {message}" if path[1:] else message)
-    if problems:
-        raise ValidationError(dict(problems))
-    if unstorable := [field for field, value in declaration.items() if storable(value) != value]:
-        raise ValidationError(dict.fromkeys(unstorable, "Holds a NUL or a broken character."))
-    complete = _with_defaults(declaration, SCHEMA)
+    require_shape(declaration, VALIDATOR)
+    complete = with_defaults(declaration, SCHEMA)
     for field in FIELDS:
         if field.check and field.name in complete:
             with blaming(field.name):
@@ -46,6 +38,18 @@ def checked(declaration: Any) -> dict[str, Any]:
         if field.is_set:
             complete[field.name] = sorted(set(complete[field.name]))
     return complete
+
+
+def require_shape(declaration: Any, validator: jsonschema.Draft202012Validator) -> None:
+    problems = defaultdict(list)
+    for error in validator.iter_errors(declaration):
+        for path, message in explain(error):
+            place = ".".join(map(str, path))
+            problems[str(path[0]) if path else NON_FIELD_ERRORS].append(f"{place}: {message}" if path[1:] else message)
+    if problems:
+        raise ValidationError(dict(problems))
+    if unstorable := [field for field, value in declaration.items() if storable(value) != value]:
+        raise ValidationError(dict.fromkeys(unstorable, "Holds a NUL or a broken character."))
 
 
 def patched(extension: Extension, patch: Any) -> Any:
@@ -81,17 +85,27 @@ def flat_declaration(extension: Extension) -> dict[str, Any]:
     return declared | dict.fromkeys(SOURCE_SCHEMA["properties"]) | source | {"kind": source_of(source).key}
 
 
+def as_patch(schema: dict[str, Any]) -> dict[str, Any]:
+    """In a merge patch, any field may be left out, or be null to restore its default."""
+    patch = {key: value for key, value in schema.items() if key not in ("required", "default")}
+    if "enum" in patch:
+        patch["enum"] = [*patch["enum"], None]
+    if "properties" in patch:
+        patch["properties"] = {name: as_patch(rule) | {"nullable": True} for name, rule in patch["properties"].items()}
+    return patch
+
+
 def _cleared(fields: Mapping[str, Any]) -> dict[str, Any]:
     return {name: {} for name in WRITE_ONLY_FIELDS if name in fields and fields[name] is None}
 
 
-def _with_defaults(value: Mapping[str, Any], schema: Mapping[str, Any]) -> dict[str, Any]:
+def with_defaults(value: Mapping[str, Any], schema: Mapping[str, Any]) -> dict[str, Any]:
     complete = dict(value)
     for field, rule in schema["properties"].items():
         if "default" in rule:
             complete.setdefault(field, copy.deepcopy(rule["default"]))
         if field in complete and "properties" in rule:
-            complete[field] = _with_defaults(complete[field], rule)
+            complete[field] = with_defaults(complete[field], rule)
     return complete
 
 

@@ -21,13 +21,14 @@ from extensions.manifests.values import digest
 from extensions.models import Event, Extension, RegistryCredential
 from extensions.models.base import Record
 from extensions.models.declaration import WRITE_ONLY_FIELDS
-from extensions.models.history import SHORT_NAME
 
 VERSION_FIELD = "opened_at_version"
 # Fields that a form names otherwise than declarations and events do.
 ALIASES = {"groups": "teams", "password1": "password", "kubeconfig": "credential"}
 # No form shows these, and renewal or a new key rewrites them. The last event of a person's change stands for each.
-WRITE_ONLY = frozenset({"password", "credential", "url", "secret", "docker_config", "file", *WRITE_ONLY_FIELDS})
+WRITE_ONLY = frozenset(
+    {"password", "credential", "url", "secret", "docker_config", "file", "webhook_secret", *WRITE_ONLY_FIELDS}
+)
 
 Edited = TypeVar("Edited", bound=Record | User | Group)
 
@@ -80,9 +81,7 @@ class Snapshot:
         return digest([self.row.pk, name, value or None])[-16:]
 
     def _last_change_of(self, key: str) -> str:
-        named = Event.objects.alias(short_name=SHORT_NAME).filter(short_name=self.subject.name[:100])
-        own = named.filter(kind=self.subject.kind, name=self.subject.name, cluster=self.subject.cluster)
-        changes = own.filter(reason="Updated", changes__has_key=key)
+        changes = Event.objects.about(self.subject).filter(reason="Updated", changes__has_key=key)
         return str(changes.exclude(actor="").values_list("uid", flat=True).first())
 
     def _in_words(self, key: str) -> str:

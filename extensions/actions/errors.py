@@ -4,7 +4,7 @@ import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from django.core.exceptions import ObjectDoesNotExist, ValidationError
+from django.core.exceptions import NON_FIELD_ERRORS, ObjectDoesNotExist, ValidationError
 from django.db import DatabaseError
 from django.db.models import ProtectedError, RestrictedError
 from django.http import Http404
@@ -44,6 +44,15 @@ def blaming(field: str) -> Iterator[None]:
         raise ValidationError({field: list(error.problems)}) from None
     except KubeError as error:
         raise ValidationError({field: str(error)}) from None
+
+
+def placed(error: ValidationError) -> Iterator[str]:
+    """Each problem, after the path of its field where it has one."""
+    by_field = error.message_dict if hasattr(error, "error_dict") else {NON_FIELD_ERRORS: error.messages}
+    for field, messages in by_field.items():
+        for message in messages:
+            is_placed = field == NON_FIELD_ERRORS or message.startswith((f"{field}.", f"{field}:"))
+            yield message if is_placed else f"{field}: {message}"
 
 
 def refusal_for(error: Exception) -> ConflictError | Http404 | None:

@@ -7,14 +7,21 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.utils import timezone
 
-from extensions.actions.access import name_of, require_administrator, require_use
-from extensions.actions.candidates import Candidate, candidate_for, note_change, refuse_if_needed, replaced
+from extensions.actions.access import SetActor, actor_of, name_of, require_administrator, require_use
+from extensions.actions.candidates import (
+    Candidate,
+    candidate_for,
+    note_change,
+    refuse_if_governed,
+    refuse_if_needed,
+    replaced,
+)
 from extensions.actions.declarations import checked, patched
 from extensions.actions.records import lock, locked
 from extensions.bundles.helm import HELM
 from extensions.events.recording import record, record_created, record_updated
 from extensions.jobs.wake import wake_one
-from extensions.models import Cluster, Extension, Reason, State, UninstallPolicy
+from extensions.models import Cluster, Extension, Member, Reason, State, UninstallPolicy
 from extensions.planning.dependencies import dependents_of
 from extensions.planning.discretion import OTHER_EXTENSION, as_dependent, known_to, packages_for, tell_administrators
 from extensions.planning.locks import wake_locked_neighbours
@@ -53,6 +60,8 @@ def remove_extension(
         raise ValidationError({"policy": f"Must be one of {', '.join(UninstallPolicy.values)}."})
     if extension.deleted_at and policy in (None, extension.uninstall):
         return extension
+    if not extension.deleted_at:
+        refuse_if_governed(user, extension)
     was_harmless = not extension.deleted_at or extension.uninstall == UninstallPolicy.ORPHAN
     extension.uninstall = policy or extension.uninstall
     if was_harmless and extension.uninstall != UninstallPolicy.ORPHAN:
@@ -115,6 +124,8 @@ def _store(user: User, candidate: Candidate) -> Extension:
     elif record_updated(extension, name_of(user), candidate.before):
         if "drift" in candidate.changed:  # what was cleared under the old ignore rules needs another look
             extension.inventory.update(verified_version="")
+        if candidate.changed - {"trim"} and not isinstance(actor_of(user), SetActor):
+            Member.objects.filter(extension=extension).delete()  # its set had let it be, and now it is this person's
         extension.save()
     else:
         return extension

@@ -102,6 +102,8 @@ def delete_user(actor: User, user: User) -> None:
     user = lock(user, to_delete=True)
     if _is_last_administrator(user):
         raise _last_administrator(user)
+    if folders := ", ".join(map(str, user.git_folders.all())):
+        raise ConflictError(f"These Git folders act as {user}: {folders}. Change or delete them first.")
     revoke_tokens_of(user, name_of(actor))
     record_deleted(Person(user), name_of(actor))
     user.delete()
@@ -160,6 +162,8 @@ def delete_team(actor: User, team: Group) -> None:
     team = lock(team, to_delete=True)  # so that no sink is added meanwhile
     if sinks := ", ".join(map(str, team.sinks.all())):
         raise ConflictError(f"The team {team} still has sinks: {sinks}. Delete them first.")
+    if folders := ", ".join(map(str, team.git_folders.all())):
+        raise ConflictError(f"The team {team} still has Git folders: {folders}. Delete them first.")
     overseers = _overseers_in(team)
     accounts = {*team.service_accounts.all(), *team.approved_accounts.all()}
     naming: list[Record | Person] = [

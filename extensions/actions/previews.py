@@ -6,7 +6,7 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.utils import timezone
 
-from extensions.actions.access import administers
+from extensions.actions.access import actor_of, administers
 from extensions.actions.candidates import Candidate, candidate_for
 from extensions.events.recording import field_changes
 from extensions.ingest.pulls import pull_now
@@ -19,6 +19,7 @@ from extensions.manifests.kinds import is_crd
 from extensions.manifests.objects import Manifest, ObjectKey
 from extensions.models import Cluster, Decision, Extension, Reason, Revision
 from extensions.models.status import Halt, halt_if
+from extensions.planning.blinding import BlindInstaller, blind, blinded
 from extensions.planning.bounds import revision_transgressions
 from extensions.planning.crd_safety import crd_findings
 from extensions.planning.dependencies import dependency_findings
@@ -37,6 +38,7 @@ from extensions.sources import source_of
 
 TAG_HOLDS_FOR = timedelta(minutes=5)
 UNCHECKED = "The grant is shown once a worker has checked it against the roles and CRDs on the cluster."
+BLIND = "The chart reads the cluster. With a read-only token it finds nothing there, so this plan may differ."
 PROVISIONAL = "The chart reads the cluster, so it is rendered again once it is approved and has its grant."
 
 
@@ -62,7 +64,12 @@ def preview_of(user: User, candidate: Candidate) -> dict[str, Any]:
 def _outlook(user: User, extension: Extension) -> dict[str, Any]:
     discovery = ControlPlaneClient(extension.cluster.endpoint()).discovery()
     choice = None if extension.pinned_revision else pull_now(lambda: source_of(extension.source).choose(extension))
-    draft = pull_now(lambda: draft_revision(extension, choice, discovery))
+    if actor_of(user).is_read_only:
+        blind(extension)
+        installer = BlindInstaller(extension.cluster.endpoint(), extension.service_account.account)
+        draft = blinded(pull_now(lambda: draft_revision(extension, choice, discovery, installer)))
+    else:
+        draft = pull_now(lambda: draft_revision(extension, choice, discovery))
     revision = judged(extension, draft)
     if revision.decision == Decision.APPROVED:
         revision.waits_because = []  # an approval that carries over keeps its grounds, and waits no more
@@ -83,14 +90,19 @@ def _outlook(user: User, extension: Extension) -> dict[str, Any]:
     return plan_of(extension, revision) | {
         "package": revision.package,
         "version": revision.version,
+        "review_digest": revision.review_digest,
         "resolution": choice.resolution if choice else {},
         "risks": [risk.as_json() for risk in operator_risks(revision.shown)],
         "lookups": list(map(str, revision.reads)),
         "provisional": revision.provisional,
         "grant": None if revision.waits_because or lock else _grant(extension, revision),
         "lock": lock,
-        "notes": [*filter(None, [pin_hold(extension), PROVISIONAL if revision.provisional else ""]), *notes],
+        "notes": [*filter(None, [pin_hold(extension), _provisional(user) if revision.provisional else ""]), *notes],
     }
+
+
+def _provisional(user: User) -> str:
+    return BLIND if actor_of(user).is_read_only else PROVISIONAL
 
 
 def _lock(extension: Extension, revision: Revision, discovery: Discovery) -> Summary | None:
@@ -111,6 +123,8 @@ def _findings(
     if not any(is_crd(ObjectKey.of(manifest)) for manifest in revision.manifests):
         return findings, []
     # Which objects a schema refuses tells of their values, so a schema that nobody approved is not tried on them.
+    if actor_of(user).is_read_only:
+        return findings, ["With a read-only token, the CRDs are not checked against the cluster."]
     if revision.waits_because and not administers(user, extension.cluster):
         return findings, ["The CRDs are checked once the revision is approved."]
     account = extension.service_account

@@ -24,8 +24,8 @@ EMERGENCY = timedelta(hours=24)
 
 
 def approve_revision(user: User, revision: Revision, *, note: str = "", digest: str = "") -> Revision:
-    """With a `digest`, approve only if that is the revision's content. A rejection can be taken back this way."""
-    if digest not in ("", revision.digest):
+    """With a `digest`, approve only if that is its content's, or its review's. It can take back a rejection."""
+    if digest not in ("", revision.digest, revision.review_digest):
         raise StaleError(f"Revision {revision.number} does not have this digest.")
     return _decide(user, revision, Decision.APPROVED, note)
 

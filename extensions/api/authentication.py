@@ -91,7 +91,9 @@ def _admit(token: Token | None, request: Request) -> tuple[User, Token]:
     if refusal := bearer.refusal():
         raise AuthenticationFailed(refusal)
     _note_use(token)
-    if bearer.is_read_only and request.method not in SAFE_METHODS:
+    view = (request.parser_context or {}).get("view")
+    only_plans = getattr(view, "action", None) in getattr(view, "planning_actions", ())
+    if bearer.is_read_only and request.method not in SAFE_METHODS and not only_plans:
         raise PermissionDenied("This token is read-only.")
     return bearer.principal(), token
 

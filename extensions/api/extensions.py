@@ -12,8 +12,8 @@ from rest_framework.mixins import ListModelMixin
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from extensions.actions.declarations import SCHEMA
-from extensions.actions.errors import ConflictError, StaleError
+from extensions.actions.declarations import SCHEMA, as_patch
+from extensions.actions.errors import ConflictError
 from extensions.actions.extensions import declare_extension, patch_extension, remove_extension, request_pass
 from extensions.actions.pausing import pause_extension, request_repair, resume_extension
 from extensions.actions.retries import retry_rollout
@@ -21,7 +21,7 @@ from extensions.actions.revisions import release_pin
 from extensions.api.formats import manifest_list
 from extensions.api.lists import texts
 from extensions.api.locks import LockSerializer, LockStatusSerializer
-from extensions.api.views import View
+from extensions.api.views import Versioned
 from extensions.models import Extension, UninstallPolicy
 from extensions.models.declaration import WRITE_ONLY_FIELDS
 from extensions.models.status import listing
@@ -95,6 +95,7 @@ class ExtensionSerializer(serializers.Serializer[Extension]):
     name = serializers.CharField(read_only=True)
     cluster = serializers.CharField(source="cluster.name", read_only=True)
     generation = serializers.IntegerField(read_only=True)
+    in_set = serializers.BooleanField(read_only=True, help_text="Whether the extension set of its name declares it.")
     status = StatusSerializer(source="*", read_only=True)
 
     def to_representation(self, instance: Extension) -> dict[str, Any]:
@@ -109,22 +110,12 @@ class ExtensionSchema(OpenApiSerializerExtension):  # type: ignore[no-untyped-ca
     def map_serializer(self, auto_schema: Any, direction: str) -> dict[str, Any]:
         # A request may hold the read-only keys too.
         read_only = auto_schema._map_serializer(ExtensionSerializer, "response", bypass_extensions=True)["properties"]
-        declaration = _as_patch(SCHEMA) if self.target.partial and direction == "request" else SCHEMA
+        declaration = as_patch(SCHEMA) if self.target.partial and direction == "request" else SCHEMA
         schema = declaration | {"properties": read_only | declaration["properties"]}
         if direction != "response":
             return schema
         shown = {name: rule for name, rule in schema["properties"].items() if name not in WRITE_ONLY_FIELDS}
         return schema | {"properties": shown, "required": list(shown)}
-
-
-def _as_patch(schema: dict[str, Any]) -> dict[str, Any]:
-    """In a merge patch, any field may be left out, or be null to restore its default."""
-    patch = {key: value for key, value in schema.items() if key not in ("required", "default")}
-    if "enum" in patch:
-        patch["enum"] = [*patch["enum"], None]
-    if "properties" in patch:
-        patch["properties"] = {name: _as_patch(rule) | {"nullable": True} for name, rule in patch["properties"].items()}
-    return patch
 
 
 def declared(body: Mapping[str, Any]) -> dict[str, Any]:
@@ -173,7 +164,7 @@ class PassQuery(serializers.Serializer[Any]):
     )
 
 
-class Extensions(ListModelMixin, View[Extension]):
+class Extensions(ListModelMixin, Versioned[Extension]):
     queryset = Extension.objects.select_related(
         "cluster",
         "service_account",
@@ -182,6 +173,7 @@ class Extensions(ListModelMixin, View[Extension]):
         "installed_revision",
         "pinned_revision",
         "proposed_revision",
+        "membership",
     )
     serializer_class = ExtensionSerializer
     filterset_class = ExtensionFilter
@@ -206,7 +198,7 @@ class Extensions(ListModelMixin, View[Extension]):
 
         A write-only field that is left out stays as it is stored, and a null clears it.
         """
-        expected = self._expected_generation(self.get_queryset().filter(name=name).first())
+        expected = self.expected_generation(self.get_queryset().filter(name=name).first())
         body = declared(self.body)
         extension, created = declare_extension(self.user, self.cluster, name, body, if_generation=expected)
         return self.show(extension, 201 if created else 200)
@@ -218,14 +210,14 @@ class Extensions(ListModelMixin, View[Extension]):
         A null inside `values` removes that key. To store a null there, use PUT.
         """
         extension = self.get_object()
-        expected = self._expected_generation(extension)
+        expected = self.expected_generation(extension)
         return self.show(patch_extension(self.user, extension, declared(self.body), if_generation=expected))
 
     @extend_schema(parameters=[IF_MATCH, POLICY, ForceQuery], responses={202: ExtensionSerializer})
     def destroy(self, request: Request, **route: Any) -> Response:
         """Begin to uninstall. The extension is a 404 once that is done. It is a 409 while another needs it."""
         extension, policy = self.get_object(), request.query_params.get("policy")
-        expected = self._expected_generation(extension)
+        expected = self.expected_generation(extension)
         removing = remove_extension(
             self.user, extension, policy=policy, if_generation=expected, **self.query(ForceQuery)
         )
@@ -293,23 +285,6 @@ class Extensions(ListModelMixin, View[Extension]):
         if not extension.target_revision:
             raise _not_yet(extension, "manifests")
         return manifest_list(extension.target_revision.shown)
-
-    def show(self, row: Extension, status: int = 200) -> Response:
-        response = super().show(row, status)
-        response["ETag"] = f'"{row.generation}"'
-        return response
-
-    def _expected_generation(self, current: Extension | None) -> int | None:
-        """The generation that If-Match names. The action compares it again, under its lock."""
-        if (header := self.request.headers.get("If-Match")) is None:
-            return None
-        if not current:
-            raise StaleError("If-Match was sent, but there is no such extension.")
-        # A proxy that compresses an answer marks its ETag as weak.
-        tags = {tag.strip().removeprefix("W/").strip('"') for tag in header.split(",")}
-        if tags.isdisjoint({"*", str(current.generation)}):
-            raise StaleError(f"{current} has changed since you read it: its generation is now {current.generation}.")
-        return current.generation
 
 
 def _not_yet(extension: Extension, what: str) -> ConflictError:

@@ -16,9 +16,9 @@ from extensions.api.formats import ObjectParser
 from extensions.api.inputs import Input
 from extensions.api.lists import mappings, texts
 from extensions.api.plans import PreviewSerializer
-from extensions.api.views import View
+from extensions.api.views import View, found
 from extensions.archives import MIB
-from extensions.models import Cluster
+from extensions.models import Cluster, GitFolder
 
 MAX_DOCUMENTS = 5000
 
@@ -35,15 +35,22 @@ class Documents(Input):
     cluster = serializers.CharField(required=False, help_text="For the documents that name none.")
     dry_run = serializers.BooleanField(default=False)
     plans = serializers.BooleanField(default=False, help_text="In a dry run, plan each extension that would change.")
+    git_folder = serializers.CharField(required=False, help_text="In a dry run, check them as this folder's content.")
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         documents = attrs["documents"]
         sources = attrs.pop("sources", [f"document {number}" for number in range(1, len(documents) + 1)])
         if len(sources) != len(documents):
             raise ValidationError({"sources": "Give one for each document."})
-        if attrs["plans"] and not attrs["dry_run"]:
-            raise ValidationError({"plans": "It goes only with dry_run."})
+        if not attrs["dry_run"] and (given := [name for name in ("plans", "git_folder") if attrs.get(name)]):
+            raise ValidationError(dict.fromkeys(given, "It goes only with dry_run."))
         return attrs | {"documents": list(zip(sources, documents, strict=True))}
+
+
+class ClustersPreviewSerializer(serializers.Serializer[Any]):
+    clusters = texts(help_text="They are alike, and one of them was planned.")
+    preview = PreviewSerializer(allow_null=True)
+    remark = serializers.CharField(allow_blank=True, help_text="What happens there, where there is no preview.")
 
 
 class ApplyResultSerializer(serializers.Serializer[Any]):
@@ -56,12 +63,14 @@ class ApplyResultSerializer(serializers.Serializer[Any]):
     held_back = serializers.CharField(
         allow_blank=True, help_text="The pin, rejection, pause or freeze that keeps it from taking effect, if any."
     )
-    preview = PreviewSerializer(allow_null=True)
+    preview = PreviewSerializer(allow_null=True, help_text="Of an extension.")
+    previews = ClustersPreviewSerializer(many=True, help_text="Of a set, for the clusters on which it would change.")
 
 
 class AppliedSerializer(serializers.Serializer[Any]):
     dry_run = serializers.BooleanField()
     results = ApplyResultSerializer(many=True)
+    pruned = texts(help_text="What the Git folder that was named would remove, or ask to.")
 
 
 class ExportQuery(serializers.Serializer[Any]):
@@ -75,17 +84,23 @@ class ExportedSerializer(serializers.Serializer[Any]):
 class Declarations(View[Cluster]):
     queryset = Cluster.objects.none()
     parser_classes = (DocumentsParser,)
+    refusals = {"apply": (404,)}
+    planning_actions = ("apply",)
     query_parameters = {"export": ("content",)}
 
     @extend_schema(request=Documents, responses=AppliedSerializer)
     def apply(self, request: Request) -> Response:
-        """Create or update all that the documents declare, or nothing."""
-        values = Documents.read(self.body)
+        """Create or update all that the documents declare, or nothing. A read-only token may make a dry run."""
+        values, folder = Documents.read(self.body), None
+        if name := values.pop("git_folder", None):
+            folder = found(GitFolder.objects.visible_to(self.user), name=name)
+            values["kinds"] = folder.kinds
         try:
             results = apply_documents(self.user, **values)
         except ObjectDoesNotExist as error:  # a 404 would say that this route is missing
             raise ConflictError(f"{GONE} Nothing was applied. Try again.") from error
-        return Response(AppliedSerializer({"dry_run": values["dry_run"], "results": results}).data)
+        pruned = folder.records_besides([result["row"] for result in results]) if folder and folder.prune else []
+        return Response(AppliedSerializer({"dry_run": values["dry_run"], "results": results, "pruned": pruned}).data)
 
     @extend_schema(parameters=[ExportQuery], responses=ExportedSerializer)
     def export(self, request: Request) -> Response:

@@ -91,6 +91,7 @@ class PlanSerializer(serializers.Serializer[Any]):
 class PreviewedPlanSerializer(PlanSerializer):
     package = serializers.CharField()
     version = serializers.CharField()
+    review_digest = serializers.CharField(help_text="An approval that names it holds for this change alone.")
     resolution = serializers.DictField()
     risks = RiskSerializer(many=True)
     lookups = texts(help_text="What its chart reads from the cluster, in words.")

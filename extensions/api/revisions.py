@@ -33,6 +33,7 @@ class RevisionSerializer(serializers.ModelSerializer[Revision]):
         fields: tuple[str, ...] = (
             "number",
             "digest",
+            "review_digest",
             "bundle_digest",
             "package",
             "version",
@@ -72,7 +73,9 @@ class Rejection(Input):
 
 
 class Consent(Rejection):
-    digest = serializers.CharField(required=False, help_text="Approve only if the revision has this digest.")
+    digest = serializers.CharField(
+        required=False, help_text="Approve only if the revision has this `digest` or `review_digest`."
+    )
 
 
 class Justification(Input):

@@ -12,6 +12,7 @@ from extensions.api.catalogs import Catalogs
 from extensions.api.charts import ChartRepositories, ChartSearch
 from extensions.api.clusters import Clusters, Freezes
 from extensions.api.extensions import Extensions
+from extensions.api.folders import GitFolders, GitRecords, GitWebhook
 from extensions.api.formats import AS_MANIFESTS
 from extensions.api.gitops import Declarations
 from extensions.api.history import Audits, EventExport, Events
@@ -25,6 +26,7 @@ from extensions.api.plans import Plans
 from extensions.api.registries import RegistryCredentials
 from extensions.api.reviews import Reviews, SignOffs, Surveys
 from extensions.api.revisions import Revisions
+from extensions.api.sets import ExtensionSets, Members
 from extensions.api.sinks import Deliveries, Sinks
 from extensions.api.tokens import Tokens
 from extensions.api.usage import UnusedRightExport, UnusedRights, Usages
@@ -34,6 +36,8 @@ CLUSTER = "clusters/<str:cluster>/"
 ACCOUNT = f"{CLUSTER}service-accounts/<str:namespace>/<str:name>/"
 EXTENSION = f"{CLUSTER}extensions/<str:name>/"
 REVISION = f"{EXTENSION}revisions/<int:number>/"
+SET = "extension-sets/<str:name>/"
+FOLDER = "git-folders/<str:name>/"
 PACKAGE = "catalogs/<str:catalog>/packages/<str:name>/"
 
 LIST: dict[str, Any] = {"get": "list"}
@@ -118,10 +122,27 @@ urlpatterns = [
     path(f"{REVISION}approve/", Revisions.as_view({"post": "approve"})),
     path(f"{REVISION}reject/", Revisions.as_view({"post": "reject"})),
     path(f"{REVISION}rollback/", Revisions.as_view({"post": "rollback"})),
+    path("extension-sets/", ExtensionSets.as_view(LIST)),
+    path(SET, ExtensionSets.as_view(EDIT | {"put": "update"})),
+    path(f"{SET}members/", Members.as_view(LIST)),
+    path(f"{SET}review/", ExtensionSets.as_view({"get": "review"})),
+    path(f"{SET}approve/", ExtensionSets.as_view({"post": "approve"})),
+    path(f"{SET}promote/", ExtensionSets.as_view({"post": "promote"})),
+    path(f"{SET}pause/", ExtensionSets.as_view({"post": "pause"})),
+    path(f"{SET}resume/", ExtensionSets.as_view({"post": "resume"})),
+    path(f"{SET}rollback/", ExtensionSets.as_view({"post": "rollback"})),
     path("images/", Images.as_view(LIST)),
     path("images/csv/", ImageExport.as_view({"get": "csv"})),
     path("apply/", Declarations.as_view({"post": "apply"})),
     path("export/", Declarations.as_view({"get": "export"})),
+    path("git-folders/", GitFolders.as_view(LIST_AND_CREATE)),
+    path(FOLDER, GitFolders.as_view(EDIT)),
+    path(f"{FOLDER}records/", GitRecords.as_view(LIST)),
+    path(f"{FOLDER}refresh/", GitFolders.as_view({"post": "refresh"})),
+    path(f"{FOLDER}pause/", GitFolders.as_view({"post": "pause"})),
+    path(f"{FOLDER}resume/", GitFolders.as_view({"post": "resume"})),
+    path(f"{FOLDER}prune/", GitFolders.as_view({"post": "prune"})),
+    path(f"{FOLDER}webhook/", GitWebhook.as_view({"post": "webhook"})),
     path("freezes/", Freezes.as_view(LIST_AND_CREATE)),
     path("freezes/<int:id>/", Freezes.as_view(READ_AND_DELETE)),
     path("events/", Events.as_view(LIST)),

@@ -17,11 +17,13 @@ from rest_framework.serializers import Serializer
 from rest_framework.views import APIView
 from rest_framework.viewsets import GenericViewSet
 
+from extensions.actions.errors import StaleError
 from extensions.api.formats import MergePatchParser, ObjectParser
 from extensions.api.inputs import refuse_unknown
-from extensions.models import Cluster
+from extensions.models import Cluster, Extension, ExtensionSet
 
 Row = TypeVar("Row", bound=Model)
+Declared = TypeVar("Declared", bound=Extension | ExtensionSet)
 
 
 def found(rows: QuerySet[Row], **lookup: Any) -> Row:
@@ -37,6 +39,7 @@ class View(GenericViewSet[Row]):
     identified_by: tuple[str, ...] = ("name",)  # fields of the row, and parameters of its route
     query_parameters: dict[str, tuple[str, ...]] = {}  # by action, besides a list's filters and paging
     refusals: dict[str, tuple[int, ...]] = {}  # by action: statuses besides those of its method and route
+    planning_actions: tuple[str, ...] = ()  # POSTs that a read-only token may make, since the action checks for itself
     filterset_class: Any = None
     parser_classes: Sequence[type[BaseParser]] = (ObjectParser, MergePatchParser)
     metadata_class = None
@@ -89,6 +92,27 @@ class View(GenericViewSet[Row]):
     def finalize_response(self, request: Request, response: Response, *args: Any, **kwargs: Any) -> Response:
         add_never_cache_headers(response)
         return super().finalize_response(request, response, *args, **kwargs)
+
+
+class Versioned(View[Declared]):
+    """For rows with a generation, which is their ETag."""
+
+    def show(self, row: Declared, status: int = 200) -> Response:
+        response = super().show(row, status)
+        response["ETag"] = f'"{row.generation}"'
+        return response
+
+    def expected_generation(self, current: Declared | None) -> int | None:
+        """The generation that If-Match names. The action compares it again, under its lock."""
+        if (header := self.request.headers.get("If-Match")) is None:
+            return None
+        if not current:
+            raise StaleError(f"If-Match was sent, but there is no such {self.get_queryset().model._meta.verbose_name}.")
+        # A proxy that compresses an answer marks its ETag as weak.
+        tags = {tag.strip().removeprefix("W/").strip('"') for tag in header.split(",")}
+        if tags.isdisjoint({"*", str(current.generation)}):
+            raise StaleError(f"{current} has changed since you read it: its generation is now {current.generation}.")
+        return current.generation
 
 
 class Export(View[Row]):

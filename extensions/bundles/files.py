@@ -99,7 +99,7 @@ def read_archive(data: bytes, source: str) -> Files:
     files = unpack(data, source)
     if not files:
         raise InputError(f"{source}: the archive holds no files.")
-    return _unwrapped(files)
+    return unwrapped(files)
 
 
 def _is_manifest(data: bytes, source: str) -> bool:
@@ -115,7 +115,7 @@ def _single_file(data: bytes, source: str) -> Files:
     return {path or _UNNAMED: data}
 
 
-def _unwrapped(files: Files) -> Files:
+def unwrapped(files: Files) -> Files:
     folder = next(iter(files), "").partition("/")[0]
     if folder in _BUNDLE_FOLDERS or not all(path.startswith(f"{folder}/") for path in files):
         return files
@@ -126,7 +126,7 @@ def read_path(path: Path) -> Files:
     """The files of a folder, an archive or a single manifest on disk. A kustomization brings its bases along."""
     try:
         if path.is_dir():
-            return _with_bases(path) or _unwrapped(_read_folder(path))
+            return _with_bases(path) or unwrapped(_read_folder(path))
         with path.open("rb") as archive:
             return read_archive(archive.read(MAX_ARCHIVE_BYTES + 1), str(path))
     except OSError as error:

@@ -22,6 +22,7 @@ from extensions.rbac.pods import OPENING_KINDS
 
 _ALPHABETS = (string.ascii_lowercase, string.ascii_uppercase, string.digits)
 _PLAIN, _SHIFTED = "".join(_ALPHABETS), "".join(alphabet[1:] + alphabet[0] for alphabet in _ALPHABETS)
+_STAND_IN = "c3RhbmRpbnN0YW5kaW5zdGFuZGlu"  # it passes for a password, and for base64
 _PEM_LINE = re.compile(r"^( *)([A-Za-z0-9+/]{32})([A-Za-z0-9+/]+)", re.MULTILINE)
 _IN_A_CONTAINER = ("args", "command", "lifecycle", "livenessProbe", "readinessProbe", "startupProbe")
 _DECIDE_RIGHTS = (RBAC_GROUP, ADMISSION_GROUP, "apiregistration.k8s.io")
@@ -36,6 +37,18 @@ def decoy(value: Any, texts: Container[str]) -> Any:
     if value is None or isinstance(value, bool) or str(value) not in texts:
         return value
     return _another(value) if isinstance(value, str) else value + 1
+
+
+def with_stand_ins(value: Any, but: Container[str] = ()) -> Any:
+    """Unlike a decoy, it tells nothing of what it replaces. The keys in `but` keep their values."""
+    if isinstance(value, Mapping):
+        kept = [key for key in value if key in but or key in _references(value)]
+        return {key: inner if key in kept else with_stand_ins(inner, but) for key, inner in value.items()}
+    if isinstance(value, list):
+        return [with_stand_ins(inner, but) for inner in value]
+    if value is None or isinstance(value, bool):
+        return value
+    return _STAND_IN if isinstance(value, str) else 1
 
 
 def secret_texts(value: Any) -> set[str]:

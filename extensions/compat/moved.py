@@ -10,7 +10,11 @@ MOVED: dict[str, dict[str, str]] = {
     "controlplane.cli": {"exits": "controlplane.cli.exits"},
     "controlplane.cli.apply": {"*": "controlplane.cli.declarations"},
     "controlplane.cli.connections": {"*": "controlplane.cli.controls"},
-    "controlplane.cli.diff": {"*": "controlplane.cli.declarations"},
+    "controlplane.cli.diff": {
+        "*": "controlplane.cli.declarations",
+        "SIGNS": "controlplane.cli.differences",
+        "STEPS": "controlplane.cli.differences",
+    },
     "controlplane.cli.exits": {"*": "controlplane.cli.terminal"},
     "controlplane.cli.finding": {"Extension": "controlplane.cli.finding:RemoteExtension"},
     "controlplane.cli.formats": {"*": "controlplane.cli.terminal"},
@@ -233,6 +237,7 @@ MOVED: dict[str, dict[str, str]] = {
     "extensions.events.sign_ins": {"*": "extensions.events.evidence"},
     "extensions.events.signatures": {"PREFIX": "extensions.events.signatures:SECRET_PREFIX"},
     "extensions.gitops.parsing": {"*": "extensions.gitops.files"},
+    "extensions.gitops.references": {"MAX_FILE_BYTES": "extensions.gitops.disk", "read_file": "extensions.gitops.disk"},
     "extensions.ingest.access": {"*": "extensions.models.registries"},
     "extensions.ingest.fairness": {"*": "extensions.jobs.fairness", "Job": "extensions.models.jobs"},
     "extensions.ingest.schedule": {

@@ -10,13 +10,23 @@ from django.utils import timezone
 
 from extensions.events.outbox import enqueue
 from extensions.manifests.values import same
-from extensions.models import Bundle, ChartRepository, Event, EventType, RegistryCredential, Sink, Token
+from extensions.models import (
+    Bundle,
+    ChartRepository,
+    Event,
+    EventType,
+    ExtensionSet,
+    GitFolder,
+    RegistryCredential,
+    Sink,
+    Token,
+)
 from extensions.models.base import Subject
 from extensions.models.declaration import FIELDS, WRITE_ONLY_FIELDS
 
 FOLDING_WINDOW = timedelta(minutes=30)
 
-UNQUOTED_FIELDS = frozenset(field.name for field in FIELDS if field.confidential)
+UNQUOTED_FIELDS = frozenset(field.name for field in FIELDS if field.confidential) | {"overrides"}
 
 
 @transaction.atomic(savepoint=False)
@@ -90,7 +100,9 @@ def audience_of(thing: Declared) -> dict[str, Any]:
         return {"owner": thing.key.user}
     if isinstance(thing, Bundle):
         return {"team_ids": list(thing.teams.values_list("pk", flat=True))}
-    if isinstance(thing, Sink | RegistryCredential | ChartRepository) and thing.team_id:
+    if isinstance(thing, ExtensionSet):
+        return {"team_ids": [thing.team_id]} if thing.team_id else {"owner": thing.author}
+    if isinstance(thing, Sink | RegistryCredential | ChartRepository | GitFolder) and thing.team_id:
         return {"team_ids": [thing.team_id]}
     return {}
 
@@ -99,7 +111,7 @@ def _record(thing: Declared, reason: str, predicate: str, actor: str, changes: d
     subject = thing.subject
     message = f"{subject.kind} {subject.name} {predicate}"
     audience = audience_of(thing)
-    if isinstance(thing, Bundle) and (own := thing.teams.filter(user__username=actor)):
+    if isinstance(thing, Bundle) and (own := thing.teams.filter(user__username=actor.partition(" ")[0])):
         audience = {"team_ids": [team.pk for team in own]}  # teams that upload the same content do not meet
     record(subject, reason, message, actor=actor, changes=changes, evidence=True, **audience)
 
@@ -108,7 +120,11 @@ def field_changes(before: dict[str, Any], after: dict[str, Any]) -> dict[str, An
     """No declaration holds a write-only field, so either side names one only to say that it changes."""
     changes: dict[str, Any] = {}
     for field, value in after.items():
-        if field in UNQUOTED_FIELDS:
+        if field == "template":  # a set's, which is a declaration itself
+            was = before.get(field) or {}
+            inner = field_changes(was, dict.fromkeys(was) | (value or {}))
+            changes |= {f"{field}.{name}": change for name, change in inner.items()}
+        elif field in UNQUOTED_FIELDS:
             if not same(before.get(field), value):
                 changes[field] = {}
         elif before.get(field) != value:

@@ -5,13 +5,12 @@ from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
-from extensions.archives import is_clutter
 from extensions.errors import InputError
-from extensions.gitops.references import embed, read_file, references
+from extensions.gitops.disk import LOCAL, SUFFIXES, Disk
+from extensions.gitops.references import embed, named_files
 from extensions.gitops.scalars import check_numbers, type_free_form
 from extensions.manifests.yaml import read_documents
 
-SUFFIXES = (".yaml", ".yml", ".json")
 STDIN = Path("-")
 
 Placed = tuple[str, dict[str, Any]]
@@ -28,72 +27,58 @@ def gather(paths: Iterable[Path], stdin: IO[bytes], kinds: Collection[str] | Non
 
     With `kinds`, the files of no other kind are read, so a pipeline need not have a cluster's kubeconfig.
     """
-    paths = list(paths)
-    distinct = {_real(file): file for path in paths for file in _files_at(path)}
-    files = [_read(path, stdin) for path in distinct.values()]
+    if not (documents := declarations_at(paths := list(paths), stdin, kinds)):
+        names = ", ".join(map(_name, paths))
+        raise InputError(f"{names}: no declarations. In a folder, files must end in {', '.join(SUFFIXES)}.")
+    return documents
+
+
+def declarations_at(
+    paths: Iterable[Path], stdin: IO[bytes] | None = None, kinds: Collection[str] | None = None, disk: Disk = LOCAL
+) -> list[Placed]:
+    distinct = {disk.real(file): file for path in paths for file in disk.files_at(path)}
+    files = [_read(path, stdin, disk) for path in distinct.values()]
     problems: list[str] = []
     documents = []
-    for file in _without_referenced(files):
+    for file in _without_referenced(files, disk):
         problems += file.problems
         for place, document in file.documents:
             try:
                 if kinds is None or str(document.get("kind")) in kinds:
-                    embed(document, file.path.parent)
+                    embed(document, file.path.parent, disk)
                 check_numbers(document)
             except InputError as error:
                 problems += [f"{place}: {problem}" for problem in error.problems]
             documents.append((place, document))
     if problems:
         raise InputError(*problems)
-    if not documents:
-        names = ", ".join(map(_name, paths))
-        raise InputError(f"{names}: no declarations. In a folder, files must end in {', '.join(SUFFIXES)}.")
     return documents
 
 
-def _files_at(path: Path) -> Iterator[Path]:
-    if not os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises where reading would say why)
-        yield path
-        return
-    for folder, folders, names in os.walk(path, onerror=_refuse):
-        folders[:] = sorted(filter(_is_visible, folders))
-        yield from (
-            Path(folder, name) for name in sorted(names) if _is_visible(name) and name.lower().endswith(SUFFIXES)
-        )
+def file_of(place: str) -> str:
+    return place.rpartition(", document ")[0]
 
 
-def _refuse(error: OSError) -> None:
-    raise InputError(f"{error.filename}: {error.strerror}.")
-
-
-def _is_visible(name: str) -> bool:
-    return not name.startswith(".") and not is_clutter(name)
-
-
-def _read(path: Path, stdin: IO[bytes]) -> _File:
+def _read(path: Path, stdin: IO[bytes] | None, disk: Disk) -> _File:
     try:
-        return _File(path, list(parse(stdin.read() if path == STDIN else read_file(path), _name(path))))
+        return _File(path, list(parse(stdin.read() if stdin and path == STDIN else disk.read(path), _name(path))))
     except InputError as error:
         return _File(path, [], error.problems)
 
 
-def _without_referenced(files: list[_File]) -> Iterator[_File]:
+def _without_referenced(files: list[_File], disk: Disk) -> Iterator[_File]:
     """A bundle's manifests, or a kubeconfig, may lie in the folder that declares them."""
     named = {
-        _real(path)
+        disk.real(path)
         for file in files
         for _, document in file.documents
-        for path in references(document, file.path.parent).values()
-        if not _real(file.path).is_relative_to(_real(path))  # `path: .` must not hide the other declarations
+        for path in named_files(document, file.path.parent, disk)
+        if not disk.real(file.path).is_relative_to(disk.real(path))  # `path: .` must not hide the other declarations
     }
     for file in files:
-        real = _real(file.path)
+        real = disk.real(file.path)
         if named.isdisjoint((real, *real.parents)):
             yield file
-
-
-def _real(path: Path) -> Path:
-    return Path(os.path.realpath(path))
 
 
 def _name(path: Path) -> str:

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import IO, Any
 
 from extensions.errors import InputError
-from extensions.gitops.files import STDIN, SUFFIXES
-from extensions.gitops.references import read_file
+from extensions.gitops.disk import SUFFIXES, read_file
+from extensions.gitops.files import STDIN
 from extensions.manifests.objects import Manifest, ObjectKey, owner_of
 from extensions.manifests.shapes import MapOf, Required, conform
 from extensions.manifests.yaml import read_documents

@@ -49,10 +49,22 @@ _FREE_FORM: dict[str, dict[str, Callable[[Any], Any]]] = {
 }
 
 
+def parts_of(document: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:
+    """The document itself or, of a set, an Extension around its template and each patch. Each comes after its place."""
+    if document.get("kind") != "ExtensionSet" or not isinstance(spec := document.get("spec"), dict):
+        yield "spec", document
+        return
+    yield "spec.template", {"kind": "Extension", "spec": spec.get("template")}
+    for number, override in enumerate(spec["overrides"] if isinstance(spec.get("overrides"), list) else ()):
+        if isinstance(override, dict):
+            yield f"spec.overrides.{number}.patch", {"kind": "Extension", "spec": override.get("patch")}
+
+
 def type_free_form(document: dict[str, Any]) -> None:
-    if isinstance(spec := document.get("spec"), dict):
-        fields = _FREE_FORM.get(str(document.get("kind")), {})
-        spec |= {name: typed(spec[name]) for name, typed in fields.items() if name in spec}
+    for _, part in parts_of(document):
+        if isinstance(spec := part.get("spec"), dict):
+            fields = _FREE_FORM.get(str(part.get("kind")), {})
+            spec |= {name: typed(spec[name]) for name, typed in fields.items() if name in spec}
 
 
 def check_numbers(document: dict[str, Any]) -> None:

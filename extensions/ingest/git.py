@@ -14,10 +14,8 @@ from extensions.ingest.dependencies import completed
 from extensions.ingest.trees import Tree
 from extensions.registry.access import RegistryAccess
 from extensions.registry.errors import RegistryError, quoted
-from extensions.registry.git import BRANCHES, COMMIT, HEAD, TAGS, Ref, opened
+from extensions.registry.git import BRANCHES, COMMIT, HEAD, SHORT_HASH, TAGS, Ref, opened
 from extensions.registry.transport import Deadline
-
-SHORT_HASH = 12
 
 
 def fetch_git(
@@ -29,7 +27,7 @@ def fetch_git(
         if found and known and known.pinned == f"{url}@{found.commit}":
             return _artifact(None, url, found)
         if not found or not (commit := remote.fetch(found)):
-            raise NoVersionError(_absence(ref))
+            raise NoVersionError(absence(ref))
         tree = Tree(remote.entries(commit), remote.contents)
         folder = posixpath.normpath(f"/{path}").strip("/")
         return _artifact(_bundle_at(tree, folder, access, deadline), url, found._replace(commit=commit))
@@ -43,7 +41,7 @@ def _artifact(files: Files | None, url: str, ref: Ref) -> Artifact:
     return Artifact(files, f"{url}@{ref.commit}", short, [explanation], moves)
 
 
-def _absence(ref: str) -> str:
+def absence(ref: str) -> str:
     if not ref:
         return "it is empty, or has no default branch. Name one as the source's ref."
     if COMMIT.fullmatch(ref):

@@ -13,6 +13,8 @@ from extensions.models import (
     ChartRepository,
     Destination,
     Extension,
+    ExtensionSet,
+    GitFolder,
     ImageCheck,
     Pull,
     UsageReview,
@@ -74,6 +76,9 @@ KINDS: tuple[JobKind[Any], ...] = (
         queue="passes",
         time_limits=(100, 110),
     ),
+    ROLLOUTS := JobKind(
+        "leastwise.roll_out", ExtensionSet, "extensions.rollouts.job.roll_out", queue="passes", time_limits=(100, 110)
+    ),
     PULLS := JobKind(
         "leastwise.pull", Pull, "extensions.ingest.pulls.pull_image", queue="pulls", time_limits=(280, 290)
     ),
@@ -87,6 +92,7 @@ KINDS: tuple[JobKind[Any], ...] = (
     REFRESHES := JobKind(
         "leastwise.refresh", Catalog, "extensions.ingest.refreshes.refresh", queue="pulls", time_limits=(1180, 1190)
     ),
+    SYNCS := JobKind("leastwise.sync", GitFolder, "extensions.syncs.job.sync", queue="pulls", time_limits=(580, 590)),
     LISTINGS := JobKind(
         "leastwise.list_charts",
         ChartRepository,

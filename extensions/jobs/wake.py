@@ -2,13 +2,14 @@
 
 from collections.abc import Collection
 
+from django.db import transaction
 from django.db.models import F, Q, QuerySet
 from django.db.models.functions import Least, Now
 from structlog.contextvars import get_contextvars
 
 from extensions.jobs.dispatch import make_due, send
-from extensions.jobs.kinds import PASSES, REFRESHES, SURVEYS
-from extensions.models import AccountReview, Catalog, Extension, Reason, ServiceAccount, UsageReview
+from extensions.jobs.kinds import PASSES, REFRESHES, ROLLOUTS, SURVEYS
+from extensions.models import AccountReview, Catalog, Extension, ExtensionSet, Reason, ServiceAccount, UsageReview
 from extensions.models.jobs import jittered
 from extensions.models.status import RESYNC_SECONDS
 
@@ -25,6 +26,16 @@ def wake(extensions: QuerySet[Extension], *, sighted: bool = False) -> None:
 
 def wake_one(extension_id: int) -> None:
     wake(Extension.objects.filter(pk=extension_id))
+
+
+def wake_set(name: str) -> None:
+    """Not while an extension is locked, since a rollout locks its set first."""
+    make_due(ROLLOUTS, ExtensionSet.objects.filter(name=name))
+
+
+def wake_sets_on_commit() -> None:
+    """Any set may now select another cluster, or may be able to declare a member that it could not."""
+    transaction.on_commit(lambda: make_due(ROLLOUTS, ExtensionSet.objects.all()), robust=True)
 
 
 def resync_seconds(cluster_id: int) -> float:

@@ -8,6 +8,7 @@ from extensions.models.clusters import Cluster, EventPlacement, Freeze
 from extensions.models.deliveries import Delivery, DeliveryState, Destination, EventProblem
 from extensions.models.drift import ClusterLease, Drift, Heartbeat, Method, Observation
 from extensions.models.extensions import Extension, HeldByPin
+from extensions.models.folders import FolderState, GitFolder, GitRecord
 from extensions.models.history import Audit, Event, EventType
 from extensions.models.hooks import HookRun, HookState
 from extensions.models.images import DigestOrigin, ImageCheck, ImageUse, RunningImage
@@ -16,6 +17,7 @@ from extensions.models.policies import Approval, Detection, UninstallPolicy
 from extensions.models.registries import Pull, RegistryCredential
 from extensions.models.reviews import AccountReview, PendingApproval, ReviewStatus, SignOff, Survey, Verdict
 from extensions.models.revisions import Decision, Revision, RevisionContent
+from extensions.models.sets import ExtensionSet, Member
 from extensions.models.sinks import Sink, SinkFormat
 from extensions.models.status import Reason, State
 from extensions.models.tokens import Token
@@ -48,7 +50,11 @@ __all__ = [
     "EventProblem",
     "EventType",
     "Extension",
+    "ExtensionSet",
+    "FolderState",
     "Freeze",
+    "GitFolder",
+    "GitRecord",
     "Health",
     "Heartbeat",
     "HeldByPin",
@@ -61,6 +67,7 @@ __all__ = [
     "ListedChart",
     "LoggedAccount",
     "LoggedUse",
+    "Member",
     "Method",
     "Observation",
     "PendingApproval",

@@ -66,6 +66,10 @@ class ServiceAccountQuerySet(models.QuerySet["ServiceAccount"]):
         of_teams = ServiceAccount.objects.filter(teams__user=user)
         return self.filter(Q(cluster__in=Cluster.objects.administered_by(user)) | Q(pk__in=of_teams))
 
+    def approved_by(self, user: User) -> Self:
+        approving = ServiceAccount.objects.filter(approvers__user=user)
+        return self.filter(Q(cluster__in=Cluster.objects.administered_by(user)) | Q(pk__in=approving))
+
     def visible_to(self, user: User) -> Self:
         if reads_everything(user):
             return self

@@ -239,6 +239,10 @@ class Extension(Record, Leasable):
         return timezone.now() - self.applied_at - self.excused_time > timedelta(minutes=self.progress_deadline_minutes)
 
     @property
+    def in_set(self) -> bool:
+        return hasattr(self, "membership")
+
+    @property
     def failure(self) -> str:
         """Why what the declaration gives has failed, whether or not it was rolled back. Empty where it has not."""
         return self.proposed_revision.failure if self.is_planned and self.proposed_revision else ""

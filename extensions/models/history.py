@@ -13,7 +13,7 @@ from django.db.models.functions import Left
 from django.utils import timezone
 
 from extensions.models.accounts import ServiceAccount
-from extensions.models.base import READ_EVERYTHING, reads_everything
+from extensions.models.base import READ_EVERYTHING, Subject, reads_everything
 from extensions.models.clusters import Cluster
 from extensions.models.fields import ForeignJSONField, ForeignTextField
 
@@ -61,6 +61,10 @@ class HistoryQuerySet(models.QuerySet[Row]):
 
 
 class EventQuerySet(HistoryQuerySet["Event"]):
+    def about(self, subject: Subject) -> Self:
+        named = self.alias(short_name=SHORT_NAME).filter(short_name=subject.name[:100])
+        return named.filter(kind=subject.kind, name=subject.name, cluster=subject.cluster)
+
     def _of(self, user: User, reach: _Reach) -> Q:
         """`Event.audience` says the same from the other side."""
         shared = ~Q(team_ids=[]) & Q(team_ids__overlap=reach.teams)  # the first half lets Postgres use the index

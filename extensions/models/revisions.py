@@ -52,6 +52,12 @@ class Revision(models.Model):
     created_by = models.TextField(blank=True)
 
     digest = models.CharField(max_length=71)
+    review_digest = models.CharField(
+        max_length=71,
+        default="",
+        db_default="",
+        help_text="Of its inputs and its gains, as `diff` shows it beforehand.",
+    )
     bundle_digest = models.CharField(max_length=71)
     package = ForeignTextField()
     version = ForeignTextField(blank=True)
@@ -164,6 +170,12 @@ class Revision(models.Model):
     @cached_property
     def kinds(self) -> Kinds:
         return Kinds.builtin().with_resources(Resource(*entry) for entry in self.resources)
+
+    def hold(self, manifests: list[Manifest]) -> None:
+        """Have these in memory, in place of any others."""
+        self.manifests = manifests
+        for derived in ("shown", "hooks", "ordinary"):
+            vars(self).pop(derived, None)
 
     def store(self, manifests: list[Manifest]) -> None:
         text = json.dumps(manifests, separators=(",", ":"), check_circular=False)

@@ -47,9 +47,7 @@ class Draft:
     salt: str = field(default="", repr=False)
 
     def __post_init__(self) -> None:
-        self.revision.manifests = self.manifests
-        for derived in ("shown", "hooks", "ordinary"):  # from before the images had their digests
-            vars(self.revision).pop(derived, None)
+        self.revision.hold(self.manifests)
 
     @cached_property
     def digest(self) -> str:

@@ -8,7 +8,9 @@ from django.db.models import Max
 from django.utils import timezone
 
 from extensions.events.recording import record
+from extensions.manifests.values import digest
 from extensions.models import Approval, Decision, Extension, Revision
+from extensions.models.declaration import FIELDS, Effect
 from extensions.models.policies import strictest
 from extensions.planning.drafts import Draft
 from extensions.planning.gains import gains_of, losses_of
@@ -88,7 +90,11 @@ def grounds_for_waiting(extension: Extension, *, gains_rights: bool) -> list[str
 
 def store_revision(extension: Extension, draft: Draft) -> Revision:
     """A new revision, unless the same content is in play already or has been rejected."""
-    revision = _known(extension, draft) or _create(extension, judged(extension, draft), draft)
+    if not (revision := _known(extension, draft)):
+        revision = _create(extension, judged(extension, draft), draft)
+    elif revision.decision != Decision.APPROVED:  # another declaration may have led to the same objects
+        revision.review_digest = review_digest(extension, draft.revision, revision.permissions_added)
+        revision.save(update_fields=["review_digest"])
     if revision.provenance != draft.revision.provenance:  # the same objects, which other keys now vouch for
         revision.provenance = draft.revision.provenance
         revision.save(update_fields=["provenance"])
@@ -112,6 +118,7 @@ def judged(extension: Extension, draft: Draft) -> Revision:
     revision.digest, revision.authors = draft.digest, list(changes.authors)
     revision.permissions_added = gains_of(None if changes.from_scratch else running, revision)
     revision.permissions_removed = losses_of(running, revision)
+    revision.review_digest = review_digest(extension, revision, revision.permissions_added)
     gains_rights = not all(map(changes.consents_to, revision.permissions_added))
     proposal = extension.proposed_revision
     approved = proposal if proposal and proposal.fallback_id else target  # a mended one may gain what it would have
@@ -128,6 +135,17 @@ def judged(extension: Extension, draft: Draft) -> Revision:
         revision.decided_by, revision.decided_at = changes.consent_by, timezone.now()
         revision.note = "Giving back its trimmed rights has approved them."
     return revision
+
+
+def review_digest(extension: Extension, revision: Revision, gains: list[Gain]) -> str:
+    """What a reviewer has seen. Unlike the objects, it is the same in a plan, and on each cluster that is alike.
+
+    It is shown in public, so of a write-only field it covers only the keys.
+    """
+    inputs = (each.name for each in FIELDS if each.effect != Effect.SETTING and each.name != "source")
+    declared = extension.declaration() | extension.secret_keys
+    images = revision.provenance.get("digests", {})
+    return digest([extension.name, revision.bundle_digest, {name: declared[name] for name in inputs}, images, gains])
 
 
 def _gains_beyond(target: Revision, revision: Revision, running: Revision | None) -> bool:

@@ -10,7 +10,7 @@ from typing import Any
 from django.utils import timezone
 
 from extensions.events.recording import record
-from extensions.jobs.wake import resync_seconds, review_usage_soon, survey_soon
+from extensions.jobs.wake import resync_seconds, review_usage_soon, survey_soon, wake_set
 from extensions.metrics import PASS_DURATION
 from extensions.models import Detection, Event, Extension, Method, Reason, State
 from extensions.models.jobs import jittered
@@ -144,6 +144,7 @@ def _conditions(
 @contextmanager
 def reported(extension: Extension) -> Iterator[None]:
     begun, was, before = time.monotonic(), extension.state, _standing(extension)
+    said = extension.message, extension.conditions
     try:
         yield
     except Exception:
@@ -152,6 +153,8 @@ def reported(extension: Extension) -> Iterator[None]:
     seconds = time.monotonic() - begun
     state, reason = (str(extension.state), str(extension.reason)) if extension.pk else (REMOVED, "")
     PASS_DURATION.observe(seconds, state)
+    if (_standing(extension), extension.message, extension.conditions) != (before, *said):
+        wake_set(extension.name)
     if _standing(extension) != before:
         # Without the status message, which can quote an object.
         fields = {"was": was, "state": state, "reason": reason, "generation": extension.generation}

@@ -28,13 +28,14 @@ from extensions.reconcile.outcomes import conclude, reported
 from extensions.reconcile.preflight import preflight, require_grant
 from extensions.reconcile.prune import prune
 from extensions.reconcile.uninstall import uninstall
-from extensions.reconcile.waits import await_dependencies, await_window
+from extensions.reconcile.waits import await_dependencies, await_turn, await_window
 
 log = logging.getLogger(__name__)
 
 STEPS: tuple[Step, ...] = (
     await_dependencies,
     await_window,
+    await_turn,
     rehearse,
     schedule_hooks,
     enter_in_inventory,

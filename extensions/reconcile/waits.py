@@ -1,9 +1,9 @@
-"""What a change waits for: other extensions, and its window. Neither a repair nor a rollback waits."""
+"""What a change waits for: other extensions, its window and its wave. Neither a repair nor a rollback waits."""
 
 from django.utils import timezone
 
 from extensions.jobs.wake import wake
-from extensions.models import Extension, Reason, Revision, State
+from extensions.models import Extension, Member, Reason, Revision, State
 from extensions.models.status import Halt, halt_if
 from extensions.planning.holds import has_hops_left
 from extensions.planning.prerequisites import Prerequisite, declared_dependents, prerequisites_of
@@ -46,6 +46,15 @@ def await_window(run: Pass, desired: Desired) -> None:
     if (opening := next_opening(extension.maintenance_windows, now)) > now:
         waits = f"Revision {revision.number} ({revision.title}) waits for the maintenance window"
         raise Halt(Reason.AWAITING_WINDOW, f"{waits} at {opening:%Y-%m-%d %H:%M} UTC.")
+
+
+def await_turn(run: Pass, desired: Desired) -> None:
+    """The last of the waits, so that a set releases only a member that can begin at once."""
+    extension, revision = run.extension, desired.revision
+    member = Member.objects.filter(extension=extension).first() if _may_wait(extension, revision) else None
+    if member and member.holds_back(extension):
+        message = f"Revision {revision.number} ({revision.title}) waits for its turn in the set {extension}."
+        raise Halt(Reason.AWAITING_TURN, message)
 
 
 def _is_ready(prerequisite: Prerequisite) -> bool:

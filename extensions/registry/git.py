@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from extensions.errors import InputError
+from extensions.errors import InputError, printable
 from extensions.programs import GIT
 from extensions.programs.conda import StartError
 from extensions.programs.confinement import Finished, LimitError, Limits, run_confined, scratch_folder
@@ -21,8 +21,10 @@ from extensions.registry.urls import Site
 COMMIT = re.compile(r"[0-9a-fA-F]{40}|[0-9a-fA-F]{64}")
 HEAD, BRANCHES, TAGS = "HEAD", "refs/heads/", "refs/tags/"
 MAX_ENTRIES = 250_000
+SHORT_HASH = 12
 
 _CPU_SECONDS = 120
+_LONGEST_WORDS = 100
 _MAX_LISTING_BYTES = MAX_DOWNLOAD_BYTES // 4
 _NOT_A_REF = re.compile(r"^[-/+]|[\s~^:?*\[\\]|\.\.|@\{|//|[/.]$")
 _ENVIRONMENT = {
@@ -45,6 +47,13 @@ _CONFIG = {
 class Ref(NamedTuple):
     name: str  # in full, such as refs/heads/main; or HEAD; or the commit itself
     commit: str
+
+
+class Commit(NamedTuple):
+    hash: str
+    author: str
+    email: str
+    subject: str
 
 
 class TreeEntry(NamedTuple):
@@ -80,6 +89,11 @@ class Remote:
             return ""
         self._checked(fetched)
         return self._output("rev-parse", "--verify", "FETCH_HEAD^{commit}").decode().strip()
+
+    def describe(self, commit: str) -> Commit:
+        said = self._output("log", "-1", "--no-show-signature", "--format=%an%x00%ae%x00%s", commit)
+        words = said.decode(errors="replace").rstrip("\n").split("\0")
+        return Commit(commit, *(printable(text[:_LONGEST_WORDS]) for text in words[:3]))
 
     def entries(self, commit: str) -> dict[str, TreeEntry]:
         """Its files, links and submodules, by path."""

@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 
 from django.contrib.auth.models import User
 
+from extensions.catalogs.versions import Version, is_one_version
 from extensions.errors import InputError
 from extensions.models import Bundle, Extension, Pull
 from extensions.models.declaration import Property
@@ -62,3 +63,34 @@ class Source(ABC):
     @abstractmethod
     def choose(self, extension: Extension) -> Choice:
         """It raises a `Halt` where there is no bundle yet. A pass calls it, so slow work is left to a job."""
+
+    # For an extension set, which reads a source once so that every wave gets the same.
+
+    def is_exact(self, declared: Mapping[str, Any]) -> bool:
+        """Whether it names one content."""
+        return True
+
+    def exact(self, declared: Mapping[str, Any], choice: Choice) -> dict[str, Any]:
+        """The declaration that names what was chosen, and nothing else."""
+        return dict(declared)
+
+    def keeps_moving(self, choice: Choice) -> bool:
+        return bool(choice.follows)
+
+    def may_follow(self, version: str, found: str) -> bool:
+        """Whether it moves by itself from the one to the other."""
+        return True
+
+
+class VersionedSource(Source):
+    """One whose `version` may be a range."""
+
+    def is_exact(self, declared: Mapping[str, Any]) -> bool:
+        return is_one_version(declared.get("version", ""))
+
+    def exact(self, declared: Mapping[str, Any], choice: Choice) -> dict[str, Any]:
+        return {**declared, "version": choice.resolution["version"]}
+
+    def may_follow(self, version: str, found: str) -> bool:
+        floor, offered = map(Version.of_chart, (version, found))
+        return bool(floor and offered and offered > floor)

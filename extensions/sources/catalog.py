@@ -15,14 +15,14 @@ from extensions.errors import InputError
 from extensions.models import Bundle, CatalogPackage, Extension, InlineBundle, Reason, RegistryCredential
 from extensions.models.declaration import Property
 from extensions.models.status import Halt, listing
-from extensions.sources.base import TEXT, VERSION, VERSION_HELP, Choice, Source
+from extensions.sources.base import TEXT, VERSION, VERSION_HELP, Choice, VersionedSource
 from extensions.sources.pulls import pulled
 from extensions.windows import next_opening
 
 SELF_CERTIFIED = "SelfCertified"
 
 
-class CatalogSource(Source):
+class CatalogSource(VersionedSource):
     title = "A package of a catalog"
     properties = (
         Property("package", TEXT, help="Its name, as the Packages page shows it."),
@@ -48,6 +48,9 @@ class CatalogSource(Source):
 
     def bundle_at_hand(self, user: User, extension: Extension, declared: Mapping[str, Any]) -> Bundle | None:
         return extension.bundle if declared["package"] == extension.source.get("package") else None
+
+    def keeps_moving(self, choice: Choice) -> bool:
+        return True
 
     def choose(self, extension: Extension) -> Choice:
         is_planned = extension.planned_generation == extension.generation

@@ -10,7 +10,7 @@ from extensions.models import Bundle, Extension, Reason
 from extensions.models.declaration import Property
 from extensions.models.status import Halt, listing
 from extensions.registry.urls import check_repository_url
-from extensions.sources.base import TEXT, URL, VERSION, VERSION_HELP
+from extensions.sources.base import TEXT, URL, VERSION, VERSION_HELP, VersionedSource
 from extensions.sources.followed import FollowedSource
 from extensions.sources.pulls import Credentials, finished_pull, last_poll
 
@@ -20,7 +20,7 @@ def check_chart_name(name: str) -> None:
         raise InputError("A chart's name is letters, digits and . _ -, with no repository before it.")
 
 
-class ChartSource(FollowedSource):
+class ChartSource(FollowedSource, VersionedSource):
     title = "A Helm chart"
     properties = (
         Property("chart", TEXT | {"description": "A Helm chart's name in its repository."}, check=check_chart_name),

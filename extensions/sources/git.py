@@ -7,7 +7,7 @@ from extensions.errors import InputError
 from extensions.models.declaration import Property
 from extensions.registry.git import COMMIT, check_ref
 from extensions.registry.urls import check_git_url
-from extensions.sources.base import TEXT, URL
+from extensions.sources.base import TEXT, URL, Choice
 from extensions.sources.followed import FollowedSource
 
 
@@ -45,3 +45,9 @@ class GitSource(FollowedSource):
 
     def is_pinned(self, declared: Mapping[str, Any]) -> bool:
         return bool(COMMIT.fullmatch(declared.get("ref", "")))
+
+    def is_exact(self, declared: Mapping[str, Any]) -> bool:
+        return self.is_pinned(declared)
+
+    def exact(self, declared: Mapping[str, Any], choice: Choice) -> dict[str, Any]:
+        return {**declared, "ref": choice.image.rpartition("@")[2]}

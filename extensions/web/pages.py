@@ -70,6 +70,7 @@ def edit_form_for(request: Request, form_class: type[FormType], row: Record | Us
     form = form_for(request, form_class, **options)
     form.initial = {**snapshot.values, **form.initial}
     snapshot.stamp(form)
+    vars(form)["edited"] = row  # so that its page can say who else declares it
     return form
 
 

@@ -4,17 +4,21 @@ import re
 from datetime import datetime, timedelta
 
 from django import template
+from django.db.models import Model
 from django.templatetags.static import static
 from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.timesince import timesince, timeuntil
 
+from extensions.fleets.waves import MemberState, SetState
 from extensions.locks.review import sections_of
 from extensions.models import (
     CatalogState,
     Decision,
     DeliveryState,
     EventType,
+    GitFolder,
+    GitRecord,
     Health,
     HookState,
     Method,
@@ -38,6 +42,12 @@ TONES: dict[str, str] = {
     State.NEEDS_PERMISSIONS: "warn",
     State.DEGRADED: "bad",
     State.BLOCKED: "bad",
+    SetState.HALTED: "bad",
+    MemberState.UNREACHABLE: "bad",
+    MemberState.HELD: "warn",
+    MemberState.SKIPPED: "warn",
+    MemberState.ROLLED_BACK: "warn",
+    MemberState.PROGRESSING: "busy",
     CatalogState.STALE: "warn",
     CatalogState.FAILED: "bad",
     Health.HEALTHY: "good",
@@ -100,6 +110,12 @@ def when(moment: datetime | None) -> str:
 
 
 @register.filter
+def duration(seconds: int) -> str:
+    now = timezone.now()
+    return timeuntil(now + timedelta(seconds=seconds), now) if seconds >= 60 else f"{seconds} s"
+
+
+@register.filter
 def in_words(reason: str) -> str:
     """`UnsafeCRDChange` reads as `Unsafe CRD change`."""
     words = re.findall(r"[A-Z]+(?![a-z])|[A-Z][a-z]+", reason)
@@ -117,6 +133,14 @@ def nav_link(context: template.Context, section: str, label: str) -> dict[str, o
     match = getattr(context.get("request"), "resolver_match", None)
     current = match is not None and match.view_name.startswith(f"web:{section.removesuffix('s')}")
     return {"route": f"web:{section}", "section": section, "label": label, "current": current}
+
+
+@register.inclusion_tag("web/parts/git_owner.html", takes_context=True)
+def git_owner(context: template.Context, row: Model | str) -> dict[str, object]:
+    """Say so where a Git folder declares this row. Only its team learns which folder."""
+    record = GitRecord.objects.of(row).select_related("folder").first() if isinstance(row, Model) else None
+    is_known = record and GitFolder.objects.visible_to(context["request"].user).contains(record.folder)
+    return {"record": record, "is_known": is_known}
 
 
 @register.inclusion_tag("web/parts/column.html", takes_context=True)

@@ -1,33 +1,30 @@
 """Applying documents: all of them or none."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from typing import Any
 
 from django.contrib.auth.models import User
 from django.core.exceptions import NON_FIELD_ERRORS, PermissionDenied, ValidationError
 from django.db import transaction
-from django.db.models import Model
 from django.http import Http404
 
-from extensions.actions.access import administers
-from extensions.actions.candidates import Candidate
-from extensions.actions.errors import ConflictError
-from extensions.actions.gitops.content import ExtensionKind
-from extensions.actions.gitops.documents import Declaration, without
+from extensions.actions.access import actor_of, administers
+from extensions.actions.errors import ConflictError, placed
+from extensions.actions.gitops.documents import Declaration, Outcome, without
 from extensions.actions.gitops.flux.companions import Companions
 from extensions.actions.gitops.kinds import KINDS
 from extensions.actions.gitops.reading import declarations_in
 from extensions.actions.gitops.translation import Translated
-from extensions.actions.previews import preview_extension
 from extensions.errors import InputError
 from extensions.events.evidence import note_denial
-from extensions.events.recording import field_changes
 from extensions.models import Cluster
+from extensions.models.declaration import WRITE_ONLY_FIELDS
 
 CREATED, UPDATED, UNCHANGED = OUTCOMES = ("created", "updated", "unchanged")
+
+PLANNED = ("Extension", "ExtensionSet")
 
 Result = dict[str, Any]
 
@@ -39,15 +36,18 @@ def apply_documents(
     cluster: str = "",
     dry_run: bool = False,
     plans: bool = False,
+    kinds: Collection[str] = KINDS.keys(),
 ) -> list[Result]:
     """Each document comes after the place that errors name it by. `cluster` is for those that name none."""
-    run = _Run(user, cluster, dry_run)
+    if actor_of(user).is_read_only and not dry_run:
+        raise PermissionDenied("This token is read-only.")
+    run = _Run(user, cluster, dry_run, kinds)
     with transaction.atomic():
         for declared in run.read(documents):
             run.apply(declared)
         run.raise_problems()
         # A plan asks the cluster, and may ask for a pull, so it waits for the rollback wherever it can.
-        needs_the_changes = any(declared.kind != "Extension" for declared, _ in run.changed())
+        needs_the_changes = any(declared.kind not in PLANNED for declared, _ in run.changed())
         if plans and needs_the_changes:
             run.add_plans()
         # A dry run only works out each extension. The records that extensions refer to refer to each other too, so
@@ -59,10 +59,11 @@ def apply_documents(
 
 
 class _Run:
-    def __init__(self, user: User, default_cluster: str, dry_run: bool) -> None:
+    def __init__(self, user: User, default_cluster: str, dry_run: bool, kinds: Collection[str]) -> None:
         self.user = user
         self.default_cluster = default_cluster
         self.dry_run = dry_run
+        self.kinds = kinds
         self.done: list[tuple[Declaration, Result]] = []
         self._problems: dict[str, list[str]] = defaultdict(list)
         self._denials: list[PermissionDenied] = []
@@ -82,30 +83,37 @@ class _Run:
     def apply(self, declared: Declaration) -> None:
         kind = KINDS[declared.kind]
         with self._reporting(declared.place, declared), transaction.atomic():
+            if declared.kind not in self.kinds:
+                if declared.implied:
+                    return
+                raise InputError(f"A {declared.kind} is not among the kinds allowed here: {', '.join(self.kinds)}.")
             if "cluster" in kind.lookups:
                 declared.metadata["cluster"] = self._cluster_of(declared)
             if declared.implied and (kind.find(self.user, declared) or not administers(self.user, declared.cluster())):
                 return
             self._claim(declared)
-            if (source := declared.spec.get("source", {})).get("bundle") in self._digests:
-                source["bundle"] = self._digests[source["bundle"]]
+            for part in kind.parts_with_sources(declared.spec):
+                if (source := part.get("source") or {}).get("bundle") in self._digests:
+                    source["bundle"] = self._digests[source["bundle"]]
+            if actor_of(self.user).is_read_only:
+                _withhold_credentials(self.user, declared)
             if isinstance(declared, Translated) and (row := kind.find(self.user, declared)):
                 declared.spec |= without(kind.spec_of(self.user, row), *declared.declares)
             kind.prepare(self.user, declared)
             if declared.kind == "Bundle":
                 self._digests[declared.name] = declared.spec["digest"]
-            if self.dry_run and isinstance(kind, ExtensionKind):
-                self.done.append((declared, _foreseen(declared, kind.candidate(self.user, declared))))
-            else:
-                self.done.append((declared, _reconcile(self.user, declared)))
+            self.done.append((declared, _result(declared, kind.settle(self.user, declared, dry_run=self.dry_run))))
 
     def changed(self) -> list[tuple[Declaration, Result]]:
         return [(declared, result) for declared, result in self.done if result["outcome"] != UNCHANGED]
 
     def add_plans(self) -> None:
-        for declared, result in self.changed():
-            if declared.kind == "Extension":
-                result["preview"] = preview_extension(self.user, declared.cluster(), declared.name, declared.spec)
+        is_relabelled = any(declared.kind == "Cluster" for declared, _ in self.changed())
+        for declared, result in self.done:
+            if result["outcome"] != UNCHANGED or (is_relabelled and declared.kind == "ExtensionSet"):
+                result["previews"] = KINDS[declared.kind].previews(self.user, declared)
+            if declared.kind == "Extension" and result["previews"]:
+                result["preview"] = result["previews"].pop()["preview"]
 
     def raise_problems(self) -> None:
         lines = [f"{place}: {problem}" for place, problems in self._problems.items() for problem in problems]
@@ -157,34 +165,23 @@ def _turn(declared: Declaration) -> tuple[int, bool, bool]:
     return list(KINDS).index(declared.kind), declared.implied, not declared.spec.get("is_superuser")
 
 
-def _reconcile(user: User, declared: Declaration) -> Result:
-    kind, changes = KINDS[declared.kind], {}
-    if row := kind.find(user, declared):
-        before, stored = kind.spec_of(user, row), kind.stored_credentials(user, row, declared.spec)
-        # No action runs for what is so already, so that a member can apply a folder that also declares the cluster.
-        if field_changes(before, spec := without(declared.spec, *stored)):
-            kind.update(user, row, replace(declared, spec=spec))
-        after = kind.spec_of(user, kind.rows(user).filter(pk=row.pk).first() or row)
-        changes = field_changes(before, dict.fromkeys(before) | after)
-        changes |= {field: {} for field in kind.credentials if field in spec}
-    else:
-        try:
-            with transaction.atomic():
-                kind.create(user, declared)
-        except (ConflictError, ValidationError):
-            if not kind.find(user, declared):
-                raise
-            return _reconcile(user, declared)  # another request has created it meanwhile
-    return _result(declared, kind.find(user, declared), changes, is_new=not row)
+def _withhold_credentials(user: User, declared: Declaration) -> None:
+    """A read-only token must not learn whether a guess is what is stored, nor have a kubeconfig tried."""
+    kind, given = KINDS[declared.kind], set()
+    parts = kind.parts_with_sources(declared.spec)
+    if parts and not kind.find(user, declared):
+        return  # nothing is stored, and a chart may need them to render
+    for part in parts or [declared.spec]:
+        for name in {*kind.credentials, *WRITE_ONLY_FIELDS} - {"content"}:  # which is a file, and no credential
+            if part.get(name):
+                given.add(name)
+                del part[name]
+    if given:
+        declared.warnings.append(f"With a read-only token, these are not compared: {', '.join(sorted(given))}.")
 
 
-def _foreseen(declared: Declaration, candidate: Candidate) -> Result:
-    changes = field_changes(candidate.before, candidate.extension.declaration()) if candidate.before else {}
-    return _result(declared, candidate.extension, changes, is_new=not candidate.before)
-
-
-def _result(declared: Declaration, now: Model | None, changes: dict[str, Any], *, is_new: bool) -> Result:
-    kind = KINDS[declared.kind]
+def _result(declared: Declaration, outcome: Outcome) -> Result:
+    kind, (now, changes, is_new) = KINDS[declared.kind], outcome
     return {
         "source": declared.place,
         "kind": declared.kind,
@@ -194,6 +191,9 @@ def _result(declared: Declaration, now: Model | None, changes: dict[str, Any], *
         "warnings": [*declared.warnings, *filter(None, [now and kind.needs(now)])],
         "held_back": kind.held_back(now) if now else "",
         "preview": None,
+        "previews": [],
+        "row": now,
+        "implied": declared.implied,
     }
 
 
@@ -202,10 +202,5 @@ def _placed(error: ValidationError, declared: Declaration | None) -> Iterator[st
     for field, messages in by_field.items():
         name = {"username": "name", "file": "path"}.get(field, field)
         section = "metadata" if declared and name in declared.metadata else "spec"
-        for message in messages:
-            if field == NON_FIELD_ERRORS:
-                yield message
-            elif message.startswith((f"{name}.", f"{name}:")):
-                yield f"{section}.{message}"
-            else:
-                yield f"{section}.{name}: {message}"
+        problems = placed(ValidationError({name: messages}))
+        yield from problems if field == NON_FIELD_ERRORS else (f"{section}.{problem}" for problem in problems)

@@ -3,7 +3,7 @@
 from django.contrib.auth.models import User
 from django.db.models import QuerySet
 
-from extensions.actions.chart_repositories import register_repository, update_repository
+from extensions.actions.chart_repositories import delete_repository, register_repository, update_repository
 from extensions.actions.gitops.connections import keep_team
 from extensions.actions.gitops.documents import Declaration, Kind, Spec, own_team_named, without
 from extensions.actions.gitops.schemas import BLANK, GIVEN, NUMBER
@@ -28,3 +28,6 @@ class ChartRepositoryKind(Kind[ChartRepository]):
     def update(self, user: User, row: ChartRepository, declared: Declaration) -> None:
         keep_team(row.team, declared)
         update_repository(user, row, **without(declared.spec, "team"))
+
+    def delete(self, user: User, row: ChartRepository) -> None:
+        delete_repository(user, row)

@@ -7,7 +7,13 @@ from django.core.exceptions import ValidationError
 from django.db.models import QuerySet
 
 from extensions.actions.access import administers, require_administrator, require_overall_administrator
-from extensions.actions.accounts import register_account, register_namespace, update_account
+from extensions.actions.accounts import (
+    delete_account,
+    delete_namespace,
+    register_account,
+    register_namespace,
+    update_account,
+)
 from extensions.actions.clusters import register_cluster, update_cluster
 from extensions.actions.errors import blaming
 from extensions.actions.gitops import schemas
@@ -77,6 +83,9 @@ class NamespaceKind(Kind[TargetNamespace]):
     def update(self, user: User, row: TargetNamespace, declared: Declaration) -> None:
         """It has no settings."""
 
+    def delete(self, user: User, row: TargetNamespace) -> None:
+        delete_namespace(user, row)
+
 
 class AccountKind(Kind[ServiceAccount]):
     schema = schemas.ACCOUNT
@@ -95,6 +104,9 @@ class AccountKind(Kind[ServiceAccount]):
 
     def update(self, user: User, row: ServiceAccount, declared: Declaration) -> None:
         update_account(user, row, **self._values(user, declared))
+
+    def delete(self, user: User, row: ServiceAccount) -> None:
+        delete_account(user, row)
 
     def _values(self, user: User, declared: Declaration) -> Spec:
         spec, cluster = declared.spec, declared.cluster()

@@ -9,8 +9,8 @@ from django.db.models import QuerySet
 
 from extensions.actions.gitops import schemas
 from extensions.actions.gitops.documents import Declaration, Kind, Spec, own_team_named, without
-from extensions.actions.registries import create_credential, update_credential
-from extensions.actions.sinks import create_sink, update_sink
+from extensions.actions.registries import create_credential, delete_credential, update_credential
+from extensions.actions.sinks import create_sink, delete_sink, update_sink
 from extensions.errors import InputError
 from extensions.events.signatures import new_secret
 from extensions.models import RegistryCredential, Sink, SinkFormat
@@ -41,6 +41,9 @@ class RegistryCredentialKind(Kind[RegistryCredential]):
     def update(self, user: User, row: RegistryCredential, declared: Declaration) -> None:
         keep_team(row.team, declared)
         self._check_hosts(update_credential(user, row, **without(declared.spec, "team", "hosts")), declared)
+
+    def delete(self, user: User, row: RegistryCredential) -> None:
+        delete_credential(user, row)
 
     def needs(self, row: RegistryCredential) -> str:
         return f"Needs a docker_config for {', '.join(row.hosts)}." if row.hosts and not row.sealed_config else ""
@@ -75,6 +78,9 @@ class SinkKind(Kind[Sink]):
     def update(self, user: User, row: Sink, declared: Declaration) -> None:
         keep_team(row.team, declared)
         update_sink(user, row, **without(declared.spec if row.host else self._first_values(declared), "team"))
+
+    def delete(self, user: User, row: Sink) -> None:
+        delete_sink(user, row)
 
     def needs(self, row: Sink) -> str:
         return "" if row.host else "Needs a url. Until then, nothing is delivered."

@@ -3,6 +3,7 @@
 import io
 import re
 from contextlib import suppress
+from typing import Any
 
 from django.contrib.auth.models import Group, User
 from django.core.exceptions import PermissionDenied, ValidationError
@@ -15,14 +16,15 @@ from extensions.actions.candidates import Candidate, candidate_for
 from extensions.actions.catalogs import register_catalog, update_catalog
 from extensions.actions.declarations import checked
 from extensions.actions.errors import ConflictError, blaming
-from extensions.actions.extensions import declare_extension
+from extensions.actions.extensions import declare_extension, remove_extension
 from extensions.actions.gitops import schemas
 from extensions.actions.gitops.clusters import ON_A_CLUSTER
-from extensions.actions.gitops.documents import Declaration, Kind, Spec, content_in, own_teams_named, without
+from extensions.actions.gitops.documents import Declaration, Kind, Outcome, Spec, content_in, own_teams_named, without
+from extensions.actions.previews import preview_extension
 from extensions.bundles.files import digest_of, read_archive
 from extensions.events.recording import field_changes
 from extensions.manifests.values import dotted_paths, overridden
-from extensions.models import PRESETS, Bundle, Catalog, CatalogUpload, Extension
+from extensions.models import PRESETS, Bundle, Catalog, CatalogUpload, Extension, ExtensionSet, Member
 from extensions.models.base import reads_everything
 from extensions.models.declaration import WRITE_ONLY_FIELDS
 from extensions.models.sealed import LostKeyError
@@ -77,6 +79,7 @@ class BundleKind(Kind[Bundle]):
     """A bundle is its content. The name serves only for the extensions that are declared with it."""
 
     schema = schemas.BUNDLE
+    can_be_owned = False
     credentials = ("content",)
 
     def rows(self, user: User) -> QuerySet[Bundle]:
@@ -173,6 +176,27 @@ class ExtensionKind(Kind[Extension]):
 
     def update(self, user: User, row: Extension, declared: Declaration) -> None:
         declare_extension(user, row.cluster, row.name, declared.spec)
+
+    def delete(self, user: User, row: Extension) -> None:
+        remove_extension(user, row)
+
+    def settle(self, user: User, declared: Declaration, *, dry_run: bool) -> Outcome:
+        if not dry_run:
+            return super().settle(user, declared, dry_run=False)
+        candidate = self.candidate(user, declared)
+        extension, before = candidate.extension, candidate.before
+        return Outcome(extension, field_changes(before, extension.declaration()) if before else {}, not before)
+
+    def parts_with_sources(self, spec: Spec) -> list[Spec]:
+        return [spec]
+
+    def previews(self, user: User, declared: Declaration) -> list[dict[str, Any]]:
+        return [{"preview": preview_extension(user, declared.cluster(), declared.name, declared.spec)}]
+
+    def exported(self, user: User) -> QuerySet[Extension]:
+        """Without those that a set of the same export declares."""
+        governed = Member.objects.filter(extension_set__in=ExtensionSet.objects.readable_by(user), refusal="")
+        return self.rows(user).exclude(membership__in=governed.exclude(wave=None))
 
     def candidate(self, user: User, declared: Declaration) -> Candidate:
         """What applying it would store."""

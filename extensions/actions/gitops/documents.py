@@ -3,14 +3,17 @@
 import base64
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from dataclasses import dataclass, field
-from typing import Any, ClassVar, Generic, TypeVar
+from dataclasses import dataclass, field, replace
+from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
 from django.contrib.auth.models import Group, User
 from django.core.exceptions import ValidationError
+from django.db import transaction
 from django.db.models import Model, QuerySet
 
 from extensions.actions.access import require_own_teams
+from extensions.actions.errors import ConflictError
+from extensions.events.recording import field_changes
 from extensions.manifests.schemas import Schema
 from extensions.models import Cluster
 
@@ -38,12 +41,19 @@ class Declaration:
         return Cluster.objects.get(name=self.metadata["cluster"])
 
 
+class Outcome(NamedTuple):
+    row: Model | None  # as it is afterwards, if the person may see it
+    changes: dict[str, Any]
+    is_new: bool
+
+
 class Kind(ABC, Generic[Row]):
     """How one kind of record is found, shown, created and changed."""
 
     schema: ClassVar[Schema]
     lookups: ClassVar[dict[str, str]] = {"name": "name"}  # each key of `metadata`, and the row's field for it
     credentials: ClassVar[tuple[str, ...]] = ()  # fields that go in and never come out
+    can_be_owned: ClassVar[bool] = True  # by a Git folder
 
     @abstractmethod
     def rows(self, user: User) -> QuerySet[Row]:
@@ -57,6 +67,44 @@ class Kind(ABC, Generic[Row]):
 
     @abstractmethod
     def update(self, user: User, row: Row, declared: Declaration) -> None: ...
+
+    def delete(self, user: User, row: Row) -> None:
+        """For pruning."""
+        raise ConflictError("Only an overall administrator may delete it.")
+
+    def settle(self, user: User, declared: Declaration, *, dry_run: bool) -> Outcome:
+        """Create or update it. A dry run is rolled back, so it may do the same."""
+        if row := self.find(user, declared):
+            return self._updated(user, row, declared)
+        try:
+            with transaction.atomic():
+                self.create(user, declared)
+        except (ConflictError, ValidationError):
+            if not (row := self.find(user, declared)):
+                raise
+            return self._updated(user, row, declared)  # another request has created it meanwhile
+        return Outcome(self.find(user, declared), {}, is_new=True)
+
+    def _updated(self, user: User, row: Row, declared: Declaration) -> Outcome:
+        before, stored = self.spec_of(user, row), self.stored_credentials(user, row, declared.spec)
+        # No action runs for what is so already, so that a member can apply a folder that also declares the cluster.
+        if field_changes(before, spec := without(declared.spec, *stored)):
+            self.update(user, row, replace(declared, spec=spec))
+        after = self.spec_of(user, self.rows(user).filter(pk=row.pk).first() or row)
+        changes = field_changes(before, dict.fromkeys(before) | after)
+        changes |= {field: {} for field in self.credentials if field in spec}
+        return Outcome(self.find(user, declared), changes, is_new=False)
+
+    def exported(self, user: User) -> QuerySet[Row]:
+        return self.rows(user)
+
+    def parts_with_sources(self, spec: Spec) -> list[Spec]:
+        """Those whose source may name a Bundle of the same run."""
+        return []
+
+    def previews(self, user: User, declared: Declaration) -> list[dict[str, Any]]:
+        """What it would do on clusters. Each has those `clusters`, and a `preview` or a `remark`."""
+        return []
 
     def prepare(self, user: User, declared: Declaration) -> None:
         """Bring the spec into the form that `spec_of` gives, so that the two can be compared."""

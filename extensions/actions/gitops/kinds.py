@@ -11,6 +11,7 @@ from extensions.actions.gitops.clusters import AccountKind, ClusterKind, Namespa
 from extensions.actions.gitops.connections import RegistryCredentialKind, SinkKind
 from extensions.actions.gitops.content import BundleKind, CatalogKind, ExtensionKind
 from extensions.actions.gitops.documents import API_VERSION, Kind
+from extensions.actions.gitops.fleets import ExtensionSetKind, GitFolderKind
 from extensions.actions.gitops.people import TeamKind, UserKind
 
 KINDS: dict[str, Kind[Any]] = {
@@ -25,13 +26,15 @@ KINDS: dict[str, Kind[Any]] = {
     "Bundle": BundleKind(),
     "Sink": SinkKind(),
     "Extension": ExtensionKind(),
+    "ExtensionSet": ExtensionSetKind(),
+    "GitFolder": GitFolderKind(),
 }
 
 
 def export_documents(user: User, *, content: bool = False) -> Iterator[dict[str, Any]]:
     """Never a credential. With `content`, the uploaded files that the person may have."""
     for name, kind in KINDS.items():
-        for row in kind.rows(user):
+        for row in kind.exported(user):
             spec = kind.spec_of(user, row)
             if content and (data := kind.content_of(user, row)):
                 spec["content"] = base64.b64encode(data).decode()

@@ -102,10 +102,19 @@ SINK = fields(
 EXTENSION = SCHEMA | {"properties": SCHEMA["properties"] | dict.fromkeys(REFERENCES["Extension"], LOCAL)}
 
 
+def as_overlay(schema: Schema) -> Schema:
+    """For a merge patch of it, in which anything may be left out, or be null."""
+    overlay = {key: value for key, value in schema.items() if key not in ("required", "default")}
+    if "properties" in schema:
+        overlay["properties"] = {name: as_overlay(rule) for name, rule in schema["properties"].items()}
+    return overlay | {"keeps_null": True}
+
+
 def conformed(document: Any, schema: Schema) -> dict[str, Any]:
     """The document with the types that the schema wants. All that is wrong with its shape is reported at once."""
     typed: dict[str, Any] = _typed(document, schema)
-    errors = jsonschema.Draft202012Validator(schema).iter_errors(typed)
+    found = jsonschema.Draft202012Validator(schema).iter_errors(typed)
+    errors = (error for error in found if error.instance is not None or not error.schema.get("keeps_null"))
     if problems := dict.fromkeys(problem for error in errors for problem in _problems(error)):
         raise InputError(*problems)
     return typed
@@ -119,8 +128,11 @@ def _typed(value: Any, schema: Schema) -> Any:
         return [_typed(item, schema["items"]) for item in value]
     if isinstance(value, dict) and "properties" in schema:
         known = schema["properties"]
-        given = {key: item for key, item in value.items() if item is not None or key not in known}
-        cleared: dict[str, Any] = {key: {} for key in value.keys() - given.keys() if known[key].get("writeOnly")}
+        nulls = {
+            key for key, item in value.items() if item is None and key in known and not known[key].get("keeps_null")
+        }
+        given = {key: item for key, item in value.items() if key not in nulls}
+        cleared: dict[str, Any] = {key: {} for key in nulls if known[key].get("writeOnly")}
         return {key: _typed(item, known.get(key, {})) for key, item in given.items()} | cleared
     return value
 

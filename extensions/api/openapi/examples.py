@@ -15,6 +15,7 @@ EXTENSION = checked(DECLARATION) | {
     "name": "widgets",
     "cluster": "prod",
     "generation": 1,
+    "in_set": False,
     "status": {
         "state": "Ready",
         "reason": "Healthy",

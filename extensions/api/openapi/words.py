@@ -13,17 +13,19 @@ Installs Kubernetes operators without cluster-admin.
 TAGS = {
     "Extensions": "An operator on a cluster: its declaration, its grant and its state.",
     "Revisions": "Each rendering of an extension, and the decisions on it.",
+    "Sets": "One declaration for many clusters, and its rollout.",
     "Usage": "Audit logs, what operators use of their rights, and trimming the rest.",
     "Clusters": "Clusters, their target namespaces, and freezes.",
     "Accounts": "Installer accounts, and the reviews of their rights.",
     "Sources": "Catalogs and chart repositories with what they offer, uploaded bundles, and registry credentials.",
     "History": "Events, permission audits, and the sinks that events are sent to.",
     "People": "Users, teams and tokens.",
-    "Declarations": "Everything that is registered, as files.",
+    "Declarations": "Everything that is registered, as files, and the folders in Git that are followed.",
     "Schema": "This document.",
 }
 # The first of these words that a route holds decides its tag.
 TAGGED_WORDS = {
+    "Sets": ("extension-sets",),
     "Revisions": ("revisions", "approvals"),
     "Usage": (
         *("audit-events", "audit-policy", "audit-tokens", "unused-rights"),
@@ -35,7 +37,7 @@ TAGGED_WORDS = {
     "Sources": ("catalogs", "packages", "chart-repositories", "charts", "bundles", "registry-credentials"),
     "History": ("events", "audits", "sinks"),
     "People": ("me", "users", "teams", "tokens"),
-    "Declarations": ("apply", "export"),
+    "Declarations": ("apply", "export", "git-folders"),
     "Schema": ("schema",),
 }
 

@@ -1,7 +1,7 @@
 """Reads a kustomization on disk whose bases lie outside its folder."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
 from extensions.bundles.files import MAX_UNPACKED_BYTES, Files, check_link, holds_kustomization
@@ -10,9 +10,12 @@ from extensions.bundles.kustomize.references import Walk
 
 def with_bases(folder: Path) -> Files | None:
     """What it needs, by path from the nearest folder that holds it all. None where that is its own."""
-    folder = folder.resolve()
+    return from_nearest_top(folder.resolve(), _Tree)
+
+
+def from_nearest_top(folder: Path, files_below: Callable[[Path], Mapping[str, bytes]]) -> Files | None:
     for top in (folder, *folder.parents):
-        walk = Walk(_Tree(top)).start(folder.relative_to(top).as_posix())
+        walk = Walk(files_below(top)).start(folder.relative_to(top).as_posix())
         if not walk.leaves:
             break
     return None if top == folder else walk.checked().files

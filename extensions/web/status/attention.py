@@ -7,6 +7,7 @@ from django.contrib.auth.models import User
 from django.contrib.postgres.aggregates import ArrayAgg
 from django.db.models import Count, Exists, Min, OuterRef, Prefetch, Q, QuerySet
 
+from extensions.fleets.waves import SetReason, SetState
 from extensions.models import (
     AccountReview,
     Catalog,
@@ -14,6 +15,9 @@ from extensions.models import (
     Cluster,
     Drift,
     Extension,
+    ExtensionSet,
+    FolderState,
+    GitFolder,
     Reason,
     Refusal,
     ServiceAccount,
@@ -125,6 +129,15 @@ def _catalogs(user: User) -> QuerySet[Catalog]:
     return failing.defer("problems")
 
 
+def _rollouts(user: User) -> QuerySet[ExtensionSet]:
+    stopped = [reason for reason in SetReason if reason.state in (SetState.HALTED, SetState.NEEDS_APPROVAL)]
+    return ExtensionSet.objects.visible_to(user).filter(reason__in=[*stopped, SetReason.INCOMPLETE])
+
+
+def _folders(user: User) -> QuerySet[GitFolder]:
+    return GitFolder.objects.visible_to(user).filter(state__in=(FolderState.FAILED, FolderState.NEEDS_APPROVAL))
+
+
 def _sinks(user: User) -> QuerySet[Sink]:
     return Sink.objects.visible_to(user).filter(destination__failures__gt=0).select_related("destination")
 
@@ -133,6 +146,8 @@ KINDS = {
     kind.name: kind
     for kind in (
         Concern("credentials", "Credentials that run out", _credentials),
+        Concern("rollouts", "Rollouts that have stopped", _rollouts),
+        Concern("folders", "Git folders that have stopped", _folders),
         Concern("grants", "Waiting for a grant", _grants),
         Concern("approvals", "Waiting for approval", _approvals, _with_examples),
         Concern("troubles", "Blocked or unhealthy", _troubles),

@@ -1,0 +1,207 @@
+"""Reading where a set's members stand, and releasing those whose turn it is. The set's row is locked throughout."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import datetime, timedelta
+from typing import cast
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.utils import timezone
+
+from extensions.actions.access import Actor
+from extensions.actions.revisions import approve_revision
+from extensions.actions.sets.members import REFUSALS
+from extensions.events.recording import audience_of, record
+from extensions.fleets.waves import MemberState, SetReason, SetState, Standing, Turn, clusters, next_turn
+from extensions.jobs.wake import wake
+from extensions.models import (
+    Decision,
+    Extension,
+    ExtensionSet,
+    HeldByPin,
+    Member,
+    Reason,
+    Revision,
+    ServiceAccount,
+    State,
+)
+from extensions.models.status import Trait
+from extensions.planning.holds import pin_hold
+from extensions.windows import next_opening
+
+SILENT_FOR = timedelta(seconds=15)  # before a cluster is skipped, so that one lost request does not skip a canary
+SILENT = (Reason.CLUSTER_UNREACHABLE, Reason.CREDENTIAL_REJECTED)
+BY_STATE: dict[str, MemberState] = {
+    State.NEEDS_PERMISSIONS: MemberState.NEEDS_PERMISSIONS,
+    State.INSTALLING: MemberState.PROGRESSING,
+    State.DEGRADED: MemberState.FAILED,
+    State.BLOCKED: MemberState.BLOCKED,
+    State.UNINSTALLING: MemberState.BLOCKED,
+}
+UNREMARKABLE = (SetReason.PLANNING, SetReason.ROLLING_OUT, SetReason.SOAKING, SetReason.PAUSED, SetReason.ROLLED_BACK)
+WRITTEN = ("wave", "refusal", "state", "message", "ready_at", "is_released", "consent")
+# Every change of any member has all of them read, so no more of them is read than this.
+READ = (
+    *(field.name for field in Member._meta.concrete_fields),
+    "cluster__name",
+    *(f"extension__proposed_revision__{name}" for name in ("decision", "review_digest", "failure")),
+    *(f"extension__{name}" for name in ("generation", "observed_generation", "planned_generation", "service_account")),
+    *(f"extension__{name}" for name in ("state", "reason", "reason_since", "message", "conditions")),
+    *(f"extension__{name}" for name in ("applied_revision", "pinned_revision", "held_by_pin", "maintenance_windows")),
+)
+
+
+def take_turn(user: User, extension_set: ExtensionSet, waves: Mapping[int, int | None]) -> Turn:
+    """`waves` has the wave of each selected cluster, by its id. It may raise the set's generation, in memory."""
+    rows = extension_set.members.select_related("cluster", "extension__proposed_revision")
+    members, now = list(rows.only(*READ).order_by("cluster__name")), timezone.now()
+    before = [[getattr(member, name) for name in WRITTEN] for member in members]
+    theirs = ServiceAccount.objects.usable_by(user).filter(extensions__membership__extension_set=extension_set)
+    usable = set(theirs.values_list("pk", flat=True))
+    for member in members:
+        member.wave = waves.get(member.cluster_id)
+        if member.wave and member.extension and member.extension.service_account_id not in usable:
+            member.refusal = member.refusal or "The set's author may no longer use its service account."
+        _update(member, extension_set, now)
+    selected = [member for member in members if member.wave]
+    turn = _turn(extension_set, selected, now)
+    released = [member for member in selected if member.cluster.name in turn.release]
+    if released and not any(member.state == MemberState.PROGRESSING for member in selected):
+        message = f"Wave {turn.wave} of generation {extension_set.generation} goes on, with {clusters(len(released))}."
+        record(extension_set.subject, "Released", message, **audience_of(extension_set))
+    for member in released:
+        member.is_released, member.state, member.message = True, MemberState.PROGRESSING, ""
+    changed = (each for each, was in zip(members, before, strict=True) if was != [getattr(each, it) for it in WRITTEN])
+    for member in changed:
+        Member.objects.filter(pk=member.pk).update(**{name: getattr(member, name) for name in WRITTEN})
+    if released:
+        wake(Extension.objects.filter(pk__in=[member.extension_id for member in released]))
+    if extension_set.skip_unreachable and any(member.state == MemberState.UNREACHABLE for member in selected):
+        return turn._replace(again_at=min(filter(None, [turn.again_at, now + SILENT_FOR / 3])))
+    return turn
+
+
+def announce(extension_set: ExtensionSet, turn: Turn) -> None:
+    if turn.reason not in UNREMARKABLE and (turn.reason, turn.wave) != (extension_set.reason, extension_set.wave):
+        is_bad = turn.reason.state != SetState.READY or turn.reason == SetReason.INCOMPLETE
+        message = f"Generation {extension_set.generation}: {turn.message}"
+        record(extension_set.subject, f"Rollout{turn.reason}", message, warning=is_bad, **audience_of(extension_set))
+
+
+def _turn(extension_set: ExtensionSet, members: list[Member], now: datetime) -> Turn:
+    if extension_set.rolled_back_by:
+        return Turn(SetReason.ROLLED_BACK, f"{extension_set.rolled_back_by} rolled it back.")
+    standings = [
+        Standing(each.cluster.name, cast(int, each.wave), MemberState(each.state), each.is_released, each.ready_at)
+        for each in members
+    ]
+    turn = next_turn(extension_set.strategy, standings, now)
+    waiting = [member for member in members if member.state == MemberState.NEEDS_APPROVAL]
+    is_planned = all(member.state != MemberState.PLANNING for member in members)
+    if is_planned:
+        _show(extension_set, {_proposal(member).review_digest for member in waiting})
+    if extension_set.paused_by:
+        return Turn(SetReason.PAUSED, f"{extension_set.paused_by} paused it. {turn.message}", turn.wave)
+    may_be_promoted = turn.reason == SetReason.AWAITING_PROMOTION and all(each.wave != turn.wave for each in waiting)
+    if turn.reason.state == SetState.HALTED or (may_be_promoted and is_planned):
+        return turn
+    if not is_planned and (waiting or may_be_promoted):  # a person is asked once, for all of it
+        return turn._replace(reason=SetReason.PLANNING, message="Some of its clusters are still being planned.")
+    if waiting:
+        message = f"It waits for approval on {clusters(len(waiting))}."
+        return turn._replace(reason=SetReason.AWAITING_APPROVAL, message=message)
+    return turn
+
+
+def _show(extension_set: ExtensionSet, digests: set[str]) -> None:
+    """An approval names a generation, so what nobody could have seen of it makes a new one."""
+    if not digests.issubset(extension_set.shown):
+        extension_set.generation += bool(extension_set.shown)
+        extension_set.shown = sorted(digests)
+
+
+def _update(member: Member, extension_set: ExtensionSet, now: datetime) -> None:
+    member.state, member.message = _standing(member, extension_set, now)
+    if member.state == MemberState.NEEDS_APPROVAL and member.consent:
+        _honour_consent(member, extension_set)
+    if member.state == MemberState.READY:
+        member.ready_at, member.is_released = member.ready_at or now, True  # it has nothing to hold back
+    elif member.state == MemberState.SKIPPED:
+        member.ready_at, member.is_released = None, False
+    elif member.state in (MemberState.FAILED, MemberState.PROGRESSING):
+        member.ready_at = None
+
+
+def _standing(member: Member, extension_set: ExtensionSet, now: datetime) -> tuple[MemberState, str]:
+    extension = member.extension
+    if not member.wave:
+        return MemberState.UNMATCHED, "The set no longer selects this cluster, and changes nothing on it."
+    if member.refusal:
+        return MemberState.BLOCKED, member.refusal
+    if not extension or extension.observed_generation != extension.generation:
+        return MemberState.PLANNING, ""
+    state = _state_of(extension)
+    if extension.held_by_pin and not member.is_pinned:
+        is_verdict = extension.held_by_pin == HeldByPin.DECLARATION  # somebody went back from this very change
+        return MemberState.FAILED if is_verdict else MemberState.BLOCKED, pin_hold(extension)
+    if member.is_pinned and state == MemberState.READY:
+        return MemberState.ROLLED_BACK, ""
+    if state == MemberState.UNREACHABLE and _is_skipped(member, extension, extension_set, now):
+        return MemberState.SKIPPED, extension.message
+    if state == MemberState.WAITING:
+        return (MemberState.PROGRESSING, "") if member.is_released else _waiting(extension, extension_set, now)
+    return state, extension.message or extension.failure
+
+
+def _is_skipped(member: Member, extension: Extension, extension_set: ExtensionSet, now: datetime) -> bool:
+    """A silence that began after the cluster took the change may be the change's doing."""
+    has_taken_it = member.is_released and extension.applied_revision_id != member.former_revision_id
+    is_innocent = extension_set.has_ended or not has_taken_it
+    return extension_set.skip_unreachable and is_innocent and now - extension.reason_since >= SILENT_FOR
+
+
+def _waiting(extension: Extension, extension_set: ExtensionSet, now: datetime) -> tuple[MemberState, str]:
+    """To its members, a newer version that the set has found is a declared change. So the set minds their windows."""
+    is_automatic_upgrade = extension_set.is_automatic and extension.applied_revision_id
+    if is_automatic_upgrade and (opening := next_opening(extension.maintenance_windows, now)) > now:
+        return MemberState.HELD, f"It waits for the maintenance window at {opening:%Y-%m-%d %H:%M} UTC."
+    return MemberState.WAITING, extension.message
+
+
+def _state_of(extension: Extension) -> MemberState:
+    reason = Reason(extension.reason)
+    if extension.failure:
+        return MemberState.FAILED
+    if reason in SILENT:
+        return MemberState.UNREACHABLE
+    if reason == Reason.AWAITING_TURN:
+        return MemberState.WAITING
+    if reason == Reason.AWAITING_APPROVAL:
+        is_pending = extension.proposed_revision and extension.proposed_revision.decision == Decision.PENDING
+        return MemberState.NEEDS_APPROVAL if is_pending else MemberState.PLANNING
+    if reason in (Reason.QUEUED, Reason.SOURCE_PENDING):
+        return MemberState.PLANNING
+    if reason == Reason.HEALTHY:  # which it also is between two hops of an upgrade
+        is_there = any((each["type"], each["status"]) == ("Ready", "True") for each in extension.conditions)
+        return MemberState.READY if is_there else MemberState.PROGRESSING
+    if Trait.DRIFT in reason.facts.traits:  # what others do to it says nothing of the change
+        return MemberState.READY
+    if reason in (Reason.REVISION_REJECTED, Reason.INTERNAL_ERROR, Reason.SOURCE_UNAVAILABLE):
+        return MemberState.BLOCKED
+    return BY_STATE.get(extension.state, MemberState.HELD)
+
+
+def _honour_consent(member: Member, extension_set: ExtensionSet) -> None:
+    """It had no plan when its set was approved. That approval holds for one plan, if it is as those that were shown."""
+    consent, member.consent = member.consent, []
+    if member.consent_by and not Actor(member.consent_by).refusal() and _proposal(member).review_digest in consent:
+        with suppress(*REFUSALS), transaction.atomic():
+            revision = Revision.objects.get(pk=_proposal(member).pk)
+            note = f"It was approved with the set {extension_set}."
+            approve_revision(member.consent_by, revision, note=note, digest=_proposal(member).review_digest)
+            member.state, member.message = MemberState.PLANNING, ""
+
+
+def _proposal(member: Member) -> Revision:
+    return cast(Revision, cast(Extension, member.extension).proposed_revision)
