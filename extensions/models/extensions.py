@@ -245,7 +245,8 @@ class Extension(Record, Leasable):
     @property
     def failure(self) -> str:
         """Why what the declaration gives has failed, whether or not it was rolled back. Empty where it has not."""
-        return self.proposed_revision.failure if self.is_planned and self.proposed_revision else ""
+        is_current = self.is_planned or not self.scrutiny  # which any change but that of a setting fills
+        return self.proposed_revision.failure if is_current and self.proposed_revision else ""
 
     @property
     def given_up(self) -> Revision | None:

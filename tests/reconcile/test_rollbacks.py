@@ -59,13 +59,16 @@ def test_a_workload_that_gives_up_goes_back_once_and_a_mended_declaration_goes_o
 
     operator.kube.delete("v1", "ConfigMap", "settings", operator.namespace)
     operator.change(rollback_on_failure=False, progress_deadline_minutes=20)
+    assert operator.extension.failure
     assert operator.run_pass().reason == "RolledBack"
     assert operator.live(config_map())
     assert (operator.extension.revisions.count(), len(operator.events("RolloutFailed"))) == (3, 1)
     preview = preview_extension(operator.administrator, operator.cluster, operator.name, back.declaration())
     assert "has failed as revision 2" in preview["notes"][0]
 
-    mended = operator.declare(files=plain_files(workload(image="example.com/widgets:3"), *role())).reach("Healthy")
+    operator.declare(files=plain_files(workload(image="example.com/widgets:3"), *role()))
+    assert not operator.extension.failure
+    mended = operator.reach("Healthy")
     assert (image(operator), mended.failure) == ("example.com/widgets:3", "")
 
 
