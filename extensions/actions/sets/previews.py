@@ -25,7 +25,7 @@ Preview = dict[str, Any]
 def preview_set(user: User, extension_set: ExtensionSet) -> list[Preview]:
     """Each has `clusters`, and either a `preview` or a `remark`. Clusters on which nothing changes are left out."""
     user = SetActor(copy(user), extension_set, actor_of(user).is_read_only).principal()
-    members = list(extension_set.members.select_related("cluster")) if extension_set.pk else []
+    members = list(Member.objects.visible_to(user).filter(extension_set=extension_set.pk or 0).select_related("cluster"))
     targets = targets_of(user, extension_set, members)
     resolved = dict(extension_set.resolved)
     remarks: dict[str, list[str]] = defaultdict(list)
@@ -44,13 +44,8 @@ def preview_set(user: User, extension_set: ExtensionSet) -> list[Preview]:
         except REFUSALS as error:
             remarks[f"It would be blocked: {refusal_in_words(error)}"].append(target.member.cluster.name)
     fate = "is uninstalled" if extension_set.on_unmatched == Unmatched.UNINSTALL else "stays as it is"
-    for member in (
-        Member.objects.visible_to(user)
-        .filter(pk__in=[each.pk for each in members])
-        .exclude(wave=None)
-        .select_related("cluster")
-    ):
-        if member.extension_id and not extension_set.selects(member.cluster):
+    for member in members:
+        if member.wave and member.extension_id and not extension_set.selects(member.cluster):
             remarks[f"It is no longer selected, and its extension {fate}."].append(member.cluster.name)
     planned = [_planned(user, candidates) for candidates in alike.values()]
     return planned + [{"clusters": names, "preview": None, "remark": remark} for remark, names in remarks.items()]

@@ -7,6 +7,7 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from django.contrib.auth.models import User
+from django.db.models import Q
 from django.utils import timezone
 
 from extensions.actions.sets.declarations import declaration_on
@@ -38,14 +39,15 @@ class Target(NamedTuple):
 
 
 def targets_of(user: User, extension_set: ExtensionSet, members: Iterable[Member]) -> list[Target]:
-    """In the order of the rollout, each with its wave. A cluster that the author cannot see is never selected."""
+    """In the order of the rollout, each with its wave. No cluster joins that the author cannot see."""
     known, secrets, strategy = (
         {each.cluster_id: each for each in members},
         extension_set.secrets,
         extension_set.strategy,
     )
     targets = []
-    for cluster in filter(extension_set.selects, Cluster.objects.visible_to(user)):
+    joined = Q(pk__in=[each.cluster_id for each in known.values() if each.extension_id])
+    for cluster in filter(extension_set.selects, Cluster.objects.filter(joined | Q(pk__in=Cluster.objects.visible_to(user)))):
         member = known.get(cluster.pk) or Member(extension_set=extension_set, cluster=cluster)
         member.wave = strategy.wave_of(cluster.labels)
         targets.append(Target(member, declaration_on(extension_set, secrets, cluster.labels)))
