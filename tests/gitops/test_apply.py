@@ -36,6 +36,17 @@ def test_a_second_run_changes_nothing_and_records_nothing(leastwise, administrat
     assert Sink.objects.get().address()[0] == SINK_URL
 
 
+def test_a_cycle_is_judged_by_the_whole_input_in_a_dry_run_too(leastwise, administrator, member):
+    def pair(first, second):
+        source = Extension.objects.get(name="widgets").source
+        return text(extension("a", source=source, depends_on=first), extension("b", source=source, depends_on=second))
+
+    assert "a -> b -> a" in leastwise(administrator, *STDIN, "--dry-run", stdin=pair(["b"], ["a"]), status=1).stderr
+    leastwise(administrator, *STDIN, stdin=pair([], ["a"]))
+    leastwise(administrator, "diff", "-f", "-", stdin=pair(["b"], []), status=3)
+    leastwise(administrator, *STDIN, stdin=pair(["b"], []))
+
+
 def test_an_update_names_its_fields_and_what_is_left_out_returns_to_its_default(leastwise, administrator, member):
     credential = Cluster.objects.get().sealed_credential
     result = leastwise(administrator, *STDIN, stdin=text(document("Cluster", "lab")))

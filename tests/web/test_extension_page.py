@@ -6,6 +6,7 @@ from extensions.actions.pausing import pause_extension
 from extensions.models import Extension
 from extensions.web.status.flow import steps_of
 from tests.api.support import Api
+from tests.support.bundles import config_map
 
 
 def current_step(extension):
@@ -82,3 +83,13 @@ def test_whoever_gets_the_config_over_rest_sees_it_on_the_pages(signed_in, opera
     assert Api.of(user).get(route)["config"] == {"commonLabels": {"tier": "platinum"}}
     for url in (f"/{route}settings/", f"/admin/extensions/extension/{number}/change/"):
         assertContains(signed_in(user).get(url), "platinum")
+
+
+def test_a_rollback_after_a_failure_gives_its_cause_and_offers_another_try(signed_in, owner, operator):
+    operator.ship(config_map()).offer(config_map() | {"data": {"not a key": ""}}, rollback_on_failure=True)
+    operator.reach("RolledBack")
+    client, url = signed_in(owner), f"/clusters/lab/extensions/{operator.name}/"
+    assertContains(client.get(url), "Try revision 2 again")
+    assertContains(client.get(f"{url}revisions/"), "Failed: ConfigMap")
+    client.post(f"{url}reconcile/?retry")
+    assert not operator.extension.failure

@@ -11,6 +11,7 @@ from django.db import transaction
 from django.http import Http404
 
 from extensions.actions.access import actor_of, administers
+from extensions.actions.candidates import Needs, declared_together
 from extensions.actions.errors import ConflictError, placed
 from extensions.actions.gitops.documents import Declaration, Outcome, without
 from extensions.actions.gitops.flux.companions import Companions
@@ -42,8 +43,14 @@ def apply_documents(
     if actor_of(user).is_read_only and not dry_run:
         raise PermissionDenied("This token is read-only.")
     run = _Run(user, cluster, dry_run, kinds)
+    declarations = run.read(documents)
+    with declared_together(_needs(declarations, cluster)):
+        return _apply_all(run, declarations, plans)
+
+
+def _apply_all(run: "_Run", declarations: list[Declaration], plans: bool) -> list[Result]:
     with transaction.atomic():
-        for declared in run.read(documents):
+        for declared in declarations:
             run.apply(declared)
         run.raise_problems()
         # A plan asks the cluster, and may ask for a pull, so it waits for the rollback wherever it can.
@@ -52,7 +59,7 @@ def apply_documents(
             run.add_plans()
         # A dry run only works out each extension. The records that extensions refer to refer to each other too, so
         # nothing but their own actions, each seeing the last one's rows, can tell whether all of them would pass.
-        transaction.set_rollback(dry_run)
+        transaction.set_rollback(run.dry_run)
     if plans and not needs_the_changes:
         run.add_plans()
     return [result for _, result in run.done]
@@ -158,6 +165,15 @@ class _Run:
         for problem in problems:
             if problem not in self._problems[place]:
                 self._problems[place].append(problem)
+
+
+def _needs(declarations: list[Declaration], cluster: str) -> list[Needs]:
+    """A translated manifest that has no word for `depends_on` keeps what is stored."""
+    return [
+        Needs(each.metadata.get("cluster", cluster), each.name, each.spec["depends_on"])
+        for each in declarations
+        if each.kind == "Extension" and (not isinstance(each, Translated) or "depends_on" in each.declares)
+    ]
 
 
 def _turn(declared: Declaration) -> tuple[int, bool, bool]:

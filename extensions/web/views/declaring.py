@@ -19,6 +19,7 @@ from extensions.actions.charts import outlook_of
 from extensions.actions.edits import Snapshot
 from extensions.actions.extensions import declare_extension, request_pass
 from extensions.actions.previews import preview_of
+from extensions.actions.retries import retry_rollout
 from extensions.models import CatalogPackage, ChartRepository, Cluster, Extension, ServiceAccount, TargetNamespace
 from extensions.planning.grants import paste_command
 from extensions.planning.holds import held_back
@@ -116,6 +117,8 @@ def edit(request: Request, cluster: str, name: str) -> HttpResponse:
 @require_POST
 def reconcile(request: Request, cluster: str, name: str) -> HttpResponse:
     extension = find_extension(request, cluster, name)
+    if "retry" in request.GET and extension.failure:  # a second click finds none
+        retry_rollout(request.user, extension)
     request_pass(request.user, extension, render="render" in request.GET)
     return done(request, f"{extension} is queued for a pass.", extension_url(extension))
 
