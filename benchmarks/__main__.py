@@ -15,6 +15,7 @@ from benchmarks.report import HEADING, Options, show
 MEASURES = {
     "peers": True,
     "scale": True,
+    "rollouts": True,
     "pages": True,
     "catalog": True,
     "render": True,

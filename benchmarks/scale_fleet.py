@@ -55,7 +55,7 @@ class Fleet:
         """The seconds from the first PUT until all are Ready. The grants are in place beforehand."""
         teams = list(itertools.islice(self._teams, size // len(TOOLS)))
         _for_each(self._prepare, teams)
-        self.await_rest()
+        self.site.await_rest()
         new = [Member(team, tool) for team in teams for tool in TOOLS]
         began = time.monotonic()
         _for_each(self._declare, new)
@@ -82,16 +82,6 @@ class Fleet:
     def call_off_passes(self) -> None:
         """Those that a change of the cluster's settings sets off are no part of any measure."""
         self.site.ask("UPDATE extensions_extension SET due_at = now() + interval '1 hour', sent_at = NULL")
-
-    def await_rest(self) -> None:
-        """Until the passes that are due have run. Surveys that wait are put off: they would take minutes."""
-        self.site.await_none("extensions_extension WHERE due_at <= now() OR lease IS NOT NULL")
-        self.site.await_none(
-            "extensions_serviceaccount WHERE id NOT IN (SELECT account_id FROM extensions_accountreview)"
-        )
-        self.site.ask("UPDATE extensions_accountreview SET due_at = now() + interval '1 hour', sent_at = NULL")
-        self.site.await_none("extensions_accountreview WHERE leased_until IS NOT NULL")
-        self.site.await_none("extensions_delivery WHERE state = 'Pending'")
 
     def _prepare(self, team: str) -> None:
         self.site.api.call("POST", f"{CLUSTER}namespaces/", {"name": team})

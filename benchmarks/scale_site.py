@@ -36,7 +36,8 @@ class Site:
         self.api, self.kube = product.client, sandbox.admin
         self.login = {"LEASTWISE_SERVER": product.url, "LEASTWISE_TOKEN": product.token}
         self._root, self._audit_log, self._database = product.process.pid, sandbox.audit_log, database
-        cluster = self.api.call("POST", "clusters/", {"name": "lab", "kubeconfig": sandbox.create_identity()})
+        self.kubeconfig = sandbox.create_identity()
+        cluster = self.api.call("POST", "clusters/", {"name": "lab", "kubeconfig": self.kubeconfig})
         self.identity, self.default_budget = cluster["identity"], cluster["watch_budget"]
 
     def ask(self, query: str, *parameters: Any) -> Any:
@@ -46,6 +47,14 @@ class Site:
 
     def await_none(self, rows: str) -> None:
         until(lambda: not self.ask(f"SELECT EXISTS (SELECT FROM {rows})"), f"no {rows}", PATIENCE_SECONDS, pause=0.25)
+
+    def await_rest(self) -> None:
+        """Until the passes that are due have run. Surveys that wait are put off: they would take minutes."""
+        self.await_none("extensions_extension WHERE due_at <= now() OR lease IS NOT NULL")
+        self.await_none("extensions_serviceaccount WHERE id NOT IN (SELECT account_id FROM extensions_accountreview)")
+        self.ask("UPDATE extensions_accountreview SET due_at = now() + interval '1 hour', sent_at = NULL")
+        self.await_none("extensions_accountreview WHERE leased_until IS NOT NULL")
+        self.await_none("extensions_delivery WHERE state = 'Pending'")
 
     def cpu_seconds(self) -> Counter[str]:
         """By role, with the processes that have ended."""

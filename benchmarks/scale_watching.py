@@ -79,7 +79,7 @@ def observe_by(fleet: Fleet, method: str) -> None:
     observed = "SELECT count(*) FROM extensions_observation WHERE method = %s"
     until(lambda: site.ask(observed, method) == KINDS * len(fleet.members), method, PATIENCE_SECONDS, pause=0.25)
     fleet.call_off_passes()
-    fleet.await_rest()
+    fleet.site.await_rest()
 
 
 def _steady(site: Site) -> None:

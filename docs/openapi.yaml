@@ -14,7 +14,7 @@ paths:
   /api/v1/apply/:
     post:
       operationId: apply
-      description: Create or update all that the documents declare, or nothing.
+      description: Create or update all that the documents declare, or nothing. A read-only token may make a dry run.
       summary: Create or update all that the documents declare, or nothing
       tags:
       - Declarations
@@ -39,6 +39,8 @@ paths:
           $ref: '#/components/responses/401'
         "403":
           $ref: '#/components/responses/403'
+        "404":
+          $ref: '#/components/responses/404'
         "406":
           $ref: '#/components/responses/406'
         "409":
@@ -1340,6 +1342,11 @@ paths:
         description: Number of results to return per page.
         schema:
           type: integer
+      - in: query
+        name: selector
+        schema:
+          type: string
+        description: Over their labels, as for `kubectl -l`.
       tags:
       - Clusters
       security:
@@ -1404,7 +1411,11 @@ paths:
                 $ref: '#/components/schemas/Cluster'
               example:
                 name: prod
+                labels:
+                  tier: main
                 server: https://prod.example.com:6443
+                proxy: ""
+                fingerprint: 7c1f0a52-3d0e-4b7a-9a44-5e2b8c6d1f90
                 in_cluster: false
                 identity: system:serviceaccount:leastwise:leastwise
                 credential_expires_at: '2026-03-05T09:30:00Z'
@@ -1803,6 +1814,9 @@ paths:
           - AccountReplaced
           - ApplyRejected
           - AwaitingApproval
+          - AwaitingDependencies
+          - AwaitingTurn
+          - AwaitingWindow
           - ClusterUnreachable
           - ClusterUnsuitable
           - Contested
@@ -1835,6 +1849,7 @@ paths:
           - Removing
           - RepairRefused
           - RevisionRejected
+          - RolledBack
           - RollingOut
           - RolloutStuck
           - SignatureUnverified
@@ -1891,12 +1906,16 @@ paths:
                   health:
                     ignore: []
                   approval: new-permissions
+                  depends_on: []
                   maintenance_windows: []
+                  hold_all_changes: false
                   progress_deadline_minutes: 10
+                  rollback_on_failure: false
                   uninstall: keep-data
                   name: widgets
                   cluster: prod
                   generation: 1
+                  in_set: false
                   status:
                     state: Ready
                     reason: Healthy
@@ -1911,6 +1930,7 @@ paths:
                       explanation: []
                     pinned_revision: null
                     paused_by: ""
+                    failure: ""
                     lock:
                       state: Unlocked
                       message: ""
@@ -1991,12 +2011,16 @@ paths:
                 health:
                   ignore: []
                 approval: new-permissions
+                depends_on: []
                 maintenance_windows: []
+                hold_all_changes: false
                 progress_deadline_minutes: 10
+                rollback_on_failure: false
                 uninstall: keep-data
                 name: widgets
                 cluster: prod
                 generation: 1
+                in_set: false
                 status:
                   state: Ready
                   reason: Healthy
@@ -2011,6 +2035,7 @@ paths:
                     explanation: []
                   pinned_revision: null
                   paused_by: ""
+                  failure: ""
                   lock:
                     state: Unlocked
                     message: ""
@@ -2118,12 +2143,16 @@ paths:
                 health:
                   ignore: []
                 approval: new-permissions
+                depends_on: []
                 maintenance_windows: []
+                hold_all_changes: false
                 progress_deadline_minutes: 10
+                rollback_on_failure: false
                 uninstall: keep-data
                 name: widgets
                 cluster: prod
                 generation: 1
+                in_set: false
                 status:
                   state: Ready
                   reason: Healthy
@@ -2138,6 +2167,7 @@ paths:
                     explanation: []
                   pinned_revision: null
                   paused_by: ""
+                  failure: ""
                   lock:
                     state: Unlocked
                     message: ""
@@ -2182,12 +2212,16 @@ paths:
                 health:
                   ignore: []
                 approval: new-permissions
+                depends_on: []
                 maintenance_windows: []
+                hold_all_changes: false
                 progress_deadline_minutes: 10
+                rollback_on_failure: false
                 uninstall: keep-data
                 name: widgets
                 cluster: prod
                 generation: 1
+                in_set: false
                 status:
                   state: Ready
                   reason: Healthy
@@ -2202,6 +2236,7 @@ paths:
                     explanation: []
                   pinned_revision: null
                   paused_by: ""
+                  failure: ""
                   lock:
                     state: Unlocked
                     message: ""
@@ -2314,12 +2349,16 @@ paths:
                 health:
                   ignore: []
                 approval: new-permissions
+                depends_on: []
                 maintenance_windows: []
+                hold_all_changes: false
                 progress_deadline_minutes: 10
+                rollback_on_failure: false
                 uninstall: keep-data
                 name: widgets
                 cluster: prod
                 generation: 1
+                in_set: false
                 status:
                   state: Ready
                   reason: Healthy
@@ -2334,6 +2373,7 @@ paths:
                     explanation: []
                   pinned_revision: null
                   paused_by: ""
+                  failure: ""
                   lock:
                     state: Unlocked
                     message: ""
@@ -2437,12 +2477,16 @@ paths:
                 health:
                   ignore: []
                 approval: new-permissions
+                depends_on: []
                 maintenance_windows: []
+                hold_all_changes: false
                 progress_deadline_minutes: 10
+                rollback_on_failure: false
                 uninstall: keep-data
                 name: widgets
                 cluster: prod
                 generation: 1
+                in_set: false
                 status:
                   state: Ready
                   reason: Healthy
@@ -2457,6 +2501,7 @@ paths:
                     explanation: []
                   pinned_revision: null
                   paused_by: ""
+                  failure: ""
                   lock:
                     state: Unlocked
                     message: ""
@@ -2755,12 +2800,16 @@ paths:
                 health:
                   ignore: []
                 approval: new-permissions
+                depends_on: []
                 maintenance_windows: []
+                hold_all_changes: false
                 progress_deadline_minutes: 10
+                rollback_on_failure: false
                 uninstall: keep-data
                 name: widgets
                 cluster: prod
                 generation: 1
+                in_set: false
                 status:
                   state: Ready
                   reason: Healthy
@@ -2775,6 +2824,7 @@ paths:
                     explanation: []
                   pinned_revision: null
                   paused_by: ""
+                  failure: ""
                   lock:
                     state: Unlocked
                     message: ""
@@ -3357,12 +3407,16 @@ paths:
                 health:
                   ignore: []
                 approval: new-permissions
+                depends_on: []
                 maintenance_windows: []
+                hold_all_changes: false
                 progress_deadline_minutes: 10
+                rollback_on_failure: false
                 uninstall: keep-data
                 name: widgets
                 cluster: prod
                 generation: 1
+                in_set: false
                 status:
                   state: Ready
                   reason: Healthy
@@ -3377,6 +3431,7 @@ paths:
                     explanation: []
                   pinned_revision: null
                   paused_by: ""
+                  failure: ""
                   lock:
                     state: Unlocked
                     message: ""
@@ -3570,6 +3625,12 @@ paths:
           default: false
         description: Render again, so that a chart sees the cluster's kinds and objects as they are now.
       - in: query
+        name: retry
+        schema:
+          type: boolean
+          default: false
+        description: Try a failed rollout again, also after a rollback. It is a 409 if none has failed.
+      - in: query
         name: retry_recreation
         schema:
           type: boolean
@@ -3607,12 +3668,16 @@ paths:
                 health:
                   ignore: []
                 approval: new-permissions
+                depends_on: []
                 maintenance_windows: []
+                hold_all_changes: false
                 progress_deadline_minutes: 10
+                rollback_on_failure: false
                 uninstall: keep-data
                 name: widgets
                 cluster: prod
                 generation: 1
+                in_set: false
                 status:
                   state: Ready
                   reason: Healthy
@@ -3627,6 +3692,7 @@ paths:
                     explanation: []
                   pinned_revision: null
                   paused_by: ""
+                  failure: ""
                   lock:
                     state: Unlocked
                     message: ""
@@ -3705,12 +3771,16 @@ paths:
                 health:
                   ignore: []
                 approval: new-permissions
+                depends_on: []
                 maintenance_windows: []
+                hold_all_changes: false
                 progress_deadline_minutes: 10
+                rollback_on_failure: false
                 uninstall: keep-data
                 name: widgets
                 cluster: prod
                 generation: 1
+                in_set: false
                 status:
                   state: Ready
                   reason: Healthy
@@ -3725,6 +3795,7 @@ paths:
                     explanation: []
                   pinned_revision: null
                   paused_by: ""
+                  failure: ""
                   lock:
                     state: Unlocked
                     message: ""
@@ -3854,12 +3925,16 @@ paths:
                 health:
                   ignore: []
                 approval: new-permissions
+                depends_on: []
                 maintenance_windows: []
+                hold_all_changes: false
                 progress_deadline_minutes: 10
+                rollback_on_failure: false
                 uninstall: keep-data
                 name: widgets
                 cluster: prod
                 generation: 1
+                in_set: false
                 status:
                   state: Ready
                   reason: Healthy
@@ -3874,6 +3949,7 @@ paths:
                     explanation: []
                   pinned_revision: null
                   paused_by: ""
+                  failure: ""
                   lock:
                     state: Unlocked
                     message: ""
@@ -3952,12 +4028,16 @@ paths:
                 health:
                   ignore: []
                 approval: new-permissions
+                depends_on: []
                 maintenance_windows: []
+                hold_all_changes: false
                 progress_deadline_minutes: 10
+                rollback_on_failure: false
                 uninstall: keep-data
                 name: widgets
                 cluster: prod
                 generation: 1
+                in_set: false
                 status:
                   state: Ready
                   reason: Healthy
@@ -3972,6 +4052,7 @@ paths:
                     explanation: []
                   pinned_revision: null
                   paused_by: ""
+                  failure: ""
                   lock:
                     state: Unlocked
                     message: ""
@@ -4523,12 +4604,16 @@ paths:
                 health:
                   ignore: []
                 approval: new-permissions
+                depends_on: []
                 maintenance_windows: []
+                hold_all_changes: false
                 progress_deadline_minutes: 10
+                rollback_on_failure: false
                 uninstall: keep-data
                 name: widgets
                 cluster: prod
                 generation: 1
+                in_set: false
                 status:
                   state: Ready
                   reason: Healthy
@@ -4543,6 +4628,7 @@ paths:
                     explanation: []
                   pinned_revision: null
                   paused_by: ""
+                  failure: ""
                   lock:
                     state: Unlocked
                     message: ""
@@ -5598,7 +5684,11 @@ paths:
                 $ref: '#/components/schemas/Cluster'
               example:
                 name: prod
+                labels:
+                  tier: main
                 server: https://prod.example.com:6443
+                proxy: ""
+                fingerprint: 7c1f0a52-3d0e-4b7a-9a44-5e2b8c6d1f90
                 in_cluster: false
                 identity: system:serviceaccount:leastwise:leastwise
                 credential_expires_at: '2026-03-05T09:30:00Z'
@@ -5656,7 +5746,11 @@ paths:
                 $ref: '#/components/schemas/Cluster'
               example:
                 name: prod
+                labels:
+                  tier: main
                 server: https://prod.example.com:6443
+                proxy: ""
+                fingerprint: 7c1f0a52-3d0e-4b7a-9a44-5e2b8c6d1f90
                 in_cluster: false
                 identity: system:serviceaccount:leastwise:leastwise
                 credential_expires_at: '2026-03-05T09:30:00Z'
@@ -5995,6 +6089,629 @@ paths:
           $ref: '#/components/responses/500'
         "503":
           $ref: '#/components/responses/503'
+  /api/v1/extension-sets/:
+    get:
+      operationId: extension_sets_list
+      description: Whoever sees one of a set's extensions sees its status. Only those whom it belongs to see its declaration.
+      summary: List extension sets
+      parameters:
+      - name: cursor
+        required: false
+        in: query
+        description: The pagination cursor value.
+        schema:
+          type: string
+      - name: limit
+        required: false
+        in: query
+        description: Number of results to return per page.
+        schema:
+          type: integer
+      tags:
+      - Sets
+      security:
+      - bearer: []
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedExtensionSetList'
+          description: OK
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "406":
+          $ref: '#/components/responses/406'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+  /api/v1/extension-sets/{name}/:
+    get:
+      operationId: extension_sets_read
+      description: Whoever sees one of a set's extensions sees its status. Only those whom it belongs to see its declaration.
+      summary: Read one extension set
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      tags:
+      - Sets
+      security:
+      - bearer: []
+      responses:
+        "200":
+          headers:
+            ETag:
+              schema:
+                type: string
+              description: The generation, in quotes.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ExtensionSet'
+          description: OK
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "404":
+          $ref: '#/components/responses/404'
+        "406":
+          $ref: '#/components/responses/406'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+    put:
+      operationId: extension_sets_put
+      description: |-
+        Create or replace a set. From then on, it acts with your access.
+
+        Whoever sees one of a set's extensions sees its status. Only those whom it belongs to see its declaration.
+      summary: Create or replace a set
+      parameters:
+      - in: header
+        name: If-Match
+        schema:
+          type: string
+        description: Act only if this is still the ETag.
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      tags:
+      - Sets
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/ExtensionSetRequest'
+          application/merge-patch+json:
+            schema:
+              $ref: '#/components/schemas/ExtensionSetRequest'
+        required: true
+      security:
+      - bearer: []
+      responses:
+        "200":
+          headers:
+            ETag:
+              schema:
+                type: string
+              description: The generation, in quotes.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ExtensionSet'
+          description: OK
+        "201":
+          headers:
+            ETag:
+              schema:
+                type: string
+              description: The generation, in quotes.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ExtensionSet'
+          description: Created
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "403":
+          $ref: '#/components/responses/403'
+        "404":
+          $ref: '#/components/responses/404'
+        "406":
+          $ref: '#/components/responses/406'
+        "409":
+          $ref: '#/components/responses/409'
+        "412":
+          $ref: '#/components/responses/412'
+        "413":
+          $ref: '#/components/responses/413'
+        "415":
+          $ref: '#/components/responses/415'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+    patch:
+      operationId: extension_sets_patch
+      description: |-
+        Apply a JSON merge patch. From then on, the set acts with your access.
+
+        Whoever sees one of a set's extensions sees its status. Only those whom it belongs to see its declaration.
+      summary: Change one extension set
+      parameters:
+      - in: header
+        name: If-Match
+        schema:
+          type: string
+        description: Act only if this is still the ETag.
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      tags:
+      - Sets
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/PatchedExtensionSetRequest'
+          application/merge-patch+json:
+            schema:
+              $ref: '#/components/schemas/PatchedExtensionSetRequest'
+      security:
+      - bearer: []
+      responses:
+        "200":
+          headers:
+            ETag:
+              schema:
+                type: string
+              description: The generation, in quotes.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ExtensionSet'
+          description: OK
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "403":
+          $ref: '#/components/responses/403'
+        "404":
+          $ref: '#/components/responses/404'
+        "406":
+          $ref: '#/components/responses/406'
+        "409":
+          $ref: '#/components/responses/409'
+        "412":
+          $ref: '#/components/responses/412'
+        "413":
+          $ref: '#/components/responses/413'
+        "415":
+          $ref: '#/components/responses/415'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+    delete:
+      operationId: extension_sets_delete
+      description: |-
+        Its extensions stay, each with what it runs, unless they are to be uninstalled.
+
+        Whoever sees one of a set's extensions sees its status. Only those whom it belongs to see its declaration.
+      summary: Delete one extension set
+      parameters:
+      - in: header
+        name: If-Match
+        schema:
+          type: string
+        description: Act only if this is still the ETag.
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      - in: query
+        name: uninstall
+        schema:
+          type: boolean
+          default: false
+        description: Uninstall its extensions, each by its own policy.
+      tags:
+      - Sets
+      security:
+      - bearer: []
+      responses:
+        "204":
+          description: No Content
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "403":
+          $ref: '#/components/responses/403'
+        "404":
+          $ref: '#/components/responses/404'
+        "406":
+          $ref: '#/components/responses/406'
+        "409":
+          $ref: '#/components/responses/409'
+        "412":
+          $ref: '#/components/responses/412'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+  /api/v1/extension-sets/{name}/approve/:
+    post:
+      operationId: extension_sets_approve
+      description: |-
+        Approve the gains that were shown for this generation, on every cluster where you may.
+
+        Whoever sees one of a set's extensions sees its status. Only those whom it belongs to see its declaration.
+      summary: Approve the gains that were shown for this generation, on every cluster where you may
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      tags:
+      - Sets
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/SetConsentRequest'
+          application/merge-patch+json:
+            schema:
+              $ref: '#/components/schemas/SetConsentRequest'
+        required: true
+      security:
+      - bearer: []
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ExtensionSet'
+          description: OK
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "403":
+          $ref: '#/components/responses/403'
+        "404":
+          $ref: '#/components/responses/404'
+        "406":
+          $ref: '#/components/responses/406'
+        "409":
+          $ref: '#/components/responses/409'
+        "412":
+          $ref: '#/components/responses/412'
+        "413":
+          $ref: '#/components/responses/413'
+        "415":
+          $ref: '#/components/responses/415'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+  /api/v1/extension-sets/{name}/members/:
+    get:
+      operationId: extension_sets_members_list
+      description: A set's clusters, as far as you may see its extension on each.
+      summary: List members
+      parameters:
+      - name: cursor
+        required: false
+        in: query
+        description: The pagination cursor value.
+        schema:
+          type: string
+      - name: limit
+        required: false
+        in: query
+        description: Number of results to return per page.
+        schema:
+          type: integer
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      tags:
+      - Sets
+      security:
+      - bearer: []
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedMemberList'
+          description: OK
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "404":
+          $ref: '#/components/responses/404'
+        "406":
+          $ref: '#/components/responses/406'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+  /api/v1/extension-sets/{name}/pause/:
+    post:
+      operationId: extension_sets_pause
+      description: |-
+        Let no further cluster begin. Repairs go on.
+
+        Whoever sees one of a set's extensions sees its status. Only those whom it belongs to see its declaration.
+      summary: Let no further cluster begin
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      tags:
+      - Sets
+      security:
+      - bearer: []
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ExtensionSet'
+          description: OK
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "403":
+          $ref: '#/components/responses/403'
+        "404":
+          $ref: '#/components/responses/404'
+        "406":
+          $ref: '#/components/responses/406'
+        "409":
+          $ref: '#/components/responses/409'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+  /api/v1/extension-sets/{name}/promote/:
+    post:
+      operationId: extension_sets_promote
+      description: |-
+        Let the wave that waits for a person begin.
+
+        Whoever sees one of a set's extensions sees its status. Only those whom it belongs to see its declaration.
+      summary: Let the wave that waits for a person begin
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      tags:
+      - Sets
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/PromotionRequest'
+          application/merge-patch+json:
+            schema:
+              $ref: '#/components/schemas/PromotionRequest'
+        required: true
+      security:
+      - bearer: []
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ExtensionSet'
+          description: OK
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "403":
+          $ref: '#/components/responses/403'
+        "404":
+          $ref: '#/components/responses/404'
+        "406":
+          $ref: '#/components/responses/406'
+        "409":
+          $ref: '#/components/responses/409'
+        "412":
+          $ref: '#/components/responses/412'
+        "413":
+          $ref: '#/components/responses/413'
+        "415":
+          $ref: '#/components/responses/415'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+  /api/v1/extension-sets/{name}/resume/:
+    post:
+      operationId: extension_sets_resume
+      description: |-
+        End a pause. With none, try again what was rolled back or has failed.
+
+        Whoever sees one of a set's extensions sees its status. Only those whom it belongs to see its declaration.
+      summary: End a pause
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      tags:
+      - Sets
+      security:
+      - bearer: []
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ExtensionSet'
+          description: OK
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "403":
+          $ref: '#/components/responses/403'
+        "404":
+          $ref: '#/components/responses/404'
+        "406":
+          $ref: '#/components/responses/406'
+        "409":
+          $ref: '#/components/responses/409'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+  /api/v1/extension-sets/{name}/review/:
+    get:
+      operationId: extension_sets_review
+      description: |-
+        What waits for approval, with the clusters that are alike together.
+
+        Whoever sees one of a set's extensions sees its status. Only those whom it belongs to see its declaration.
+      summary: What waits for approval, with the clusters that are alike together
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      tags:
+      - Sets
+      security:
+      - bearer: []
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/SetReviews'
+          description: OK
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "404":
+          $ref: '#/components/responses/404'
+        "406":
+          $ref: '#/components/responses/406'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+  /api/v1/extension-sets/{name}/rollback/:
+    post:
+      operationId: extension_sets_rollback
+      description: |-
+        Take every cluster that has changed back to what it ran before. Data is not rolled back.
+
+        Whoever sees one of a set's extensions sees its status. Only those whom it belongs to see its declaration.
+      summary: Take every cluster that has changed back to what it ran before
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      tags:
+      - Sets
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/SetRollbackRequest'
+          application/merge-patch+json:
+            schema:
+              $ref: '#/components/schemas/SetRollbackRequest'
+      security:
+      - bearer: []
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ExtensionSet'
+          description: OK
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "403":
+          $ref: '#/components/responses/403'
+        "404":
+          $ref: '#/components/responses/404'
+        "406":
+          $ref: '#/components/responses/406'
+        "409":
+          $ref: '#/components/responses/409'
+        "412":
+          $ref: '#/components/responses/412'
+        "413":
+          $ref: '#/components/responses/413'
+        "415":
+          $ref: '#/components/responses/415'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
   /api/v1/extensions/:
     get:
       operationId: extensions_list
@@ -6035,6 +6752,9 @@ paths:
           - AccountReplaced
           - ApplyRejected
           - AwaitingApproval
+          - AwaitingDependencies
+          - AwaitingTurn
+          - AwaitingWindow
           - ClusterUnreachable
           - ClusterUnsuitable
           - Contested
@@ -6067,6 +6787,7 @@ paths:
           - Removing
           - RepairRefused
           - RevisionRejected
+          - RolledBack
           - RollingOut
           - RolloutStuck
           - SignatureUnverified
@@ -6123,12 +6844,16 @@ paths:
                   health:
                     ignore: []
                   approval: new-permissions
+                  depends_on: []
                   maintenance_windows: []
+                  hold_all_changes: false
                   progress_deadline_minutes: 10
+                  rollback_on_failure: false
                   uninstall: keep-data
                   name: widgets
                   cluster: prod
                   generation: 1
+                  in_set: false
                   status:
                     state: Ready
                     reason: Healthy
@@ -6143,6 +6868,7 @@ paths:
                       explanation: []
                     pinned_revision: null
                     paused_by: ""
+                    failure: ""
                     lock:
                       state: Unlocked
                       message: ""
@@ -6313,6 +7039,470 @@ paths:
       responses:
         "204":
           description: No Content
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "403":
+          $ref: '#/components/responses/403'
+        "404":
+          $ref: '#/components/responses/404'
+        "406":
+          $ref: '#/components/responses/406'
+        "409":
+          $ref: '#/components/responses/409'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+  /api/v1/git-folders/:
+    get:
+      operationId: git_folders_list
+      description: List Git folders.
+      summary: List Git folders
+      parameters:
+      - name: cursor
+        required: false
+        in: query
+        description: The pagination cursor value.
+        schema:
+          type: string
+      - name: limit
+        required: false
+        in: query
+        description: Number of results to return per page.
+        schema:
+          type: integer
+      tags:
+      - Declarations
+      security:
+      - bearer: []
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedGitFolderList'
+          description: OK
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "406":
+          $ref: '#/components/responses/406'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+    post:
+      operationId: git_folders_create
+      description: Add one Git folder.
+      summary: Add one Git folder
+      tags:
+      - Declarations
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/NewGitFolderRequest'
+          application/merge-patch+json:
+            schema:
+              $ref: '#/components/schemas/NewGitFolderRequest'
+        required: true
+      security:
+      - bearer: []
+      responses:
+        "201":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/GitFolder'
+          description: Created
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "403":
+          $ref: '#/components/responses/403'
+        "406":
+          $ref: '#/components/responses/406'
+        "409":
+          $ref: '#/components/responses/409'
+        "413":
+          $ref: '#/components/responses/413'
+        "415":
+          $ref: '#/components/responses/415'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+  /api/v1/git-folders/{name}/:
+    get:
+      operationId: git_folders_read
+      description: Read one Git folder.
+      summary: Read one Git folder
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      tags:
+      - Declarations
+      security:
+      - bearer: []
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/GitFolder'
+          description: OK
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "404":
+          $ref: '#/components/responses/404'
+        "406":
+          $ref: '#/components/responses/406'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+    patch:
+      operationId: git_folders_patch
+      description: Change one Git folder.
+      summary: Change one Git folder
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      tags:
+      - Declarations
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/PatchedGitFolderChangeRequest'
+          application/merge-patch+json:
+            schema:
+              $ref: '#/components/schemas/PatchedGitFolderChangeRequest'
+      security:
+      - bearer: []
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/GitFolder'
+          description: OK
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "403":
+          $ref: '#/components/responses/403'
+        "404":
+          $ref: '#/components/responses/404'
+        "406":
+          $ref: '#/components/responses/406'
+        "409":
+          $ref: '#/components/responses/409'
+        "413":
+          $ref: '#/components/responses/413'
+        "415":
+          $ref: '#/components/responses/415'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+    delete:
+      operationId: git_folders_delete
+      description: What it has declared stays.
+      summary: Delete one Git folder
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      tags:
+      - Declarations
+      security:
+      - bearer: []
+      responses:
+        "204":
+          description: No Content
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "403":
+          $ref: '#/components/responses/403'
+        "404":
+          $ref: '#/components/responses/404'
+        "406":
+          $ref: '#/components/responses/406'
+        "409":
+          $ref: '#/components/responses/409'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+  /api/v1/git-folders/{name}/pause/:
+    post:
+      operationId: git_folders_pause
+      description: Stop following it, so that a change by hand stays.
+      summary: Stop following it, so that a change by hand stays
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      tags:
+      - Declarations
+      security:
+      - bearer: []
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/GitFolder'
+          description: OK
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "403":
+          $ref: '#/components/responses/403'
+        "404":
+          $ref: '#/components/responses/404'
+        "406":
+          $ref: '#/components/responses/406'
+        "409":
+          $ref: '#/components/responses/409'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+  /api/v1/git-folders/{name}/prune/:
+    post:
+      operationId: git_folders_prune
+      description: Confirm a pruning that waits for a person.
+      summary: Confirm a pruning that waits for a person
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      tags:
+      - Declarations
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/PruningConsentRequest'
+          application/merge-patch+json:
+            schema:
+              $ref: '#/components/schemas/PruningConsentRequest'
+        required: true
+      security:
+      - bearer: []
+      responses:
+        "202":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/GitFolder'
+          description: Accepted
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "403":
+          $ref: '#/components/responses/403'
+        "404":
+          $ref: '#/components/responses/404'
+        "406":
+          $ref: '#/components/responses/406'
+        "409":
+          $ref: '#/components/responses/409'
+        "412":
+          $ref: '#/components/responses/412'
+        "413":
+          $ref: '#/components/responses/413'
+        "415":
+          $ref: '#/components/responses/415'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+  /api/v1/git-folders/{name}/records/:
+    get:
+      operationId: git_folders_records_list
+      description: List declared records.
+      summary: List declared records
+      parameters:
+      - name: cursor
+        required: false
+        in: query
+        description: The pagination cursor value.
+        schema:
+          type: string
+      - name: limit
+        required: false
+        in: query
+        description: Number of results to return per page.
+        schema:
+          type: integer
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      tags:
+      - Declarations
+      security:
+      - bearer: []
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedGitRecordList'
+          description: OK
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "404":
+          $ref: '#/components/responses/404'
+        "406":
+          $ref: '#/components/responses/406'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+  /api/v1/git-folders/{name}/refresh/:
+    post:
+      operationId: git_folders_refresh
+      description: Ask for it to be read and applied now.
+      summary: Ask for it to be read and applied now
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      tags:
+      - Declarations
+      security:
+      - bearer: []
+      responses:
+        "202":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/GitFolder'
+          description: Accepted
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "403":
+          $ref: '#/components/responses/403'
+        "404":
+          $ref: '#/components/responses/404'
+        "406":
+          $ref: '#/components/responses/406'
+        "409":
+          $ref: '#/components/responses/409'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+  /api/v1/git-folders/{name}/resume/:
+    post:
+      operationId: git_folders_resume
+      description: End a pause.
+      summary: End a pause
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      tags:
+      - Declarations
+      security:
+      - bearer: []
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/GitFolder'
+          description: OK
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "403":
+          $ref: '#/components/responses/403'
+        "404":
+          $ref: '#/components/responses/404'
+        "406":
+          $ref: '#/components/responses/406'
+        "409":
+          $ref: '#/components/responses/409'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
+  /api/v1/git-folders/{name}/webhook/:
+    post:
+      operationId: git_folders_webhook
+      description: Take a Git host's word that there was a push. It needs no token, but a signature by the webhook secret.
+      summary: Take a Git host's word that there was a push
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      tags:
+      - Declarations
+      responses:
+        "202":
+          description: Accepted
         "400":
           $ref: '#/components/responses/400'
         "401":
@@ -7968,9 +9158,15 @@ components:
           type: array
           items:
             $ref: '#/components/schemas/ApplyResult'
+        pruned:
+          type: array
+          items:
+            type: string
+          description: What the Git folder that was named would remove, or ask to.
       required:
       - dry_run
       - results
+      - pruned
     ApplyResult:
       type: object
       properties:
@@ -8012,6 +9208,12 @@ components:
           allOf:
           - $ref: '#/components/schemas/Preview'
           nullable: true
+          description: Of an extension.
+        previews:
+          type: array
+          items:
+            $ref: '#/components/schemas/ClustersPreview'
+          description: Of a set, for the clusters on which it would change.
       required:
       - source
       - kind
@@ -8021,6 +9223,7 @@ components:
       - warnings
       - held_back
       - preview
+      - previews
     Approval:
       type: object
       properties:
@@ -8034,6 +9237,10 @@ components:
           minimum: 0
         digest:
           type: string
+          maxLength: 71
+        review_digest:
+          type: string
+          description: Of its inputs and its gains, as `diff` shows it beforehand.
           maxLength: 71
         bundle_digest:
           type: string
@@ -8204,11 +9411,15 @@ components:
           type: string
           format: date-time
           nullable: true
+        failure:
+          type: string
+          description: Why its rollout failed, if it did.
       required:
       - cluster
       - extension
       - number
       - digest
+      - review_digest
       - bundle_digest
       - package
       - version
@@ -8234,6 +9445,7 @@ components:
       - decided_at
       - note
       - installed_at
+      - failure
     Approved:
       type: object
       properties:
@@ -8746,8 +9958,16 @@ components:
         name:
           type: string
           maxLength: 63
+        labels:
+          type: object
+          additionalProperties:
+            type: string
+          description: What selectors choose it by.
         server:
           type: string
+        proxy:
+          type: string
+          description: The kubeconfig's `proxy-url`, without its login.
         in_cluster:
           type: boolean
         identity:
@@ -8755,6 +9975,10 @@ components:
           description: Who the API server takes Leastwise to be.
         kubernetes_version:
           type: string
+        fingerprint:
+          type: string
+          readOnly: true
+          description: What it is recognised by, if it says.
         credential_expires_at:
           type: string
           format: date-time
@@ -8799,10 +10023,13 @@ components:
           readOnly: true
       required:
       - name
+      - labels
       - server
+      - proxy
       - in_cluster
       - identity
       - kubernetes_version
+      - fingerprint
       - credential_expires_at
       - credential_renews_at
       - credential_warning
@@ -8811,6 +10038,25 @@ components:
       - watch_budget
       - event_problems
       - created_at
+    ClustersPreview:
+      type: object
+      properties:
+        clusters:
+          type: array
+          items:
+            type: string
+          description: They are alike, and one of them was planned.
+        preview:
+          allOf:
+          - $ref: '#/components/schemas/Preview'
+          nullable: true
+        remark:
+          type: string
+          description: What happens there, where there is no preview.
+      required:
+      - clusters
+      - preview
+      - remark
     ConsentRequest:
       type: object
       properties:
@@ -8819,7 +10065,7 @@ components:
         digest:
           type: string
           minLength: 1
-          description: Approve only if the revision has this digest.
+          description: Approve only if the revision has this `digest` or `review_digest`.
       additionalProperties: false
     Coverage:
       type: object
@@ -9067,6 +10313,10 @@ components:
           type: boolean
           default: false
           description: In a dry run, plan each extension that would change.
+        git_folder:
+          type: string
+          minLength: 1
+          description: In a dry run, check them as this folder's content.
       required:
       - documents
       additionalProperties: false
@@ -9332,6 +10582,7 @@ components:
       - name
       - cluster
       - generation
+      - in_set
       - status
       - namespace
       - service_account
@@ -9347,8 +10598,11 @@ components:
       - drift
       - health
       - approval
+      - depends_on
       - maintenance_windows
+      - hold_all_changes
       - progress_deadline_minutes
+      - rollback_on_failure
       - uninstall
       additionalProperties: false
       properties:
@@ -9361,6 +10615,10 @@ components:
         generation:
           type: integer
           readOnly: true
+        in_set:
+          type: boolean
+          readOnly: true
+          description: Whether the extension set of its name declares it.
         status:
           allOf:
           - $ref: '#/components/schemas/Status'
@@ -9681,6 +10939,15 @@ components:
           - new-permissions
           - always
           default: new-permissions
+        depends_on:
+          type: array
+          items:
+            type: string
+            minLength: 1
+            maxLength: 63
+          maxItems: 50
+          default: []
+          description: Extensions on its cluster. A change waits until they are Ready, and they outlive this one.
         maintenance_windows:
           type: array
           items:
@@ -9718,11 +10985,19 @@ components:
           maxItems: 20
           default: []
           description: When an automatic upgrade may begin. With none, at any time.
+        hold_all_changes:
+          type: boolean
+          default: false
+          description: Every change waits for a maintenance window, and not only an automatic upgrade.
         progress_deadline_minutes:
           type: integer
           minimum: 1
           maximum: 720
           default: 10
+        rollback_on_failure:
+          type: boolean
+          default: false
+          description: After a failed rollout, go back to the last revision that was ready.
         uninstall:
           type: string
           enum:
@@ -10064,6 +11339,15 @@ components:
           - new-permissions
           - always
           default: new-permissions
+        depends_on:
+          type: array
+          items:
+            type: string
+            minLength: 1
+            maxLength: 63
+          maxItems: 50
+          default: []
+          description: Extensions on its cluster. A change waits until they are Ready, and they outlive this one.
         maintenance_windows:
           type: array
           items:
@@ -10101,11 +11385,19 @@ components:
           maxItems: 20
           default: []
           description: When an automatic upgrade may begin. With none, at any time.
+        hold_all_changes:
+          type: boolean
+          default: false
+          description: Every change waits for a maintenance window, and not only an automatic upgrade.
         progress_deadline_minutes:
           type: integer
           minimum: 1
           maximum: 720
           default: 10
+        rollback_on_failure:
+          type: boolean
+          default: false
+          description: After a failed rollout, go back to the last revision that was ready.
         uninstall:
           type: string
           enum:
@@ -10113,6 +11405,1818 @@ components:
           - remove-all
           - orphan
           default: keep-data
+    ExtensionSet:
+      type: object
+      required:
+      - name
+      - generation
+      - secret_keys
+      - status
+      additionalProperties: false
+      properties:
+        name:
+          type: string
+          readOnly: true
+        generation:
+          type: integer
+          readOnly: true
+        secret_keys:
+          type: array
+          items:
+            type: string
+          readOnly: true
+          description: The dotted paths of what is stored in its write-only fields.
+        status:
+          allOf:
+          - $ref: '#/components/schemas/SetStatus'
+          readOnly: true
+        selector:
+          type: string
+          maxLength: 1000
+          description: The clusters that get it, as for `kubectl -l`. An empty one takes all.
+        template:
+          type: object
+          required:
+          - namespace
+          - service_account
+          - source
+          additionalProperties: false
+          properties:
+            namespace:
+              type: string
+              minLength: 1
+              maxLength: 63
+              description: The install namespace. It cannot change.
+            service_account:
+              type: string
+              description: 'The installer: a name in the install namespace, or `namespace/name`.'
+            source:
+              type: object
+              description: One of `bundle`, `chart`, `git`, `image` and `package`. The other fields go with `chart` or `git` or `package`.
+              additionalProperties: false
+              properties:
+                bundle:
+                  type: string
+                  minLength: 1
+                  maxLength: 253
+                  description: The digest of an uploaded bundle.
+                chart:
+                  type: string
+                  minLength: 1
+                  maxLength: 253
+                  description: A Helm chart's name in its repository.
+                repository:
+                  type: string
+                  minLength: 1
+                  maxLength: 500
+                  description: A chart repository as `https://…`, or a folder of a registry as `oci://…`.
+                version:
+                  type: string
+                  minLength: 1
+                  maxLength: 64
+                  description: A version, or a range such as `1.2.x`.
+                git:
+                  type: string
+                  minLength: 1
+                  maxLength: 500
+                  description: A Git repository, as `https://…`.
+                ref:
+                  type: string
+                  minLength: 1
+                  maxLength: 253
+                  description: A branch, which is followed, or a tag or a commit. With none, the default branch.
+                path:
+                  type: string
+                  minLength: 1
+                  maxLength: 253
+                  description: The folder with the chart, kustomization, bundle or manifests. With none, the top.
+                image:
+                  type: string
+                  minLength: 1
+                  maxLength: 1000
+                  description: A bundle image, by tag or digest.
+                package:
+                  type: string
+                  minLength: 1
+                  maxLength: 253
+                channels:
+                  type: array
+                  items:
+                    type: string
+                    minLength: 1
+                    maxLength: 253
+                  maxItems: 256
+                  description: With none, the default one.
+                catalog:
+                  type: string
+                  minLength: 1
+                  maxLength: 253
+                  description: With none, the catalog of the highest priority that has the package.
+                upgrade_policy:
+                  type: string
+                  enum:
+                  - CatalogProvided
+                  - SelfCertified
+                  description: '`SelfCertified` may move to any version, an older one included.'
+            watch_namespaces:
+              type: array
+              items:
+                type: string
+                minLength: 1
+                maxLength: 63
+              maxItems: 100
+              default: []
+              description: 'Where the operator works. With none: everywhere if it can, else in its own namespace.'
+            values:
+              type: object
+              default: {}
+              description: A chart's values. A null removes one of its defaults.
+            secret_values:
+              type: object
+              writeOnly: true
+              nullable: true
+              description: Merged over `values`. It is encrypted, and never given back. Left out it is kept, and a null clears it.
+            release_name:
+              type: string
+              maxLength: 53
+              default: ""
+              description: What a chart sees as `.Release.Name`. With none, the extension's name.
+            config:
+              type: object
+              default: {}
+              description: Changes to the rendered objects.
+            secret_config:
+              type: object
+              writeOnly: true
+              nullable: true
+              description: Merged over `config`, whose keys it has. Lists are appended. It is encrypted, and never given back. Left out it is kept, and a null clears it.
+            resolve_digests:
+              type: boolean
+              default: false
+              description: A revision names each image by the digest that its tag had. Signing keys imply it.
+            trim:
+              type: array
+              items:
+                type: object
+                required:
+                - account
+                - remove
+                additionalProperties: false
+                properties:
+                  account:
+                    type: string
+                    description: One of the operator's ServiceAccounts, as `namespace/name`.
+                  remove:
+                    type: array
+                    items:
+                      type: object
+                      required:
+                      - verbs
+                      additionalProperties: false
+                      properties:
+                        namespace:
+                          type: string
+                          maxLength: 253
+                          description: With none, cluster-wide.
+                        apiGroups:
+                          type: array
+                          items:
+                            type: string
+                        resources:
+                          type: array
+                          items:
+                            type: string
+                        resourceNames:
+                          type: array
+                          items:
+                            type: string
+                        nonResourceURLs:
+                          type: array
+                          items:
+                            type: string
+                        verbs:
+                          type: array
+                          items:
+                            type: string
+                    description: The rights to take from it, as the bundle writes them.
+                  keep:
+                    type: array
+                    items:
+                      type: object
+                      required:
+                      - verbs
+                      additionalProperties: false
+                      properties:
+                        namespace:
+                          type: string
+                          maxLength: 253
+                          description: With none, cluster-wide.
+                        apiGroups:
+                          type: array
+                          items:
+                            type: string
+                        resources:
+                          type: array
+                          items:
+                            type: string
+                        resourceNames:
+                          type: array
+                          items:
+                            type: string
+                        nonResourceURLs:
+                          type: array
+                          items:
+                            type: string
+                        verbs:
+                          type: array
+                          items:
+                            type: string
+                    description: The parts of those that stay.
+                  crds:
+                    type: array
+                    items:
+                      type: string
+                      maxLength: 253
+                    description: The bundle's CRDs when a wildcard was trimmed. Rights over any later one of its own stay.
+              maxItems: 100
+              default: []
+              description: Rights that the bundle asks for, and its operator does not get. `trim/` proposes it.
+            locked:
+              type: boolean
+              default: false
+              description: The cluster lets the installer write only what a grant has approved.
+            free_paths:
+              type: array
+              items:
+                type: object
+                required:
+                - kind
+                - paths
+                additionalProperties: false
+                properties:
+                  group:
+                    type: string
+                    maxLength: 253
+                  kind:
+                    type: string
+                    minLength: 1
+                    maxLength: 63
+                  namespace:
+                    type: string
+                    maxLength: 253
+                  name:
+                    type: string
+                    maxLength: 253
+                  paths:
+                    type: array
+                    items:
+                      type: string
+                      pattern: ^/
+                      maxLength: 1000
+                    maxItems: 100
+                    description: Paths as the status names them, with `*` for any one step.
+                    minItems: 1
+              maxItems: 100
+              default: []
+              description: Fields that a lock leaves free, such as those that a mutating webhook fills in.
+            drift:
+              type: object
+              default: {}
+              additionalProperties: false
+              properties:
+                detect:
+                  type: string
+                  enum:
+                  - watch
+                  - poll
+                  - "off"
+                  default: watch
+                repair:
+                  type: boolean
+                  default: true
+                  description: If false, drift is only reported.
+                poll_seconds:
+                  type: integer
+                  minimum: 5
+                  maximum: 600
+                  default: 60
+                  description: Seconds between polls, also of kinds that cannot be watched.
+                ignore:
+                  type: array
+                  items:
+                    type: object
+                    required:
+                    - kind
+                    additionalProperties: false
+                    properties:
+                      group:
+                        type: string
+                        maxLength: 253
+                      kind:
+                        type: string
+                        minLength: 1
+                        maxLength: 63
+                      namespace:
+                        type: string
+                        maxLength: 253
+                      name:
+                        type: string
+                        maxLength: 253
+                      paths:
+                        type: array
+                        items:
+                          type: string
+                          pattern: ^/
+                          maxLength: 1000
+                        maxItems: 100
+                        description: Paths as drift shows them, with `*` for any one step. With none, the whole object.
+                  maxItems: 100
+                  default: []
+            health:
+              type: object
+              default: {}
+              additionalProperties: false
+              properties:
+                ignore:
+                  type: array
+                  items:
+                    type: object
+                    required:
+                    - kind
+                    additionalProperties: false
+                    properties:
+                      group:
+                        type: string
+                        maxLength: 253
+                      kind:
+                        type: string
+                        minLength: 1
+                        maxLength: 63
+                      namespace:
+                        type: string
+                        maxLength: 253
+                      name:
+                        type: string
+                        maxLength: 253
+                  maxItems: 100
+                  default: []
+                  description: Objects that count as healthy whatever their status says.
+            approval:
+              type: string
+              enum:
+              - never
+              - new-permissions
+              - always
+              default: new-permissions
+            depends_on:
+              type: array
+              items:
+                type: string
+                minLength: 1
+                maxLength: 63
+              maxItems: 50
+              default: []
+              description: Extensions on its cluster. A change waits until they are Ready, and they outlive this one.
+            maintenance_windows:
+              type: array
+              items:
+                type: object
+                required:
+                - start
+                - hours
+                additionalProperties: false
+                properties:
+                  days:
+                    type: array
+                    items:
+                      type: string
+                      enum:
+                      - mon
+                      - tue
+                      - wed
+                      - thu
+                      - fri
+                      - sat
+                      - sun
+                    minItems: 1
+                  start:
+                    type: string
+                    pattern: ^([01][0-9]|2[0-3]):[0-5][0-9]$
+                    maxLength: 5
+                  hours:
+                    type: integer
+                    minimum: 1
+                    maximum: 168
+                  timezone:
+                    type: string
+                    maxLength: 253
+                    description: An IANA name. The default is UTC.
+              maxItems: 20
+              default: []
+              description: When an automatic upgrade may begin. With none, at any time.
+            hold_all_changes:
+              type: boolean
+              default: false
+              description: Every change waits for a maintenance window, and not only an automatic upgrade.
+            progress_deadline_minutes:
+              type: integer
+              minimum: 1
+              maximum: 720
+              default: 10
+            rollback_on_failure:
+              type: boolean
+              default: false
+              description: After a failed rollout, go back to the last revision that was ready.
+            uninstall:
+              type: string
+              enum:
+              - keep-data
+              - remove-all
+              - orphan
+              default: keep-data
+        overrides:
+          type: array
+          items:
+            type: object
+            required:
+            - selector
+            - patch
+            additionalProperties: false
+            properties:
+              selector:
+                type: string
+                maxLength: 1000
+              patch:
+                type: object
+                additionalProperties: false
+                properties:
+                  namespace:
+                    type: string
+                    minLength: 1
+                    maxLength: 63
+                    description: The install namespace. It cannot change.
+                    nullable: true
+                  service_account:
+                    type: string
+                    description: 'The installer: a name in the install namespace, or `namespace/name`.'
+                    nullable: true
+                  source:
+                    type: object
+                    description: One of `bundle`, `chart`, `git`, `image` and `package`. The other fields go with `chart` or `git` or `package`.
+                    additionalProperties: false
+                    properties:
+                      bundle:
+                        type: string
+                        minLength: 1
+                        maxLength: 253
+                        description: The digest of an uploaded bundle.
+                        nullable: true
+                      chart:
+                        type: string
+                        minLength: 1
+                        maxLength: 253
+                        description: A Helm chart's name in its repository.
+                        nullable: true
+                      repository:
+                        type: string
+                        minLength: 1
+                        maxLength: 500
+                        description: A chart repository as `https://…`, or a folder of a registry as `oci://…`.
+                        nullable: true
+                      version:
+                        type: string
+                        minLength: 1
+                        maxLength: 64
+                        description: A version, or a range such as `1.2.x`.
+                        nullable: true
+                      git:
+                        type: string
+                        minLength: 1
+                        maxLength: 500
+                        description: A Git repository, as `https://…`.
+                        nullable: true
+                      ref:
+                        type: string
+                        minLength: 1
+                        maxLength: 253
+                        description: A branch, which is followed, or a tag or a commit. With none, the default branch.
+                        nullable: true
+                      path:
+                        type: string
+                        minLength: 1
+                        maxLength: 253
+                        description: The folder with the chart, kustomization, bundle or manifests. With none, the top.
+                        nullable: true
+                      image:
+                        type: string
+                        minLength: 1
+                        maxLength: 1000
+                        description: A bundle image, by tag or digest.
+                        nullable: true
+                      package:
+                        type: string
+                        minLength: 1
+                        maxLength: 253
+                        nullable: true
+                      channels:
+                        type: array
+                        items:
+                          type: string
+                          minLength: 1
+                          maxLength: 253
+                        maxItems: 256
+                        description: With none, the default one.
+                        nullable: true
+                      catalog:
+                        type: string
+                        minLength: 1
+                        maxLength: 253
+                        description: With none, the catalog of the highest priority that has the package.
+                        nullable: true
+                      upgrade_policy:
+                        type: string
+                        enum:
+                        - CatalogProvided
+                        - SelfCertified
+                        - null
+                        description: '`SelfCertified` may move to any version, an older one included.'
+                        nullable: true
+                    nullable: true
+                  watch_namespaces:
+                    type: array
+                    items:
+                      type: string
+                      minLength: 1
+                      maxLength: 63
+                    maxItems: 100
+                    description: 'Where the operator works. With none: everywhere if it can, else in its own namespace.'
+                    nullable: true
+                  values:
+                    type: object
+                    description: A chart's values. A null removes one of its defaults.
+                    nullable: true
+                  secret_values:
+                    type: object
+                    writeOnly: true
+                    nullable: true
+                    description: Merged over `values`. It is encrypted, and never given back. Left out it is kept, and a null clears it.
+                  release_name:
+                    type: string
+                    maxLength: 53
+                    description: What a chart sees as `.Release.Name`. With none, the extension's name.
+                    nullable: true
+                  config:
+                    type: object
+                    description: Changes to the rendered objects.
+                    nullable: true
+                  secret_config:
+                    type: object
+                    writeOnly: true
+                    nullable: true
+                    description: Merged over `config`, whose keys it has. Lists are appended. It is encrypted, and never given back. Left out it is kept, and a null clears it.
+                  resolve_digests:
+                    type: boolean
+                    description: A revision names each image by the digest that its tag had. Signing keys imply it.
+                    nullable: true
+                  trim:
+                    type: array
+                    items:
+                      type: object
+                      required:
+                      - account
+                      - remove
+                      additionalProperties: false
+                      properties:
+                        account:
+                          type: string
+                          description: One of the operator's ServiceAccounts, as `namespace/name`.
+                        remove:
+                          type: array
+                          items:
+                            type: object
+                            required:
+                            - verbs
+                            additionalProperties: false
+                            properties:
+                              namespace:
+                                type: string
+                                maxLength: 253
+                                description: With none, cluster-wide.
+                              apiGroups:
+                                type: array
+                                items:
+                                  type: string
+                              resources:
+                                type: array
+                                items:
+                                  type: string
+                              resourceNames:
+                                type: array
+                                items:
+                                  type: string
+                              nonResourceURLs:
+                                type: array
+                                items:
+                                  type: string
+                              verbs:
+                                type: array
+                                items:
+                                  type: string
+                          description: The rights to take from it, as the bundle writes them.
+                        keep:
+                          type: array
+                          items:
+                            type: object
+                            required:
+                            - verbs
+                            additionalProperties: false
+                            properties:
+                              namespace:
+                                type: string
+                                maxLength: 253
+                                description: With none, cluster-wide.
+                              apiGroups:
+                                type: array
+                                items:
+                                  type: string
+                              resources:
+                                type: array
+                                items:
+                                  type: string
+                              resourceNames:
+                                type: array
+                                items:
+                                  type: string
+                              nonResourceURLs:
+                                type: array
+                                items:
+                                  type: string
+                              verbs:
+                                type: array
+                                items:
+                                  type: string
+                          description: The parts of those that stay.
+                        crds:
+                          type: array
+                          items:
+                            type: string
+                            maxLength: 253
+                          description: The bundle's CRDs when a wildcard was trimmed. Rights over any later one of its own stay.
+                    maxItems: 100
+                    description: Rights that the bundle asks for, and its operator does not get. `trim/` proposes it.
+                    nullable: true
+                  locked:
+                    type: boolean
+                    description: The cluster lets the installer write only what a grant has approved.
+                    nullable: true
+                  free_paths:
+                    type: array
+                    items:
+                      type: object
+                      required:
+                      - kind
+                      - paths
+                      additionalProperties: false
+                      properties:
+                        group:
+                          type: string
+                          maxLength: 253
+                        kind:
+                          type: string
+                          minLength: 1
+                          maxLength: 63
+                        namespace:
+                          type: string
+                          maxLength: 253
+                        name:
+                          type: string
+                          maxLength: 253
+                        paths:
+                          type: array
+                          items:
+                            type: string
+                            pattern: ^/
+                            maxLength: 1000
+                          maxItems: 100
+                          description: Paths as the status names them, with `*` for any one step.
+                          minItems: 1
+                    maxItems: 100
+                    description: Fields that a lock leaves free, such as those that a mutating webhook fills in.
+                    nullable: true
+                  drift:
+                    type: object
+                    additionalProperties: false
+                    properties:
+                      detect:
+                        type: string
+                        enum:
+                        - watch
+                        - poll
+                        - "off"
+                        - null
+                        nullable: true
+                      repair:
+                        type: boolean
+                        description: If false, drift is only reported.
+                        nullable: true
+                      poll_seconds:
+                        type: integer
+                        minimum: 5
+                        maximum: 600
+                        description: Seconds between polls, also of kinds that cannot be watched.
+                        nullable: true
+                      ignore:
+                        type: array
+                        items:
+                          type: object
+                          required:
+                          - kind
+                          additionalProperties: false
+                          properties:
+                            group:
+                              type: string
+                              maxLength: 253
+                            kind:
+                              type: string
+                              minLength: 1
+                              maxLength: 63
+                            namespace:
+                              type: string
+                              maxLength: 253
+                            name:
+                              type: string
+                              maxLength: 253
+                            paths:
+                              type: array
+                              items:
+                                type: string
+                                pattern: ^/
+                                maxLength: 1000
+                              maxItems: 100
+                              description: Paths as drift shows them, with `*` for any one step. With none, the whole object.
+                        maxItems: 100
+                        nullable: true
+                    nullable: true
+                  health:
+                    type: object
+                    additionalProperties: false
+                    properties:
+                      ignore:
+                        type: array
+                        items:
+                          type: object
+                          required:
+                          - kind
+                          additionalProperties: false
+                          properties:
+                            group:
+                              type: string
+                              maxLength: 253
+                            kind:
+                              type: string
+                              minLength: 1
+                              maxLength: 63
+                            namespace:
+                              type: string
+                              maxLength: 253
+                            name:
+                              type: string
+                              maxLength: 253
+                        maxItems: 100
+                        description: Objects that count as healthy whatever their status says.
+                        nullable: true
+                    nullable: true
+                  approval:
+                    type: string
+                    enum:
+                    - never
+                    - new-permissions
+                    - always
+                    - null
+                    nullable: true
+                  depends_on:
+                    type: array
+                    items:
+                      type: string
+                      minLength: 1
+                      maxLength: 63
+                    maxItems: 50
+                    description: Extensions on its cluster. A change waits until they are Ready, and they outlive this one.
+                    nullable: true
+                  maintenance_windows:
+                    type: array
+                    items:
+                      type: object
+                      required:
+                      - start
+                      - hours
+                      additionalProperties: false
+                      properties:
+                        days:
+                          type: array
+                          items:
+                            type: string
+                            enum:
+                            - mon
+                            - tue
+                            - wed
+                            - thu
+                            - fri
+                            - sat
+                            - sun
+                          minItems: 1
+                        start:
+                          type: string
+                          pattern: ^([01][0-9]|2[0-3]):[0-5][0-9]$
+                          maxLength: 5
+                        hours:
+                          type: integer
+                          minimum: 1
+                          maximum: 168
+                        timezone:
+                          type: string
+                          maxLength: 253
+                          description: An IANA name. The default is UTC.
+                    maxItems: 20
+                    description: When an automatic upgrade may begin. With none, at any time.
+                    nullable: true
+                  hold_all_changes:
+                    type: boolean
+                    description: Every change waits for a maintenance window, and not only an automatic upgrade.
+                    nullable: true
+                  progress_deadline_minutes:
+                    type: integer
+                    minimum: 1
+                    maximum: 720
+                    nullable: true
+                  rollback_on_failure:
+                    type: boolean
+                    description: After a failed rollout, go back to the last revision that was ready.
+                    nullable: true
+                  uninstall:
+                    type: string
+                    enum:
+                    - keep-data
+                    - remove-all
+                    - orphan
+                    - null
+                    nullable: true
+          maxItems: 200
+          default: []
+          description: Merge patches of the template, in order, for the clusters that each selects.
+        waves:
+          type: array
+          items:
+            type: object
+            required:
+            - selector
+            additionalProperties: false
+            properties:
+              selector:
+                type: string
+                maxLength: 1000
+              soak_seconds:
+                type: integer
+                minimum: 0
+                maximum: 2592000
+                default: 0
+                description: How long it must be ready.
+              manual:
+                type: boolean
+                default: false
+                description: It begins only once a person promotes it.
+          maxItems: 20
+          default: []
+          description: A cluster is in the first that selects it. Those in none form the last wave.
+        max_concurrent:
+          type: integer
+          minimum: 0
+          maximum: 10000
+          default: 0
+          description: How many clusters change at once. With 0, a whole wave.
+        tolerated_failures:
+          type: integer
+          minimum: 0
+          maximum: 10000
+          default: 0
+          description: On how many clusters it may fail, and still go on.
+        skip_unreachable:
+          type: boolean
+          default: false
+          description: Pass over a cluster that does not answer. It catches up once it does.
+        take_over:
+          type: boolean
+          default: false
+          description: Let an existing extension of this name join, although that changes what it runs.
+        on_unmatched:
+          type: string
+          enum:
+          - keep
+          - uninstall
+          default: keep
+          description: For a cluster that stops matching.
+        team:
+          type: string
+          maxLength: 150
+          default: ""
+          description: Who may change it. With none, its author and overall administrators.
+    ExtensionSetRequest:
+      type: object
+      required:
+      - selector
+      - template
+      additionalProperties: false
+      properties:
+        selector:
+          type: string
+          maxLength: 1000
+          description: The clusters that get it, as for `kubectl -l`. An empty one takes all.
+        template:
+          type: object
+          required:
+          - namespace
+          - service_account
+          - source
+          additionalProperties: false
+          properties:
+            namespace:
+              type: string
+              minLength: 1
+              maxLength: 63
+              description: The install namespace. It cannot change.
+            service_account:
+              type: string
+              description: 'The installer: a name in the install namespace, or `namespace/name`.'
+            source:
+              type: object
+              description: One of `bundle`, `chart`, `git`, `image` and `package`. The other fields go with `chart` or `git` or `package`.
+              additionalProperties: false
+              properties:
+                bundle:
+                  type: string
+                  minLength: 1
+                  maxLength: 253
+                  description: The digest of an uploaded bundle.
+                chart:
+                  type: string
+                  minLength: 1
+                  maxLength: 253
+                  description: A Helm chart's name in its repository.
+                repository:
+                  type: string
+                  minLength: 1
+                  maxLength: 500
+                  description: A chart repository as `https://…`, or a folder of a registry as `oci://…`.
+                version:
+                  type: string
+                  minLength: 1
+                  maxLength: 64
+                  description: A version, or a range such as `1.2.x`.
+                git:
+                  type: string
+                  minLength: 1
+                  maxLength: 500
+                  description: A Git repository, as `https://…`.
+                ref:
+                  type: string
+                  minLength: 1
+                  maxLength: 253
+                  description: A branch, which is followed, or a tag or a commit. With none, the default branch.
+                path:
+                  type: string
+                  minLength: 1
+                  maxLength: 253
+                  description: The folder with the chart, kustomization, bundle or manifests. With none, the top.
+                image:
+                  type: string
+                  minLength: 1
+                  maxLength: 1000
+                  description: A bundle image, by tag or digest.
+                package:
+                  type: string
+                  minLength: 1
+                  maxLength: 253
+                channels:
+                  type: array
+                  items:
+                    type: string
+                    minLength: 1
+                    maxLength: 253
+                  maxItems: 256
+                  description: With none, the default one.
+                catalog:
+                  type: string
+                  minLength: 1
+                  maxLength: 253
+                  description: With none, the catalog of the highest priority that has the package.
+                upgrade_policy:
+                  type: string
+                  enum:
+                  - CatalogProvided
+                  - SelfCertified
+                  description: '`SelfCertified` may move to any version, an older one included.'
+            watch_namespaces:
+              type: array
+              items:
+                type: string
+                minLength: 1
+                maxLength: 63
+              maxItems: 100
+              default: []
+              description: 'Where the operator works. With none: everywhere if it can, else in its own namespace.'
+            values:
+              type: object
+              default: {}
+              description: A chart's values. A null removes one of its defaults.
+            secret_values:
+              type: object
+              writeOnly: true
+              nullable: true
+              description: Merged over `values`. It is encrypted, and never given back. Left out it is kept, and a null clears it.
+            release_name:
+              type: string
+              maxLength: 53
+              default: ""
+              description: What a chart sees as `.Release.Name`. With none, the extension's name.
+            config:
+              type: object
+              default: {}
+              description: Changes to the rendered objects.
+            secret_config:
+              type: object
+              writeOnly: true
+              nullable: true
+              description: Merged over `config`, whose keys it has. Lists are appended. It is encrypted, and never given back. Left out it is kept, and a null clears it.
+            resolve_digests:
+              type: boolean
+              default: false
+              description: A revision names each image by the digest that its tag had. Signing keys imply it.
+            trim:
+              type: array
+              items:
+                type: object
+                required:
+                - account
+                - remove
+                additionalProperties: false
+                properties:
+                  account:
+                    type: string
+                    description: One of the operator's ServiceAccounts, as `namespace/name`.
+                  remove:
+                    type: array
+                    items:
+                      type: object
+                      required:
+                      - verbs
+                      additionalProperties: false
+                      properties:
+                        namespace:
+                          type: string
+                          maxLength: 253
+                          description: With none, cluster-wide.
+                        apiGroups:
+                          type: array
+                          items:
+                            type: string
+                        resources:
+                          type: array
+                          items:
+                            type: string
+                        resourceNames:
+                          type: array
+                          items:
+                            type: string
+                        nonResourceURLs:
+                          type: array
+                          items:
+                            type: string
+                        verbs:
+                          type: array
+                          items:
+                            type: string
+                    description: The rights to take from it, as the bundle writes them.
+                  keep:
+                    type: array
+                    items:
+                      type: object
+                      required:
+                      - verbs
+                      additionalProperties: false
+                      properties:
+                        namespace:
+                          type: string
+                          maxLength: 253
+                          description: With none, cluster-wide.
+                        apiGroups:
+                          type: array
+                          items:
+                            type: string
+                        resources:
+                          type: array
+                          items:
+                            type: string
+                        resourceNames:
+                          type: array
+                          items:
+                            type: string
+                        nonResourceURLs:
+                          type: array
+                          items:
+                            type: string
+                        verbs:
+                          type: array
+                          items:
+                            type: string
+                    description: The parts of those that stay.
+                  crds:
+                    type: array
+                    items:
+                      type: string
+                      maxLength: 253
+                    description: The bundle's CRDs when a wildcard was trimmed. Rights over any later one of its own stay.
+              maxItems: 100
+              default: []
+              description: Rights that the bundle asks for, and its operator does not get. `trim/` proposes it.
+            locked:
+              type: boolean
+              default: false
+              description: The cluster lets the installer write only what a grant has approved.
+            free_paths:
+              type: array
+              items:
+                type: object
+                required:
+                - kind
+                - paths
+                additionalProperties: false
+                properties:
+                  group:
+                    type: string
+                    maxLength: 253
+                  kind:
+                    type: string
+                    minLength: 1
+                    maxLength: 63
+                  namespace:
+                    type: string
+                    maxLength: 253
+                  name:
+                    type: string
+                    maxLength: 253
+                  paths:
+                    type: array
+                    items:
+                      type: string
+                      pattern: ^/
+                      maxLength: 1000
+                    maxItems: 100
+                    description: Paths as the status names them, with `*` for any one step.
+                    minItems: 1
+              maxItems: 100
+              default: []
+              description: Fields that a lock leaves free, such as those that a mutating webhook fills in.
+            drift:
+              type: object
+              default: {}
+              additionalProperties: false
+              properties:
+                detect:
+                  type: string
+                  enum:
+                  - watch
+                  - poll
+                  - "off"
+                  default: watch
+                repair:
+                  type: boolean
+                  default: true
+                  description: If false, drift is only reported.
+                poll_seconds:
+                  type: integer
+                  minimum: 5
+                  maximum: 600
+                  default: 60
+                  description: Seconds between polls, also of kinds that cannot be watched.
+                ignore:
+                  type: array
+                  items:
+                    type: object
+                    required:
+                    - kind
+                    additionalProperties: false
+                    properties:
+                      group:
+                        type: string
+                        maxLength: 253
+                      kind:
+                        type: string
+                        minLength: 1
+                        maxLength: 63
+                      namespace:
+                        type: string
+                        maxLength: 253
+                      name:
+                        type: string
+                        maxLength: 253
+                      paths:
+                        type: array
+                        items:
+                          type: string
+                          pattern: ^/
+                          maxLength: 1000
+                        maxItems: 100
+                        description: Paths as drift shows them, with `*` for any one step. With none, the whole object.
+                  maxItems: 100
+                  default: []
+            health:
+              type: object
+              default: {}
+              additionalProperties: false
+              properties:
+                ignore:
+                  type: array
+                  items:
+                    type: object
+                    required:
+                    - kind
+                    additionalProperties: false
+                    properties:
+                      group:
+                        type: string
+                        maxLength: 253
+                      kind:
+                        type: string
+                        minLength: 1
+                        maxLength: 63
+                      namespace:
+                        type: string
+                        maxLength: 253
+                      name:
+                        type: string
+                        maxLength: 253
+                  maxItems: 100
+                  default: []
+                  description: Objects that count as healthy whatever their status says.
+            approval:
+              type: string
+              enum:
+              - never
+              - new-permissions
+              - always
+              default: new-permissions
+            depends_on:
+              type: array
+              items:
+                type: string
+                minLength: 1
+                maxLength: 63
+              maxItems: 50
+              default: []
+              description: Extensions on its cluster. A change waits until they are Ready, and they outlive this one.
+            maintenance_windows:
+              type: array
+              items:
+                type: object
+                required:
+                - start
+                - hours
+                additionalProperties: false
+                properties:
+                  days:
+                    type: array
+                    items:
+                      type: string
+                      enum:
+                      - mon
+                      - tue
+                      - wed
+                      - thu
+                      - fri
+                      - sat
+                      - sun
+                    minItems: 1
+                  start:
+                    type: string
+                    pattern: ^([01][0-9]|2[0-3]):[0-5][0-9]$
+                    maxLength: 5
+                  hours:
+                    type: integer
+                    minimum: 1
+                    maximum: 168
+                  timezone:
+                    type: string
+                    maxLength: 253
+                    description: An IANA name. The default is UTC.
+              maxItems: 20
+              default: []
+              description: When an automatic upgrade may begin. With none, at any time.
+            hold_all_changes:
+              type: boolean
+              default: false
+              description: Every change waits for a maintenance window, and not only an automatic upgrade.
+            progress_deadline_minutes:
+              type: integer
+              minimum: 1
+              maximum: 720
+              default: 10
+            rollback_on_failure:
+              type: boolean
+              default: false
+              description: After a failed rollout, go back to the last revision that was ready.
+            uninstall:
+              type: string
+              enum:
+              - keep-data
+              - remove-all
+              - orphan
+              default: keep-data
+        overrides:
+          type: array
+          items:
+            type: object
+            required:
+            - selector
+            - patch
+            additionalProperties: false
+            properties:
+              selector:
+                type: string
+                maxLength: 1000
+              patch:
+                type: object
+                additionalProperties: false
+                properties:
+                  namespace:
+                    type: string
+                    minLength: 1
+                    maxLength: 63
+                    description: The install namespace. It cannot change.
+                    nullable: true
+                  service_account:
+                    type: string
+                    description: 'The installer: a name in the install namespace, or `namespace/name`.'
+                    nullable: true
+                  source:
+                    type: object
+                    description: One of `bundle`, `chart`, `git`, `image` and `package`. The other fields go with `chart` or `git` or `package`.
+                    additionalProperties: false
+                    properties:
+                      bundle:
+                        type: string
+                        minLength: 1
+                        maxLength: 253
+                        description: The digest of an uploaded bundle.
+                        nullable: true
+                      chart:
+                        type: string
+                        minLength: 1
+                        maxLength: 253
+                        description: A Helm chart's name in its repository.
+                        nullable: true
+                      repository:
+                        type: string
+                        minLength: 1
+                        maxLength: 500
+                        description: A chart repository as `https://…`, or a folder of a registry as `oci://…`.
+                        nullable: true
+                      version:
+                        type: string
+                        minLength: 1
+                        maxLength: 64
+                        description: A version, or a range such as `1.2.x`.
+                        nullable: true
+                      git:
+                        type: string
+                        minLength: 1
+                        maxLength: 500
+                        description: A Git repository, as `https://…`.
+                        nullable: true
+                      ref:
+                        type: string
+                        minLength: 1
+                        maxLength: 253
+                        description: A branch, which is followed, or a tag or a commit. With none, the default branch.
+                        nullable: true
+                      path:
+                        type: string
+                        minLength: 1
+                        maxLength: 253
+                        description: The folder with the chart, kustomization, bundle or manifests. With none, the top.
+                        nullable: true
+                      image:
+                        type: string
+                        minLength: 1
+                        maxLength: 1000
+                        description: A bundle image, by tag or digest.
+                        nullable: true
+                      package:
+                        type: string
+                        minLength: 1
+                        maxLength: 253
+                        nullable: true
+                      channels:
+                        type: array
+                        items:
+                          type: string
+                          minLength: 1
+                          maxLength: 253
+                        maxItems: 256
+                        description: With none, the default one.
+                        nullable: true
+                      catalog:
+                        type: string
+                        minLength: 1
+                        maxLength: 253
+                        description: With none, the catalog of the highest priority that has the package.
+                        nullable: true
+                      upgrade_policy:
+                        type: string
+                        enum:
+                        - CatalogProvided
+                        - SelfCertified
+                        - null
+                        description: '`SelfCertified` may move to any version, an older one included.'
+                        nullable: true
+                    nullable: true
+                  watch_namespaces:
+                    type: array
+                    items:
+                      type: string
+                      minLength: 1
+                      maxLength: 63
+                    maxItems: 100
+                    description: 'Where the operator works. With none: everywhere if it can, else in its own namespace.'
+                    nullable: true
+                  values:
+                    type: object
+                    description: A chart's values. A null removes one of its defaults.
+                    nullable: true
+                  secret_values:
+                    type: object
+                    writeOnly: true
+                    nullable: true
+                    description: Merged over `values`. It is encrypted, and never given back. Left out it is kept, and a null clears it.
+                  release_name:
+                    type: string
+                    maxLength: 53
+                    description: What a chart sees as `.Release.Name`. With none, the extension's name.
+                    nullable: true
+                  config:
+                    type: object
+                    description: Changes to the rendered objects.
+                    nullable: true
+                  secret_config:
+                    type: object
+                    writeOnly: true
+                    nullable: true
+                    description: Merged over `config`, whose keys it has. Lists are appended. It is encrypted, and never given back. Left out it is kept, and a null clears it.
+                  resolve_digests:
+                    type: boolean
+                    description: A revision names each image by the digest that its tag had. Signing keys imply it.
+                    nullable: true
+                  trim:
+                    type: array
+                    items:
+                      type: object
+                      required:
+                      - account
+                      - remove
+                      additionalProperties: false
+                      properties:
+                        account:
+                          type: string
+                          description: One of the operator's ServiceAccounts, as `namespace/name`.
+                        remove:
+                          type: array
+                          items:
+                            type: object
+                            required:
+                            - verbs
+                            additionalProperties: false
+                            properties:
+                              namespace:
+                                type: string
+                                maxLength: 253
+                                description: With none, cluster-wide.
+                              apiGroups:
+                                type: array
+                                items:
+                                  type: string
+                              resources:
+                                type: array
+                                items:
+                                  type: string
+                              resourceNames:
+                                type: array
+                                items:
+                                  type: string
+                              nonResourceURLs:
+                                type: array
+                                items:
+                                  type: string
+                              verbs:
+                                type: array
+                                items:
+                                  type: string
+                          description: The rights to take from it, as the bundle writes them.
+                        keep:
+                          type: array
+                          items:
+                            type: object
+                            required:
+                            - verbs
+                            additionalProperties: false
+                            properties:
+                              namespace:
+                                type: string
+                                maxLength: 253
+                                description: With none, cluster-wide.
+                              apiGroups:
+                                type: array
+                                items:
+                                  type: string
+                              resources:
+                                type: array
+                                items:
+                                  type: string
+                              resourceNames:
+                                type: array
+                                items:
+                                  type: string
+                              nonResourceURLs:
+                                type: array
+                                items:
+                                  type: string
+                              verbs:
+                                type: array
+                                items:
+                                  type: string
+                          description: The parts of those that stay.
+                        crds:
+                          type: array
+                          items:
+                            type: string
+                            maxLength: 253
+                          description: The bundle's CRDs when a wildcard was trimmed. Rights over any later one of its own stay.
+                    maxItems: 100
+                    description: Rights that the bundle asks for, and its operator does not get. `trim/` proposes it.
+                    nullable: true
+                  locked:
+                    type: boolean
+                    description: The cluster lets the installer write only what a grant has approved.
+                    nullable: true
+                  free_paths:
+                    type: array
+                    items:
+                      type: object
+                      required:
+                      - kind
+                      - paths
+                      additionalProperties: false
+                      properties:
+                        group:
+                          type: string
+                          maxLength: 253
+                        kind:
+                          type: string
+                          minLength: 1
+                          maxLength: 63
+                        namespace:
+                          type: string
+                          maxLength: 253
+                        name:
+                          type: string
+                          maxLength: 253
+                        paths:
+                          type: array
+                          items:
+                            type: string
+                            pattern: ^/
+                            maxLength: 1000
+                          maxItems: 100
+                          description: Paths as the status names them, with `*` for any one step.
+                          minItems: 1
+                    maxItems: 100
+                    description: Fields that a lock leaves free, such as those that a mutating webhook fills in.
+                    nullable: true
+                  drift:
+                    type: object
+                    additionalProperties: false
+                    properties:
+                      detect:
+                        type: string
+                        enum:
+                        - watch
+                        - poll
+                        - "off"
+                        - null
+                        nullable: true
+                      repair:
+                        type: boolean
+                        description: If false, drift is only reported.
+                        nullable: true
+                      poll_seconds:
+                        type: integer
+                        minimum: 5
+                        maximum: 600
+                        description: Seconds between polls, also of kinds that cannot be watched.
+                        nullable: true
+                      ignore:
+                        type: array
+                        items:
+                          type: object
+                          required:
+                          - kind
+                          additionalProperties: false
+                          properties:
+                            group:
+                              type: string
+                              maxLength: 253
+                            kind:
+                              type: string
+                              minLength: 1
+                              maxLength: 63
+                            namespace:
+                              type: string
+                              maxLength: 253
+                            name:
+                              type: string
+                              maxLength: 253
+                            paths:
+                              type: array
+                              items:
+                                type: string
+                                pattern: ^/
+                                maxLength: 1000
+                              maxItems: 100
+                              description: Paths as drift shows them, with `*` for any one step. With none, the whole object.
+                        maxItems: 100
+                        nullable: true
+                    nullable: true
+                  health:
+                    type: object
+                    additionalProperties: false
+                    properties:
+                      ignore:
+                        type: array
+                        items:
+                          type: object
+                          required:
+                          - kind
+                          additionalProperties: false
+                          properties:
+                            group:
+                              type: string
+                              maxLength: 253
+                            kind:
+                              type: string
+                              minLength: 1
+                              maxLength: 63
+                            namespace:
+                              type: string
+                              maxLength: 253
+                            name:
+                              type: string
+                              maxLength: 253
+                        maxItems: 100
+                        description: Objects that count as healthy whatever their status says.
+                        nullable: true
+                    nullable: true
+                  approval:
+                    type: string
+                    enum:
+                    - never
+                    - new-permissions
+                    - always
+                    - null
+                    nullable: true
+                  depends_on:
+                    type: array
+                    items:
+                      type: string
+                      minLength: 1
+                      maxLength: 63
+                    maxItems: 50
+                    description: Extensions on its cluster. A change waits until they are Ready, and they outlive this one.
+                    nullable: true
+                  maintenance_windows:
+                    type: array
+                    items:
+                      type: object
+                      required:
+                      - start
+                      - hours
+                      additionalProperties: false
+                      properties:
+                        days:
+                          type: array
+                          items:
+                            type: string
+                            enum:
+                            - mon
+                            - tue
+                            - wed
+                            - thu
+                            - fri
+                            - sat
+                            - sun
+                          minItems: 1
+                        start:
+                          type: string
+                          pattern: ^([01][0-9]|2[0-3]):[0-5][0-9]$
+                          maxLength: 5
+                        hours:
+                          type: integer
+                          minimum: 1
+                          maximum: 168
+                        timezone:
+                          type: string
+                          maxLength: 253
+                          description: An IANA name. The default is UTC.
+                    maxItems: 20
+                    description: When an automatic upgrade may begin. With none, at any time.
+                    nullable: true
+                  hold_all_changes:
+                    type: boolean
+                    description: Every change waits for a maintenance window, and not only an automatic upgrade.
+                    nullable: true
+                  progress_deadline_minutes:
+                    type: integer
+                    minimum: 1
+                    maximum: 720
+                    nullable: true
+                  rollback_on_failure:
+                    type: boolean
+                    description: After a failed rollout, go back to the last revision that was ready.
+                    nullable: true
+                  uninstall:
+                    type: string
+                    enum:
+                    - keep-data
+                    - remove-all
+                    - orphan
+                    - null
+                    nullable: true
+          maxItems: 200
+          default: []
+          description: Merge patches of the template, in order, for the clusters that each selects.
+        waves:
+          type: array
+          items:
+            type: object
+            required:
+            - selector
+            additionalProperties: false
+            properties:
+              selector:
+                type: string
+                maxLength: 1000
+              soak_seconds:
+                type: integer
+                minimum: 0
+                maximum: 2592000
+                default: 0
+                description: How long it must be ready.
+              manual:
+                type: boolean
+                default: false
+                description: It begins only once a person promotes it.
+          maxItems: 20
+          default: []
+          description: A cluster is in the first that selects it. Those in none form the last wave.
+        max_concurrent:
+          type: integer
+          minimum: 0
+          maximum: 10000
+          default: 0
+          description: How many clusters change at once. With 0, a whole wave.
+        tolerated_failures:
+          type: integer
+          minimum: 0
+          maximum: 10000
+          default: 0
+          description: On how many clusters it may fail, and still go on.
+        skip_unreachable:
+          type: boolean
+          default: false
+          description: Pass over a cluster that does not answer. It catches up once it does.
+        take_over:
+          type: boolean
+          default: false
+          description: Let an existing extension of this name join, although that changes what it runs.
+        on_unmatched:
+          type: string
+          enum:
+          - keep
+          - uninstall
+          default: keep
+          description: For a cluster that stops matching.
+        team:
+          type: string
+          maxLength: 150
+          default: ""
+          description: Who may change it. With none, its author and overall administrators.
     Finding:
       type: object
       properties:
@@ -10175,6 +13279,135 @@ components:
       required:
       - since
       - until
+    GitFolder:
+      type: object
+      properties:
+        name:
+          type: string
+          maxLength: 63
+        url:
+          type: string
+          description: The repository, as `https://…`.
+          maxLength: 500
+        ref:
+          type: string
+          description: A branch, a tag or a commit. With none, the default.
+          maxLength: 253
+        path:
+          type: string
+          description: The folder. With none, the top.
+          maxLength: 253
+        kinds:
+          type: array
+          items:
+            type: string
+          description: What it may declare.
+        poll_minutes:
+          type: integer
+          maximum: 525600
+          minimum: 0
+          description: With 0, it is read only on request, or at a webhook's word.
+        prune:
+          type: boolean
+          description: Remove what it has declared, and declares no more.
+        prune_limit:
+          type: integer
+          maximum: 2147483647
+          minimum: 0
+          description: More removals than this wait for a person.
+        file_url:
+          type: string
+          description: A file's page, with `{commit}` and `{path}`. With none, as on GitHub.
+          maxLength: 500
+        team:
+          type: string
+          readOnly: true
+        user:
+          type: string
+        has_webhook:
+          type: boolean
+        created_at:
+          type: string
+          format: date-time
+          readOnly: true
+        status:
+          allOf:
+          - $ref: '#/components/schemas/GitFolderStatus'
+          readOnly: true
+      required:
+      - name
+      - url
+      - ref
+      - path
+      - kinds
+      - poll_minutes
+      - prune
+      - prune_limit
+      - file_url
+      - team
+      - user
+      - has_webhook
+      - created_at
+      - status
+    GitFolderStatus:
+      type: object
+      properties:
+        state:
+          enum:
+          - Pending
+          - Ready
+          - NeedsApproval
+          - Failed
+          - Paused
+          type: string
+        message:
+          type: string
+        commit:
+          type: string
+          description: The last that was applied.
+        commit_author:
+          type: string
+        commit_subject:
+          type: string
+        synced_at:
+          type: string
+          format: date-time
+          nullable: true
+          description: When all was last found to be as declared.
+        paused_by:
+          type: string
+      required:
+      - state
+      - message
+      - commit
+      - commit_author
+      - commit_subject
+      - synced_at
+      - paused_by
+    GitRecord:
+      type: object
+      properties:
+        kind:
+          type: string
+        metadata:
+          type: object
+          additionalProperties:
+            type: string
+        path:
+          type: string
+          description: The file that declares it.
+        url:
+          type: string
+          description: The page of its file.
+        is_missing:
+          type: boolean
+          description: The folder declares it no more, and it is to be pruned.
+      required:
+      - kind
+      - metadata
+      - path
+      - url
+      - is_missing
     HookRun:
       type: object
       properties:
@@ -10514,6 +13747,54 @@ components:
       - apiVersion
       - kind
       - items
+    Member:
+      type: object
+      properties:
+        cluster:
+          type: string
+        wave:
+          type: integer
+          maximum: 2147483647
+          minimum: 0
+          nullable: true
+          description: Null once its cluster no longer matches.
+        state:
+          enum:
+          - Planning
+          - NeedsApproval
+          - NeedsPermissions
+          - Waiting
+          - Held
+          - Progressing
+          - Ready
+          - Failed
+          - Blocked
+          - Unreachable
+          - Skipped
+          - RolledBack
+          - Unmatched
+          type: string
+        message:
+          type: string
+        installed_version:
+          type: string
+          nullable: true
+        version:
+          type: string
+          nullable: true
+          description: What it is heading for.
+        ready_at:
+          type: string
+          format: date-time
+          nullable: true
+      required:
+      - cluster
+      - wave
+      - state
+      - message
+      - installed_version
+      - version
+      - ready_at
     Modes:
       type: object
       properties:
@@ -10630,6 +13911,10 @@ components:
         name:
           type: string
           minLength: 1
+        labels:
+          type: object
+          additionalProperties:
+            type: string
         in_cluster:
           type: boolean
       required:
@@ -10644,6 +13929,46 @@ components:
           description: With none, every cluster.
         note:
           type: string
+      additionalProperties: false
+    NewGitFolderRequest:
+      type: object
+      properties:
+        url:
+          type: string
+          minLength: 1
+        ref:
+          type: string
+        path:
+          type: string
+        team:
+          type: string
+        user:
+          type: string
+          minLength: 1
+          description: With none, `git-NAME` is made, and joins the team.
+        kinds:
+          type: array
+          items:
+            type: string
+            minLength: 1
+        poll_minutes:
+          type: integer
+        prune:
+          type: boolean
+        prune_limit:
+          type: integer
+        file_url:
+          type: string
+        webhook_secret:
+          type: string
+          description: Empty turns the webhook off.
+        name:
+          type: string
+          minLength: 1
+      required:
+      - name
+      - team
+      - url
       additionalProperties: false
     NewNamespaceRequest:
       type: object
@@ -10957,6 +14282,10 @@ components:
           - AwaitingApproval
           - RevisionRejected
           - Pinned
+          - RolledBack
+          - AwaitingDependencies
+          - AwaitingWindow
+          - AwaitingTurn
           - KindNotServed
           - ClusterUnsuitable
           - ClusterUnreachable
@@ -11242,6 +14571,20 @@ components:
           type: string
           format: uri
           nullable: true
+    PaginatedExtensionSetList:
+      type: object
+      required:
+      - results
+      - next
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/ExtensionSet'
+        next:
+          type: string
+          format: uri
+          nullable: true
     PaginatedFreezeList:
       type: object
       required:
@@ -11252,6 +14595,34 @@ components:
           type: array
           items:
             $ref: '#/components/schemas/Freeze'
+        next:
+          type: string
+          format: uri
+          nullable: true
+    PaginatedGitFolderList:
+      type: object
+      required:
+      - results
+      - next
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/GitFolder'
+        next:
+          type: string
+          format: uri
+          nullable: true
+    PaginatedGitRecordList:
+      type: object
+      required:
+      - results
+      - next
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/GitRecord'
         next:
           type: string
           format: uri
@@ -11280,6 +14651,20 @@ components:
           type: array
           items:
             $ref: '#/components/schemas/Image'
+        next:
+          type: string
+          format: uri
+          nullable: true
+    PaginatedMemberList:
+      type: object
+      required:
+      - results
+      - next
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/Member'
         next:
           type: string
           format: uri
@@ -11550,6 +14935,13 @@ components:
           type: string
         watch_budget:
           type: integer
+        labels:
+          type: object
+          additionalProperties:
+            type: string
+            nullable: true
+          nullable: true
+          description: 'A merge patch: labels that are left out stay, and a null removes one.'
         allow_different_cluster:
           type: boolean
           description: Take the kubeconfig even if it is not recognised as this cluster's.
@@ -11902,6 +15294,15 @@ components:
           - always
           - null
           nullable: true
+        depends_on:
+          type: array
+          items:
+            type: string
+            minLength: 1
+            maxLength: 63
+          maxItems: 50
+          description: Extensions on its cluster. A change waits until they are Ready, and they outlive this one.
+          nullable: true
         maintenance_windows:
           type: array
           items:
@@ -11939,10 +15340,18 @@ components:
           maxItems: 20
           description: When an automatic upgrade may begin. With none, at any time.
           nullable: true
+        hold_all_changes:
+          type: boolean
+          description: Every change waits for a maintenance window, and not only an automatic upgrade.
+          nullable: true
         progress_deadline_minutes:
           type: integer
           minimum: 1
           maximum: 720
+          nullable: true
+        rollback_on_failure:
+          type: boolean
+          description: After a failed rollout, go back to the last revision that was ready.
           nullable: true
         uninstall:
           type: string
@@ -11952,6 +15361,951 @@ components:
           - orphan
           - null
           nullable: true
+    PatchedExtensionSetRequest:
+      type: object
+      additionalProperties: false
+      properties:
+        selector:
+          type: string
+          maxLength: 1000
+          description: The clusters that get it, as for `kubectl -l`. An empty one takes all.
+          nullable: true
+        template:
+          type: object
+          additionalProperties: false
+          properties:
+            namespace:
+              type: string
+              minLength: 1
+              maxLength: 63
+              description: The install namespace. It cannot change.
+              nullable: true
+            service_account:
+              type: string
+              description: 'The installer: a name in the install namespace, or `namespace/name`.'
+              nullable: true
+            source:
+              type: object
+              description: One of `bundle`, `chart`, `git`, `image` and `package`. The other fields go with `chart` or `git` or `package`.
+              additionalProperties: false
+              properties:
+                bundle:
+                  type: string
+                  minLength: 1
+                  maxLength: 253
+                  description: The digest of an uploaded bundle.
+                  nullable: true
+                chart:
+                  type: string
+                  minLength: 1
+                  maxLength: 253
+                  description: A Helm chart's name in its repository.
+                  nullable: true
+                repository:
+                  type: string
+                  minLength: 1
+                  maxLength: 500
+                  description: A chart repository as `https://…`, or a folder of a registry as `oci://…`.
+                  nullable: true
+                version:
+                  type: string
+                  minLength: 1
+                  maxLength: 64
+                  description: A version, or a range such as `1.2.x`.
+                  nullable: true
+                git:
+                  type: string
+                  minLength: 1
+                  maxLength: 500
+                  description: A Git repository, as `https://…`.
+                  nullable: true
+                ref:
+                  type: string
+                  minLength: 1
+                  maxLength: 253
+                  description: A branch, which is followed, or a tag or a commit. With none, the default branch.
+                  nullable: true
+                path:
+                  type: string
+                  minLength: 1
+                  maxLength: 253
+                  description: The folder with the chart, kustomization, bundle or manifests. With none, the top.
+                  nullable: true
+                image:
+                  type: string
+                  minLength: 1
+                  maxLength: 1000
+                  description: A bundle image, by tag or digest.
+                  nullable: true
+                package:
+                  type: string
+                  minLength: 1
+                  maxLength: 253
+                  nullable: true
+                channels:
+                  type: array
+                  items:
+                    type: string
+                    minLength: 1
+                    maxLength: 253
+                  maxItems: 256
+                  description: With none, the default one.
+                  nullable: true
+                catalog:
+                  type: string
+                  minLength: 1
+                  maxLength: 253
+                  description: With none, the catalog of the highest priority that has the package.
+                  nullable: true
+                upgrade_policy:
+                  type: string
+                  enum:
+                  - CatalogProvided
+                  - SelfCertified
+                  - null
+                  description: '`SelfCertified` may move to any version, an older one included.'
+                  nullable: true
+              nullable: true
+            watch_namespaces:
+              type: array
+              items:
+                type: string
+                minLength: 1
+                maxLength: 63
+              maxItems: 100
+              description: 'Where the operator works. With none: everywhere if it can, else in its own namespace.'
+              nullable: true
+            values:
+              type: object
+              description: A chart's values. A null removes one of its defaults.
+              nullable: true
+            secret_values:
+              type: object
+              writeOnly: true
+              nullable: true
+              description: Merged over `values`. It is encrypted, and never given back. Left out it is kept, and a null clears it.
+            release_name:
+              type: string
+              maxLength: 53
+              description: What a chart sees as `.Release.Name`. With none, the extension's name.
+              nullable: true
+            config:
+              type: object
+              description: Changes to the rendered objects.
+              nullable: true
+            secret_config:
+              type: object
+              writeOnly: true
+              nullable: true
+              description: Merged over `config`, whose keys it has. Lists are appended. It is encrypted, and never given back. Left out it is kept, and a null clears it.
+            resolve_digests:
+              type: boolean
+              description: A revision names each image by the digest that its tag had. Signing keys imply it.
+              nullable: true
+            trim:
+              type: array
+              items:
+                type: object
+                required:
+                - account
+                - remove
+                additionalProperties: false
+                properties:
+                  account:
+                    type: string
+                    description: One of the operator's ServiceAccounts, as `namespace/name`.
+                  remove:
+                    type: array
+                    items:
+                      type: object
+                      required:
+                      - verbs
+                      additionalProperties: false
+                      properties:
+                        namespace:
+                          type: string
+                          maxLength: 253
+                          description: With none, cluster-wide.
+                        apiGroups:
+                          type: array
+                          items:
+                            type: string
+                        resources:
+                          type: array
+                          items:
+                            type: string
+                        resourceNames:
+                          type: array
+                          items:
+                            type: string
+                        nonResourceURLs:
+                          type: array
+                          items:
+                            type: string
+                        verbs:
+                          type: array
+                          items:
+                            type: string
+                    description: The rights to take from it, as the bundle writes them.
+                  keep:
+                    type: array
+                    items:
+                      type: object
+                      required:
+                      - verbs
+                      additionalProperties: false
+                      properties:
+                        namespace:
+                          type: string
+                          maxLength: 253
+                          description: With none, cluster-wide.
+                        apiGroups:
+                          type: array
+                          items:
+                            type: string
+                        resources:
+                          type: array
+                          items:
+                            type: string
+                        resourceNames:
+                          type: array
+                          items:
+                            type: string
+                        nonResourceURLs:
+                          type: array
+                          items:
+                            type: string
+                        verbs:
+                          type: array
+                          items:
+                            type: string
+                    description: The parts of those that stay.
+                  crds:
+                    type: array
+                    items:
+                      type: string
+                      maxLength: 253
+                    description: The bundle's CRDs when a wildcard was trimmed. Rights over any later one of its own stay.
+              maxItems: 100
+              description: Rights that the bundle asks for, and its operator does not get. `trim/` proposes it.
+              nullable: true
+            locked:
+              type: boolean
+              description: The cluster lets the installer write only what a grant has approved.
+              nullable: true
+            free_paths:
+              type: array
+              items:
+                type: object
+                required:
+                - kind
+                - paths
+                additionalProperties: false
+                properties:
+                  group:
+                    type: string
+                    maxLength: 253
+                  kind:
+                    type: string
+                    minLength: 1
+                    maxLength: 63
+                  namespace:
+                    type: string
+                    maxLength: 253
+                  name:
+                    type: string
+                    maxLength: 253
+                  paths:
+                    type: array
+                    items:
+                      type: string
+                      pattern: ^/
+                      maxLength: 1000
+                    maxItems: 100
+                    description: Paths as the status names them, with `*` for any one step.
+                    minItems: 1
+              maxItems: 100
+              description: Fields that a lock leaves free, such as those that a mutating webhook fills in.
+              nullable: true
+            drift:
+              type: object
+              additionalProperties: false
+              properties:
+                detect:
+                  type: string
+                  enum:
+                  - watch
+                  - poll
+                  - "off"
+                  - null
+                  nullable: true
+                repair:
+                  type: boolean
+                  description: If false, drift is only reported.
+                  nullable: true
+                poll_seconds:
+                  type: integer
+                  minimum: 5
+                  maximum: 600
+                  description: Seconds between polls, also of kinds that cannot be watched.
+                  nullable: true
+                ignore:
+                  type: array
+                  items:
+                    type: object
+                    required:
+                    - kind
+                    additionalProperties: false
+                    properties:
+                      group:
+                        type: string
+                        maxLength: 253
+                      kind:
+                        type: string
+                        minLength: 1
+                        maxLength: 63
+                      namespace:
+                        type: string
+                        maxLength: 253
+                      name:
+                        type: string
+                        maxLength: 253
+                      paths:
+                        type: array
+                        items:
+                          type: string
+                          pattern: ^/
+                          maxLength: 1000
+                        maxItems: 100
+                        description: Paths as drift shows them, with `*` for any one step. With none, the whole object.
+                  maxItems: 100
+                  nullable: true
+              nullable: true
+            health:
+              type: object
+              additionalProperties: false
+              properties:
+                ignore:
+                  type: array
+                  items:
+                    type: object
+                    required:
+                    - kind
+                    additionalProperties: false
+                    properties:
+                      group:
+                        type: string
+                        maxLength: 253
+                      kind:
+                        type: string
+                        minLength: 1
+                        maxLength: 63
+                      namespace:
+                        type: string
+                        maxLength: 253
+                      name:
+                        type: string
+                        maxLength: 253
+                  maxItems: 100
+                  description: Objects that count as healthy whatever their status says.
+                  nullable: true
+              nullable: true
+            approval:
+              type: string
+              enum:
+              - never
+              - new-permissions
+              - always
+              - null
+              nullable: true
+            depends_on:
+              type: array
+              items:
+                type: string
+                minLength: 1
+                maxLength: 63
+              maxItems: 50
+              description: Extensions on its cluster. A change waits until they are Ready, and they outlive this one.
+              nullable: true
+            maintenance_windows:
+              type: array
+              items:
+                type: object
+                required:
+                - start
+                - hours
+                additionalProperties: false
+                properties:
+                  days:
+                    type: array
+                    items:
+                      type: string
+                      enum:
+                      - mon
+                      - tue
+                      - wed
+                      - thu
+                      - fri
+                      - sat
+                      - sun
+                    minItems: 1
+                  start:
+                    type: string
+                    pattern: ^([01][0-9]|2[0-3]):[0-5][0-9]$
+                    maxLength: 5
+                  hours:
+                    type: integer
+                    minimum: 1
+                    maximum: 168
+                  timezone:
+                    type: string
+                    maxLength: 253
+                    description: An IANA name. The default is UTC.
+              maxItems: 20
+              description: When an automatic upgrade may begin. With none, at any time.
+              nullable: true
+            hold_all_changes:
+              type: boolean
+              description: Every change waits for a maintenance window, and not only an automatic upgrade.
+              nullable: true
+            progress_deadline_minutes:
+              type: integer
+              minimum: 1
+              maximum: 720
+              nullable: true
+            rollback_on_failure:
+              type: boolean
+              description: After a failed rollout, go back to the last revision that was ready.
+              nullable: true
+            uninstall:
+              type: string
+              enum:
+              - keep-data
+              - remove-all
+              - orphan
+              - null
+              nullable: true
+          nullable: true
+        overrides:
+          type: array
+          items:
+            type: object
+            required:
+            - selector
+            - patch
+            additionalProperties: false
+            properties:
+              selector:
+                type: string
+                maxLength: 1000
+              patch:
+                type: object
+                additionalProperties: false
+                properties:
+                  namespace:
+                    type: string
+                    minLength: 1
+                    maxLength: 63
+                    description: The install namespace. It cannot change.
+                    nullable: true
+                  service_account:
+                    type: string
+                    description: 'The installer: a name in the install namespace, or `namespace/name`.'
+                    nullable: true
+                  source:
+                    type: object
+                    description: One of `bundle`, `chart`, `git`, `image` and `package`. The other fields go with `chart` or `git` or `package`.
+                    additionalProperties: false
+                    properties:
+                      bundle:
+                        type: string
+                        minLength: 1
+                        maxLength: 253
+                        description: The digest of an uploaded bundle.
+                        nullable: true
+                      chart:
+                        type: string
+                        minLength: 1
+                        maxLength: 253
+                        description: A Helm chart's name in its repository.
+                        nullable: true
+                      repository:
+                        type: string
+                        minLength: 1
+                        maxLength: 500
+                        description: A chart repository as `https://…`, or a folder of a registry as `oci://…`.
+                        nullable: true
+                      version:
+                        type: string
+                        minLength: 1
+                        maxLength: 64
+                        description: A version, or a range such as `1.2.x`.
+                        nullable: true
+                      git:
+                        type: string
+                        minLength: 1
+                        maxLength: 500
+                        description: A Git repository, as `https://…`.
+                        nullable: true
+                      ref:
+                        type: string
+                        minLength: 1
+                        maxLength: 253
+                        description: A branch, which is followed, or a tag or a commit. With none, the default branch.
+                        nullable: true
+                      path:
+                        type: string
+                        minLength: 1
+                        maxLength: 253
+                        description: The folder with the chart, kustomization, bundle or manifests. With none, the top.
+                        nullable: true
+                      image:
+                        type: string
+                        minLength: 1
+                        maxLength: 1000
+                        description: A bundle image, by tag or digest.
+                        nullable: true
+                      package:
+                        type: string
+                        minLength: 1
+                        maxLength: 253
+                        nullable: true
+                      channels:
+                        type: array
+                        items:
+                          type: string
+                          minLength: 1
+                          maxLength: 253
+                        maxItems: 256
+                        description: With none, the default one.
+                        nullable: true
+                      catalog:
+                        type: string
+                        minLength: 1
+                        maxLength: 253
+                        description: With none, the catalog of the highest priority that has the package.
+                        nullable: true
+                      upgrade_policy:
+                        type: string
+                        enum:
+                        - CatalogProvided
+                        - SelfCertified
+                        - null
+                        description: '`SelfCertified` may move to any version, an older one included.'
+                        nullable: true
+                    nullable: true
+                  watch_namespaces:
+                    type: array
+                    items:
+                      type: string
+                      minLength: 1
+                      maxLength: 63
+                    maxItems: 100
+                    description: 'Where the operator works. With none: everywhere if it can, else in its own namespace.'
+                    nullable: true
+                  values:
+                    type: object
+                    description: A chart's values. A null removes one of its defaults.
+                    nullable: true
+                  secret_values:
+                    type: object
+                    writeOnly: true
+                    nullable: true
+                    description: Merged over `values`. It is encrypted, and never given back. Left out it is kept, and a null clears it.
+                  release_name:
+                    type: string
+                    maxLength: 53
+                    description: What a chart sees as `.Release.Name`. With none, the extension's name.
+                    nullable: true
+                  config:
+                    type: object
+                    description: Changes to the rendered objects.
+                    nullable: true
+                  secret_config:
+                    type: object
+                    writeOnly: true
+                    nullable: true
+                    description: Merged over `config`, whose keys it has. Lists are appended. It is encrypted, and never given back. Left out it is kept, and a null clears it.
+                  resolve_digests:
+                    type: boolean
+                    description: A revision names each image by the digest that its tag had. Signing keys imply it.
+                    nullable: true
+                  trim:
+                    type: array
+                    items:
+                      type: object
+                      required:
+                      - account
+                      - remove
+                      additionalProperties: false
+                      properties:
+                        account:
+                          type: string
+                          description: One of the operator's ServiceAccounts, as `namespace/name`.
+                        remove:
+                          type: array
+                          items:
+                            type: object
+                            required:
+                            - verbs
+                            additionalProperties: false
+                            properties:
+                              namespace:
+                                type: string
+                                maxLength: 253
+                                description: With none, cluster-wide.
+                              apiGroups:
+                                type: array
+                                items:
+                                  type: string
+                              resources:
+                                type: array
+                                items:
+                                  type: string
+                              resourceNames:
+                                type: array
+                                items:
+                                  type: string
+                              nonResourceURLs:
+                                type: array
+                                items:
+                                  type: string
+                              verbs:
+                                type: array
+                                items:
+                                  type: string
+                          description: The rights to take from it, as the bundle writes them.
+                        keep:
+                          type: array
+                          items:
+                            type: object
+                            required:
+                            - verbs
+                            additionalProperties: false
+                            properties:
+                              namespace:
+                                type: string
+                                maxLength: 253
+                                description: With none, cluster-wide.
+                              apiGroups:
+                                type: array
+                                items:
+                                  type: string
+                              resources:
+                                type: array
+                                items:
+                                  type: string
+                              resourceNames:
+                                type: array
+                                items:
+                                  type: string
+                              nonResourceURLs:
+                                type: array
+                                items:
+                                  type: string
+                              verbs:
+                                type: array
+                                items:
+                                  type: string
+                          description: The parts of those that stay.
+                        crds:
+                          type: array
+                          items:
+                            type: string
+                            maxLength: 253
+                          description: The bundle's CRDs when a wildcard was trimmed. Rights over any later one of its own stay.
+                    maxItems: 100
+                    description: Rights that the bundle asks for, and its operator does not get. `trim/` proposes it.
+                    nullable: true
+                  locked:
+                    type: boolean
+                    description: The cluster lets the installer write only what a grant has approved.
+                    nullable: true
+                  free_paths:
+                    type: array
+                    items:
+                      type: object
+                      required:
+                      - kind
+                      - paths
+                      additionalProperties: false
+                      properties:
+                        group:
+                          type: string
+                          maxLength: 253
+                        kind:
+                          type: string
+                          minLength: 1
+                          maxLength: 63
+                        namespace:
+                          type: string
+                          maxLength: 253
+                        name:
+                          type: string
+                          maxLength: 253
+                        paths:
+                          type: array
+                          items:
+                            type: string
+                            pattern: ^/
+                            maxLength: 1000
+                          maxItems: 100
+                          description: Paths as the status names them, with `*` for any one step.
+                          minItems: 1
+                    maxItems: 100
+                    description: Fields that a lock leaves free, such as those that a mutating webhook fills in.
+                    nullable: true
+                  drift:
+                    type: object
+                    additionalProperties: false
+                    properties:
+                      detect:
+                        type: string
+                        enum:
+                        - watch
+                        - poll
+                        - "off"
+                        - null
+                        nullable: true
+                      repair:
+                        type: boolean
+                        description: If false, drift is only reported.
+                        nullable: true
+                      poll_seconds:
+                        type: integer
+                        minimum: 5
+                        maximum: 600
+                        description: Seconds between polls, also of kinds that cannot be watched.
+                        nullable: true
+                      ignore:
+                        type: array
+                        items:
+                          type: object
+                          required:
+                          - kind
+                          additionalProperties: false
+                          properties:
+                            group:
+                              type: string
+                              maxLength: 253
+                            kind:
+                              type: string
+                              minLength: 1
+                              maxLength: 63
+                            namespace:
+                              type: string
+                              maxLength: 253
+                            name:
+                              type: string
+                              maxLength: 253
+                            paths:
+                              type: array
+                              items:
+                                type: string
+                                pattern: ^/
+                                maxLength: 1000
+                              maxItems: 100
+                              description: Paths as drift shows them, with `*` for any one step. With none, the whole object.
+                        maxItems: 100
+                        nullable: true
+                    nullable: true
+                  health:
+                    type: object
+                    additionalProperties: false
+                    properties:
+                      ignore:
+                        type: array
+                        items:
+                          type: object
+                          required:
+                          - kind
+                          additionalProperties: false
+                          properties:
+                            group:
+                              type: string
+                              maxLength: 253
+                            kind:
+                              type: string
+                              minLength: 1
+                              maxLength: 63
+                            namespace:
+                              type: string
+                              maxLength: 253
+                            name:
+                              type: string
+                              maxLength: 253
+                        maxItems: 100
+                        description: Objects that count as healthy whatever their status says.
+                        nullable: true
+                    nullable: true
+                  approval:
+                    type: string
+                    enum:
+                    - never
+                    - new-permissions
+                    - always
+                    - null
+                    nullable: true
+                  depends_on:
+                    type: array
+                    items:
+                      type: string
+                      minLength: 1
+                      maxLength: 63
+                    maxItems: 50
+                    description: Extensions on its cluster. A change waits until they are Ready, and they outlive this one.
+                    nullable: true
+                  maintenance_windows:
+                    type: array
+                    items:
+                      type: object
+                      required:
+                      - start
+                      - hours
+                      additionalProperties: false
+                      properties:
+                        days:
+                          type: array
+                          items:
+                            type: string
+                            enum:
+                            - mon
+                            - tue
+                            - wed
+                            - thu
+                            - fri
+                            - sat
+                            - sun
+                          minItems: 1
+                        start:
+                          type: string
+                          pattern: ^([01][0-9]|2[0-3]):[0-5][0-9]$
+                          maxLength: 5
+                        hours:
+                          type: integer
+                          minimum: 1
+                          maximum: 168
+                        timezone:
+                          type: string
+                          maxLength: 253
+                          description: An IANA name. The default is UTC.
+                    maxItems: 20
+                    description: When an automatic upgrade may begin. With none, at any time.
+                    nullable: true
+                  hold_all_changes:
+                    type: boolean
+                    description: Every change waits for a maintenance window, and not only an automatic upgrade.
+                    nullable: true
+                  progress_deadline_minutes:
+                    type: integer
+                    minimum: 1
+                    maximum: 720
+                    nullable: true
+                  rollback_on_failure:
+                    type: boolean
+                    description: After a failed rollout, go back to the last revision that was ready.
+                    nullable: true
+                  uninstall:
+                    type: string
+                    enum:
+                    - keep-data
+                    - remove-all
+                    - orphan
+                    - null
+                    nullable: true
+          maxItems: 200
+          description: Merge patches of the template, in order, for the clusters that each selects.
+          nullable: true
+        waves:
+          type: array
+          items:
+            type: object
+            required:
+            - selector
+            additionalProperties: false
+            properties:
+              selector:
+                type: string
+                maxLength: 1000
+              soak_seconds:
+                type: integer
+                minimum: 0
+                maximum: 2592000
+                default: 0
+                description: How long it must be ready.
+              manual:
+                type: boolean
+                default: false
+                description: It begins only once a person promotes it.
+          maxItems: 20
+          description: A cluster is in the first that selects it. Those in none form the last wave.
+          nullable: true
+        max_concurrent:
+          type: integer
+          minimum: 0
+          maximum: 10000
+          description: How many clusters change at once. With 0, a whole wave.
+          nullable: true
+        tolerated_failures:
+          type: integer
+          minimum: 0
+          maximum: 10000
+          description: On how many clusters it may fail, and still go on.
+          nullable: true
+        skip_unreachable:
+          type: boolean
+          description: Pass over a cluster that does not answer. It catches up once it does.
+          nullable: true
+        take_over:
+          type: boolean
+          description: Let an existing extension of this name join, although that changes what it runs.
+          nullable: true
+        on_unmatched:
+          type: string
+          enum:
+          - keep
+          - uninstall
+          - null
+          description: For a cluster that stops matching.
+          nullable: true
+        team:
+          type: string
+          maxLength: 150
+          description: Who may change it. With none, its author and overall administrators.
+          nullable: true
+    PatchedGitFolderChangeRequest:
+      type: object
+      properties:
+        url:
+          type: string
+          minLength: 1
+        ref:
+          type: string
+        path:
+          type: string
+        team:
+          type: string
+        user:
+          type: string
+          minLength: 1
+          description: With none, `git-NAME` is made, and joins the team.
+        kinds:
+          type: array
+          items:
+            type: string
+            minLength: 1
+        poll_minutes:
+          type: integer
+        prune:
+          type: boolean
+        prune_limit:
+          type: integer
+        file_url:
+          type: string
+        webhook_secret:
+          type: string
+          description: Empty turns the webhook off.
+      additionalProperties: false
     PatchedRegistryCredentialChangeRequest:
       type: object
       properties:
@@ -12419,6 +16773,9 @@ components:
           type: string
         version:
           type: string
+        review_digest:
+          type: string
+          description: An approval that names it holds for this change alone.
         resolution:
           type: object
           properties:
@@ -12487,6 +16844,7 @@ components:
       - waits_because
       - package
       - version
+      - review_digest
       - resolution
       - risks
       - lookups
@@ -12494,6 +16852,19 @@ components:
       - grant
       - lock
       - notes
+    PromotionRequest:
+      type: object
+      properties:
+        generation:
+          type: integer
+          minimum: 1
+        wave:
+          type: integer
+          minimum: 1
+          description: Promote only if this is the one that waits.
+      required:
+      - generation
+      additionalProperties: false
     Proposal:
       type: object
       properties:
@@ -12607,6 +16978,16 @@ components:
       - risks_before
       - risks_after
       - warnings
+    PruningConsentRequest:
+      type: object
+      properties:
+        commit:
+          type: string
+          minLength: 1
+          description: The folder's `status.commit`, as it was when you looked at what goes.
+      required:
+      - commit
+      additionalProperties: false
     Refusal:
       type: object
       properties:
@@ -12861,6 +17242,10 @@ components:
         digest:
           type: string
           maxLength: 71
+        review_digest:
+          type: string
+          description: Of its inputs and its gains, as `diff` shows it beforehand.
+          maxLength: 71
         bundle_digest:
           type: string
           maxLength: 71
@@ -13030,9 +17415,13 @@ components:
           type: string
           format: date-time
           nullable: true
+        failure:
+          type: string
+          description: Why its rollout failed, if it did.
       required:
       - number
       - digest
+      - review_digest
       - bundle_digest
       - package
       - version
@@ -13058,6 +17447,7 @@ components:
       - decided_at
       - note
       - installed_at
+      - failure
     Right:
       type: object
       properties:
@@ -13300,6 +17690,219 @@ components:
       - uid
       - replacement_uid
       - created_at
+    SetConsentRequest:
+      type: object
+      properties:
+        generation:
+          type: integer
+          minimum: 1
+        digests:
+          type: array
+          items:
+            type: string
+            minLength: 1
+          description: Approve only these, as `diff` shows them.
+          maxItems: 1000
+          minItems: 1
+        note:
+          type: string
+      required:
+      - generation
+      additionalProperties: false
+    SetReview:
+      type: object
+      properties:
+        digest:
+          type: string
+        clusters:
+          type: array
+          items:
+            type: string
+        package:
+          type: string
+        version:
+          type: string
+        waits_because:
+          type: array
+          items:
+            type: string
+        permissions_added:
+          type: array
+          items:
+            type: object
+            properties:
+              type:
+                type: string
+              subject:
+                type: string
+              description:
+                type: string
+              rule:
+                type: object
+                properties:
+                  verbs:
+                    type: array
+                    items:
+                      type: string
+                  namespace:
+                    type: string
+                    description: Empty for the whole cluster.
+                  apiGroups:
+                    type: array
+                    items:
+                      type: string
+                  resources:
+                    type: array
+                    items:
+                      type: string
+                  resourceNames:
+                    type: array
+                    items:
+                      type: string
+                  nonResourceURLs:
+                    type: array
+                    items:
+                      type: string
+                required:
+                - verbs
+            required:
+            - type
+            - subject
+            - description
+        permissions_removed:
+          type: array
+          items:
+            type: object
+            properties:
+              type:
+                type: string
+              subject:
+                type: string
+              description:
+                type: string
+              rule:
+                type: object
+                properties:
+                  verbs:
+                    type: array
+                    items:
+                      type: string
+                  namespace:
+                    type: string
+                    description: Empty for the whole cluster.
+                  apiGroups:
+                    type: array
+                    items:
+                      type: string
+                  resources:
+                    type: array
+                    items:
+                      type: string
+                  resourceNames:
+                    type: array
+                    items:
+                      type: string
+                  nonResourceURLs:
+                    type: array
+                    items:
+                      type: string
+                required:
+                - verbs
+            required:
+            - type
+            - subject
+            - description
+        risks:
+          type: array
+          items:
+            $ref: '#/components/schemas/Risk'
+          description: The operator's.
+      required:
+      - digest
+      - clusters
+      - package
+      - version
+      - waits_because
+      - permissions_added
+      - permissions_removed
+      - risks
+    SetReviews:
+      type: object
+      properties:
+        generation:
+          type: integer
+        reviews:
+          type: array
+          items:
+            $ref: '#/components/schemas/SetReview'
+      required:
+      - generation
+      - reviews
+    SetRollbackRequest:
+      type: object
+      properties:
+        generation:
+          type: integer
+          minimum: 1
+          description: Only if it is still this one.
+      additionalProperties: false
+    SetStatus:
+      type: object
+      properties:
+        state:
+          enum:
+          - Progressing
+          - NeedsApproval
+          - Halted
+          - Ready
+          type: string
+        reason:
+          enum:
+          - Planning
+          - RollingOut
+          - Soaking
+          - AwaitingApproval
+          - AwaitingPromotion
+          - Failed
+          - Blocked
+          - SourceUnavailable
+          - AuthorLapsed
+          - Paused
+          - RolledBack
+          - InternalError
+          - Incomplete
+          - Complete
+          type: string
+        message:
+          type: string
+        next_step:
+          type: string
+        wave:
+          type: integer
+          maximum: 2147483647
+          minimum: 0
+          nullable: true
+          description: The one that the rollout has come to.
+        observed_generation:
+          type: integer
+          maximum: 2147483647
+          minimum: 0
+        changed_by:
+          type: string
+        paused_by:
+          type: string
+        rolled_back_by:
+          type: string
+      required:
+      - state
+      - reason
+      - message
+      - next_step
+      - wave
+      - observed_generation
+      - changed_by
+      - paused_by
+      - rolled_back_by
     SignOff:
       type: object
       properties:
@@ -13434,6 +18037,10 @@ components:
           - AwaitingApproval
           - RevisionRejected
           - Pinned
+          - RolledBack
+          - AwaitingDependencies
+          - AwaitingWindow
+          - AwaitingTurn
           - KindNotServed
           - ClusterUnsuitable
           - ClusterUnreachable
@@ -13471,6 +18078,9 @@ components:
           type: string
         next_step:
           type: string
+        failure:
+          type: string
+          description: Why the rollout of what is declared has failed, if it has.
         installed_version:
           type: string
           nullable: true
@@ -13556,6 +18166,7 @@ components:
       - reason
       - message
       - next_step
+      - failure
       - installed_version
       - catalog
       - image
@@ -14515,6 +19126,8 @@ tags:
   description: 'An operator on a cluster: its declaration, its grant and its state.'
 - name: Revisions
   description: Each rendering of an extension, and the decisions on it.
+- name: Sets
+  description: One declaration for many clusters, and its rollout.
 - name: Usage
   description: Audit logs, what operators use of their rights, and trimming the rest.
 - name: Clusters
@@ -14528,6 +19141,6 @@ tags:
 - name: People
   description: Users, teams and tokens.
 - name: Declarations
-  description: Everything that is registered, as files.
+  description: Everything that is registered, as files, and the folders in Git that are followed.
 - name: Schema
   description: This document.

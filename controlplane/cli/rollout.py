@@ -17,6 +17,8 @@ from controlplane.cli.terminal import NEEDS_PERSON, Failure, output_option
 from controlplane.cli.waiting import readings, summary
 
 PLANNING_SECONDS = 120
+PLANNED = "Planned"
+STATES = ("Ready", "NeedsApproval", "Halted", PLANNED)
 
 set_argument = click.argument("name", shell_complete=names_of("extension-sets"))
 
@@ -38,7 +40,10 @@ class RemoteSet:
         yield from readings(self._current, timeout, self.name, lambda row: summary(row["status"]))
 
     def planned(self) -> Row:
-        return next(row for row in self.readings(PLANNING_SECONDS) if row["status"]["reason"] != "Planning")
+        return next(filter(self.is_planned, self.readings(PLANNING_SECONDS)))
+
+    def is_planned(self, row: Row) -> bool:
+        return row["status"]["reason"] != "Planning" and all(each["state"] != "Planning" for each in self.members())
 
     def _current(self) -> Row | None:
         row: Row = self.call("GET")
@@ -68,19 +73,20 @@ def status(name: str, output: str) -> None:
 
 @rollout.command()
 @set_argument
+@click.option("--for", "state", type=click.Choice(STATES, case_sensitive=False), default="Ready", show_default=True)
 @click.option("--keep-waiting", is_flag=True, help="Go on waiting while it needs a person.")
 @timeout_option("30m")
-def wait(name: str, keep_waiting: bool, timeout: int) -> None:
-    """Wait until it is Ready.
+def wait(name: str, state: str, keep_waiting: bool, timeout: int) -> None:
+    """Wait until it is Ready, or in another state. Planned is once every cluster has its plan.
 
     Exits with 4 when the time is up, and with 5 as soon as it is halted, or waits for an approval or a promotion.
     """
-    started, shown = time.monotonic(), ""
-    for row in RemoteSet(connect(), name).readings(timeout):
-        if (now := row["status"])["state"] == "Ready":
-            say(f"{name} is Ready. {now['message']}")
+    remote, started, shown = RemoteSet(connect(), name), time.monotonic(), ""
+    for row in remote.readings(timeout):
+        if (now := row["status"])["state"] == state or (state == PLANNED and remote.is_planned(row)):
+            say(f"{name} is {state}. {now['message']}")
             return
-        if now["state"] != "Progressing" and not keep_waiting:
+        if now["state"] in ("NeedsApproval", "Halted") and state != PLANNED and not keep_waiting:
             raise Failure(f"{name} needs a person. {summary(now)}\n{now['next_step']}", NEEDS_PERSON)
         if summary(now) != shown:
             note(f"{time.monotonic() - started:4.0f}s  {(shown := summary(now))}")

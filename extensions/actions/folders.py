@@ -8,11 +8,13 @@ from typing import TypedDict, Unpack
 from django.contrib.auth.models import Group, User
 from django.core.exceptions import PermissionDenied, ValidationError
 from django.db import transaction
+from django.http import HttpRequest
 
 from extensions.actions.access import name_of, require_membership, require_overall_administrator
 from extensions.actions.errors import ConflictError, StaleError, blaming
 from extensions.actions.people import create_user, update_user
 from extensions.actions.records import lock, lock_people, save_checked
+from extensions.events.evidence import record_refused_webhook
 from extensions.events.recording import audience_of, record, record_created, record_deleted, record_updated
 from extensions.jobs.dispatch import make_due
 from extensions.jobs.kinds import SYNCS
@@ -117,12 +119,13 @@ def confirm_pruning(user: User, folder: GitFolder, *, commit: str) -> GitFolder:
     return _start_over(folder)
 
 
-def take_webhook(name: str, headers: Mapping[str, str], body: bytes) -> None:
+def take_webhook(request: HttpRequest, name: str, body: bytes) -> None:
     """The body is never read: all that a webhook can do is to have the repository asked early."""
     folder = GitFolder.objects.filter(name=name).first()
     with suppress(LostKeyError):
-        if folder and folder.has_webhook and _is_signed(folder.webhook_secret, headers, body):
+        if folder and folder.has_webhook and _is_signed(folder.webhook_secret, request.headers, body):
             return _sync_soon(folder)
+    record_refused_webhook(request, folder)
     raise PermissionDenied("There is no such Git folder, or the signature is not by its webhook secret.")
 
 

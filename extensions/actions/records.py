@@ -1,7 +1,7 @@
 """Locking, saving and deleting, as every action does it.
 
-Locks last until the transaction ends, and are taken in one order: people, a cluster, what is registered on it, its
-extensions.
+Locks last until the transaction ends, and are taken in one order: people, a Git folder, a cluster, what is registered
+on it, a set, extensions.
 """
 
 from collections.abc import Iterable

@@ -92,8 +92,7 @@ def _admit(token: Token | None, request: Request) -> tuple[User, Token]:
         raise AuthenticationFailed(refusal)
     _note_use(token)
     view = (request.parser_context or {}).get("view")
-    only_plans = getattr(view, "action", None) in getattr(view, "planning_actions", ())
-    if bearer.is_read_only and request.method not in SAFE_METHODS and not only_plans:
+    if bearer.is_read_only and not getattr(view, "only_reads", request.method in SAFE_METHODS):
         raise PermissionDenied("This token is read-only.")
     return bearer.principal(), token
 

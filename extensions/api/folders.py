@@ -146,5 +146,5 @@ class GitWebhook(View[GitFolder]):
         """Take a Git host's word that there was a push. It needs no token, but a signature by the webhook secret."""
         if wait := seconds_to_wait(f"webhook:{request.META.get('REMOTE_ADDR')}", WEBHOOKS_PER_MINUTE, window=60):
             raise Throttled(wait, f"An address may send {WEBHOOKS_PER_MINUTE} webhooks a minute.")
-        folders.take_webhook(name, request.headers, read_body(request.stream or io.BytesIO(), MAX_WEBHOOK_BYTES))
+        folders.take_webhook(request, name, read_body(request.stream or io.BytesIO(), MAX_WEBHOOK_BYTES))
         return Response(status=202)

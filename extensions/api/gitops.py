@@ -85,8 +85,11 @@ class Declarations(View[Cluster]):
     queryset = Cluster.objects.none()
     parser_classes = (DocumentsParser,)
     refusals = {"apply": (404,)}
-    planning_actions = ("apply",)
     query_parameters = {"export": ("content",)}
+
+    @property
+    def only_reads(self) -> bool:
+        return super().only_reads or (self.action == "apply" and self.body.get("dry_run") is True)
 
     @extend_schema(request=Documents, responses=AppliedSerializer)
     def apply(self, request: Request) -> Response:

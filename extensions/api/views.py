@@ -11,6 +11,7 @@ from django.utils.cache import add_never_cache_headers
 from drf_spectacular.utils import extend_schema
 from rest_framework.exceptions import NotFound, ValidationError
 from rest_framework.parsers import BaseParser
+from rest_framework.permissions import SAFE_METHODS
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.serializers import Serializer
@@ -39,7 +40,6 @@ class View(GenericViewSet[Row]):
     identified_by: tuple[str, ...] = ("name",)  # fields of the row, and parameters of its route
     query_parameters: dict[str, tuple[str, ...]] = {}  # by action, besides a list's filters and paging
     refusals: dict[str, tuple[int, ...]] = {}  # by action: statuses besides those of its method and route
-    planning_actions: tuple[str, ...] = ()  # POSTs that a read-only token may make, since the action checks for itself
     filterset_class: Any = None
     parser_classes: Sequence[type[BaseParser]] = (ObjectParser, MergePatchParser)
     metadata_class = None
@@ -51,6 +51,11 @@ class View(GenericViewSet[Row]):
     @property
     def body(self) -> Mapping[str, Any]:
         return cast(Mapping[str, Any], self.request.data)  # the parsers let nothing else through
+
+    @property
+    def only_reads(self) -> bool:
+        """Whether a read-only token may make this request."""
+        return self.request.method in SAFE_METHODS
 
     @cached_property
     def cluster(self) -> Cluster:

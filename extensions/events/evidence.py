@@ -14,7 +14,7 @@ from django.utils import timezone
 
 from extensions.events.people import Person
 from extensions.events.recording import audience_of, record
-from extensions.models import Event, Token
+from extensions.models import Event, GitFolder, Token
 from extensions.models.base import Subject
 
 LONGEST_REQUEST_LINE = 300
@@ -69,6 +69,11 @@ def record_refused_token(request: HttpRequest, token: Token | None, why: str) ->
     _record_refusal(
         subject, "TokenRefused", f"{request_line(request)}{_origin(request)} was refused. {why}", **audience
     )
+
+
+def record_refused_webhook(request: HttpRequest, folder: GitFolder | None) -> None:
+    subject, audience = (folder.subject, audience_of(folder)) if folder else (Subject("GitFolder", UNKNOWN), {})
+    _record_refusal(subject, "WebhookRefused", f"A webhook{_origin(request)} had no valid signature.", **audience)
 
 
 def _signed_in(request: HttpRequest, user: User, **signal: Any) -> None:

@@ -18,6 +18,10 @@ NEW_TEAM = {"apiVersion": "leastwise.io/v1", "kind": "Team", "metadata": {"name"
 DECLARATION = {"namespace": "{name}", "service_account": "installer", "source": {"bundle": "{digest}"}}
 SIGN_OFF = {"verdict": "accepted", "due_on": "{today}", "rights_digest": "d"}
 REVIEWED = {"cluster": "lab", "extension": "{name}", "number": 1, "digest": "{content}"}
+SET = "extension-sets/{name}/"
+FOLDER = "git-folders/{name}/"
+SET_DECLARATION = {"selector": "tier", "template": DECLARATION}
+NEW_FOLDER = {"name": "new", "url": SINK_URL, "team": "platform"}
 OWN_USER = r.OWNER_CHANGES._replace(owner=403)
 
 
@@ -114,6 +118,23 @@ API = {
     REVISION + "findings/{finding}/waive/": {"POST": (r.ADMINS_CHANGE, {"note": "It is optional."})},
     REVISION + "rollback/": {"POST": r.TEAM_CHANGES},
     **each(REVISION, "approve reject", {"POST": r.ADMINS_CHANGE}),
+    **each("", "extension-sets", {"GET": r.ANYONE}),
+    SET: {
+        "GET": r.TEAM_READS,
+        "PUT": (r.TEAM_CHANGES, SET_DECLARATION),
+        "PATCH": (r.TEAM_CHANGES, {"max_concurrent": 1}),
+        "DELETE": r.TEAM_CHANGES,
+    },
+    **each(SET, "members review", {"GET": r.TEAM_READS}),
+    SET + "approve/": {"POST": (r.ADMINS_CHANGE, {"generation": 1})},
+    SET + "promote/": {"POST": (r.TEAM_CHANGES, {"generation": 1})},
+    **each(SET, "pause resume rollback", {"POST": r.TEAM_CHANGES}),
+    "git-folders/": {"GET": r.ANYONE, "POST": (r.ADMINS_ADD, NEW_FOLDER)},
+    FOLDER: {"GET": r.TEAM_READS, "PATCH": (r.ADMINS_CHANGE, {"prune": True}), "DELETE": r.ADMINS_CHANGE},
+    FOLDER + "records/": {"GET": r.TEAM_READS},
+    **each(FOLDER, "refresh pause resume", {"POST": r.TEAM_CHANGES}),
+    FOLDER + "prune/": {"POST": (r.TEAM_CHANGES, {"commit": "any"})},
+    FOLDER + "webhook/": {"POST": r.FORBIDDEN._replace(public=True)},  # no token stands in for a signature
     "apply/": {"POST": (r.ADMINS_ADD, {"documents": [NEW_TEAM]})},
     "export/": {"GET": r.ANYONE},
     "freezes/": {"GET": r.ANYONE, "POST": r.ADMINS_ADD},
@@ -183,6 +204,17 @@ DASHBOARD = {
     "freezes/{freeze}/lift/": page(r.ADMINS_CHANGE),
     "bundles/{digest}/": page(r.TEAM_READS),
     "bundles/{digest}/delete/": {"GET": r.TEAM_READS, "POST": r.TEAM_CHANGES},
+    **each("", "extension-sets git-folders", page(r.ANYONE)),
+    "add-extension-set/": page(r.TEAM_ADDS),
+    SET: page(r.TEAM_READS),
+    **each(SET, "edit delete rollback", page(r.TEAM_CHANGES)),
+    SET + "approve/": button(r.ADMINS_CHANGE, {"generation": 1}),
+    **each(SET, "promote pause resume", button(r.TEAM_CHANGES, {"generation": 1})),
+    "add-git-folder/": page(r.ADMINS_ADD),
+    FOLDER: page(r.TEAM_READS),
+    **each(FOLDER, "edit delete", page(r.ADMINS_CHANGE)),
+    **each(FOLDER, "refresh pause resume", button(r.TEAM_CHANGES)),
+    FOLDER + "prune/": page(r.TEAM_CHANGES, {"commit": "any"}),
     "add-sink/": page(r.NOT_AUDITORS),
     "sinks/{name}/": page(r.TEAM_READS),
     **each("sinks/{name}/", "edit delete", page(r.TEAM_CHANGES)),

@@ -53,12 +53,14 @@ EDITS = {
     "/catalogs/shop/edit/": Edit({"priority": "7"}, {"poll_minutes": "5"}),
     "/chart-repositories/{name}/edit/": Edit({"poll_minutes": "7"}, {"url": SINK_URL}),
     "/registry-credentials/{name}/edit/": Edit({"plain_http": "127.0.0.1:2"}, {"mirrors": "a.example: b.example"}),
+    "/extension-sets/{name}/edit/": Edit({"max_concurrent": "7"}, {"selector": "tier=main"}),
+    "/git-folders/{name}/edit/": Edit({"poll_minutes": "7"}, {"path": "fleet"}),
     "/sinks/{name}/edit/": Edit({"kinds": "Typed"}, {"types": "Warning"}),
 }
 # The last word of each route whose form overwrites nothing that it shows. It adds, removes, or decides on a digest.
 NO_EDITS = re.compile(
     r"(/add(-[a-z-]+)?|/install(/.+)?|/upload|/freeze|/uninstall|/waive|/skip|/adopt|/trim|/approve-together|/revisions/1"
-    r"|/accountreview/.+/change|^/accounts/(login|password)|/package-risks/.+)/$"
+    r"|/accountreview/.+/change|^/accounts/(login|password)|/package-risks/.+|/prune|/extension-sets/[^/]+(/delete)?)/$"
 )
 
 

@@ -15,7 +15,7 @@ from tests.access.world import World
 from tests.support.bundles import as_tar, bundle_files
 
 METHODS = {"GET", "POST", "PUT", "PATCH", "DELETE"}
-REFUSALS = {"Denied", "TokenRefused"}
+REFUSALS = {"Denied", "TokenRefused", "WebhookRefused"}
 
 
 @pytest.fixture(scope="module")

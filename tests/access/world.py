@@ -18,6 +18,7 @@ from extensions.actions.tokens import create_token
 from extensions.models import AccountReview, Bundle, Delivery, Event, Extension, InventoryItem, Survey
 from extensions.planning.audits import Findings, store_audit
 from extensions.planning.findings import Finding
+from tests.fleets.records import add_set_and_folder
 from tests.support.cast import Operator, member
 from tests.support.catalogs import fbc
 from tests.support.chart_repositories import chart_repository
@@ -81,6 +82,7 @@ class World:
             repository = add_repository(owner, server.publish(chart_files(name="demo")).url, operator.name, team=team)
             open_chart(repository.charts.get())
         failed_hook(extension)
+        add_set_and_folder(administrator, extension, team)
         finding = Finding("DependencyMissing", "demo", "It needs demo.")
         extension.revisions.update(findings=[finding.as_json()])
         newest = {

@@ -14,6 +14,7 @@ from extensions.api.urls import urlpatterns
 from extensions.models import AccountReview, InventoryItem, Survey, Token
 from extensions.planning.audits import Findings, store_audit
 from tests.api.support import ACCOUNT, EXTENSION, Api, plan, stored
+from tests.fleets.records import add_set_and_folder
 from tests.support.catalogs import fbc
 from tests.support.chart_repositories import chart_repository
 from tests.support.charts import chart_files
@@ -38,6 +39,8 @@ TOP_LISTS = {
     "chart-repositories/",
     "charts/",
     "images/",
+    "extension-sets/",
+    "git-folders/",
     "unused-rights/",
 }
 CATALOGS = ("catalogs/", "packages/")  # everyone reads them
@@ -67,6 +70,7 @@ def routes(declared, administrator, team):
     create_credential(administrator, name="widgets", plain_http=["127.0.0.1:1"])
     with chart_repository() as server:  # a version that was read once is not asked for again
         open_chart(add_repository(administrator, server.publish(chart_files()).url, "widgets", team=team).charts.get())
+    add_set_and_folder(administrator, extension, team)
     audit_token, _ = create_audit_token(administrator, extension.cluster, name="api-server")
     values = {
         "<str:chart>": "widgets",
@@ -92,7 +96,7 @@ def routes(declared, administrator, team):
         for placeholder, value in values.items():
             path = path.replace(placeholder, value)
         found += [(method.upper(), path) for method in pattern.callback.actions if method != "head"]
-    return found
+    return [route for route in found if not route[1].endswith("/webhook/")]  # which takes a signature, and no token
 
 
 def test_an_administrator_reads_every_route(routes, admin_api):

@@ -49,6 +49,11 @@ def extension():
     m.Extension.objects.filter(pk=new.pk).update(proposed_revision=own, installed_revision=own, pinned_revision=own)
 
 
+def set_member():
+    cluster = clone(first(m.Cluster), name=unique())
+    clone(first(m.Member), cluster=cluster, extension=clone(first(m.Extension), cluster=cluster))
+
+
 def review():
     clone(first(m.AccountReview), account=clone(first(m.ServiceAccount), name=unique()))
 
@@ -97,6 +102,10 @@ GROWERS = {
     f"{EXTENSION}objects/": another(m.InventoryItem, "name"),
     f"{EXTENSION}hooks/": another(m.HookRun, "event"),
     f"{EXTENSION}revisions/": revision,
+    "extension-sets/": another(m.ExtensionSet, "name"),
+    "extension-sets/<str:name>/members/": set_member,
+    "git-folders/": another(m.GitFolder, "name"),
+    "git-folders/<str:name>/records/": another(m.GitRecord, "model"),
     "images/": another(m.RunningImage, "workload"),
     "freezes/": lambda: clone(first(m.Freeze), cluster=clone(first(m.Cluster), name=unique())),
     "events/": another(m.Event),

@@ -14,9 +14,9 @@ from extensions.actions.bundles import upload_bundle
 from extensions.actions.clusters import register_cluster, update_cluster
 from extensions.actions.sets import steering
 from extensions.actions.sets.declaring import declare_set
+from extensions.ingest.pulls import pull_image
 from extensions.jobs.wake import wake_one, wake_set
 from extensions.models import Cluster, Event, Extension, ExtensionSet, Member, Pull
-from extensions.ingest.pulls import pull_image
 from extensions.planning.grants import grant_for
 from extensions.rbac.grant import field_manager
 from extensions.reconcile.passes import reconcile
@@ -57,7 +57,9 @@ class Fleet:
     def let_team_use(self, *names):
         for name in names:
             register_namespace(self.administrator, self.clusters[name], name=self.name)
-            register_account(self.administrator, self.clusters[name], namespace=self.name, name="installer", teams=[self.team])
+            register_account(
+                self.administrator, self.clusters[name], namespace=self.name, name="installer", teams=[self.team]
+            )
 
     def template(self, greeting, *more, **fields):
         archive = io.BytesIO(as_tar(plain_files(config_map(greeting=greeting), *more)))
@@ -68,7 +70,9 @@ class Fleet:
         return {"namespace": self.name, "service_account": "installer", "source": source, **fields}
 
     def declare(self, template, *, by=None, **fields):
-        declare_set(by or self.administrator, self.name, {"selector": "tier", "template": template, "waves": [CANARY]} | fields)
+        declare_set(
+            by or self.administrator, self.name, {"selector": "tier", "template": template, "waves": [CANARY]} | fields
+        )
         return self
 
     def ship(self, template, **fields):

@@ -24,10 +24,12 @@ class GitServer(Server):
         options = {"cwd": self.folder, "env": who | isolated | environment, "input": stdin, "timeout": 60}
         return subprocess.run([GIT.path(), *arguments], stdout=subprocess.PIPE, check=False, **options).stdout
 
-    def commit(self, files, branch="main"):
+    def commit(self, files, branch="main", *, author="tests <tests>", rewrite=False):
         """Makes these the branch's only files, and returns the commit. A `PurePath` is a link, and None a submodule."""
         self.git("init", "--quiet", "--bare", "--initial-branch=main")
-        script = f"commit refs/heads/{branch}\ncommitter tests <tests> now\ndata 0\n".encode()
+        script = f"commit refs/heads/{branch}\ncommitter {author} now\ndata 6\nChange\n".encode()
+        if rewrite:
+            self.git("update-ref", "-d", f"refs/heads/{branch}")
         if parent := self.git("rev-parse", "--quiet", "--verify", branch):
             script += b"from " + parent + b"deleteall\n"
         for path, content in files.items():

@@ -25,7 +25,9 @@ Preview = dict[str, Any]
 def preview_set(user: User, extension_set: ExtensionSet) -> list[Preview]:
     """Each has `clusters`, and either a `preview` or a `remark`. Clusters on which nothing changes are left out."""
     user = SetActor(copy(user), extension_set, actor_of(user).is_read_only).principal()
-    members = list(Member.objects.visible_to(user).filter(extension_set=extension_set.pk or 0).select_related("cluster"))
+    members = list(
+        Member.objects.visible_to(user).filter(extension_set=extension_set.pk or 0).select_related("cluster")
+    )
     targets = targets_of(user, extension_set, members)
     resolved = dict(extension_set.resolved)
     remarks: dict[str, list[str]] = defaultdict(list)

@@ -47,7 +47,9 @@ def targets_of(user: User, extension_set: ExtensionSet, members: Iterable[Member
     )
     targets = []
     joined = Q(pk__in=[each.cluster_id for each in known.values() if each.extension_id])
-    for cluster in filter(extension_set.selects, Cluster.objects.filter(joined | Q(pk__in=Cluster.objects.visible_to(user)))):
+    for cluster in filter(
+        extension_set.selects, Cluster.objects.filter(joined | Q(pk__in=Cluster.objects.visible_to(user)))
+    ):
         member = known.get(cluster.pk) or Member(extension_set=extension_set, cluster=cluster)
         member.wave = strategy.wave_of(cluster.labels)
         targets.append(Target(member, declaration_on(extension_set, secrets, cluster.labels)))

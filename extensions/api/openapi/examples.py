@@ -27,6 +27,7 @@ EXTENSION = checked(DECLARATION) | {
         "resolution": {"version": "1.2.3", "path": [], "explanation": []},
         "pinned_revision": None,
         "paused_by": "",
+        "failure": "",
         "lock": {"state": "Unlocked", "message": "", "since": None},
         "verified": None,
         "observed_generation": 1,
