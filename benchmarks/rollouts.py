@@ -1,7 +1,7 @@
 """An upgrade of one set, at 10 clusters and at 100.
 
-One API server stands behind them all. Each cluster reaches it under a name of its own through a proxy on loopback, and has a
-namespace, an installer and a derived grant of its own there.
+One API server stands behind them all. Each cluster reaches it under a name of its own through a proxy on loopback,
+and has a namespace, an installer and a derived grant of its own there.
 """
 
 import itertools
@@ -52,7 +52,7 @@ class Fleet:
         self._await_the_end()
 
     def upgrade(self) -> tuple[float, float]:
-        """For each cluster: the seconds from the PUT until the set is Ready, and Leastwise's seconds of processor time."""
+        """For each cluster, the seconds from the PUT until the set is Ready, and those of Leastwise's processor time."""
         self.site.await_rest()
         began, used = time.monotonic(), self.site.cpu_seconds().total()
         self._declare()
@@ -78,7 +78,8 @@ class Fleet:
         ready = self.site.ask(
             "SELECT count(*) FROM extensions_extension WHERE installed_revision_id = proposed_revision_id"
         )
-        assert ready == self.size, f"The set is Complete with {ready} of {self.size}."
+        if ready != self.size:
+            raise RuntimeError(f"The set is Complete with {ready} of {self.size}.")
 
 
 def measure(options: Options) -> Iterator[Row]:
