@@ -68,7 +68,7 @@ class Fleet:
         declaration = {
             "selector": "tier",
             "template": {"namespace": "base", "service_account": "installer", "source": source},
-            "overrides": [{"selector": f"name={name}", "patch": {"namespace": name}} for name in NAMES[: self.size]],
+            "overrides": [{"selector": f"name={name}", "patch": {"namespace": name}} for name in NAMES],
             "waves": [{"selector": "tier=canary"}],
         }
         self.site.api.call("PUT", SET, declaration)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 from string import whitespace  # ASCII's alone, or a pasted no-break space would select every cluster
+from functools import lru_cache
 
 from extensions.errors import InputError, printable
 from extensions.manifests.objects import is_subdomain
@@ -40,6 +41,7 @@ def parse_labels(words: Iterable[str]) -> dict[str, str]:
     return labels
 
 
+@lru_cache(maxsize=1024)  # a rollout holds each of its selectors to each cluster, again and again
 def parse_selector(text: str) -> Selector:
     """An empty one selects every cluster."""
     if len(text) > LONGEST_SELECTOR:

@@ -1,7 +1,7 @@
 """A proxy on loopback that takes CONNECT, and leads only to the servers that a test gives it."""
 
 import base64
-import select
+import selectors
 import socket
 import threading
 from contextlib import contextmanager, suppress
@@ -24,8 +24,11 @@ class Tunnel(BaseHTTPRequestHandler):
                 self.relay({self.connection: far, far: self.connection})
 
     def relay(self, peers):
+        waiting = selectors.PollSelector()  # select() stops at 1,024 descriptors, which a fleet exceeds
+        for peer in peers:
+            waiting.register(peer, selectors.EVENT_READ)
         with suppress(OSError):
-            while data := (ready := select.select(list(peers), [], [])[0][0]).recv(65536):
+            while data := (ready := waiting.select()[0][0].fileobj).recv(65536):
                 peers[ready].sendall(data)
 
     def log_message(self, *_):
@@ -37,6 +40,7 @@ def connect_proxy(routes, *, login="", tls=None):
     """`routes` maps each `host:port` that may be asked for to the URL of a server on loopback."""
     with ThreadingHTTPServer(("127.0.0.1", 0), Tunnel) as proxy:
         proxy.routes, proxy.login, proxy.asked = routes, login, []
+        proxy.socket.listen(128)
         proxy.url = f"{'https' if tls else 'http'}://127.0.0.1:{proxy.server_port}"
         if tls:
             proxy.socket = tls.wrap_socket(proxy.socket, server_side=True)
