@@ -6573,6 +6573,64 @@ paths:
           $ref: '#/components/responses/500'
         "503":
           $ref: '#/components/responses/503'
+  /api/v1/extension-sets/{name}/prune/:
+    post:
+      operationId: extension_sets_prune
+      description: |-
+        Confirm the uninstall from clusters that it no longer selects, where that waits for a person.
+
+        Whoever sees one of a set's extensions sees its status. Only those whom it belongs to see its declaration.
+      summary: Confirm the uninstall from clusters that it no longer selects, where that waits for a person
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      tags:
+      - Sets
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/SetPruningRequest'
+          application/merge-patch+json:
+            schema:
+              $ref: '#/components/schemas/SetPruningRequest'
+        required: true
+      security:
+      - bearer: []
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ExtensionSet'
+          description: OK
+        "400":
+          $ref: '#/components/responses/400'
+        "401":
+          $ref: '#/components/responses/401'
+        "403":
+          $ref: '#/components/responses/403'
+        "404":
+          $ref: '#/components/responses/404'
+        "406":
+          $ref: '#/components/responses/406'
+        "409":
+          $ref: '#/components/responses/409'
+        "412":
+          $ref: '#/components/responses/412'
+        "413":
+          $ref: '#/components/responses/413'
+        "415":
+          $ref: '#/components/responses/415'
+        "429":
+          $ref: '#/components/responses/429'
+        "500":
+          $ref: '#/components/responses/500'
+        "503":
+          $ref: '#/components/responses/503'
   /api/v1/extension-sets/{name}/resume/:
     post:
       operationId: extension_sets_resume
@@ -17709,6 +17767,15 @@ components:
       required:
       - generation
       additionalProperties: false
+    SetPruningRequest:
+      type: object
+      properties:
+        generation:
+          type: integer
+          minimum: 1
+      required:
+      - generation
+      additionalProperties: false
     SetReview:
       type: object
       properties:
@@ -17863,9 +17930,9 @@ components:
           - Soaking
           - AwaitingApproval
           - AwaitingPromotion
+          - AwaitingPruning
           - Failed
           - Blocked
-          - SourceUnavailable
           - AuthorLapsed
           - Paused
           - RolledBack

@@ -128,6 +128,18 @@ def promote(name: str) -> None:
 
 @rollout.command()
 @set_argument
+@yes_option
+def prune(name: str, yes: bool) -> None:
+    """Confirm the uninstall from clusters that it no longer selects."""
+    remote = RemoteSet(connect(), name)
+    generation, leaving = remote.planned()["generation"], [row for row in remote.members() if not row["wave"]]
+    confirm("Uninstall it from these?", table(leaving, KINDS["members"].columns), yes or not leaving)
+    remote.call("POST", "prune/", {"generation": generation})
+    say(f"{name} is being uninstalled from them.")
+
+
+@rollout.command()
+@set_argument
 def pause(name: str) -> None:
     """Let no further cluster begin."""
     RemoteSet(connect(), name).call("POST", "pause/")

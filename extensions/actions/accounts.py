@@ -13,6 +13,7 @@ from extensions.actions.access import SetActor, actor_of, name_of, require_admin
 from extensions.actions.errors import ConflictError, blaming
 from extensions.actions.extensions import next_generation
 from extensions.actions.records import check_fields, delete_unless_used, lock, save_checked
+from extensions.actions.sets.reach import drawing_no_secrets
 from extensions.events.recording import record, record_created, record_updated
 from extensions.jobs.wake import wake, wake_sets_on_commit
 from extensions.models import Approval, Cluster, Reason, ServiceAccount, TargetNamespace
@@ -68,7 +69,8 @@ def register_account(
 ) -> ServiceAccount:
     require_administrator(user, cluster)
     account = new_account(cluster, namespace, name)
-    _save(account, settings)
+    with drawing_no_secrets(user, account.cluster):
+        _save(account, settings)
     record_created(account, name_of(user))
     if not isinstance(actor_of(user), SetActor):
         wake_sets_on_commit()
@@ -81,7 +83,8 @@ def update_account(user: User, account: ServiceAccount, **settings: Unpack[Accou
     require_administrator(user, account.cluster)
     account = lock(account)
     before = account.declaration()
-    _save(account, settings)
+    with drawing_no_secrets(user, account.cluster):
+        _save(account, settings)
     if (is_new_floor := account.approval_floor != before["approval_floor"]) or account.requires_lock:
         _meet_demands(user, account, account.approval_floor if is_new_floor else Approval.NEVER)
     if account.signing_keys and account.signing_keys != before["signing_keys"]:

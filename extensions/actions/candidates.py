@@ -121,8 +121,8 @@ def replaced(
             raise ConflictError(f"{extension} is being uninstalled. Only its account and uninstall policy can change.")
         if "uninstall" in names and candidate.before["uninstall"] == UninstallPolicy.ORPHAN:
             refuse_if_needed(user, extension)
-    elif names - {"trim"}:  # which is measured on each cluster
-        refuse_if_governed(user, extension)
+    elif names:
+        refuse_if_governed(user, extension, only_trims=names == {"trim"})
     if "depends_on" in names:
         _refuse_cycle(user, extension)
     note_change(user, extension, names, candidate.before["approval"])
@@ -165,10 +165,13 @@ def assign_source(user: User, extension: Extension, source: Mapping[str, Any], u
         raise ValidationError({"source": f"{extension.service_account} may not install the package {package}."})
 
 
-def refuse_if_governed(user: User, extension: Extension) -> None:
+def refuse_if_governed(user: User, extension: Extension, *, only_trims: bool = False) -> None:
+    """A trim is measured on each cluster, so it is not the set's unless the set has one."""
     member = Member.objects.filter(extension=extension).first()
-    if member and member.is_governed and not isinstance(actor_of(user), SetActor):
-        advice = "Change the set, give this cluster an override there, or leave it out of the set's selector."
+    if not member or isinstance(actor_of(user), SetActor) or (only_trims and "trim" not in member.given):
+        return
+    if member.is_governed:
+        advice = "Change the set. Or take the cluster out of it, by its labels or by who may use the account."
         raise ConflictError(f"The extension set {extension} declares this extension. {advice}")
 
 

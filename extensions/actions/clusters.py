@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import NamedTuple, TypedDict, Unpack
 
 from django.contrib.auth.models import Group, User
-from django.core.exceptions import PermissionDenied, ValidationError
+from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.utils import timezone
 
@@ -13,6 +13,7 @@ from extensions.actions.access import name_of, require_administrator, require_ov
 from extensions.actions.errors import ConflictError, blaming
 from extensions.actions.recognition import doubt_about
 from extensions.actions.records import delete_unless_used, lock, lock_name, save_checked
+from extensions.actions.sets.reach import drawing_no_secrets
 from extensions.errors import InputError
 from extensions.events.recording import record, record_created, record_updated
 from extensions.fleets.labels import check_labels
@@ -22,7 +23,7 @@ from extensions.kube.endpoint import Endpoint
 from extensions.kube.errors import KubeError
 from extensions.kube.kubeconfig import read_kubeconfig
 from extensions.manifests.values import merge_patch
-from extensions.models import Cluster, ExtensionSet
+from extensions.models import Cluster
 from extensions.rbac.objects import Account
 
 
@@ -102,11 +103,11 @@ def update_cluster(
         if administrators is not None and (teams := set(administrators)) != set(cluster.administrators.all()):
             require_overall_administrator(user)
             cluster.administrators.set(teams)
-        for field, value in settings.items():
-            setattr(cluster, field, value)
-        cluster.labels = merge_patch(cluster.labels, label_patch)
-        _check_labels(cluster)
-        _refuse_others_secrets(user, before["labels"], cluster.labels)
+        with drawing_no_secrets(user, cluster):
+            for field, value in settings.items():
+                setattr(cluster, field, value)
+            cluster.labels = merge_patch(cluster.labels, label_patch)
+            _check_labels(cluster)
         if connection:
             _reconnect(user, cluster, known, connection, doubt)
         save_checked(cluster)
@@ -124,14 +125,6 @@ def delete_cluster(user: User, cluster: Cluster) -> None:
         for registered in (*cluster.service_accounts.all(), *cluster.namespaces.all(), *cluster.audit_tokens.all()):
             delete_unless_used(user, registered, ())
     delete_unless_used(user, cluster, cluster.extensions.all())
-
-
-def _refuse_others_secrets(user: User, before: Mapping[str, str], after: Mapping[str, str]) -> None:
-    """A cluster's administrators can read whatever is installed on it, so a label must not fetch them a secret."""
-    others = ExtensionSet.objects.exclude(sealed_secrets="").exclude(pk__in=ExtensionSet.objects.managed_by(user))
-    if before != after and any(each.secrets_reaching(after) - each.secrets_reaching(before) for each in others):
-        advice = "Have an overall administrator give them."
-        raise PermissionDenied(f"These labels would bring it the secrets of a set that is not yours. {advice}")
 
 
 def _check_labels(cluster: Cluster) -> None:

@@ -22,6 +22,7 @@ from extensions.bundles.helm import HELM
 from extensions.events.recording import record, record_created, record_updated
 from extensions.jobs.wake import wake_one
 from extensions.models import Cluster, Extension, Member, Reason, State, UninstallPolicy
+from extensions.models.declaration import Effect, fields_named
 from extensions.planning.dependencies import dependents_of
 from extensions.planning.discretion import OTHER_EXTENSION, as_dependent, known_to, packages_for, tell_administrators
 from extensions.planning.locks import wake_locked_neighbours
@@ -124,8 +125,8 @@ def _store(user: User, candidate: Candidate) -> Extension:
     elif record_updated(extension, name_of(user), candidate.before):
         if "drift" in candidate.changed:  # what was cleared under the old ignore rules needs another look
             extension.inventory.update(verified_version="")
-        if candidate.changed - {"trim"} and not isinstance(actor_of(user), SetActor):
-            Member.objects.filter(extension=extension).delete()  # its set had let it be, and now it is this person's
+        if not isinstance(actor_of(user), SetActor):
+            _loosen_membership(candidate)
         extension.save()
     else:
         return extension
@@ -133,6 +134,15 @@ def _store(user: User, candidate: Candidate) -> Extension:
     if not candidate.before or candidate.changed & {"locked", "service_account"}:
         wake_locked_neighbours(extension)
     return extension
+
+
+def _loosen_membership(candidate: Candidate) -> None:
+    """Its set has let it be. A mere setting must not release a change that the set still holds back."""
+    member, changed = Member.objects.filter(extension=candidate.extension), fields_named(candidate.changed - {"trim"})
+    if any(field.effect != Effect.SETTING for field in changed):
+        member.delete()
+    elif changed:
+        member.update(declared="")  # so that it is declared again, if its cluster comes back
 
 
 def _waive_dependents(user: User, extension: Extension, dependents: list[Extension]) -> None:

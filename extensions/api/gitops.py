@@ -19,6 +19,7 @@ from extensions.api.plans import PreviewSerializer
 from extensions.api.views import View, found
 from extensions.archives import MIB
 from extensions.models import Cluster, GitFolder
+from extensions.syncs.records import would_prune
 
 MAX_DOCUMENTS = 5000
 
@@ -102,7 +103,7 @@ class Declarations(View[Cluster]):
             results = apply_documents(self.user, **values)
         except ObjectDoesNotExist as error:  # a 404 would say that this route is missing
             raise ConflictError(f"{GONE} Nothing was applied. Try again.") from error
-        pruned = folder.records_besides([result["row"] for result in results]) if folder and folder.prune else []
+        pruned = would_prune(self.user, folder, results) if folder else []
         return Response(AppliedSerializer({"dry_run": values["dry_run"], "results": results, "pruned": pruned}).data)
 
     @extend_schema(parameters=[ExportQuery], responses=ExportedSerializer)

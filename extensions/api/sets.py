@@ -111,6 +111,10 @@ class Promotion(Input):
     )
 
 
+class SetPruning(Input):
+    generation = serializers.IntegerField(min_value=1)
+
+
 class SetRollback(Input):
     generation = serializers.IntegerField(required=False, min_value=1, help_text="Only if it is still this one.")
 
@@ -125,7 +129,7 @@ class ExtensionSets(ListModelMixin, Versioned[ExtensionSet]):
     queryset = ExtensionSet.objects.select_related("team")
     serializer_class = ExtensionSetSerializer
     query_parameters = {"destroy": ("uninstall",)}
-    refusals = dict.fromkeys(("update", "partial_update", "destroy", "approve", "promote", "rollback"), (412,))
+    refusals = dict.fromkeys(("update", "partial_update", "destroy", "approve", "promote", "prune", "rollback"), (412,))
 
     def get_queryset(self) -> QuerySet[ExtensionSet]:
         readable = ExtensionSet.objects.readable_by(self.user).filter(pk=OuterRef("pk"))
@@ -173,6 +177,11 @@ class ExtensionSets(ListModelMixin, Versioned[ExtensionSet]):
     def promote(self, request: Request, **route: Any) -> Response:
         """Let the wave that waits for a person begin."""
         return self._after(steering.promote_wave(self.user, self.get_object(), **Promotion.read(self.body)))
+
+    @extend_schema(request=SetPruning)
+    def prune(self, request: Request, **route: Any) -> Response:
+        """Confirm the uninstall from clusters that it no longer selects, where that waits for a person."""
+        return self._after(steering.prune_set(self.user, self.get_object(), **SetPruning.read(self.body)))
 
     @extend_schema(request=None)
     def pause(self, request: Request, **route: Any) -> Response:

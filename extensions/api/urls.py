@@ -128,6 +128,7 @@ urlpatterns = [
     path(f"{SET}review/", ExtensionSets.as_view({"get": "review"})),
     path(f"{SET}approve/", ExtensionSets.as_view({"post": "approve"})),
     path(f"{SET}promote/", ExtensionSets.as_view({"post": "promote"})),
+    path(f"{SET}prune/", ExtensionSets.as_view({"post": "prune"})),
     path(f"{SET}pause/", ExtensionSets.as_view({"post": "pause"})),
     path(f"{SET}resume/", ExtensionSets.as_view({"post": "resume"})),
     path(f"{SET}rollback/", ExtensionSets.as_view({"post": "rollback"})),

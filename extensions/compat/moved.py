@@ -359,7 +359,7 @@ MOVED: dict[str, dict[str, str]] = {
     },
     "extensions.rbac.hazards": {"Finding": "extensions.rbac.hazards:Exposure"},
     "extensions.rbac.holdings": {"Subject": "extensions.rbac.holdings:Holder"},
-    "extensions.rbac.identity": {"*": "extensions.rbac.grant"},
+    "extensions.rbac.identity": {"*": "extensions.rbac.grant", "kubeconfig_command": "extensions.compat.rbac"},
     "extensions.rbac.interceptions": {"Request": "extensions.rbac.interceptions:InterceptedRequest"},
     "extensions.rbac.markings": {"*": "extensions.rbac.changes.labels"},
     "extensions.rbac.narrowing": {

@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from string import whitespace  # ASCII's alone, or a pasted no-break space would select every cluster
 from functools import lru_cache
+from string import whitespace  # ASCII's alone, or a pasted no-break space would select every cluster
 
 from extensions.errors import InputError, printable
 from extensions.manifests.objects import is_subdomain

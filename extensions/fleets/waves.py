@@ -32,10 +32,10 @@ class SetReason(StrEnum):
     AWAITING_APPROVAL = "AwaitingApproval", SetState.NEEDS_APPROVAL, (
         "Have an approver look at what it gains, and approve it.")
     AWAITING_PROMOTION = "AwaitingPromotion", SetState.NEEDS_APPROVAL, "Promote the wave."
+    AWAITING_PRUNING = "AwaitingPruning", SetState.NEEDS_APPROVAL, (
+        "Fix the selector or the labels, or confirm that they are to be uninstalled.")
     FAILED = "Failed", SetState.HALTED, "Fix the declaration, roll back, or resume to try again."
     BLOCKED = "Blocked", SetState.HALTED, "Look at the clusters that are blocked. It carries on by itself."
-    SOURCE_UNAVAILABLE = "SourceUnavailable", SetState.HALTED, (
-        "Check the source and the credentials. Leastwise keeps trying.")
     AUTHOR_LAPSED = "AuthorLapsed", SetState.HALTED, "Save or apply it again, as someone who may."
     PAUSED = "Paused", SetState.HALTED, "Resume it."
     ROLLED_BACK = "RolledBack", SetState.HALTED, "Fix the declaration, or resume to try again."
@@ -137,17 +137,18 @@ def _within(strategy: Strategy, number: int, wave: Sequence[Standing], members: 
     is_shut = strategy.wave(number).manual and number not in strategy.promoted
     if is_shut and any(_is_open(member) and not member.is_released for member in wave):
         return Turn(SetReason.AWAITING_PROMOTION, f"Wave {number} begins once a person promotes it.", number)
-    if strategy.max_concurrent:
-        changing = sum(member.is_released and _is_open(member) for member in members)
-        waiting = waiting[: max(strategy.max_concurrent - changing, 0)]
+    changing = sum(member.is_released and _is_open(member) and not member.ready_at for member in members)
+    released = waiting[: max(strategy.max_concurrent - changing, 0)] if strategy.max_concurrent else waiting
     causes = {
         MemberState.NEEDS_PERMISSIONS: "A grant is missing on",
         MemberState.UNREACHABLE: "There is no answer from",
         MemberState.HELD: "It is held back on",
     }
     said = [f"{words} {clusters(count)}." for state, words in causes.items() if (count := _count(wave, state))]
+    if waiting != released:
+        said.append(f"It changes at most {clusters(strategy.max_concurrent)} at once.")
     ready = f"Wave {number} is ready on {_count(wave, MemberState.READY)} of {clusters(len(wave))}."
-    return Turn(SetReason.ROLLING_OUT, " ".join([ready, *said]), number, waiting)
+    return Turn(SetReason.ROLLING_OUT, " ".join([ready, *said]), number, released)
 
 
 def _ended(members: Sequence[Standing]) -> Turn:

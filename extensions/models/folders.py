@@ -1,6 +1,5 @@
 """The folders in Git that Leastwise follows, and the records that each has declared."""
 
-from collections.abc import Iterable
 from typing import Any, Self
 from urllib.parse import quote, urlsplit
 
@@ -101,10 +100,6 @@ class GitFolder(Record, Job):
     @webhook_secret.setter
     def webhook_secret(self, secret: str) -> None:
         self.sealed_webhook_secret = seal({"secret": secret}) if secret else ""
-
-    def records_besides(self, rows: Iterable[models.Model | None]) -> list["GitRecord"]:
-        declared = {(row._meta.label_lower, row.pk) for row in rows if row}
-        return [each for each in self.records.all() if (each.model, each.row_id) not in declared]
 
     def declaration(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.SETTINGS} | {

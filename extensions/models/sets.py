@@ -1,6 +1,5 @@
 """Extension sets: one declaration for many clusters, and where its rollout stands on each."""
 
-from collections.abc import Mapping
 from typing import Any, Self
 
 from django.contrib.auth.models import Group, User
@@ -26,6 +25,10 @@ Secrets = dict[str, dict[str, Any]]  # by place, and then by field
 
 def place_of(override: dict[str, Any]) -> str:
     return f"overrides[{override['selector']}]"
+
+
+def shown_as(cluster_id: int, revision: Revision) -> str:
+    return f"{cluster_id} {revision.review_digest}"
 
 
 class Unmatched(models.TextChoices):
@@ -88,7 +91,7 @@ class ExtensionSet(Record, Job):
     resolved = ForeignJSONField(default=dict, blank=True, help_text="By each source's digest, what it stands for.")
     is_automatic = models.BooleanField(default=False, help_text="A source moved, and nobody declared this rollout.")
     has_ended = models.BooleanField(default=False, help_text="This rollout has been ready once.")
-    shown = models.JSONField(default=list, blank=True, help_text="The review digests that this generation covers.")
+    shown = models.JSONField(default=list, blank=True, help_text="What an approval of this generation covers.")
     observed_generation = models.PositiveIntegerField(default=0)
     reason = models.TextField(default=SetReason.PLANNING.value)
     message = ForeignTextField(blank=True)
@@ -142,12 +145,6 @@ class ExtensionSet(Record, Job):
     def selects(self, cluster: Cluster) -> bool:
         return parse_selector(self.selector).matches(cluster.labels)
 
-    def secrets_reaching(self, labels: Mapping[str, str]) -> set[str]:
-        """The places whose secrets a cluster with these labels gets."""
-        selectors = {TEMPLATE: ""} | {place_of(override): override["selector"] for override in self.overrides}
-        reaching = {place for place, selector in selectors.items() if parse_selector(selector).matches(labels)}
-        return reaching & self.secrets.keys() if parse_selector(self.selector).matches(labels) else set()
-
     def declaration(self) -> dict[str, Any]:
         """Without the write-only fields."""
         return {"team": self.team.name if self.team else ""} | {name: getattr(self, name) for name in self.DECLARED}
@@ -181,10 +178,16 @@ class Member(models.Model):
 
     declared = models.TextField(blank=True, help_text="A keyed digest of what the set last declared for it.")
     declared_generation = models.PositiveIntegerField(default=0, help_text="That of its extension, afterwards.")
-    given_secrets = ArrayField(models.TextField(), default=list, blank=True)
+    given = ArrayField(
+        models.TextField(),
+        default=list,
+        blank=True,
+        help_text="Of the fields that stay if left out, those it declared.",
+    )
     refusal = ForeignTextField(blank=True, help_text="Why the set cannot declare it.")
     is_released = models.BooleanField(default=False)
     is_pinned = models.BooleanField(default=False, help_text="By a rollback of the set.")
+    may_go = models.BooleanField(default=False, help_text="Its uninstall needs no person, or has had one.")
     former_revision = models.ForeignKey(Revision, models.SET_NULL, null=True, blank=True, related_name="+")
     consent = models.JSONField(default=list, blank=True, help_text="Review digests, approved before it had a plan.")
     consent_by = models.ForeignKey(User, models.SET_NULL, null=True, blank=True, related_name="+")

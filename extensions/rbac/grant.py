@@ -91,26 +91,3 @@ def _lasting_token(account: Account) -> Manifest:
             "annotations": {"kubernetes.io/service-account.name": name},
         },
     }
-
-
-def kubeconfig_command(namespace: str = "leastwise", name: str = "leastwise", *, renewing: bool = False) -> str:
-    """A shell command that prints the identity's kubeconfig, for the cluster that kubectl points at."""
-    if renewing:
-        fetch = f"token=$(kubectl create token --namespace {namespace} {name} --duration {TOKEN_LIFETIME})"
-    else:
-        secret = f"--namespace {namespace} secret/{name}-token"
-        fetch = (
-            f"kubectl wait {secret} --for=jsonpath='{{.data.token}}' >/dev/null &&\n"
-            f"token=$(kubectl get {secret} -o go-template='{{{{.data.token | base64decode}}}}')"
-        )
-    cluster = "kubectl config view --minify --flatten -o jsonpath='{.clusters[0].cluster}'"
-    return f"""\
-{fetch} && cat <<EOF
-apiVersion: v1
-kind: Config
-current-context: {name}
-contexts: [{{name: {name}, context: {{cluster: {name}, user: {name}}}}}]
-clusters: [{{name: {name}, cluster: $({cluster})}}]
-users: [{{name: {name}, user: {{token: $token}}}}]
-EOF
-"""

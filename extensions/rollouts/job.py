@@ -2,40 +2,38 @@
 
 import logging
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from datetime import datetime, timedelta
-from typing import Any
 
+from django.contrib.auth.models import User
 from django.db import transaction
 from django.utils import timezone
 
 from extensions.actions.access import SetActor
 from extensions.actions.extensions import remove_extension
 from extensions.actions.sets.members import REFUSALS, declare_member, fingerprint, member_candidate, refusal_in_words
-from extensions.actions.sets.resolving import Target, by_source, resolve, targets_of
+from extensions.actions.sets.resolving import Target, targets_of
+from extensions.errors import InputError
 from extensions.events.recording import audience_of, record
 from extensions.fleets.waves import SetReason, SetState, Turn
 from extensions.jobs.dispatch import sweep_on_commit
 from extensions.jobs.kinds import ROLLOUTS
 from extensions.jobs.leases import Lease, LeaseLostError
-from extensions.models import Cluster, Extension, ExtensionSet, Member, Pull, Reason
+from extensions.models import Cluster, Extension, ExtensionSet, Member, Pull
 from extensions.models.database import SESSION_LOST
 from extensions.models.sealed import LostKeyError
 from extensions.models.sets import Unmatched
-from extensions.models.status import Halt
+from extensions.rollouts.sources import Reading, read_sources
 from extensions.rollouts.turns import announce, take_turn
-from extensions.sources import source_of
-from extensions.sources.pulls import last_poll
 
 log = logging.getLogger(__name__)
 
 DECLARING_SECONDS = 20  # in one look, after which others get the worker
+MOST_UNINSTALLS = 5  # at once, without a person
 SOON = timedelta(seconds=1)
 RESYNC = timedelta(seconds=30)
 RESYNC_WHEN_READY = timedelta(seconds=Pull.POLL_SECONDS)
-# A newer version does not cut into a rollout, or a busy source could keep it from ever ending.
-FOLLOWING = (SetReason.COMPLETE, SetReason.INCOMPLETE, SetReason.FAILED, SetReason.BLOCKED)
 
 
 class StartOverError(Exception):
@@ -77,23 +75,22 @@ class Look:
             self.set.members.update(refusal=lapse)
             self.stop(SetReason.AUTHOR_LAPSED, lapse)
             return
-        self.user = SetActor.of(self.set).principal()
+        user = SetActor.of(self.set).principal()
         members = list(self.set.members.select_related("cluster").order_by())
-        targets = targets_of(self.user, self.set, members)
-        try:
-            self._resolve(targets)
-        except Halt as halt:
-            is_pending = halt.reason == Reason.SOURCE_PENDING
-            self.stop(SetReason.PLANNING if is_pending else SetReason.SOURCE_UNAVAILABLE, halt.message)
+        targets = targets_of(user, self.set, members)
+        self._store(reading := read_sources(user, self.set, targets))
+        if reading.pending - reading.resolved.keys():
+            self.stop(SetReason.PLANNING, "Its source is being read.")
             return
         waves = {target.member.cluster_id: target.member.wave for target in targets}
-        for member in members:
-            if member.cluster_id not in waves:
-                self._unmatch(member)
-        for target in () if self.set.rolled_back_by else targets:
-            self._declare(target)
+        if self.set.rolled_back_by:
+            self.set.members.exclude(extension=None).update(refusal="")  # nothing is declared, so nothing is refused
+        else:
+            for target in targets:
+                self._declare(user, target, reading.problems)
+        unconfirmed = self._unmatch(user, [member for member in members if member.cluster_id not in waves], len(waves))
         with self._holding():
-            self._conclude(take_turn(self.user, self.set, waves))
+            self._conclude(take_turn(user, self.set, waves, unconfirmed))
 
     def stop(self, reason: SetReason, message: str) -> None:
         with self._holding():
@@ -126,48 +123,21 @@ class Look:
                     raise StartOverError
                 yield
 
-    def _resolve(self, targets: list[Target]) -> None:
-        """It raises a `Halt` while a source has never been read."""
-        resolved, moves = {}, []
-        for key, alike in by_source(targets).items():
-            known = self.set.resolved.get(key)
-            if found := self._read(alike, known):
-                source = source_of(found["source"])
-                if known and (
-                    found["digest"] == known["digest"] or not source.may_follow(known["version"], found["version"])
-                ):
-                    found = known | {"read_at": found["read_at"]}
-                elif known:
-                    moves.append(f"Its source has moved from {known['version']} to {found['version']}.")
-            if found or known:
-                resolved[key] = found or known
-        if resolved == self.set.resolved:
+    def _store(self, reading: Reading) -> None:
+        self.again_at = timezone.now() + SOON if reading.pending else None
+        if reading.resolved == self.set.resolved:
             return
         with self._holding():
-            self.set.resolved = resolved
-            if moves:
+            self.set.resolved = reading.resolved
+            if reading.moves:
                 self.set.begin_rollout()
                 self.set.generation, self.set.is_automatic = self.set.generation + 1, True
-                record(self.set.subject, "SourceMoved", " ".join(moves), evidence=True, **audience_of(self.set))
+                record(self.set.subject, "SourceMoved", " ".join(reading.moves), evidence=True, **audience_of(self.set))
             self.set.save(update_fields=("resolved", "generation", "is_automatic", *ExtensionSet.ROLLOUT))
 
-    def _read(self, alike: list[Target], known: dict[str, Any] | None) -> dict[str, Any] | None:
-        if known:
-            is_stale = known["follows"] and datetime.fromisoformat(known["read_at"]) <= last_poll()
-            if not is_stale or self.set.reason not in FOLLOWING:
-                return None
-        try:
-            return resolve(self.user, alike, last_poll() if known else self.set.updated_at)
-        except Halt as halt:
-            if halt.reason == Reason.SOURCE_PENDING:
-                self.again_at = timezone.now() + SOON
-            if not known:
-                raise
-            return None
-
-    def _declare(self, target: Target) -> None:
+    def _declare(self, user: User, target: Target, problems: Mapping[str, str]) -> None:
         member, exact = target.member, target.exact(self.set.resolved)
-        is_settled = member.extension_id and not member.refusal and not member.is_pinned
+        is_settled = member.extension_id and not (member.refusal or member.is_pinned or member.may_go)
         if is_settled and exact and member.declared == fingerprint(exact):
             return
         if time.monotonic() - self.lease.begun > DECLARING_SECONDS and not member.refusal:
@@ -176,21 +146,30 @@ class Look:
             member = self.set.members.get_or_create(cluster_id=member.cluster_id)[0]
             try:
                 with transaction.atomic():
-                    if exact:
-                        declare_member(self.user, member, exact, target.declaration["source"])
-                    else:  # nobody could read its source, and this says why
-                        member_candidate(self.user, member, target.declaration)
+                    if not exact:
+                        member_candidate(user, member, target.declaration)  # which may be why nobody could read it
+                        raise InputError(problems.get(target.source_key, "Its source has not been read yet."))
+                    declare_member(user, member, exact, target.origin(self.set.resolved))
                 member.refusal = ""
             except REFUSALS as error:
                 member.refusal = refusal_in_words(error)
-            member.wave = target.member.wave
+            member.wave, member.may_go = target.member.wave, False
             member.save()
 
-    def _unmatch(self, member: Member) -> None:
-        if not member.extension_id:
-            Member.objects.filter(pk=member.pk).delete()
-        is_stopped = self.set.paused_by or self.set.rolled_back_by
-        if self.set.on_unmatched == Unmatched.UNINSTALL and not is_stopped and not self.set.selects(member.cluster):
-            for extension in Extension.objects.filter(pk=member.extension_id or 0, deleted_at=None):
-                with self._holding(member.cluster), suppress(*REFUSALS):
-                    remove_extension(self.user, extension)
+    def _unmatch(self, user: User, members: list[Member], staying: int) -> int:
+        """Uninstall them, if the set says so. Returns how many wait for a person, since it looks like a slip."""
+        Member.objects.filter(pk__in=[member.pk for member in members], extension=None).delete()
+        if self.set.on_unmatched != Unmatched.UNINSTALL or self.set.paused_by or self.set.rolled_back_by:
+            return 0
+        doomed = Extension.objects.filter(membership__in=members, deleted_at=None).select_related(
+            "cluster", "membership"
+        )
+        unconfirmed = sum(not extension.membership.may_go for extension in doomed)
+        is_much = unconfirmed > min(max(staying, 1), MOST_UNINSTALLS)
+        for extension in (each for each in doomed if each.membership.may_go or not is_much):
+            with self._holding(extension.cluster):
+                try:
+                    remove_extension(user, extension)
+                except REFUSALS as error:
+                    Member.objects.filter(extension=extension).update(refusal=refusal_in_words(error), may_go=True)
+        return unconfirmed if is_much else 0

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import cast
 
 from django.contrib.auth.models import User
@@ -16,29 +16,15 @@ from extensions.events.recording import audience_of, record
 from extensions.fleets.waves import MemberState, SetReason, SetState, Standing, Turn, clusters, next_turn
 from extensions.jobs.wake import wake
 from extensions.models import (
-    Decision,
     Extension,
     ExtensionSet,
-    HeldByPin,
     Member,
-    Reason,
     Revision,
     ServiceAccount,
-    State,
 )
-from extensions.models.status import Trait
-from extensions.planning.holds import pin_hold
-from extensions.windows import next_opening
+from extensions.models.sets import shown_as
+from extensions.rollouts.standing import SILENT_FOR, standing_of
 
-SILENT_FOR = timedelta(seconds=15)  # before a cluster is skipped, so that one lost request does not skip a canary
-SILENT = (Reason.CLUSTER_UNREACHABLE, Reason.CREDENTIAL_REJECTED)
-BY_STATE: dict[str, MemberState] = {
-    State.NEEDS_PERMISSIONS: MemberState.NEEDS_PERMISSIONS,
-    State.INSTALLING: MemberState.PROGRESSING,
-    State.DEGRADED: MemberState.FAILED,
-    State.BLOCKED: MemberState.BLOCKED,
-    State.UNINSTALLING: MemberState.BLOCKED,
-}
 UNREMARKABLE = (SetReason.PLANNING, SetReason.ROLLING_OUT, SetReason.SOAKING, SetReason.PAUSED, SetReason.ROLLED_BACK)
 WRITTEN = ("wave", "refusal", "state", "message", "ready_at", "is_released", "consent")
 # Every change of any member has all of them read, so no more of them is read than this.
@@ -49,11 +35,15 @@ READ = (
     *(f"extension__{name}" for name in ("generation", "observed_generation", "planned_generation", "service_account")),
     *(f"extension__{name}" for name in ("state", "reason", "reason_since", "message", "conditions")),
     *(f"extension__{name}" for name in ("applied_revision", "pinned_revision", "held_by_pin", "maintenance_windows")),
+    "extension__deleted_at",
 )
 
 
-def take_turn(user: User, extension_set: ExtensionSet, waves: Mapping[int, int | None]) -> Turn:
-    """`waves` has the wave of each selected cluster, by its id. It may raise the set's generation, in memory."""
+def take_turn(user: User, extension_set: ExtensionSet, waves: Mapping[int, int | None], unconfirmed: int) -> Turn:
+    """`waves` has the wave of each selected cluster, by its id. `unconfirmed` counts the uninstalls that wait.
+
+    It may raise the set's generation, in memory.
+    """
     rows = extension_set.members.select_related("cluster", "extension__proposed_revision")
     members, now = list(rows.only(*READ).order_by("cluster__name")), timezone.now()
     before = [[getattr(member, name) for name in WRITTEN] for member in members]
@@ -65,7 +55,10 @@ def take_turn(user: User, extension_set: ExtensionSet, waves: Mapping[int, int |
             member.refusal = member.refusal or "The set's author may no longer use its service account."
         _update(member, extension_set, now)
     selected = [member for member in members if member.wave]
-    turn = _turn(extension_set, selected, now)
+    turn = _going_back(extension_set, selected) if extension_set.rolled_back_by else _turn(extension_set, selected, now)
+    if unconfirmed and turn.reason.state in (SetState.READY, SetState.PROGRESSING):
+        message = f"It no longer selects {clusters(unconfirmed)}, which is too many to uninstall without a person."
+        turn = turn._replace(reason=SetReason.AWAITING_PRUNING, message=message)
     released = [member for member in selected if member.cluster.name in turn.release]
     if released and not any(member.state == MemberState.PROGRESSING for member in selected):
         message = f"Wave {turn.wave} of generation {extension_set.generation} goes on, with {clusters(len(released))}."
@@ -90,8 +83,6 @@ def announce(extension_set: ExtensionSet, turn: Turn) -> None:
 
 
 def _turn(extension_set: ExtensionSet, members: list[Member], now: datetime) -> Turn:
-    if extension_set.rolled_back_by:
-        return Turn(SetReason.ROLLED_BACK, f"{extension_set.rolled_back_by} rolled it back.")
     standings = [
         Standing(each.cluster.name, cast(int, each.wave), MemberState(each.state), each.is_released, each.ready_at)
         for each in members
@@ -100,7 +91,7 @@ def _turn(extension_set: ExtensionSet, members: list[Member], now: datetime) -> 
     waiting = [member for member in members if member.state == MemberState.NEEDS_APPROVAL]
     is_planned = all(member.state != MemberState.PLANNING for member in members)
     if is_planned:
-        _show(extension_set, {_proposal(member).review_digest for member in waiting})
+        _show(extension_set, waiting)
     if extension_set.paused_by:
         return Turn(SetReason.PAUSED, f"{extension_set.paused_by} paused it. {turn.message}", turn.wave)
     may_be_promoted = turn.reason == SetReason.AWAITING_PROMOTION and all(each.wave != turn.wave for each in waiting)
@@ -114,82 +105,39 @@ def _turn(extension_set: ExtensionSet, members: list[Member], now: datetime) -> 
     return turn
 
 
-def _show(extension_set: ExtensionSet, digests: set[str]) -> None:
+def _going_back(extension_set: ExtensionSet, members: list[Member]) -> Turn:
+    """Going further back than one revision is judged like any change, and so can need an approval."""
+    pinned = [member for member in members if member.is_pinned]
+    back = sum(member.state == MemberState.ROLLED_BACK for member in pinned)
+    who = extension_set.rolled_back_by
+    message = f"{who} rolled it back. It is back on {back} of {clusters(len(pinned))} that had changed."
+    waiting = [member for member in pinned if member.state == MemberState.NEEDS_APPROVAL]
+    if waiting and all(member.state != MemberState.PLANNING for member in pinned):
+        _show(extension_set, waiting)
+        return Turn(
+            SetReason.AWAITING_APPROVAL, f"{message} Going back waits for approval on {clusters(len(waiting))}."
+        )
+    return Turn(SetReason.ROLLED_BACK, message)
+
+
+def _show(extension_set: ExtensionSet, waiting: list[Member]) -> None:
     """An approval names a generation, so what nobody could have seen of it makes a new one."""
-    if not digests.issubset(extension_set.shown):
+    shown = {shown_as(member.cluster_id, _proposal(member)) for member in waiting}
+    if not shown.issubset(extension_set.shown):
         extension_set.generation += bool(extension_set.shown)
-        extension_set.shown = sorted(digests)
+        extension_set.shown = sorted(shown)
 
 
 def _update(member: Member, extension_set: ExtensionSet, now: datetime) -> None:
-    member.state, member.message = _standing(member, extension_set, now)
+    member.state, member.message = standing_of(member, extension_set, now)
     if member.state == MemberState.NEEDS_APPROVAL and member.consent:
         _honour_consent(member, extension_set)
     if member.state == MemberState.READY:
         member.ready_at, member.is_released = member.ready_at or now, True  # it has nothing to hold back
     elif member.state == MemberState.SKIPPED:
         member.ready_at, member.is_released = None, False
-    elif member.state in (MemberState.FAILED, MemberState.PROGRESSING):
-        member.ready_at = None
-
-
-def _standing(member: Member, extension_set: ExtensionSet, now: datetime) -> tuple[MemberState, str]:
-    extension = member.extension
-    if not member.wave:
-        return MemberState.UNMATCHED, "The set no longer selects this cluster, and changes nothing on it."
-    if member.refusal:
-        return MemberState.BLOCKED, member.refusal
-    if not extension or extension.observed_generation != extension.generation:
-        return MemberState.PLANNING, ""
-    state = _state_of(extension)
-    if extension.held_by_pin and not member.is_pinned:
-        is_verdict = extension.held_by_pin == HeldByPin.DECLARATION  # somebody went back from this very change
-        return MemberState.FAILED if is_verdict else MemberState.BLOCKED, pin_hold(extension)
-    if member.is_pinned and state == MemberState.READY:
-        return MemberState.ROLLED_BACK, ""
-    if state == MemberState.UNREACHABLE and _is_skipped(member, extension, extension_set, now):
-        return MemberState.SKIPPED, extension.message
-    if state == MemberState.WAITING:
-        return (MemberState.PROGRESSING, "") if member.is_released else _waiting(extension, extension_set, now)
-    return state, extension.message or extension.failure
-
-
-def _is_skipped(member: Member, extension: Extension, extension_set: ExtensionSet, now: datetime) -> bool:
-    """A silence that began after the cluster took the change may be the change's doing."""
-    has_taken_it = member.is_released and extension.applied_revision_id != member.former_revision_id
-    is_innocent = extension_set.has_ended or not has_taken_it
-    return extension_set.skip_unreachable and is_innocent and now - extension.reason_since >= SILENT_FOR
-
-
-def _waiting(extension: Extension, extension_set: ExtensionSet, now: datetime) -> tuple[MemberState, str]:
-    """To its members, a newer version that the set has found is a declared change. So the set minds their windows."""
-    is_automatic_upgrade = extension_set.is_automatic and extension.applied_revision_id
-    if is_automatic_upgrade and (opening := next_opening(extension.maintenance_windows, now)) > now:
-        return MemberState.HELD, f"It waits for the maintenance window at {opening:%Y-%m-%d %H:%M} UTC."
-    return MemberState.WAITING, extension.message
-
-
-def _state_of(extension: Extension) -> MemberState:
-    reason = Reason(extension.reason)
-    if extension.failure:
-        return MemberState.FAILED
-    if reason in SILENT:
-        return MemberState.UNREACHABLE
-    if reason == Reason.AWAITING_TURN:
-        return MemberState.WAITING
-    if reason == Reason.AWAITING_APPROVAL:
-        is_pending = extension.proposed_revision and extension.proposed_revision.decision == Decision.PENDING
-        return MemberState.NEEDS_APPROVAL if is_pending else MemberState.PLANNING
-    if reason in (Reason.QUEUED, Reason.SOURCE_PENDING):
-        return MemberState.PLANNING
-    if reason == Reason.HEALTHY:  # which it also is between two hops of an upgrade
-        is_there = any((each["type"], each["status"]) == ("Ready", "True") for each in extension.conditions)
-        return MemberState.READY if is_there else MemberState.PROGRESSING
-    if Trait.DRIFT in reason.facts.traits:  # what others do to it says nothing of the change
-        return MemberState.READY
-    if reason in (Reason.REVISION_REJECTED, Reason.INTERNAL_ERROR, Reason.SOURCE_UNAVAILABLE):
-        return MemberState.BLOCKED
-    return BY_STATE.get(extension.state, MemberState.HELD)
+    elif member.state in (MemberState.FAILED, MemberState.PROGRESSING) or not extension_set.has_ended:
+        member.ready_at = None  # a soak counts only the time in which it was seen to be ready
 
 
 def _honour_consent(member: Member, extension_set: ExtensionSet) -> None:

@@ -23,7 +23,7 @@ from extensions.models.jobs import jittered
 from extensions.models.registries import access_of
 from extensions.models.status import listing
 from extensions.registry.git import SHORT_HASH, Commit
-from extensions.syncs.records import claim, is_intact, prune
+from extensions.syncs.records import claim, hand_over, is_intact, prune
 
 log = logging.getLogger(__name__)
 
@@ -71,9 +71,11 @@ def _apply(lease: Lease[GitFolder], reading: Reading) -> None:
     commit = reading.commit
     with lease.holding() as folder:
         user = FolderActor.of(folder, commit).principal()
+        hand_over(folder, reading.documents)
         results = apply_documents(user, reading.documents, kinds=folder.kinds)
         claim(folder, commit.hash, results)
         _announce(user, folder, commit, sum(result["outcome"] != UNCHANGED for result in results))
+    with lease.holding() as folder:  # apart, since pruning takes its locks in the opposite order of kinds
         pruning = prune(user, folder, is_empty=not results)
         if pruning.waits and pruning.message != folder.message:
             record(folder.subject, "PruningWaits", pruning.message, warning=True, **audience_of(folder))

@@ -1,6 +1,6 @@
 """Which records a folder has declared, and removing those that it declares no more."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from django.contrib.auth.models import User
@@ -10,12 +10,13 @@ from django.db.models import Model
 from extensions.actions.access import name_of
 from extensions.actions.gitops.applying import Result
 from extensions.actions.gitops.kinds import KINDS
+from extensions.actions.records import lock
 from extensions.actions.sets.members import REFUSALS, refusal_in_words
 from extensions.errors import InputError
 from extensions.events.recording import audience_of, record
-from extensions.gitops.files import file_of
+from extensions.gitops.files import Placed, file_of
 from extensions.manifests.values import digest
-from extensions.models import ExtensionSet, GitFolder, GitRecord
+from extensions.models import Extension, ExtensionSet, GitFolder, GitRecord, Member
 from extensions.models.status import listing
 
 
@@ -59,9 +60,29 @@ def claim(folder: GitFolder, commit: str, results: Sequence[Result]) -> None:
     folder.records.exclude(pk__in=claimed).update(is_missing=True)
 
 
+def hand_over(folder: GitFolder, documents: Iterable[Placed]) -> None:
+    """Where a commit has extensions in the place of one of its sets, those leave the set, and so can be declared."""
+    named = [(each.get("kind"), each["metadata"]) for _, each in documents if isinstance(each.get("metadata"), dict)]
+    sets = ExtensionSet.objects.filter(pk__in=folder.records.filter(kind="ExtensionSet").values("row_id"))
+    dropped = sets.exclude(name__in=[str(metadata.get("name")) for kind, metadata in named if kind == "ExtensionSet"])
+    names = set(dropped.values_list("name", flat=True))
+    for kind, metadata in named:
+        if kind == "Extension" and str(metadata.get("name")) in names:
+            members = Member.objects.filter(extension_set__name=metadata["name"])
+            (members.filter(cluster__name=str(metadata["cluster"])) if "cluster" in metadata else members).delete()
+
+
+def would_prune(user: User, folder: GitFolder, results: Sequence[Result]) -> list[GitRecord]:
+    """If these were all that it declared."""
+    rows = [result["row"] for result in results if result["row"]]
+    declared = {(row._meta.label_lower, row.pk) for row in rows}
+    missing = [each for each in folder.records.all() if (each.model, each.row_id) not in declared]
+    return list(_doomed(user, folder, missing, [row for row in rows if isinstance(row, ExtensionSet)]))
+
+
 def prune(user: User, folder: GitFolder, *, is_empty: bool) -> Pruning:
     missing = list(folder.records.filter(is_missing=True).select_for_update())
-    rows = {each: row for each, row in _rows_of(user, missing).items() if folder.prune and each.kind in folder.kinds}
+    rows = _doomed(user, folder, missing)
     if let_go := [each for each in missing if each not in rows]:
         message = f"It declares these no more, and leaves them as they are:\n{listing(let_go)}"
         record(folder.subject, "LetGo", message, actor=name_of(user), **audience_of(folder))
@@ -72,6 +93,21 @@ def prune(user: User, folder: GitFolder, *, is_empty: bool) -> Pruning:
     GitRecord.objects.filter(pk__in=[each.pk for each in unconfirmed]).update(confirmed_by=name_of(user))
     obstacles = _remove(user, folder, rows)
     return Pruning(f"These are pruned as soon as they can be:\n{listing(obstacles)}" if obstacles else "")
+
+
+def _doomed(
+    user: User, folder: GitFolder, missing: Sequence[GitRecord], unstored: Iterable[ExtensionSet] = ()
+) -> dict[GitRecord, Any]:
+    """An extension that a set selects has not left the declarations: it has moved into that set."""
+    rows = {each: row for each, row in _rows_of(user, missing).items() if folder.prune and each.kind in folder.kinds}
+    leaving = [row.pk for row in rows.values() if isinstance(row, ExtensionSet)]
+    stored = ExtensionSet.objects.filter(name__in=[each.metadata["name"] for each in rows]).exclude(pk__in=leaving)
+    heirs = {each.name: each for each in (*stored, *unstored)}
+    return {
+        each: row
+        for each, row in rows.items()
+        if not (isinstance(row, Extension) and row.name in heirs and heirs[row.name].selects(row.cluster))
+    }
 
 
 def _ground_for_waiting(folder: GitFolder, doomed: list[Model], *, is_empty: bool) -> str:
@@ -89,6 +125,8 @@ def _ground_for_waiting(folder: GitFolder, doomed: list[Model], *, is_empty: boo
 def _remove(user: User, folder: GitFolder, rows: dict[GitRecord, Any]) -> list[str]:
     """What stands in the way of those that stay. One may go only once another has, so it tries while any goes."""
     obstacles = dict.fromkeys(sorted(rows, key=lambda each: -list(KINDS).index(each.kind)), "")
+    for cluster in sorted({row.cluster for row in rows.values() if hasattr(row, "cluster")}, key=lambda each: each.pk):
+        lock(cluster)  # before any set, as a rollout does
     pruned: list[str] = []
     while True:
         count = len(pruned)

@@ -94,6 +94,7 @@ set_routes = [
     path("edit/", sets.edit, name="set-edit"),
     path("approve/", sets.approve, name="set-approve"),
     path("promote/", sets.promote, name="set-promote"),
+    path("prune/", sets.prune, name="set-prune"),
     path("pause/", sets.pause, name="set-pause"),
     path("resume/", sets.resume, name="set-resume"),
     path("rollback/", sets.rollback, name="set-rollback"),

@@ -12,9 +12,9 @@ from cryptography.hazmat.primitives.asymmetric import ec, utils
 from controlplane.local.host import free_port
 from controlplane.local.sandbox.cluster import Sandbox, serving_pair
 from controlplane.local.supervisor import Supervisor
+from extensions.compat.rbac import kubeconfig_command
 from extensions.kube.kubeconfig import read_kubeconfig
 from extensions.models import Cluster
-from extensions.rbac.grant import kubeconfig_command
 from tests.api.support import stored
 from tests.support.cluster import admin_environment
 

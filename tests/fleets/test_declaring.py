@@ -1,12 +1,18 @@
 """A set's declaration, through REST, files and the form."""
 
+from datetime import timedelta
+
 import pytest
 import yaml
+from django.core.exceptions import PermissionDenied
+from django.utils import timezone
 from pytest_django.asserts import assertContains, assertNotContains
 
-from extensions.actions.clusters import register_cluster
+from extensions.actions.accounts import register_account
+from extensions.actions.clusters import register_cluster, update_cluster
+from extensions.actions.sets.members import declare_member
 from extensions.jobs.wake import wake_set
-from extensions.models import Event, Extension, ExtensionSet
+from extensions.models import Cluster, Event, Extension, ExtensionSet
 from extensions.rollouts.job import roll_out
 from tests.api.support import Api
 from tests.support.forms import form_data
@@ -16,7 +22,7 @@ CHART = {"chart": "base", "repository": "https://charts.example.com", "version":
 TEMPLATE = {"namespace": "base", "service_account": "installer", "source": CHART}
 FILE = """
 apiVersion: leastwise.io/v1
-kind: ExtensionSet
+kind: ExtensionSet, Cluster
 metadata: {name: base}
 spec:
   selector: ""
@@ -147,5 +153,76 @@ def test_the_form_reads_yaml_as_a_file_is_read_and_sends_no_secret_back(api, cli
 
     stored = ExtensionSet.objects.get()
     assert (stored.template["source"]["version"], stored.secret_keys) == ("1.10", ["template.secret_values.key"])
-    assert client.post(edit := "/extension-sets/base/edit/", form_data(client.get(edit))).status_code == 302
+    edit = "/extension-sets/base/edit/"
+    assert client.post(edit, form_data(client.get(edit))).status_code == 302
     assert ExtensionSet.objects.get().generation == 1
+
+
+def test_a_null_in_an_override_withholds_the_template_s_secrets(api):
+    withholding = [{"selector": "region=east", "patch": {"secret_values": None}}]
+    declared = body(template=TEMPLATE | {"secret_values": {"key": "hunter2"}}, overrides=withholding)
+    assert api.call(201, "PUT", SET, declared)["overrides"] == withholding
+    look()
+    assert {each.cluster.name: each.secret_values for each in Extension.objects.all()} == {
+        "lab": {"key": "hunter2"},
+        "east": {},
+    }
+
+
+def test_no_account_draws_another_team_s_secrets_to_a_cluster(api, administrator, team, owner, outsider):
+    lab, east = (Cluster.objects.get(name=name) for name in ("lab", "east"))
+    register_account(administrator, lab, namespace="base", name="installer", teams=[team])
+    update_cluster(administrator, east, administrators=outsider.groups.all())
+    Api.of(owner).call(201, "PUT", SET, body(template=TEMPLATE | {"secret_values": {"key": "hunter2"}}))
+    register_account(outsider, east, namespace="base", name="another", teams=[team])
+    with pytest.raises(PermissionDenied, match="secrets of a set that is not yours"):
+        register_account(outsider, east, namespace="base", name="installer", teams=[team])
+
+
+def test_a_source_that_cannot_be_read_blocks_its_own_clusters_and_is_not_in_the_status(api):
+    api.call(201, "PUT", SET, body(overrides=[{"selector": "region=east", "patch": {"source": {"package": "merger"}}}]))
+    look()
+    members = {row["cluster"]: (row["state"], row["message"]) for row in api.rows(f"{SET}members/")}
+    assert members == {"lab": ("Planning", ""), "east": ("Blocked", "No catalog has the package merger.")}
+    assert "merger" not in str(api.get(SET)["status"])
+
+
+def test_a_slip_in_the_selector_uninstalls_nothing_until_a_person_confirms(api, leastwise, administrator):
+    api.call(201, "PUT", SET, body(on_unmatched="uninstall"))
+    look()
+    api.call(200, "PATCH", SET, {"selector": "tier=mian"})
+    look()
+    assert (api.get(SET)["status"]["reason"], Extension.objects.filter(deleted_at=None).count()) == (
+        "AwaitingPruning",
+        2,
+    )
+    assert "east" in leastwise(administrator, "rollout", "prune", "base", "--yes").stderr
+    look()
+    assert not Extension.objects.filter(deleted_at=None)
+    assert "being uninstalled" in api.rows(f"{SET}members/")[0]["message"]
+
+
+def test_a_trim_is_each_member_s_own_unless_the_set_has_one(api):
+    trim = [{"account": "base/operator", "remove": [{"apiGroups": [""], "resources": ["pods"], "verbs": ["get"]}]}]
+    api.call(201, "PUT", SET, body(overrides=[{"selector": "region=east", "patch": {"trim": trim}}]))
+    look()
+    api.call(200, "PATCH", "clusters/lab/extensions/base/", {"trim": trim})
+    api.call(409, "PATCH", "clusters/east/extensions/base/", {"trim": []})
+    api.call(200, "PUT", SET, body(template=TEMPLATE | {"values": {"other": "content"}}))
+    look()
+    assert {each.cluster.name: each.trim for each in Extension.objects.all()} == {"lab": trim, "east": []}
+
+
+def test_a_look_that_dies_between_two_clusters_is_taken_up_where_it_was(api, monkeypatch):
+    def dying(*arguments):
+        if Extension.objects.exists():
+            raise SystemExit
+        declare_member(*arguments)
+
+    api.call(201, "PUT", SET, body())
+    with monkeypatch.context() as patch, pytest.raises(SystemExit):  # noqa: PT012
+        patch.setattr("extensions.rollouts.job.declare_member", dying)
+        look()
+    ExtensionSet.objects.update(leased_until=timezone.now() - timedelta(hours=1))
+    look()
+    assert [each.generation for each in Extension.objects.all()] == [1, 1]

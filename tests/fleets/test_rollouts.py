@@ -11,8 +11,9 @@ from extensions.actions.accounts import update_account
 from extensions.actions.clusters import update_cluster
 from extensions.actions.errors import ConflictError, StaleError
 from extensions.actions.extensions import declare_extension, patch_extension, remove_extension
+from extensions.actions.pausing import pause_extension, resume_extension
 from extensions.actions.people import update_user
-from extensions.actions.revisions import roll_back
+from extensions.actions.revisions import reject_revision, roll_back
 from extensions.actions.sets import steering
 from extensions.actions.sets.declaring import delete_set, patch_set
 from extensions.actions.sets.previews import preview_set
@@ -178,6 +179,7 @@ def test_a_new_generation_begins_again_at_the_canary_and_goes_back_to_what_last_
 def test_an_ended_rollout_can_be_rolled_back_and_then_resumed_in_waves(running):
     fleet = running.ship(running.template("two"))
     steering.roll_back_set(fleet.administrator, fleet.set)
+    patch_set(fleet.administrator, fleet.set, {"template": {"progress_deadline_minutes": 5}})
     assert (fleet.idle().state, fleet.greetings()) == ("Halted", ["one"] * 3)
     steering.resume_set(fleet.administrator, fleet.set)
     fleet.look()
@@ -201,12 +203,15 @@ def test_a_canary_that_somebody_rolls_back_by_hand_halts_the_rest(running):
     roll_back(fleet.administrator, fleet.extension("lab").revisions.get(number=1))
     fleet.let_time_pass(seconds=600)
     assert (fleet.idle().reason, fleet.greetings()) == ("Failed", ["one"] * 3)
+    steering.resume_set(fleet.administrator, fleet.set)
+    assert (fleet.idle().reason, fleet.greetings()) == ("Soaking", ["two", "one", "one"])
 
 
 def test_a_change_that_waited_for_its_wave_does_not_go_ahead_when_its_cluster_leaves(running):
     fleet = running.declare(running.template("two"), waves=[CANARY | {"soak_seconds": 600}])
     fleet.reach("Soaking")
     fleet.label("east", tier=None)
+    patch_extension(fleet.administrator, fleet.extension("east"), {"progress_deadline_minutes": 5})
     fleet.idle()
     delete_set(fleet.administrator, fleet.set)
     for _ in range(3):
@@ -268,7 +273,7 @@ def test_an_extension_joins_without_a_restart_and_one_that_differs_only_by_choic
         remove_extension(fleet.administrator, fleet.extension("lab"))
 
     fleet.label("lab", gone="yes")
-    patch_extension(fleet.administrator, fleet.extension("lab"), {"approval": "never"})
+    patch_extension(fleet.administrator, fleet.extension("lab"), {"release_name": "own"})
     patch_set(fleet.administrator, fleet.set, {"take_over": True})
     fleet.reach("Complete")
     assert (fleet.states(), fleet.extension("east").config) == ([None, "Ready", "Ready"], {})
@@ -333,3 +338,78 @@ def test_secrets_reach_their_clusters_are_kept_when_left_out_and_go_with_their_o
         assert fleet.declare(fleet.template_of(source), overrides=[override | {"patch": {}}]).set.generation == 1
         fleet.declare(fleet.template_of(source)).look()
     assert passwords() == [None] * 3
+
+
+def test_a_rejected_canary_that_has_drifted_holds_the_rest(fleet):
+    fleet.ship(fleet.template("one", drift={"repair": False}))
+    fleet.kubes["lab"].patch("v1", "ConfigMap", "settings", fleet.name, {"data": {"greeting": "by hand"}})
+    fleet.declare(fleet.template("two", *role(), drift={"repair": False})).reach("AwaitingApproval")
+    reject_revision(fleet.administrator, fleet.extension("lab").proposed_revision)
+    steering.approve_set(fleet.administrator, fleet.set, generation=2)
+    assert (fleet.idle().reason, fleet.greetings()) == ("Blocked", ["by hand", "one", "one"])
+
+
+def test_a_soak_begins_anew_after_the_canary_was_silent(running):
+    fleet = running.declare(running.template("two"), waves=[CANARY | {"soak_seconds": 600}], skip_unreachable=True)
+    fleet.reach("Soaking")
+    with fleet.cut_off("lab"):
+        fleet.idle()
+        fleet.let_time_pass(seconds=600)
+        assert fleet.idle().wave == 1
+    assert (fleet.idle().reason, fleet.greetings()) == ("Soaking", ["two", "one", "one"])
+
+
+def test_a_cluster_that_joins_after_the_review_needs_another_generation(fleet):
+    fleet.declare(fleet.template("one", approval="always"), selector="tier=canary").reach("AwaitingApproval")
+    fleet.label("east", tier="canary")
+    assert fleet.idle().generation == 2
+    with pytest.raises(StaleError):
+        steering.approve_set(fleet.administrator, fleet.set, generation=1)
+
+
+def test_a_rollback_works_without_the_author_and_shows_the_approval_that_it_needs(fleet, owner, teammate):
+    fleet.let_team_use("lab", "east")
+    own = {"by": owner, "team": "platform", "waves": [CANARY | {"soak_seconds": 600}]}
+    fleet.declare(fleet.template("one"), by=owner, team="platform").approve().reach("Complete")
+    for greeting in ("two", "three"):
+        fleet.declare(fleet.template(greeting), **own).approve().reach("Soaking")
+    update_user(fleet.administrator, owner, is_active=False)
+    fleet.reach("AuthorLapsed")
+    steering.roll_back_set(teammate, fleet.set)
+    patch_set(teammate, fleet.set, {})
+    assert "back on 0 of 1 cluster" in fleet.reach("AwaitingApproval").message
+    fleet.approve().idle()
+    assert (fleet.set.reason, fleet.greetings()) == ("RolledBack", ["one", "one", None])
+
+
+def test_the_way_back_stays_where_a_cluster_has_missed_a_rollback(running):
+    fleet = running.ship(running.template("two"))
+    steering.roll_back_set(fleet.administrator, fleet.set)
+    fleet.declare(fleet.template("three")).look()
+    assert [fleet.member(name).former_revision.number for name in fleet.kubes] == [1, 1, 1]
+
+
+def test_a_range_that_has_moved_neither_joins_unasked_nor_ends_a_rollback(fleet):
+    def release(version):
+        charts.publish(chart_files(version=version))
+
+    with chart_repository() as charts:
+        release("1.0.0")
+        template = fleet.template_of({"chart": "widgets", "repository": charts.url, "version": "1.x"})
+        fleet.ship(template, selector="tier=canary")
+        delete_set(fleet.administrator, fleet.set)
+        patch_extension(fleet.administrator, fleet.extension("lab"), {"source": {"version": "1.x"}})
+        until(lambda: fleet.tend() or fleet.extension("lab").reason == "Healthy", "the range")
+        pause_extension(fleet.administrator, fleet.extension("lab"))
+        release("1.1.0")
+        fleet.declare(template, selector="tier=canary").reach("Blocked")
+        assert "with other source" in fleet.member("lab").message
+
+        resume_extension(fleet.administrator, fleet.extension("lab"))
+        fleet.declare(template, selector="tier=canary", take_over=True).reach("Complete")
+        release("1.2.0")
+        age_resolution(fleet)
+        fleet.look()
+        fleet.tend()  # which has pulled it
+        steering.roll_back_set(fleet.administrator, fleet.set)
+        assert (fleet.idle().reason, fleet.extension("lab").installed_version) == ("RolledBack", "1.0.0")

@@ -40,7 +40,9 @@ def test_no_cluster_is_released_out_of_turn(strategy, members):
         assert not strategy.wave(member.wave).manual or member.wave in strategy.promoted
     if turn.release and strategy.max_concurrent:
         changing = [
-            each for each in members if each.is_released and each.state not in (READY, FAILED, BLOCKED, SKIPPED)
+            each
+            for each in members
+            if each.is_released and not each.ready_at and each.state not in (READY, FAILED, BLOCKED, SKIPPED)
         ]
         assert len(changing) + len(turn.release) <= strategy.max_concurrent
     assert (turn.reason == SetReason.COMPLETE) == all(each.state == READY for each in members)
@@ -63,3 +65,8 @@ def test_a_cluster_is_in_the_first_wave_that_selects_it():
     strategy = Strategy([Wave("tier=canary"), Wave("region")])
     labelled = ({"tier": "canary", "region": "east"}, {"region": "east"}, {})
     assert list(map(strategy.wave_of, labelled)) == [1, 2, 3]
+
+
+def test_a_cluster_that_fell_silent_long_after_its_change_takes_no_place():
+    members = [Standing("new", 1, WAITING), Standing("old", 2, MemberState.UNREACHABLE, True, NOW)]
+    assert next_turn(Strategy([Wave()], max_concurrent=1), members, NOW).release == ["new"]

@@ -93,7 +93,12 @@ def test_a_read_only_token_cannot_tell_a_right_guess_from_a_wrong_one(running, r
         said = str(diff(reader, documents(running, GUESS % guess, secret_values={"password": guess})))
         return re.sub("sha256:[0-9a-f]+", "", said.replace(guess, "GUESS"))
 
+    def answer_of_a_set(guess):
+        template = running.extension.declaration() | {"secret_values": {"password": guess}}
+        return diff(reader, [document("ExtensionSet", running.name, {"selector": "", "template": template})])
+
     assert answer("hunter22") == answer("hunter33")
+    assert answer_of_a_set("hunter22") == answer_of_a_set("hunter33")
     assert "these are not compared: secret_values" in answer("hunter22")
 
 

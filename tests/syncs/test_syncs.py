@@ -263,3 +263,24 @@ def test_only_a_signed_webhook_has_it_read_early(following, administrator):
         assert GitFolder.objects.filter(due_at__isnull=False).update(due_at=None)
     api = Api.of(administrator)
     assert SECRET not in str([api.get(path) for path in ("git-folders/", "events/", "export/")])
+
+
+def test_an_extension_that_moves_into_a_set_and_out_again_is_not_pruned(following, leastwise, owner):
+    def look():
+        wake_set("a")
+        roll_out(ExtensionSet.objects.get().pk)
+
+    as_a_set = text(
+        document("ExtensionSet", "a", {"selector": "", "template": extension(source=CHART)["spec"], "team": "platform"})
+    )
+    following.push(files("a"))
+    assert (
+        "- Extension"
+        not in leastwise(owner, "diff", "-f", "-", "--git-folder", "addons", stdin=as_a_set, status=3).stdout
+    )
+    following.push({"fleet/a.yaml": as_a_set.encode()})
+    look()
+    assert (installed(), Extension.objects.get().in_set) == (["a"], True)
+
+    assert following.push(files("a", values={"on": "its own"})).state == "Ready"
+    assert (installed(), ExtensionSet.objects.count()) == (["a"], 0)

@@ -12,13 +12,14 @@ from django.utils import timezone
 from controlplane.local.sandbox.admin import kubeconfig
 from controlplane.local.sandbox.cluster import serving_pair
 from extensions.actions.clusters import register_cluster, update_cluster
+from extensions.compat.rbac import kubeconfig_command
 from extensions.kube.control_plane import ControlPlaneClient
 from extensions.kube.endpoint import Endpoint
 from extensions.kube.errors import UnauthorizedError
 from extensions.kube.kubeconfig import read_kubeconfig
 from extensions.kube.lifetimes import account_token, expiry_of
 from extensions.models import Cluster, Event
-from extensions.rbac.grant import identity_manifests, kubeconfig_command
+from extensions.rbac.grant import identity_manifests
 from extensions.watcher.credentials import renew, tend_credentials
 from tests.support import until
 from tests.support.cluster import admin_environment

@@ -20,7 +20,7 @@ from extensions.actions.gitops.reading import declarations_in
 from extensions.actions.gitops.translation import Translated
 from extensions.errors import InputError
 from extensions.events.evidence import note_denial
-from extensions.models import Cluster
+from extensions.models import Cluster, Extension
 from extensions.models.declaration import WRITE_ONLY_FIELDS
 
 CREATED, UPDATED, UNCHANGED = OUTCOMES = ("created", "updated", "unchanged")
@@ -185,7 +185,8 @@ def _withhold_credentials(user: User, declared: Declaration) -> None:
     """A read-only token must not learn whether a guess is what is stored, nor have a kubeconfig tried."""
     kind, given = KINDS[declared.kind], set()
     parts = kind.parts_with_sources(declared.spec)
-    if parts and not kind.find(user, declared):
+    namesakes = Extension.objects.visible_to(user).filter(name=declared.name)  # which a new set is compared with
+    if parts and not kind.find(user, declared) and not namesakes.exists():
         return  # nothing is stored, and a chart may need them to render
     for part in parts or [declared.spec]:
         for name in {*kind.credentials, *WRITE_ONLY_FIELDS} - {"content"}:  # which is a file, and no credential

@@ -14,7 +14,16 @@ from extensions.actions.errors import blaming, placed
 from extensions.fleets.labels import LONGEST_SELECTOR, parse_selector
 from extensions.manifests.values import merge_patch
 from extensions.models import ExtensionSet
-from extensions.models.declaration import WRITE_ONLY_FIELDS, Property, Schema, list_of, object_of, one_of
+from extensions.models.declaration import (
+    FIELDS,
+    WRITE_ONLY_FIELDS,
+    Effect,
+    Property,
+    Schema,
+    list_of,
+    object_of,
+    one_of,
+)
 from extensions.models.sets import TEMPLATE, Secrets, Unmatched, place_of
 from extensions.sources import check_source
 
@@ -118,11 +127,16 @@ def checked_set(declaration: Any) -> dict[str, Any]:
 
 
 def taken_secrets(declaration: dict[str, Any]) -> Secrets:
-    """Take the write-only fields out of a checked declaration. One that is to be cleared is empty."""
+    """Take the write-only fields out of a checked declaration. One that is to be cleared is empty.
+
+    A null stays in a patch, where it also withholds the template's.
+    """
     given: Secrets = {}
     holders = [(place_of(override), override["patch"]) for override in declaration["overrides"]]
     for place, holder in [(TEMPLATE, declaration["template"]), *holders]:
+        nulls = {name: None for name in WRITE_ONLY_FIELDS if place != TEMPLATE and holder.get(name, {}) is None}
         if fields := {name: holder.pop(name) or {} for name in WRITE_ONLY_FIELDS if name in holder}:
+            holder.update(nulls)
             if [other for other, _ in holders].count(place) > 1:
                 raise ValidationError({"overrides": "An override with secrets needs a selector that no other has."})
             given[place] = fields
@@ -134,7 +148,7 @@ def kept_secrets(stored: Secrets, given: Secrets, overrides: list[Any], former_o
     places = [TEMPLATE, *map(place_of, overrides)]
     unsaid = set(places[1:]) - set(map(place_of, former_overrides)) - given.keys()
     if unsaid and (lost := stored.keys() - places):
-        advice = f"Give them again in {min(unsaid)}, or say `secret_values: null` there."
+        advice = f"Give them again in {min(unsaid)}, or say `secret_values: {{}}` there."
         raise ValidationError({"overrides": f"The secrets of {min(lost)} would be lost with its selector. {advice}"})
     merged = {place: stored.get(place, {}) | given.get(place, {}) for place in places}
     return {place: kept for place, fields in merged.items() if (kept := {k: v for k, v in fields.items() if v})}
@@ -149,6 +163,17 @@ def patched_set(extension_set: ExtensionSet, patch: Mapping[str, Any]) -> Any:
         stored = extension_set.secrets.get(TEMPLATE, {}) if inner.keys() & WRITE_ONLY_FIELDS else {}
     cleared = {name: None for name in WRITE_ONLY_FIELDS if name in inner and inner[name] is None}
     return merge_patch(declared, patch) | {"template": _patched(extension_set.template | stored, inner) | cleared}
+
+
+def content_of(declaration: Mapping[str, Any]) -> list[Any]:
+    """All of it that decides what its members run."""
+    parts = [("", declaration["template"]), *((each["selector"], each["patch"]) for each in declaration["overrides"])]
+    settings = {field.name for field in FIELDS if field.effect == Effect.SETTING}
+    return [
+        [selector, {name: part[name] for name in names}]
+        for selector, part in parts
+        if (names := part.keys() - settings)
+    ]
 
 
 def declaration_on(extension_set: ExtensionSet, secrets: Secrets, labels: Mapping[str, str]) -> dict[str, Any]:

@@ -11,12 +11,12 @@ from django.http import Http404
 from extensions.actions.access import SetActor, actor_of, name_of, require_own_teams
 from extensions.actions.errors import StaleError
 from extensions.actions.records import check_fields, lock_name
-from extensions.actions.sets.declarations import checked_set, kept_secrets, patched_set, taken_secrets
+from extensions.actions.sets.declarations import checked_set, content_of, kept_secrets, patched_set, taken_secrets
 from extensions.actions.sets.members import let_go
 from extensions.events.recording import field_changes, record_created, record_deleted, record_updated
 from extensions.jobs.wake import wake_set
 from extensions.manifests.values import same
-from extensions.models import Bundle, Cluster, ExtensionSet, ServiceAccount
+from extensions.models import Bundle, Cluster, Extension, ExtensionSet, GitRecord, ServiceAccount
 from extensions.models.sealed import LostKeyError
 from extensions.models.sets import Secrets
 
@@ -83,12 +83,17 @@ def patch_set(user: User, extension_set: ExtensionSet, patch: Any, *, if_generat
 
 @transaction.atomic
 def delete_set(
-    user: User, extension_set: ExtensionSet, *, uninstall: bool = False, if_generation: int | None = None
+    user: User,
+    extension_set: ExtensionSet,
+    *,
+    uninstall: bool = False,
+    if_generation: int | None = None,
 ) -> None:
     """Its members stay as ordinary extensions, each with what it runs, unless they are to be uninstalled."""
     extension_set = locked_set(user, extension_set, if_generation)
     for member in extension_set.members.exclude(extension=None).order_by("extension"):
-        let_go(user, member, uninstall=uninstall and member.is_governed)
+        is_declared_apart = GitRecord.objects.of(Extension(pk=member.extension_id)).filter(is_missing=False).exists()
+        let_go(user, member, uninstall=uninstall and member.is_governed and not is_declared_apart)
     record_deleted(extension_set, name_of(user), f"Its extensions {'are uninstalled' if uninstall else 'stay'}.")
     extension_set.delete()
 
@@ -120,16 +125,18 @@ def require_generation(extension_set: ExtensionSet, expected: int | None) -> Non
 
 def _store(user: User, candidate: SetCandidate) -> ExtensionSet:
     extension_set = candidate.extension_set
-    if not (changed := {name.partition(".")[0] for name in candidate.changes}):
+    if not (changed := candidate.changes):
         return extension_set
     if not candidate.before:
         extension_set.save()
         record_created(extension_set, name_of(user), also=candidate.unsaid)
     else:
-        if changed & {"template", "overrides", SECRETS}:
+        if SECRETS in changed or not same(content_of(candidate.before), content_of(extension_set.declaration())):
             extension_set.begin_rollout()
             extension_set.is_automatic = False
-        elif "waves" in changed:
+        if "selector" in changed:
+            extension_set.members.update(may_go=False)
+        if "waves" in changed:
             extension_set.promoted = []  # their numbers may mean other clusters now
         extension_set.shown = []
         extension_set.save()

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied, ValidationError
@@ -25,6 +25,14 @@ from extensions.models.status import listing
 from extensions.rbac.objects import Account
 
 REFUSALS = (ConflictError, Http404, InputError, PermissionDenied, ValidationError)
+STAYING: dict[str, Any] = {"trim": [], **dict.fromkeys(WRITE_ONLY_FIELDS)}  # each with the value that clears it
+
+
+class Origin(NamedTuple):
+    """A source as the set declares it, and the digest of the bundle that it was resolved to."""
+
+    source: Mapping[str, Any]
+    digest: str = ""
 
 
 def refusal_in_words(error: Exception) -> str:
@@ -45,8 +53,8 @@ def member_candidate(user: User, member: Member, declaration: Mapping[str, Any])
     return candidate_for(user, cluster, name, whole, unregistered=_unregistered(user, cluster, whole))
 
 
-def declare_member(user: User, member: Member, declaration: Mapping[str, Any], as_declared: Mapping[str, Any]) -> None:
-    """Under its cluster's lock. `as_declared` is the source before it was resolved."""
+def declare_member(user: User, member: Member, declaration: Mapping[str, Any], origin: Origin) -> None:
+    """Under its cluster's lock."""
     cluster, extension_set = member.cluster, member.extension_set
     whole, unregistered = _with_what_stays(member, declaration), _unregistered(user, cluster, declaration)
     for name in sorted(unregistered.namespaces):
@@ -55,7 +63,7 @@ def declare_member(user: User, member: Member, declaration: Mapping[str, Any], a
         register_account(user, cluster, namespace=account.namespace, name=account.name)
     before = cluster.extensions.filter(name=extension_set.name).first()
     if before and not member.extension_id:
-        require_joinable(extension_set, candidate_for(user, cluster, before.name, whole), as_declared)
+        require_joinable(extension_set, candidate_for(user, cluster, before.name, whole), origin)
         record(before.subject, "JoinedSet", f"It follows the extension set {extension_set}.", actor=name_of(user))
     extension, _ = declare_extension(user, cluster, extension_set.name, whole)
     if member.is_pinned:
@@ -64,15 +72,17 @@ def declare_member(user: User, member: Member, declaration: Mapping[str, Any], a
         member.declared_generation, member.is_released, member.ready_at = extension.generation, False, None
     member.extension, member.declared, member.is_pinned = extension, fingerprint(declaration), False
     member.former_revision = member.former_revision or extension.installed_revision
-    member.given_secrets = [name for name in WRITE_ONLY_FIELDS if name in declaration]
+    member.given = [name for name in STAYING if name in declaration]
 
 
-def require_joinable(extension_set: ExtensionSet, candidate: Candidate, as_declared: Mapping[str, Any]) -> None:
+def require_joinable(extension_set: ExtensionSet, candidate: Candidate, origin: Origin) -> None:
     """A selector must not replace the settings that somebody has given one cluster, unless the set says so."""
-    changed = candidate.changed - ({"source"} if candidate.before["source"] == as_declared else set())
+    running = candidate.extension.applied_revision
+    is_same = candidate.before["source"] == origin.source and (not running or running.bundle_digest == origin.digest)
+    changed = candidate.changed - ({"source"} if is_same else set())
     differing = sorted(field.name for field in fields_named(changed) if field.effect != Effect.SETTING)
     if differing and not extension_set.take_over:
-        advice = "Give the cluster an override that keeps them, or set take_over."
+        advice = "Give the cluster an override that keeps what it runs, or set take_over."
         raise ConflictError(f"It has an extension of this name, with other {', '.join(differing)}. {advice}")
 
 
@@ -99,9 +109,9 @@ def let_go(user: User, member: Member, *, uninstall: bool) -> None:
 
 
 def _with_what_stays(member: Member, declaration: Mapping[str, Any]) -> dict[str, Any]:
-    """A trim is measured on each cluster, so it stays unless the set has one. Secrets that the set withdraws go."""
+    """A trim is measured on each cluster, so it stays unless the set has one. What the set withdraws goes."""
     stored = member.cluster.extensions.filter(name=member.extension_set.name).values("trim").first()
-    return dict(stored or {}) | dict.fromkeys(member.given_secrets) | dict(declaration)
+    return dict(stored or {}) | {name: STAYING[name] for name in member.given} | dict(declaration)
 
 
 def _unregistered(user: User, cluster: Cluster, declaration: Mapping[str, Any]) -> Unregistered:

@@ -56,7 +56,7 @@ def preview_set(user: User, extension_set: ExtensionSet) -> list[Preview]:
 def _candidate(user: User, extension_set: ExtensionSet, target: Target, resolved: dict[str, Any]) -> Candidate:
     candidate = member_candidate(user, target.member, target.exact(resolved) or target.declaration)
     if candidate.before and not target.member.extension_id:
-        require_joinable(extension_set, candidate, target.declaration["source"])
+        require_joinable(extension_set, candidate, target.origin(resolved))
     return candidate
 
 

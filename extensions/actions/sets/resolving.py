@@ -11,7 +11,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from extensions.actions.sets.declarations import declaration_on
-from extensions.actions.sets.members import REFUSALS, member_candidate
+from extensions.actions.sets.members import REFUSALS, Origin, member_candidate
 from extensions.manifests.values import digest
 from extensions.models import Cluster, Extension, ExtensionSet, Member
 from extensions.sources import source_of
@@ -30,6 +30,9 @@ class Target(NamedTuple):
     @property
     def can_move(self) -> bool:
         return not source_of(self.declaration["source"]).is_exact(self.declaration["source"])
+
+    def origin(self, resolved: Mapping[str, Any]) -> Origin:
+        return Origin(self.declaration["source"], (resolved.get(self.source_key) or {}).get("digest", ""))
 
     def exact(self, resolved: Mapping[str, Any]) -> dict[str, Any] | None:
         """None until its source is resolved."""

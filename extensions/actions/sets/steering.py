@@ -11,13 +11,13 @@ from django.db.models import F, QuerySet
 from extensions.actions.access import name_of
 from extensions.actions.errors import ConflictError, StaleError
 from extensions.actions.retries import retry_rollout
-from extensions.actions.revisions import approve_revision, roll_back
+from extensions.actions.revisions import approve_revision, release_pin, roll_back
 from extensions.actions.sets.declaring import held_set, locked_set, require_generation, require_manager
 from extensions.events.recording import audience_of, record
 from extensions.fleets.waves import MemberState, SetReason, clusters
 from extensions.jobs.wake import wake_set
 from extensions.models import Decision, Extension, ExtensionSet, Member, Revision, ServiceAccount
-from extensions.models.sets import MemberQuerySet
+from extensions.models.sets import MemberQuerySet, shown_as
 from extensions.rbac.risks import operator_risks
 
 UNPLANNED = (MemberState.PLANNING, MemberState.UNREACHABLE, MemberState.SKIPPED, MemberState.HELD)
@@ -49,12 +49,12 @@ def reviews_of(user: User, extension_set: ExtensionSet) -> list[Review]:
         extension__proposed_revision=F("pk"),
         extension__planned_generation=F("extension__generation"),
         decision=Decision.PENDING,
-        review_digest__in=extension_set.shown,
     )
     reviews: dict[str, Review] = {}
     in_turn = ("extension__membership__wave", "extension__cluster__name")
     for revision in waiting.select_related("extension__cluster", "extension__applied_revision").order_by(*in_turn):
-        reviews.setdefault(revision.review_digest, Review(revision.review_digest, [])).revisions.append(revision)
+        if shown_as(revision.extension.cluster_id, revision) in extension_set.shown:
+            reviews.setdefault(revision.review_digest, Review(revision.review_digest, [])).revisions.append(revision)
     return list(reviews.values())
 
 
@@ -67,11 +67,8 @@ def approve_set(
     It also holds for a member that has no plan yet, if that plan turns out to be one of these.
     """
     extension_set = held_set(user, extension_set)
-    if not (
-        approvable := _selected(extension_set).filter(
-            extension__service_account__in=ServiceAccount.objects.approved_by(user)
-        )
-    ):
+    accounts = ServiceAccount.objects.approved_by(user)
+    if not (approvable := _selected(extension_set).filter(extension__service_account__in=accounts)):
         raise PermissionDenied("Only an administrator or an approver on one of its clusters may approve the set.")
     require_generation(extension_set, generation)
     if not (reviews := reviews_of(user, extension_set)):
@@ -111,6 +108,16 @@ def promote_wave(user: User, extension_set: ExtensionSet, *, generation: int, wa
 
 
 @transaction.atomic
+def prune_set(user: User, extension_set: ExtensionSet, *, generation: int) -> ExtensionSet:
+    """Let it uninstall from the clusters that it no longer selects, where those are too many to go unasked."""
+    extension_set = locked_set(user, extension_set, generation)
+    if extension_set.reason != SetReason.AWAITING_PRUNING or extension_set.observed_generation != generation:
+        raise ConflictError(f"No uninstall of {extension_set} waits for a person.")
+    _require_use(user, extension_set, leaving := extension_set.members.filter(wave=None))
+    return _noted(user, extension_set, "PruningConfirmed", f"It may leave {clusters(leaving.update(may_go=True))}.")
+
+
+@transaction.atomic
 def pause_set(user: User, extension_set: ExtensionSet) -> ExtensionSet:
     """No further cluster begins. Those that have begun go on, and all are still repaired."""
     extension_set = locked_set(user, extension_set)
@@ -128,13 +135,10 @@ def resume_set(user: User, extension_set: ExtensionSet) -> ExtensionSet:
     _require_use(user, extension_set, _selected(extension_set).filter(refusal=""))
     if extension_set.paused_by:
         extension_set.paused_by = ""
-    elif extension_set.rolled_back_by or _selected(extension_set).filter(state=MemberState.FAILED):
+    elif extension_set.rolled_back_by:
         extension_set.rolled_back_by = ""
-        failed = _selected(extension_set).filter(state=MemberState.FAILED)
-        for extension in Extension.objects.filter(membership__in=failed).order_by("pk"):
-            if extension.failure:
-                retry_rollout(user, extension)
-    else:
+        _turn_round(extension_set)
+    elif not _try_again(user, extension_set):
         return extension_set
     return _noted(user, extension_set, "Resumed", f"The rollout of {extension_set} was resumed.")
 
@@ -143,27 +147,43 @@ def resume_set(user: User, extension_set: ExtensionSet) -> ExtensionSet:
 def roll_back_set(user: User, extension_set: ExtensionSet, *, generation: int | None = None) -> ExtensionSet:
     """Pin each cluster that has changed to what it ran before, until the set declares other content or is resumed."""
     extension_set = locked_set(user, extension_set, generation)
-    if extension_set.rolled_back_by:
-        return extension_set
     if not _selected(extension_set).exclude(former_revision=None):
         raise ConflictError(f"No cluster of {extension_set} ran anything before, so there is nothing to go back to.")
-    extension_set.rolled_back_by, extension_set.promoted = name_of(user), []
     changed = list(moved_members(extension_set).order_by("extension"))
+    if extension_set.rolled_back_by and not changed:
+        return extension_set
+    extension_set.rolled_back_by, extension_set.promoted, extension_set.has_ended = name_of(user), [], False
+    _turn_round(extension_set)
     _require_use(user, extension_set, moved_members(extension_set))
     for member in changed:
         roll_back(user, cast(Revision, member.former_revision))
     Member.objects.filter(pk__in=[member.pk for member in changed]).update(is_pinned=True)
-    extension_set.members.update(consent=[])
     _call_back(extension_set)
     return _noted(user, extension_set, "RollbackRequested", f"{extension_set} goes back on {clusters(len(changed))}.")
 
 
 def moved_members(extension_set: ExtensionSet) -> MemberQuerySet:
     """Those that have left what they ran before this rollout, or are free to at any moment."""
-    had_one = _selected(extension_set).filter(refusal="", former_revision__isnull=False, extension__deleted_at=None)
+    had_one = _selected(extension_set).filter(former_revision__isnull=False, extension__deleted_at=None)
     unchanged = had_one.filter(extension__applied_revision=F("former_revision"))
     staying = unchanged.filter(is_released=False) | unchanged.filter(state=MemberState.READY)
     return had_one.exclude(pk__in=staying).filter(extension__pinned_revision=None)
+
+
+def _try_again(user: User, extension_set: ExtensionSet) -> bool:
+    """Whether any member had failed, or was rolled back by hand."""
+    stopped = _selected(extension_set).filter(state__in=(MemberState.FAILED, MemberState.BLOCKED), refusal="")
+    extensions = Extension.objects.filter(membership__in=stopped).order_by("pk")
+    tried = [each for each in extensions if each.held_by_pin or each.failure]
+    for extension in tried:
+        (release_pin if extension.held_by_pin else retry_rollout)(user, extension)
+    return bool(tried)
+
+
+def _turn_round(extension_set: ExtensionSet) -> None:
+    """No approval of the one direction holds for the other."""
+    extension_set.generation, extension_set.shown = extension_set.generation + 1, []
+    extension_set.members.update(consent=[])
 
 
 def _call_back(extension_set: ExtensionSet) -> None:

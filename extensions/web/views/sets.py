@@ -71,10 +71,9 @@ def detail(request: Request, name: str) -> HttpResponse:
         events=Event.objects.visible_to(user).about(extension_set.subject)[:RECENT_EVENTS] if is_readable else None,
         may_change=may_change,
         may_approve=may_approve,
+        may_prune=may_change and extension_set.reason == SetReason.AWAITING_PRUNING,
         may_promote=(may_change or may_approve) and extension_set.reason == SetReason.AWAITING_PROMOTION,
-        may_roll_back=may_change
-        and not extension_set.rolled_back_by
-        and steering.moved_members(extension_set).exists(),
+        may_roll_back=may_change and steering.moved_members(extension_set).exists(),
     )
 
 
@@ -132,6 +131,14 @@ def promote(request: Request, name: str) -> HttpResponse:
         steering.promote_wave(request.user, extension_set, generation=given["generation"], wave=given["wave"])
 
     return _decide(request, name, act, "The wave may begin.")
+
+
+@require_POST
+def prune(request: Request, name: str) -> HttpResponse:
+    def act(extension_set: ExtensionSet, given: dict[str, Any]) -> None:
+        steering.prune_set(request.user, extension_set, generation=given["generation"])
+
+    return _decide(request, name, act, "They are being uninstalled.")
 
 
 @require_POST
