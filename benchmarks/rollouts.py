@@ -52,7 +52,7 @@ class Fleet:
         self._await_the_end()
 
     def upgrade(self) -> tuple[float, float]:
-        """For each cluster, the seconds from the PUT until the set is Ready, and those of Leastwise's processor time."""
+        """For each cluster, the seconds from the PUT until the set is Ready, and Leastwise's processor seconds."""
         self.site.await_rest()
         began, used = time.monotonic(), self.site.cpu_seconds().total()
         self._declare()
