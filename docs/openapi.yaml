@@ -13345,7 +13345,7 @@ components:
           maxLength: 63
         url:
           type: string
-          description: The repository, as `https://…`.
+          description: The repository's HTTPS address.
           maxLength: 500
         ref:
           type: string
@@ -13375,7 +13375,7 @@ components:
           description: More removals than this wait for a person.
         file_url:
           type: string
-          description: A file's page, with `{commit}` and `{path}`. With none, as on GitHub.
+          description: A file's page, with {commit} and {path}. With none, as on GitHub.
           maxLength: 500
         team:
           type: string

@@ -5,7 +5,7 @@ from typing import IO
 from django.contrib.auth.models import Group, User
 from django.core.exceptions import PermissionDenied, ValidationError
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Q, Value
 from django.utils import timezone
 
 from extensions.actions.access import name_of
@@ -13,7 +13,7 @@ from extensions.actions.errors import ConflictError, blaming
 from extensions.actions.records import delete_unless_used, lock
 from extensions.bundles.files import MAX_ARCHIVE_BYTES, Files, read_archive
 from extensions.events.recording import record_created, record_updated
-from extensions.models import Bundle, Cluster, Extension, ServiceAccount
+from extensions.models import Bundle, Cluster, Extension, ExtensionSet, ServiceAccount
 from extensions.models.extensions import ExtensionQuerySet
 
 
@@ -65,6 +65,8 @@ def delete_bundle(user: User, bundle: Bundle) -> None:
     visible = extensions_using(bundle).visible_to(user)
     if not visible and extensions_using(bundle).exists():
         raise ConflictError(f"{bundle} is still used by another team's extension.")
+    if not visible and (by := ExtensionSet.objects.readable_by(user).declaring_upload(Value(bundle.digest)).first()):
+        raise ConflictError(f"{bundle} is still declared by the set {by}.")
     delete_unless_used(user, bundle, visible)
 
 

@@ -289,7 +289,7 @@ class Migration(migrations.Migration):
                     "name",
                     models.CharField(max_length=63, unique=True, validators=[extensions.models.base.validate_label]),
                 ),
-                ("url", models.CharField(help_text="The repository, as `https://…`.", max_length=500)),
+                ("url", models.CharField(help_text="The repository's HTTPS address.", max_length=500)),
                 (
                     "ref",
                     models.CharField(
@@ -321,7 +321,7 @@ class Migration(migrations.Migration):
                     "file_url",
                     models.CharField(
                         blank=True,
-                        help_text="A file's page, with `{commit}` and `{path}`. With none, as on GitHub.",
+                        help_text="A file's page, with {commit} and {path}. With none, as on GitHub.",
                         max_length=500,
                     ),
                 ),

@@ -40,7 +40,7 @@ class GitFolder(Record, Job):
     SETTINGS = ("url", "ref", "path", "kinds", "poll_minutes", "prune", "prune_limit", "file_url")
 
     name = models.CharField(max_length=63, unique=True, validators=[validate_label])
-    url = models.CharField(max_length=500, help_text="The repository, as `https://…`.")
+    url = models.CharField(max_length=500, help_text="The repository's HTTPS address.")
     ref = models.CharField(max_length=253, blank=True, help_text="A branch, a tag or a commit. With none, the default.")
     path = models.CharField(max_length=253, blank=True, help_text="The folder. With none, the top.")
     team = models.ForeignKey(
@@ -58,7 +58,7 @@ class GitFolder(Record, Job):
         default=PRUNE_LIMIT, help_text="More removals than this wait for a person."
     )
     file_url = models.CharField(
-        max_length=500, blank=True, help_text="A file's page, with `{commit}` and `{path}`. With none, as on GitHub."
+        max_length=500, blank=True, help_text="A file's page, with {commit} and {path}. With none, as on GitHub."
     )
     sealed_webhook_secret = models.TextField(blank=True, editable=False)
     paused_by = models.TextField(blank=True)

@@ -5,7 +5,8 @@ from typing import Any, Self
 from django.contrib.auth.models import Group, User
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
-from django.db.models import Q
+from django.db.models import OuterRef, Q, Value
+from django.db.models.functions import Cast, JSONArray, JSONObject
 
 from extensions.fleets.labels import parse_selector
 from extensions.fleets.waves import MemberState, SetReason, SetState, Strategy, Wave
@@ -49,6 +50,11 @@ class ExtensionSetQuerySet(models.QuerySet["ExtensionSet"]):
             return self
         theirs = Member.objects.filter(extension__service_account__in=ServiceAccount.objects.visible_to(user))
         return self.filter(Q(pk__in=ExtensionSet.objects.managed_by(user)) | Q(pk__in=theirs.values("extension_set")))
+
+    def declaring_upload(self, digest: Value | OuterRef) -> Self:
+        """In the template or an override, though no cluster may have a member for it yet."""
+        part = JSONObject(source=JSONObject(bundle=Cast(digest, models.TextField())))
+        return self.filter(Q(template__contains=part) | Q(overrides__contains=JSONArray(JSONObject(patch=part))))
 
 
 class ExtensionSet(Record, Job):
@@ -152,7 +158,7 @@ class ExtensionSet(Record, Job):
     def begin_rollout(self) -> None:
         """For other content. Where the last rollout did not end, going back still leads to what ran before that."""
         if self.has_ended:
-            ready = Extension.objects.filter(pk=models.OuterRef("extension")).values("installed_revision")
+            ready = Extension.objects.filter(pk=OuterRef("extension")).values("installed_revision")
             self.members.update(former_revision=models.Subquery(ready))
         self.members.update(consent=[])
         self.reason, self.message, self.wave = SetReason.PLANNING, "", None

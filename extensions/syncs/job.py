@@ -6,6 +6,7 @@ from datetime import timedelta
 
 from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied, ValidationError
+from django.template.defaultfilters import pluralize
 from django.utils import timezone
 
 from extensions.actions.access import FolderActor, name_of
@@ -96,7 +97,8 @@ def _apply(lease: Lease[GitFolder], reading: Reading) -> None:
 def _announce(user: User, folder: GitFolder, commit: Commit, changed: int) -> None:
     if commit.hash != folder.commit or changed or folder.failures:
         changes = {"commit": {"from": folder.commit or None, "to": commit.hash}, "author": {"to": commit.author}}
-        message = f"The commit {commit.hash[:SHORT_HASH]} ({commit.subject}) has changed {changed} record(s)."
+        records = f"{changed} record{pluralize(changed)}"
+        message = f"The commit {commit.hash[:SHORT_HASH]} ({commit.subject}) has changed {records}."
         record(folder.subject, "Synced", message, actor=name_of(user), changes=changes, **audience_of(folder))
 
 

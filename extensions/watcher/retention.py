@@ -21,6 +21,7 @@ from extensions.models import (
     Event,
     EventProblem,
     Extension,
+    ExtensionSet,
     ImageCheck,
     LoggedAccount,
     Pull,
@@ -119,6 +120,7 @@ def _unused_bundles() -> QuerySet[Bundle]:
     declared = Extension.objects.annotate(declared=KT("source__bundle")).filter(declared=OuterRef("digest"))
     return Bundle.objects.filter(
         ~Exists(declared),
+        ~Exists(ExtensionSet.objects.declaring_upload(OuterRef("digest"))),
         ~Exists(Extension.objects.filter(bundle=OuterRef("pk"))),
         ~Exists(Revision.objects.filter(bundle_digest=OuterRef("digest"))),
     )

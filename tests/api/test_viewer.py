@@ -15,6 +15,7 @@ def test_the_viewer_sends_a_request_with_no_console_error_and_nothing_from_outsi
     page.locator(".auth-container input").fill(product.token)
     page.locator(".auth-container button[type=submit]").click()
     page.locator(".btn-done").click()
+    page.get_by_placeholder("Filter by tag").fill("People")
     operation = page.locator("#operations-People-me")
     operation.get_by_text("Whose token this is").click()
     operation.get_by_role("button", name="Try it out").click()

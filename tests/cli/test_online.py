@@ -37,6 +37,8 @@ MAY_BE_EMPTY = (
     "chart-repositories",
     "charts",
     "audit-tokens",
+    "extension-sets",
+    "git-folders",
 )
 CREDENTIAL = {"name": "typed", "plain_http": ["registry.example"]}
 

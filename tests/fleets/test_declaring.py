@@ -1,5 +1,6 @@
 """A set's declaration, through REST, files and the form."""
 
+import io
 from datetime import timedelta
 
 import pytest
@@ -9,12 +10,15 @@ from django.utils import timezone
 from pytest_django.asserts import assertContains, assertNotContains
 
 from extensions.actions.accounts import register_account
+from extensions.actions.bundles import upload_bundle
 from extensions.actions.clusters import register_cluster, update_cluster
 from extensions.actions.sets.members import declare_member
 from extensions.jobs.wake import wake_set
-from extensions.models import Cluster, Event, Extension, ExtensionSet
+from extensions.models import Bundle, Cluster, Event, Extension, ExtensionSet
 from extensions.rollouts.job import roll_out
+from extensions.watcher.retention import expire_history
 from tests.api.support import Api
+from tests.support.bundles import as_tar, config_map, plain_files
 from tests.support.forms import form_data
 
 SET = "extension-sets/base/"
@@ -22,7 +26,7 @@ CHART = {"chart": "base", "repository": "https://charts.example.com", "version":
 TEMPLATE = {"namespace": "base", "service_account": "installer", "source": CHART}
 FILE = """
 apiVersion: leastwise.io/v1
-kind: ExtensionSet, Cluster
+kind: ExtensionSet
 metadata: {name: base}
 spec:
   selector: ""
@@ -226,3 +230,18 @@ def test_a_look_that_dies_between_two_clusters_is_taken_up_where_it_was(api, mon
     ExtensionSet.objects.update(leased_until=timezone.now() - timedelta(hours=1))
     look()
     assert [each.generation for each in Extension.objects.all()] == [1, 1]
+
+
+def test_an_upload_stays_while_a_set_declares_it_for_no_cluster_yet(api, administrator, settings):
+    archives = (io.BytesIO(as_tar(plain_files(config_map(greeting=word)))) for word in ("one", "two", "three"))
+    first, second, _ = (upload_bundle(administrator, file=file, filename="bundle.tar")[0].digest for file in archives)
+    overrides = [{"selector": "region=east", "patch": {"source": {"bundle": second}}}]
+    template = TEMPLATE | {"source": {"bundle": first}}
+    api.call(201, "PUT", SET, {"selector": "tier=none", "template": template, "overrides": overrides})
+
+    settings.LEASTWISE_EXPIRE_UPLOADS = True
+    Bundle.objects.update(updated_at=timezone.now() - timedelta(days=1000))
+    expire_history()
+    assert set(Bundle.objects.values_list("digest", flat=True)) == {first, second}
+    for digest in (first, second):
+        assert "the set base" in str(api.call(409, "DELETE", f"bundles/{digest}/"))

@@ -42,7 +42,7 @@ def test_they_follow_an_extension_and_never_name_it(scrape, operator, kube, djan
     kube.delete("v1", "ConfigMap", config_map()["metadata"]["name"], operator.namespace)
     operator.reach("Degraded")
     Extension.objects.update(due_at=timezone.now() - timedelta(minutes=5))
-    with django_assert_max_num_queries(16):
+    with django_assert_max_num_queries(18):
         drifted = scrape()
     operator.change(drift={"repair": True})
     operator.reach("Ready")

@@ -1,6 +1,7 @@
 """The online commands, with no server."""
 
 import io
+from functools import partial
 
 import pytest
 from click.testing import CliRunner
@@ -8,6 +9,7 @@ from urllib3 import HTTPResponse
 
 from controlplane.cli import main, remote
 from controlplane.cli.logins import Login
+from controlplane.cli.remote import Client
 
 
 @pytest.fixture
@@ -18,36 +20,22 @@ def leastwise(db, monkeypatch):
     monkeypatch.delenv("LEASTWISE_CLUSTER", raising=False)
     apis = {}
 
-    def client_of(user):
+    def client_of(user, login):
         def request(method, url, json=None, body=None, **options):
             response = apis[user].send(method, url.partition("/api/v1/")[2], bytes(body) if body else json)
             return HTTPResponse(io.BytesIO(response.getvalue()), status=response.status_code, preload_content=False)
 
-        client = remote.Client(Login("http://testserver", "unused"))
+        client = Client(login)
         client._pool.request = request
         return client
 
     def run(user, *arguments, status=0, stdin=None):
         if user not in apis:
             apis[user] = Api.of(user)
-        for module in (
-            "apply_grants",
-            "audit_logs",
-            "declarations",
-            "delete",
-            "describe",
-            "export",
-            "finding",
-            "get",
-            "git_folder",
-            "label",
-            "rollout",
-            "remote",
-            "upload",
-            "usage",
-        ):
-            monkeypatch.setattr(f"controlplane.cli.{module}.connect", lambda: client_of(user))
-        result = CliRunner().invoke(main, list(map(str, arguments)), stdin, catch_exceptions=False)
+        with monkeypatch.context() as patched:
+            patched.setattr(remote, "current_login", lambda: Login("http://testserver", "unused"))
+            patched.setattr(remote, "Client", partial(client_of, user))
+            result = CliRunner().invoke(main, list(map(str, arguments)), stdin, catch_exceptions=False)
         assert result.exit_code == status, result.output
         return result
 

@@ -63,6 +63,9 @@ def add_rows(world, numbers):
         twin(first(models.RunningImage), extension=another)
         twin(first(models.ListedChart), repository=twin(first(models.ChartRepository), name=name))
         twin(first(models.HookRun), position=number)
+        members = twin(models.ExtensionSet.objects.earliest("pk"), name=name).members
+        members.create(cluster=another.cluster, extension=another, wave=1)
+        twin(models.GitFolder.objects.earliest("pk"), name=name)
 
 
 def lists(world, person):

@@ -16,6 +16,7 @@ class FolderForm(forms.Form):
     team = forms.ModelChoiceField(
         Group.objects.order_by("name"),
         to_field_name="name",
+        empty_label="Choose a team",
         help_text="It sees the folder, and the repository is read with its registry credentials.",
     )
     user = forms.ModelChoiceField(

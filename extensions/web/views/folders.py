@@ -1,5 +1,6 @@
 """The folders in Git that Leastwise follows."""
 
+from django import forms
 from django.conf import settings
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
@@ -10,12 +11,16 @@ from django.views.decorators.http import require_POST
 from extensions.actions import folders
 from extensions.actions.access import require_membership, require_overall_administrator
 from extensions.actions.edits import unchanged
-from extensions.models import Event, GitFolder
+from extensions.models import Event, FolderState, GitFolder
 from extensions.web.forms.folders import FolderForm, PruningForm
-from extensions.web.lists import list_page, paginated
+from extensions.web.lists import Filters, list_page, paginated
 from extensions.web.pages import Request, confirm, done, edit_form_for, form_for, form_page, page, refusals_on
 
 RECENT_EVENTS = 8
+
+
+class FolderFilters(Filters):
+    state = forms.ChoiceField(label="State", required=False, choices=[("", "Any state"), *FolderState.choices])
 
 
 def index(request: Request) -> HttpResponse:
@@ -24,6 +29,7 @@ def index(request: Request) -> HttpResponse:
         "folders",
         GitFolder.objects.visible_to(request.user).select_related("team"),
         search=("name", "url", "path", "team__name"),
+        filters=FolderFilters,
         sorts={"name": "name", "state": "state", "team": "team__name", "synced": "synced_at"},
         title="Git folders",
         intro="Declarations that Leastwise reads from a repository, and applies at each commit.",

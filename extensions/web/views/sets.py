@@ -17,17 +17,28 @@ from django.views.decorators.http import require_POST
 from extensions.actions.edits import unchanged
 from extensions.actions.sets import steering
 from extensions.actions.sets.declaring import declare_set, delete_set, may_install_somewhere, require_manager
-from extensions.fleets.waves import MemberState, SetReason
+from extensions.fleets.waves import MemberState, SetReason, SetState
 from extensions.manifests.values import digest
 from extensions.manifests.yaml import write_documents
 from extensions.models import Event, ExtensionSet, Member, ServiceAccount
 from extensions.web.forms.sets import SetDecisionForm, SetForm, SetRemovalForm
-from extensions.web.lists import list_page
+from extensions.web.lists import ConditionField, Filters, list_page
 from extensions.web.pages import Request, confirm, done, edit_form_for, form_for, form_page, page, refusals_on
 from extensions.web.status.review import risks_of
+from extensions.web.tags import in_words
 
 RECENT_EVENTS = 8
 MOST_REVIEWS = 20
+
+
+def _in_state(state: SetState) -> Q:
+    return Q(reason__in=[reason for reason in SetReason if reason.state == state])
+
+
+class SetFilters(Filters):
+    state = ConditionField(
+        "State", "Any state", **{state.value: (in_words(state), _in_state(state)) for state in SetState}
+    )
 
 
 def index(request: Request) -> HttpResponse:
@@ -41,6 +52,7 @@ def index(request: Request) -> HttpResponse:
         "sets",
         rows.order_by("name"),
         search=("name",),
+        filters=SetFilters,
         sorts={"name": "name", "changed": "updated_at"},
         title="Extension sets",
         intro="One declaration for many clusters, rolled out in waves.",
