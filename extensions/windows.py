@@ -27,3 +27,7 @@ def next_opening(windows: Iterable[Mapping[str, Any]], now: datetime) -> datetim
             if DAYS[day.weekday()] in window.get("days", DAYS) and now < start + timedelta(hours=window["hours"]):
                 openings.append(max(start, now))
     return min(openings, default=now)
+
+
+def waiting_for_window(what: str, opening: datetime) -> str:
+    return f"{what} waits for the maintenance window at {opening:%Y-%m-%d %H:%M} UTC."

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from controlplane.cli.differences import Result, changed_fields, outlooks, steps, summary, title
+from controlplane.cli.differences import Result, changed_fields, hold_of, outlooks, steps, summary, title
 from controlplane.cli.output import Row
 from controlplane.cli.reports import permission_lines
 from extensions.errors import one_line
@@ -90,8 +90,7 @@ def _declared(result: Result) -> Iterator[str]:
     yield f"{'+' if result['outcome'] == 'created' else '!'} {title(result)}"
     yield from changed_fields(result)
     yield from (f"    warning: {warning}" for warning in result["warnings"])
-    if result.get("held_back"):
-        yield f"    not in effect: {result['held_back']}"
+    yield from hold_of(result)
 
 
 def _objects(change: Change) -> str:

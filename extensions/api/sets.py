@@ -200,7 +200,8 @@ class ExtensionSets(ListModelMixin, Versioned[ExtensionSet]):
 
     def _declared(self) -> dict[str, Any]:
         """The body without its read-only keys, so that what GET gave can be sent back."""
-        return {key: value for key, value in self.body.items() if key not in ExtensionSetSerializer().fields}
+        read_only = ExtensionSetSerializer().fields
+        return {key: value for key, value in self.body.items() if key not in read_only}
 
     def _after(self, steered: ExtensionSet) -> Response:
         return self.show(found(self.get_queryset(), name=steered.name))

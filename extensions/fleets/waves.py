@@ -15,6 +15,10 @@ class SetState(StrEnum):
     HALTED = "Halted"
     READY = "Ready"
 
+    @property
+    def reasons(self) -> list["SetReason"]:
+        return [reason for reason in SetReason if reason.state == self]
+
 
 class SetReason(StrEnum):
     state: SetState

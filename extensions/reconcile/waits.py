@@ -8,7 +8,7 @@ from extensions.models.status import Halt, halt_if
 from extensions.planning.holds import has_hops_left
 from extensions.planning.prerequisites import Prerequisite, declared_dependents, prerequisites_of
 from extensions.reconcile.context import Desired, Pass
-from extensions.windows import next_opening
+from extensions.windows import next_opening, waiting_for_window
 
 
 def await_plans(extension: Extension) -> None:
@@ -44,8 +44,8 @@ def await_window(run: Pass, desired: Desired) -> None:
     if not extension.hold_all_changes or not _may_wait(extension, revision):
         return
     if (opening := next_opening(extension.maintenance_windows, now)) > now:
-        waits = f"Revision {revision.number} ({revision.title}) waits for the maintenance window"
-        raise Halt(Reason.AWAITING_WINDOW, f"{waits} at {opening:%Y-%m-%d %H:%M} UTC.")
+        message = waiting_for_window(f"Revision {revision.number} ({revision.title})", opening)
+        raise Halt(Reason.AWAITING_WINDOW, message)
 
 
 def await_turn(run: Pass, desired: Desired) -> None:

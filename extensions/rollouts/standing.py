@@ -6,7 +6,7 @@ from extensions.fleets.waves import MemberState
 from extensions.models import Decision, Extension, ExtensionSet, HeldByPin, Member, Reason, State
 from extensions.models.status import Trait
 from extensions.planning.holds import has_hops_left, pin_hold
-from extensions.windows import next_opening
+from extensions.windows import next_opening, waiting_for_window
 
 SILENT_FOR = timedelta(seconds=15)  # before a cluster is skipped, so that one lost request does not skip a canary
 BY_REASON = {
@@ -59,7 +59,7 @@ def _waiting(extension: Extension, extension_set: ExtensionSet, now: datetime) -
     """To its members, a newer version that the set has found is a declared change. So the set minds their windows."""
     is_automatic_upgrade = extension_set.is_automatic and extension.applied_revision_id
     if is_automatic_upgrade and (opening := next_opening(extension.maintenance_windows, now)) > now:
-        return MemberState.HELD, f"It waits for the maintenance window at {opening:%Y-%m-%d %H:%M} UTC."
+        return MemberState.HELD, waiting_for_window("It", opening)
     return MemberState.WAITING, extension.message
 
 

@@ -17,7 +17,7 @@ from extensions.models.declaration import Property
 from extensions.models.status import Halt, listing
 from extensions.sources.base import TEXT, VERSION, VERSION_HELP, Choice, VersionedSource
 from extensions.sources.pulls import pulled
-from extensions.windows import next_opening
+from extensions.windows import next_opening, waiting_for_window
 
 SELF_CERTIFIED = "SelfCertified"
 
@@ -173,7 +173,7 @@ def _next_hop(extension: Extension, resolution: Resolution, package: Package) ->
         return None, f"{hop.version} follows once {running.version} is ready."
     asked_for = bool(extension.scrutiny) and extension.planned_generation != extension.generation
     if not asked_for and (opening := next_opening(extension.upgrade_windows, now)) > now:
-        return None, f"{hop.version} waits for the maintenance window at {opening:%Y-%m-%d %H:%M} UTC."
+        return None, waiting_for_window(str(hop.version), opening)
     return hop, ""
 
 

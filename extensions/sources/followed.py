@@ -10,7 +10,7 @@ from django.utils import timezone
 from extensions.models import Bundle, Extension, Pull, RegistryCredential
 from extensions.sources.base import Choice, Source
 from extensions.sources.pulls import finished_pull, is_current, pull_of
-from extensions.windows import next_opening
+from extensions.windows import next_opening, waiting_for_window
 
 
 class FollowedSource(Source):
@@ -69,4 +69,4 @@ def _closed_window(extension: Extension, pull: Pull) -> str:
         return ""
     if running.bundle_digest == cast(Bundle, pull.bundle).digest:
         return ""  # what was to follow it has been withdrawn
-    return f"{pull.resolution['version']} waits for the maintenance window at {opening:%Y-%m-%d %H:%M} UTC."
+    return waiting_for_window(pull.resolution["version"], opening)

@@ -5,8 +5,9 @@ from django.db.models import QuerySet
 
 from extensions.actions.chart_repositories import delete_repository, register_repository, update_repository
 from extensions.actions.gitops.connections import keep_team
-from extensions.actions.gitops.documents import Declaration, Kind, Spec, own_team_named, without
+from extensions.actions.gitops.documents import Declaration, Kind, Spec, without
 from extensions.actions.gitops.schemas import BLANK, GIVEN, NUMBER
+from extensions.actions.teams import own_team_named
 from extensions.manifests.schemas import fields
 from extensions.models import ChartRepository
 from extensions.models.charts import POLL_MINUTES

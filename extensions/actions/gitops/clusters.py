@@ -17,7 +17,8 @@ from extensions.actions.accounts import (
 from extensions.actions.clusters import register_cluster, update_cluster
 from extensions.actions.errors import blaming
 from extensions.actions.gitops import schemas
-from extensions.actions.gitops.documents import Declaration, Kind, Spec, teams_named, without
+from extensions.actions.gitops.documents import Declaration, Kind, Spec, without
+from extensions.actions.teams import teams_named
 from extensions.kube.errors import UnauthorizedError
 from extensions.kube.kubeconfig import read_kubeconfig
 from extensions.models import Cluster, ServiceAccount, TargetNamespace

@@ -8,9 +8,10 @@ from django.core.exceptions import ValidationError
 from django.db.models import QuerySet
 
 from extensions.actions.gitops import schemas
-from extensions.actions.gitops.documents import Declaration, Kind, Spec, own_team_named, without
+from extensions.actions.gitops.documents import Declaration, Kind, Spec, without
 from extensions.actions.registries import create_credential, delete_credential, update_credential
 from extensions.actions.sinks import create_sink, delete_sink, update_sink
+from extensions.actions.teams import own_team_named
 from extensions.errors import InputError
 from extensions.events.signatures import new_secret
 from extensions.models import RegistryCredential, Sink, SinkFormat

@@ -19,8 +19,9 @@ from extensions.actions.errors import ConflictError, blaming
 from extensions.actions.extensions import declare_extension, remove_extension
 from extensions.actions.gitops import schemas
 from extensions.actions.gitops.clusters import ON_A_CLUSTER
-from extensions.actions.gitops.documents import Declaration, Kind, Outcome, Spec, content_in, own_teams_named, without
+from extensions.actions.gitops.documents import Declaration, Kind, Outcome, Spec, content_in, without
 from extensions.actions.previews import preview_extension
+from extensions.actions.teams import own_teams_named
 from extensions.bundles.files import digest_of, read_archive
 from extensions.events.recording import field_changes
 from extensions.manifests.values import dotted_paths, overridden

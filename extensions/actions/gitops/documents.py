@@ -2,16 +2,14 @@
 
 import base64
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
-from django.contrib.auth.models import Group, User
+from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import Model, QuerySet
 
-from extensions.actions.access import require_own_teams
 from extensions.actions.errors import ConflictError
 from extensions.events.recording import field_changes
 from extensions.manifests.schemas import Schema
@@ -131,22 +129,6 @@ class Kind(ABC, Generic[Row]):
     def needs(self, row: Row) -> str:
         """What a record that came without its credential still lacks."""
         return ""
-
-
-def own_teams_named(user: User, field: str, names: Iterable[str]) -> list[Group]:
-    require_own_teams(user, names)
-    return teams_named(field, names)
-
-
-def teams_named(field: str, names: Iterable[str]) -> list[Group]:
-    teams = list(Group.objects.filter(name__in=names))
-    if missing := sorted(set(names) - {team.name for team in teams}):
-        raise ValidationError({field: [f"No team is named {name}." for name in missing]})
-    return teams
-
-
-def own_team_named(user: User, name: str) -> Group | None:
-    return own_teams_named(user, "team", [name])[0] if name else None
 
 
 def content_in(spec: Spec) -> bytes:

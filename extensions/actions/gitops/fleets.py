@@ -10,10 +10,11 @@ from django.db.models import QuerySet
 from extensions.actions import folders
 from extensions.actions.access import require_overall_administrator
 from extensions.actions.gitops import schemas
-from extensions.actions.gitops.documents import Declaration, Kind, Outcome, Spec, teams_named, without
+from extensions.actions.gitops.documents import Declaration, Kind, Outcome, Spec, without
 from extensions.actions.sets.declarations import checked_set, schema_of
 from extensions.actions.sets.declaring import SetCandidate, declare_set, delete_set, require_manager, set_candidate
 from extensions.actions.sets.previews import preview_set
+from extensions.actions.teams import teams_named
 from extensions.manifests.schemas import fields
 from extensions.models import ExtensionSet, GitFolder
 from extensions.models.folders import POLL_MINUTES, PRUNE_LIMIT, usual_kinds

@@ -4,8 +4,9 @@ from django.contrib.auth.models import Group, User
 from django.db.models import QuerySet
 
 from extensions.actions.gitops import schemas
-from extensions.actions.gitops.documents import Declaration, Kind, Spec, teams_named, without
+from extensions.actions.gitops.documents import Declaration, Kind, Spec, without
 from extensions.actions.people import create_team, create_user, update_team, update_user
+from extensions.actions.teams import teams_named
 from extensions.events.people import Person, Team, auditing, is_named_auditor
 from extensions.models.base import reads_everything
 

@@ -3,16 +3,17 @@
 from dataclasses import dataclass
 from typing import Any
 
-from django.contrib.auth.models import Group, User
+from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied, ValidationError
 from django.db import transaction
 from django.http import Http404
 
-from extensions.actions.access import SetActor, actor_of, name_of, require_own_teams
+from extensions.actions.access import SetActor, actor_of, name_of
 from extensions.actions.errors import StaleError
 from extensions.actions.records import check_fields, lock_name
 from extensions.actions.sets.declarations import checked_set, content_of, kept_secrets, patched_set, taken_secrets
 from extensions.actions.sets.members import let_go
+from extensions.actions.teams import own_team_named
 from extensions.events.recording import field_changes, record_created, record_deleted, record_updated
 from extensions.jobs.wake import wake_set
 from extensions.manifests.values import same
@@ -38,15 +39,15 @@ class SetCandidate:
 
 def set_candidate(user: User, name: str, declaration: Any, current: ExtensionSet | None) -> SetCandidate:
     """`current` is the stored set, which the caller has found this person to manage. It is changed in memory."""
-    if not (current or may_install_somewhere(user)):
-        raise PermissionDenied("None of your teams may use a service account on any cluster.")
+    if not current:
+        require_somewhere_to_install(user)
     complete, extension_set = checked_set(declaration), current or ExtensionSet(name=name)
     before, unsaid = current.declaration() if current else {}, []
     if _seal(extension_set, taken_secrets(complete), complete["overrides"]):
         unsaid.append(SECRETS)
     if current and (not current.author or SetActor.of(current).refusal()):
         unsaid.append("author")
-    extension_set.team = _team(user, complete["team"])
+    extension_set.team = own_team_named(user, complete["team"])
     for field in ExtensionSet.DECLARED:
         if field not in before or not same(before[field], complete[field]):  # YAML makes 1 of 1.0
             setattr(extension_set, field, complete[field])
@@ -164,13 +165,9 @@ def may_install_somewhere(user: User) -> bool:
     return administers or ServiceAccount.objects.usable_by(user).exists()
 
 
-def _team(user: User, name: str) -> Group | None:
-    if not name:
-        return None
-    require_own_teams(user, [name])
-    if not (team := Group.objects.filter(name=name).first()):
-        raise ValidationError({"team": f"No team is named {name}."})
-    return team
+def require_somewhere_to_install(user: User) -> None:
+    if not may_install_somewhere(user):
+        raise PermissionDenied("None of your teams may use a service account on any cluster.")
 
 
 def _require_uploads(user: User, extension_set: ExtensionSet, before: dict[str, Any]) -> None:

@@ -92,8 +92,7 @@ def let_go(user: User, member: Member, *, uninstall: bool) -> None:
     member.delete()
     record(extension.subject, "LeftSet", f"It no longer follows the set {extension.name}.", actor=name_of(user))
     running = extension.applied_revision
-    is_unchanged = running and extension.proposed_revision == running
-    is_unchanged = is_unchanged and extension.planned_generation == extension.generation
+    is_unchanged = extension.is_planned and extension.proposed_revision == running
     if extension.deleted_at:
         return
     if uninstall:

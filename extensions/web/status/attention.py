@@ -130,8 +130,8 @@ def _catalogs(user: User) -> QuerySet[Catalog]:
 
 
 def _rollouts(user: User) -> QuerySet[ExtensionSet]:
-    stopped = [reason for reason in SetReason if reason.state in (SetState.HALTED, SetState.NEEDS_APPROVAL)]
-    return ExtensionSet.objects.visible_to(user).filter(reason__in=[*stopped, SetReason.INCOMPLETE])
+    stopped = [*SetState.HALTED.reasons, *SetState.NEEDS_APPROVAL.reasons, SetReason.INCOMPLETE]
+    return ExtensionSet.objects.visible_to(user).filter(reason__in=stopped)
 
 
 def _folders(user: User) -> QuerySet[GitFolder]:

@@ -6,7 +6,6 @@ from itertools import groupby
 from typing import Any
 
 from django.contrib import messages
-from django.core.exceptions import PermissionDenied
 from django.db.models import Count, Q
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect
@@ -16,7 +15,13 @@ from django.views.decorators.http import require_POST
 
 from extensions.actions.edits import unchanged
 from extensions.actions.sets import steering
-from extensions.actions.sets.declaring import declare_set, delete_set, may_install_somewhere, require_manager
+from extensions.actions.sets.declaring import (
+    declare_set,
+    delete_set,
+    may_install_somewhere,
+    require_manager,
+    require_somewhere_to_install,
+)
 from extensions.fleets.waves import MemberState, SetReason, SetState
 from extensions.manifests.values import digest
 from extensions.manifests.yaml import write_documents
@@ -31,13 +36,9 @@ RECENT_EVENTS = 8
 MOST_REVIEWS = 20
 
 
-def _in_state(state: SetState) -> Q:
-    return Q(reason__in=[reason for reason in SetReason if reason.state == state])
-
-
 class SetFilters(Filters):
     state = ConditionField(
-        "State", "Any state", **{state.value: (in_words(state), _in_state(state)) for state in SetState}
+        "State", "Any state", **{state.value: (in_words(state), Q(reason__in=state.reasons)) for state in SetState}
     )
 
 
@@ -91,8 +92,7 @@ def detail(request: Request, name: str) -> HttpResponse:
 
 @sensitive_post_parameters()
 def add(request: Request) -> HttpResponse:
-    if not may_install_somewhere(request.user):
-        raise PermissionDenied("None of your teams may use a service account on any cluster.")
+    require_somewhere_to_install(request.user)
     form = form_for(request, SetForm, user=request.user)
     if form.is_valid():
         with refusals_on(form):
