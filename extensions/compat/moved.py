@@ -73,6 +73,11 @@ MOVED: dict[str, dict[str, str]] = {
         "Extensions": "extensions.actions.gitops.content:ExtensionKind",
         "UNKNOWN_TO_OLM": "extensions.compat.declaring",
     },
+    "extensions.actions.gitops.documents": {
+        "own_team_named": "extensions.actions.teams",
+        "own_teams_named": "extensions.actions.teams",
+        "teams_named": "extensions.actions.teams",
+    },
     "extensions.actions.gitops.exporting": {"*": "extensions.actions.gitops.kinds"},
     "extensions.actions.gitops.people": {
         "Teams": "extensions.actions.gitops.people:TeamKind",
