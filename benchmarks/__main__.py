@@ -44,6 +44,7 @@ def parse() -> argparse.Namespace:
     add = parser.add_argument
     add("bundle", nargs="?", type=folder, metavar="BUNDLE", help="the bundle to install (default: a generated one)")
     add("--only", action="append", choices=MEASURES, help=f"a measure to run; may be repeated (default: {usual})")
+    add("--chart", type=folder, metavar="FOLDER", help="the chart to install (default: a generated one)")
     add("--catalog", type=folder, metavar="FOLDER", help="the catalog to read (default: a generated one)")
     add("--render", type=folder, metavar="BUNDLE", help="the bundle to render (default: a generated one)")
     add("--repeats", type=count, default=Options.repeats, metavar="N", help="runs behind each median (default: 5)")
@@ -57,7 +58,7 @@ def holds(name: str, given: argparse.Namespace) -> bool:
     with tempfile.TemporaryDirectory(prefix="bench-") as scratch:
         Path(scratch).chmod(0o711)  # under root, Postgres runs as another user
         seeds, inputs = tuple(given.seed or Options.seeds), (given.bundle, given.catalog, given.render)
-        options = Options(Path(scratch), given.repeats, *inputs, seeds, given.extensions)
+        options = Options(Path(scratch), given.repeats, *inputs, seeds, given.extensions, given.chart)
         try:
             for row in import_module(f"benchmarks.{name}").measure(options):
                 show(row)

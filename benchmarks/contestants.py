@@ -1,11 +1,14 @@
 """Leastwise, helm and kubectl, each installing, changing and removing the same objects."""
 
+import shutil
 import subprocess
 import time
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Self
+
+import yaml
 
 from benchmarks.audit import Place, Recording
 from benchmarks.report import progress
@@ -42,6 +45,15 @@ class Release:
     def of(cls, files: Files) -> Self:
         return cls(files, render(load_bundle(files), RenderOptions(name=NAME, namespace=NAMESPACE)).objects)
 
+    @property
+    def is_chart(self) -> bool:
+        return "Chart.yaml" in self.files
+
+    def as_round(self, number: int) -> Self:
+        """The same objects from a new bundle, so that nothing is remembered from the round before."""
+        path = "Chart.yaml" if self.is_chart else min(path for path in self.files if path.endswith(".yaml"))
+        return type(self)({**self.files, path: self.files[path] + f"\n# {number}\n".encode()}, self.objects)
+
     def with_image(self, image: str) -> Self:
         if not (template := next(filter(None, map(pod_template, self.objects)), None)):
             raise ValueError("The bundle has no workload whose image could change.")
@@ -58,22 +70,30 @@ class Release:
 class Leastwise:
     """Over REST, with an installer that holds its grant and nothing more."""
 
-    def __init__(self, api: RestClient, sandbox: Sandbox, release: Release) -> None:
-        self._api, self._log = api, sandbox.audit_log
-        api.call("POST", "clusters/", {"name": "bench", "kubeconfig": sandbox.create_identity()})
+    def __init__(self, api: RestClient, sandbox: Sandbox) -> None:
+        self._api, self._sandbox, self._log = api, sandbox, sandbox.audit_log
+        self._kubeconfig = sandbox.create_identity()
+        api.call("POST", "clusters/", {"name": "bench", "kubeconfig": self._kubeconfig})
         api.call("POST", f"{CLUSTER}namespaces/", {"name": NAMESPACE})
         api.call("POST", f"{CLUSTER}service-accounts/", {"namespace": NAMESPACE, "name": "installer"})
-        api.call("PUT", EXTENSION, self.upload(release))
+
+    def reach_by(self, server: str) -> None:
+        self._api.call("PATCH", CLUSTER, {"kubeconfig": self._kubeconfig.replace(self._sandbox.admin.server, server)})
+
+    def obtain_grant(self, release: Release) -> None:
+        """By an install. The grant stays when that is removed."""
+        self._api.call("PUT", EXTENSION, self.upload(release))
         self.wait_for("NeedsPermissions")
-        for item in api.call("GET", f"{EXTENSION}grant/")["items"]:
-            sandbox.admin.apply(item, manager=field_manager(NAME))
-        api.call("POST", f"{EXTENSION}reconcile/")
+        for item in self._api.call("GET", f"{EXTENSION}grant/")["items"]:
+            self._sandbox.admin.apply(item, manager=field_manager(NAME))
+        self._api.call("POST", f"{EXTENSION}reconcile/")
         self.wait_for("Ready")
 
     def upload(self, release: Release) -> dict[str, Any]:
         """Return the declaration that installs it."""
         source = {"bundle": self._api.call("POST", "bundles/", file=pack(release.files))["digest"]}
-        return {"namespace": NAMESPACE, "service_account": "installer", "source": source}
+        health = {"ignore": [{"kind": "APIService"}]}  # no simulated pod serves one
+        return {"namespace": NAMESPACE, "service_account": "installer", "source": source, "health": health}
 
     def declare(self, declaration: dict[str, Any], places: set[Place]) -> float:
         recording = Recording(self._log)
@@ -133,25 +153,36 @@ class Peers:
 
     def __init__(self, sandbox: Sandbox, folder: Path) -> None:
         self._folder, self._log, admin = folder, sandbox.audit_log, sandbox.admin
+        self._authority = admin.authority
         self._programs = {"kubectl": sandbox.kubectl, "helm": HELM.path("helm")}
         role = {"apiGroup": RBAC, "kind": "ClusterRole", "name": "cluster-admin"}
         subjects = [{"kind": "ServiceAccount", "namespace": "default", "name": "peer"}]
         admin.apply(manifest("v1", "ServiceAccount", "peer", "default"))
         admin.apply(manifest(f"{RBAC}/v1", "ClusterRoleBinding", "peer", roleRef=role, subjects=subjects))
-        token = admin.call("POST", "/api/v1/namespaces/default/serviceaccounts/peer/token", {"spec": {}})
-        login = kubeconfig(admin.server, admin.authority, "peer", token["status"]["token"])
-        write_folder({".kube/config": login.encode()}, folder)
-        (folder / ".kube/config").chmod(0o600)
+        issued = admin.call("POST", "/api/v1/namespaces/default/serviceaccounts/peer/token", {"spec": {}})
+        self._token = issued["status"]["token"]
+        self.reach_by(admin.server)
+
+    def reach_by(self, server: str) -> None:
+        login = yaml.safe_load(kubeconfig(server, self._authority, "peer", self._token))
+        login["contexts"][0]["context"]["namespace"] = NAMESPACE
+        write_folder({".kube/config": yaml.safe_dump(login).encode()}, self._folder)
+        (self._folder / ".kube/config").chmod(0o600)
 
     def write(self, release: Release) -> None:
-        """As `objects.yaml`, and as `chart`, where CRDs are templates so that an upgrade covers them too."""
+        """As `objects.yaml`, and as `chart`, where CRDs are templates so that an upgrade covers them too.
+
+        A release that is a chart stays the one that it is.
+        """
         texts = [write_documents([item]) for item in with_certificates(release.objects, datetime.now(UTC))]
-        files = {
-            "objects.yaml": "---\n".join(texts),
-            "chart/Chart.yaml": f"apiVersion: v2\nname: {NAME}\nversion: 1.0.0\n",
-            **{f"chart/templates/{index}.yaml": text.replace("{{", '{{ "{{" }}') for index, text in enumerate(texts)},
+        made_up = {
+            "Chart.yaml": f"apiVersion: v2\nname: {NAME}\nversion: 1.0.0\n",
+            **{f"templates/{index}.yaml": text.replace("{{", '{{ "{{" }}') for index, text in enumerate(texts)},
         }
-        write_folder({path: content.encode() for path, content in files.items()}, self._folder)
+        chart = release.files if release.is_chart else {path: text.encode() for path, text in made_up.items()}
+        shutil.rmtree(self._folder / "chart", ignore_errors=True)
+        write_folder(chart, self._folder / "chart")
+        write_folder({"objects.yaml": "---\n".join(texts).encode()}, self._folder)
 
     def clear(self) -> None:
         """Delete what is left of the objects, and wait until it is gone."""
@@ -162,7 +193,7 @@ class Peers:
         program, *arguments = command.split()
         began = time.monotonic()
         ended = subprocess.run(
-            [self._programs[program], *arguments, f"--namespace={NAMESPACE}"],
+            [self._programs[program], *arguments],
             cwd=self._folder,
             env={"HOME": str(self._folder)},
             capture_output=True,

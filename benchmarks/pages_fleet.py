@@ -31,6 +31,7 @@ from controlplane.roles.schema import migrate
 from extensions import models
 from extensions.actions.catalogs import register_catalog
 from extensions.actions.tokens import create_token
+from extensions.events.counting import count_events
 from extensions.ingest.refreshes import refresh
 from extensions.models import Decision, Reason, State
 from tests.support.catalogs import fbc, json_lines
@@ -209,6 +210,7 @@ def _history(size: int) -> None:
     with _indexed_afterwards("extensions_event"):
         _execute(f"{EVENTS}{HISTORY}", {"extensions": size, "rows": size * EVENTS_EACH})
     _execute(f"{AUDITS}{HISTORY}", {"extensions": size, "rows": size * AUDITS_EACH, "rules": json.dumps(RULES)})
+    count_events()  # as the watcher does each hour
     _execute("VACUUM ANALYZE")  # as autovacuum would have
 
 

@@ -16,6 +16,7 @@ class Options:
     render: Path | None = None
     seeds: tuple[int, ...] = (1,)
     extensions: int = 2000
+    chart: Path | None = None
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,9 @@ from pathlib import Path
 from typing import Any
 
 from extensions.bundles.files import Files
+from extensions.bundles.render import RenderOptions, load_bundle, render
 from extensions.manifests.yaml import write_documents
-from tests.support.bundles import bundle_files, config_map, crd
+from tests.support.bundles import bundle_files, config_map, crd, plain_files
 
 SENTENCE = "Selects what this part of a widget uses, and is passed on to its pods unchanged. "
 
@@ -16,6 +17,21 @@ def operator(crds: int, sections: int) -> Files:
     for number, definition in enumerate(definitions):
         definition["spec"]["versions"][0]["schema"]["openAPIV3Schema"] = _schema(f"Widget{number}", sections, 5, 5)
     return bundle_files(config_map(), crds=definitions)
+
+
+def chart(crds: int, sections: int) -> Files:
+    """The same operator, with a value to fill in."""
+    objects = render(
+        load_bundle(operator(crds, sections)), RenderOptions(name="measured", namespace="measured")
+    ).objects
+    files = {f"templates/{number}.yaml": write_documents([each]) for number, each in enumerate(objects)}
+    files["templates/values.yaml"] = write_documents([config_map("values", level="{{ .Values.level }}")])
+    files |= {"Chart.yaml": "apiVersion: v2\nname: measured\nversion: 1.0.0\n", "values.yaml": "level: info\n"}
+    return {path: text.encode() for path, text in files.items()}
+
+
+def small_objects(count: int) -> Files:
+    return plain_files(*(config_map(f"part-{number}") for number in range(count)))
 
 
 def _schema(path: str, *widths: int) -> dict[str, Any]:

@@ -32,6 +32,8 @@ LEASTWISE_BUNDLE_RETENTION_DAYS = env.int("LEASTWISE_BUNDLE_RETENTION_DAYS", def
 LEASTWISE_EXPIRE_UPLOADS = env.bool("LEASTWISE_EXPIRE_UPLOADS", default=False)
 LEASTWISE_LEASE_SECONDS = env.int("LEASTWISE_LEASE_SECONDS", default=30, least=1, most=3600)
 LEASTWISE_PASSES_PER_CLUSTER = env.int("LEASTWISE_PASSES_PER_CLUSTER", default=3, least=1)
+LEASTWISE_CALLS_PER_PASS = env.int("LEASTWISE_CALLS_PER_PASS", default=16, least=1, most=128)
+LEASTWISE_CLUSTER_PATIENCE_SECONDS = env.int("LEASTWISE_CLUSTER_PATIENCE_SECONDS", default=2, least=1, most=30)
 LEASTWISE_CLUSTER_CALLS_PER_SECOND = env.int("LEASTWISE_CLUSTER_CALLS_PER_SECOND", default=200, least=1)
 LEASTWISE_POD_NAME = env.str("LEASTWISE_POD_NAME", default="")
 LEASTWISE_POD_NAMESPACE = env.str("LEASTWISE_POD_NAMESPACE", default="")
@@ -64,6 +66,7 @@ INSTALLED_APPS = [
     "django.contrib.contenttypes",
     "django.contrib.humanize",
     "django.contrib.messages",
+    "django.contrib.postgres",
     "django.contrib.sessions",
     "django.contrib.staticfiles",
     "django.forms",

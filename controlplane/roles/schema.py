@@ -18,7 +18,9 @@ NOT_MIGRATED = "The database is not migrated. Run `leastwise migrate`."
 def migrate() -> None:
     """Several may start at once. Each holds the lock until its connection closes."""
     with connection.cursor() as cursor:
-        cursor.execute("SELECT pg_advisory_lock(%s)", [MIGRATION_LOCK])
+        # Not waiting in Postgres: an index that is built concurrently waits for every statement, and would deadlock.
+        while not cursor.execute("SELECT pg_try_advisory_lock(%s)", [MIGRATION_LOCK]).fetchone()[0]:
+            time.sleep(0.2)
     call_command("migrate", interactive=False, skip_checks=True)
 
 

@@ -13,8 +13,10 @@ from celery.exceptions import SecurityWarning
 from controlplane.celery import app
 from controlplane.roles.probes import Probes, Pulse
 from controlplane.roles.schema import await_database, database_problem
+from extensions.net.pools import allow_many_sockets
 
 BEAT_SECONDS = 5
+GC_THRESHOLDS = 20_000, 5, 5  # parsing and queries make many objects; the default looks for cycles after every 700
 
 pulse = Pulse()
 
@@ -47,6 +49,7 @@ PROBES = Probes(pulse.problem, readiness)
 def work(queues: Sequence[str], concurrency: int) -> int:
     """Return the exit status."""
     await_database()
+    allow_many_sockets()
     os.environ["CELERY_SKIP_CHECKS"] = "1"  # Django's checks would load every view, which no task needs
     logging.captureWarnings(True)  # or Celery's would break the log's format
     if os.geteuid() != 0:  # Celery takes a user whose group has no name, as in a container, for root
@@ -61,6 +64,7 @@ def work(queues: Sequence[str], concurrency: int) -> int:
         without_mingle=True,
         without_heartbeat=True,
     )
+    gc.set_threshold(*GC_THRESHOLDS)
     gc.freeze()  # a collection would copy the pages that the pool shares
     worker.start()
     return int(worker.exitcode or 0)

@@ -31,7 +31,7 @@ def request_repair(user: User, extension: Extension) -> Extension:
     extension.repair_requested = True
     extension.save()
     record(extension.subject, "RepairRequested", "A repair was requested.", actor=name_of(user))
-    wake_one(extension.pk)
+    wake(Extension.objects.filter(pk=extension.pk), sighted=True)
     return extension
 
 

@@ -27,6 +27,7 @@ from extensions.models import (
     TargetNamespace,
     Token,
 )
+from extensions.models.history import SEARCHABLE
 from extensions.models.sinks import FILTERS
 
 
@@ -154,7 +155,7 @@ class EventAdmin(ViewOnlyAdmin):
     list_display = ("created_at", "type", "reason", "kind", "name", "cluster", "actor", "count")
     fields = (*list_display, "last_seen_at", "message", "changes")
     list_filter = ("type",)
-    search_fields = ("name", "cluster", "reason", "message", "actor")
+    search_fields = SEARCHABLE
 
 
 @admin.register(Catalog)

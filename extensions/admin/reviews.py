@@ -22,7 +22,7 @@ from extensions.admin.base import EXPORT_SUFFIX, ExportingAdmin, download
 from extensions.models import AccountReview, Cluster, SignOff, Survey, Verdict
 from extensions.models.base import validate_label
 from extensions.rbac.rules import permissions_of_scoped
-from extensions.reviews.reading import scope_of
+from extensions.reviews.reading import last_reads, scope_of
 from extensions.reviews.results import matrix_of
 from extensions.reviews.secret_readers import Reader, blind_spots, secret_readers
 from extensions.reviews.theft import cases_of
@@ -156,6 +156,7 @@ class AccountReviewAdmin(ExportingAdmin):
             "review": review,
             "survey": survey,
             "scope": survey and scope_of(user, account, survey),
+            "readings": last_reads(user, review),
             "matrix": survey and matrix_of(survey),
             "theft": survey and cases_of(survey.theft),
             "form": form if survey and may_approve(user, account) else None,

@@ -40,6 +40,7 @@ class ClusterSerializer(serializers.ModelSerializer[Cluster]):
     labels = serializers.DictField(child=serializers.CharField(), help_text="What selectors choose it by.")
     administrators = TeamField(many=True)
     credential_warning = serializers.CharField(read_only=True, help_text="Empty unless a person has to act.")
+    unreachable_since = serializers.DateTimeField(read_only=True, allow_null=True, help_text="Null while it answers.")
     event_problems = serializers.SerializerMethodField()
 
     class Meta:
@@ -56,6 +57,8 @@ class ClusterSerializer(serializers.ModelSerializer[Cluster]):
             "credential_expires_at",
             "credential_renews_at",
             "credential_warning",
+            "unreachable_since",
+            "outage",
             "administrators",
             "event_placement",
             "watch_budget",

@@ -5,7 +5,7 @@ from typing import Any
 
 import django_filters as filters
 from django.db.models import QuerySet
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import extend_schema, extend_schema_field
 from rest_framework import serializers
 from rest_framework.mixins import ListModelMixin
 from rest_framework.request import Request
@@ -18,7 +18,7 @@ from extensions.api.pagination import NewestFirst, Pagination
 from extensions.api.views import Row, View, found
 from extensions.models import AccountReview, ReviewStatus, ServiceAccount, SignOff, Survey, Verdict
 from extensions.models.reviews import AccountReviewQuerySet
-from extensions.reviews.reading import nameable_namespaces
+from extensions.reviews.reading import last_reads, nameable_namespaces
 from extensions.reviews.secret_readers import Evidence, Reach, blind_spots, secret_readers
 
 
@@ -138,6 +138,24 @@ class ReviewSerializer(serializers.ModelSerializer[AccountReview]):
         )
 
 
+class LastReadSerializer(serializers.Serializer[Any]):
+    read_at = serializers.DateTimeField(allow_null=True, help_text="Null for those that have not had their turn.")
+    cluster_wide = serializers.BooleanField(help_text="Whether the cluster-wide rights were read with them.")
+    namespaces = texts()
+    others = serializers.IntegerField(help_text="How many more, whose names the caller may not see.")
+
+
+class ReviewDetailSerializer(ReviewSerializer):
+    last_reads = serializers.SerializerMethodField()
+
+    class Meta(ReviewSerializer.Meta):
+        fields = (*ReviewSerializer.Meta.fields, "last_reads")  # type: ignore[assignment]
+
+    @extend_schema_field(LastReadSerializer(many=True))
+    def get_last_reads(self, review: AccountReview) -> Any:
+        return LastReadSerializer(last_reads(self.context["view"].user, review), many=True).data
+
+
 class ReviewFilter(filters.FilterSet):  # type: ignore[misc]
     cluster = filters.CharFilter("account__cluster__name")
     due = filters.ChoiceFilter(
@@ -183,9 +201,10 @@ class Reviews(ListModelMixin, AccountPartView[AccountReview]):
     def get_object(self) -> AccountReview:
         return self.queryset.filter(account=self.account).first() or AccountReview(account=self.account)
 
+    @extend_schema(responses=ReviewDetailSerializer)
     def review(self, request: Request, **route: Any) -> Response:
-        """Where the account's review stands, and the grants that it no longer needs."""
-        return self.show(self.get_object())
+        """Where the account's review stands, when each namespace was read, and the grants that it no longer needs."""
+        return Response(ReviewDetailSerializer(self.get_object(), context=self.get_serializer_context()).data)
 
     @extend_schema(request=None, responses={202: ReviewSerializer})
     def survey(self, request: Request, **route: Any) -> Response:

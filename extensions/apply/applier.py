@@ -25,7 +25,7 @@ NEVER_SACRIFICED = ("metadata", "status", "data", "binaryData")
 
 
 class Applier(FencedWriter):
-    """It takes one object at a time, so that each result can be stored before the next write."""
+    """It takes one object at a time. `batch` has it take several at once."""
 
     def apply(self, target: Target, *, dry_run: bool = False) -> Result:
         try:

@@ -3,20 +3,23 @@
 A worker can be frozen between checking its lease and writing. Fencing keeps its late write harmless.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 from extensions.apply.types import Journal
+from extensions.kube.concurrency import together
 from extensions.kube.discovery import Locator
-from extensions.kube.errors import ObstructedError
+from extensions.kube.errors import ForbiddenError, NotFoundError, ObstructedError
 from extensions.kube.installer import InstallerClient
 from extensions.manifests.objects import Manifest
 from extensions.rbac.rules import Permission
 
-READS_PER_THREAD = 5
-MOST_READERS = 4
+FEWEST_TO_LIST = 32  # objects of one kind in one namespace; fewer are read by name
+LISTED_FOR_EACH = 4  # a list that is longer by more than this is mostly others', and is given up
 # No object has this version, and an apply that creates one does not look at it. So it means "create, or fail".
 ONLY_IF_ABSENT = {"resourceVersion": "1"}
 
@@ -42,11 +45,21 @@ class MetadataCache:
         return self._members[collection]
 
     def read_ahead(self, locators: Iterable[Locator]) -> None:
-        """Fetch what is about to be asked for. Where that is much, a few calls go at once."""
+        """Fetch what is about to be asked for."""
         unread = [locator for locator in locators if locator not in self._metadata]
-        if (readers := min(len(unread) // READS_PER_THREAD, MOST_READERS)) > 1:
-            with ThreadPoolExecutor(readers, "reader") as pool:
-                self._metadata.update(zip(unread, pool.map(self._read, unread), strict=True))
+        self._metadata.update(zip(unread, together(self._read, unread), strict=True))
+
+    def list_ahead(self, locators: Iterable[Locator], allows: Callable[[Permission], bool]) -> None:
+        """Where many are of one collection, and it may be listed, a page takes the place of hundreds of calls."""
+        wanted: defaultdict[Locator, list[Locator]] = defaultdict(list)
+        for locator in locators:
+            # The annotations of others' Secrets can hold their values.
+            if locator not in self._metadata and locator[:2] != ("v1", "secrets"):
+                wanted[locator._replace(name="")].append(locator)
+        many = [
+            each for collection, each in wanted.items() if len(each) >= FEWEST_TO_LIST and allows(collection.listing)
+        ]
+        together(self._list, many)
 
     def remember(self, locator: Locator, metadata: dict[str, Any] | None) -> None:
         """Note what a write has made of an object."""
@@ -54,6 +67,14 @@ class MetadataCache:
 
     def forget(self, locator: Locator) -> None:
         self._metadata.pop(locator, None)
+
+    def _list(self, wanted: list[Locator]) -> None:
+        most = len(wanted) * LISTED_FOR_EACH
+        with suppress(ForbiddenError, NotFoundError, ObstructedError):  # each object's own read will tell
+            listed = {
+                each["name"]: each for each in islice(self.client.every_metadata(wanted[0]._replace(name="")), most)
+            }
+            self._metadata.update({at: listed.get(at.name) for at in wanted if at.name in listed or len(listed) < most})
 
     def _read(self, locator: Locator) -> dict[str, Any] | ObstructedError | None:
         try:

@@ -8,6 +8,9 @@ from extensions.reconcile.context import Pass, as_halt
 from extensions.reconcile.desired import last_applied
 from extensions.reconcile.inventory import applier_for, recording, target_for
 
+READS_PER_THREAD, MOST_READERS = 5, 4
+CRD_PAUSES = (0.02, 0.05, 0.1, 0.1, 0.15, 0.2, 0.3)
+
 
 def write(run: Pass, item: InventoryItem, manifest: Manifest, *, dry_run: bool = False) -> Manifest:
     target = target_for(run, item.locator, manifest, last_applied(run, item))

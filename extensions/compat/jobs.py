@@ -23,6 +23,7 @@ FIRST_RETRY, LAST_RETRY = timedelta(seconds=Job.BACK_OFF.first), timedelta(secon
 DELIVERY_LEASE_TIME, SURVEY_LEASE_TIME = DELIVERIES.fixed_term, SURVEYS.fixed_term
 PASS_SECONDS, DELIVERY_SECONDS = PASSES.time_limits[0], DELIVERIES.time_limits[1] + 5
 SURVEY_SECONDS, REFRESH_SECONDS, PULL_SECONDS = (kind.time_limits[1] + 10 for kind in (SURVEYS, REFRESHES, PULLS))
+ACTIVITY_KEPT_SECONDS = 600
 REFRESH_TIME, PULL_TIME = timedelta(seconds=REFRESH_SECONDS), timedelta(seconds=PULL_SECONDS)
 
 

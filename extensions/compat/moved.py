@@ -387,14 +387,14 @@ MOVED: dict[str, dict[str, str]] = {
     "extensions.rbac.wording": {"*": "extensions.rbac.rules"},
     "extensions.reconcile.admission": {"admitted_revision": "extensions.reconcile.desired:choose_target"},
     "extensions.reconcile.adoption": {"*": "extensions.reconcile.inventory"},
-    "extensions.reconcile.apply": {"FAILURES": "extensions.reconcile.context"},
+    "extensions.reconcile.apply": {"CRD_PAUSES": "extensions.compat.apply", "FAILURES": "extensions.reconcile.context"},
     "extensions.reconcile.claims": {
         "*": "extensions.reconcile.observe",
         "refined": "extensions.reconcile.observe:_claim_health",
     },
     "extensions.reconcile.context": {
-        "MOST_READERS": "extensions.apply.cluster",
-        "READS_PER_THREAD": "extensions.apply.cluster",
+        "MOST_READERS": "extensions.compat.apply",
+        "READS_PER_THREAD": "extensions.compat.apply",
     },
     "extensions.reconcile.crds": {
         "*": "extensions.reconcile.prune",
@@ -563,7 +563,11 @@ MOVED: dict[str, dict[str, str]] = {
     "extensions.web.oidc.tls": {"*": "extensions.web.oidc.provider"},
     "extensions.web.registering": {"Prepared": "extensions.compat.declaring", "prepare": "extensions.compat.declaring"},
     "extensions.web.risks": {"*": "extensions.web.status.review"},
-    "extensions.web.status.activity": {"*": "extensions.web.status.overview"},
+    "extensions.web.status.activity": {
+        "*": "extensions.web.status.overview",
+        "Counts": "extensions.events.counting",
+        "KEPT_SECONDS": "extensions.compat.jobs:ACTIVITY_KEPT_SECONDS",
+    },
     "extensions.web.status.attention": {"Kind": "extensions.web.status.attention:Concern"},
     "extensions.web.status.batches": {"*": "extensions.web.status.review"},
     "extensions.web.status.fleet": {"*": "extensions.web.status.overview"},

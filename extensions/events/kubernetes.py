@@ -44,7 +44,7 @@ class Placement(NamedTuple):
 def place(cluster: Cluster, delivery: Delivery) -> Placement:
     if cluster.event_placement == EventPlacement.INSTALL_NAMESPACE and delivery.namespace:
         return _as_installer(cluster, delivery)
-    client = ControlPlaneClient(cluster.endpoint())
+    client = ControlPlaneClient(cluster.worker_endpoint())
     if cluster.event_placement == EventPlacement.DEFAULT_NAMESPACE:
         return Placement(client, cluster.identity, "default", record_reference(delivery.event))
     itself = _own_pod(cluster) or _own_account(cluster, client)
@@ -74,7 +74,7 @@ def _as_installer(cluster: Cluster, delivery: Delivery) -> Placement:
     account = delivery.event.account
     if not account or not account.uid or account.replacement_uid:
         raise UndeliveredError("The installer has not been verified.")
-    client = InstallerClient(cluster.endpoint(), account.account)
+    client = InstallerClient(cluster.worker_endpoint(), account.account)
     # The API server would honour the bindings of an account that is gone, or that another has replaced.
     try:
         live = client.metadata(Locator("v1", "serviceaccounts", account.namespace, account.name))

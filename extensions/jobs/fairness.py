@@ -7,23 +7,24 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from django.conf import settings
-from django.db import connection
 from django.db.models import Case, Exists, Expression, F, OuterRef, Q, QuerySet, When
 from django.db.models.functions import Coalesce, Greatest, Least, Now
 
 from extensions.errors import InputError
 from extensions.jobs.leases import DUE
 from extensions.models import AccountReview, Cluster, Delivery, Destination, Extension, ServiceAccount
+from extensions.models.database import try_lock
 from extensions.models.jobs import Job, Leasable
 
 Rows = QuerySet[Any]
-Lane = tuple[type[Job], str]
+Lane = tuple[str, str]
 
 DUE_SINCE = Coalesce("leased_until", "due_at")
-# What a watch has seen goes before a backlog of installs or polls, but cannot hold it up for ever.
+# A repair goes before a backlog of installs or resyncs, but cannot hold it up for ever.
 HEAD_START = timedelta(minutes=15)
+IS_REPAIR = Q(sighted_at__gte=F("due_at"))
 TURN = Case(
-    When(sighted_at__gte=F("due_at"), then=F("due_at") - HEAD_START),
+    When(IS_REPAIR, then=F("due_at") - HEAD_START),
     default=Least("due_at", "leased_until"),  # a dead worker's pass has only the latter
 )
 STALL_COUNTS_FOR = timedelta(minutes=30)  # longer than any back-off
@@ -70,41 +71,45 @@ class LaneScheduler(Scheduler):
     """For any `Job`: the oldest of each idle lane. Lanes that have stalled take turns at one place between them."""
 
     def choose(self) -> list[Job]:
-        with connection.cursor() as cursor:
-            cursor.execute("SELECT pg_try_advisory_xact_lock(%s)", [SWEEP_LOCK])
-            if not cursor.fetchone()[0]:
-                return []
+        if not try_lock(SWEEP_LOCK):
+            return []
         stalled = self._jobs(lambda model: model._default_manager.filter(stalled_at__gte=Now() - STALL_COUNTS_FOR))
         chosen = next_jobs(self._jobs(self.waiting), self._jobs(self.under_way), stalled)
         return [job for job in chosen if _locked(type(job)._default_manager.filter(DUE, pk=job.pk)).exists()]
 
     def _jobs(self, rows_of: Callable[[Any], Rows]) -> list[Job]:
         found = (rows_of(model).order_by("due_at") for model in self.models)
-        return [job for rows in found for job in rows.only("stalled_at", *rows.model.LANE_FIELDS)]
+        return [job for rows in found for job in rows.only("due_at", "stalled_at", *rows.model.LANE_FIELDS)]
 
 
 def lane_of(job: Job) -> Lane:
-    """Each model has its own: catalogs take minutes, and a host's bundles do not queue behind them."""
+    """A host, and the sort of work that queues for it. Work that waits on no host has a lane for each model."""
     with suppress(ValueError, InputError):  # the attempt will say what is wrong with it
-        return type(job), job.lane
-    return type(job), ""
+        if job.lane:
+            return job.lane, type(job).__name__ if job.HAS_OWN_LANE else ""
+    return "", type(job).__name__
 
 
 def next_jobs(waiting: Iterable[Job], under_way: Iterable[Job], stalled: Iterable[Job]) -> list[Job]:
+    """A stall counts against the whole host, whatever was asked of it."""
     busy = set(map(lane_of, under_way))
-    last_stall: dict[Lane, datetime] = {}
+    last_stall: dict[str, datetime] = {}
     for job in stalled:
         if job.stalled_at:
-            lane = lane_of(job)
-            last_stall[lane] = max(job.stalled_at, last_stall.get(lane, job.stalled_at))
+            peer = _peer(lane_of(job))
+            last_stall[peer] = max(job.stalled_at, last_stall.get(peer, job.stalled_at))
     first: dict[Lane, Job] = {}
-    for job in waiting:
+    for job in sorted(waiting, key=lambda job: (job.due_at is not None, job.due_at)):
         if (lane := lane_of(job)) not in busy:
             first.setdefault(lane, job)
-    chosen = [lane for lane in first if lane not in last_stall]
-    if not busy & last_stall.keys():
-        chosen += sorted(first.keys() & last_stall.keys(), key=last_stall.__getitem__)[:1]
+    chosen = [lane for lane in first if _peer(lane) not in last_stall]
+    if not any(_peer(lane) in last_stall for lane in busy):
+        chosen += sorted((lane for lane in first if lane not in chosen), key=lambda lane: last_stall[_peer(lane)])[:1]
     return [first[lane] for lane in chosen]
+
+
+def _peer(lane: Lane) -> str:
+    return lane[0] or lane[1]
 
 
 class PassScheduler(Scheduler):
@@ -116,6 +121,13 @@ class PassScheduler(Scheduler):
     def choose(self) -> list[Extension]:
         oldest = _locked(self.waiting(Extension)).order_by(TURN).only("pk")
         return [row for cluster, count in self._free_places().items() for row in oldest.filter(cluster=cluster)[:count]]
+
+    @classmethod
+    def in_line(cls, messaged_id: int) -> list[int]:
+        """The passes that have been sent and not begun, repairs first. The broker knows only the order of sending."""
+        sent = Extension.objects.filter(DUE, cls.sent() | Q(pk=messaged_id)).exclude(cluster__retry_at__gt=Now())
+        is_urgent = IS_REPAIR | Q(due_at__lt=Now() - HEAD_START)
+        return list(sent.order_by(Case(When(is_urgent, then=0), default=1), "sent_at").values_list("pk", flat=True))
 
     def backlog(self) -> list[tuple[Rows, Expression]]:
         return [(Extension.objects.filter(DUE, cluster__retry_at=None), DUE_SINCE)]
@@ -151,15 +163,16 @@ class DeliveryScheduler(Scheduler):
 
 
 class SurveyScheduler(Scheduler):
-    """Two at once, on different clusters. For a while they yield to passes that wait, and to a tripped breaker."""
+    """Two at once, on different clusters. For a while they yield to passes, and to a tripped breaker."""
 
     def choose(self) -> list[AccountReview]:
         new = [AccountReview(account=account, due_at=Now()) for account in _locked(self._unreviewed())]
         AccountReview.objects.bulk_create(new, ignore_conflicts=True)
         passes_wait = Exists(PassScheduler.waiting(Extension).filter(cluster=OuterRef("account__cluster")))
+        is_in_a_pass = Exists(self.under_way(Extension).filter(service_account=OuterRef("account")))
         in_turn = (
             _locked(self.waiting(AccountReview))
-            .filter(~passes_wait | Q(due_at__lt=Now() - SURVEY_YIELDS_FOR))
+            .filter((~passes_wait & ~is_in_a_pass) | Q(due_at__lt=Now() - SURVEY_YIELDS_FOR))
             .exclude(account__cluster__retry_at__gt=Now() - SURVEY_YIELDS_FOR)
             .select_related("account")
             .order_by("due_at")

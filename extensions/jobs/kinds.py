@@ -46,7 +46,7 @@ KINDS: tuple[JobKind[Any], ...] = (
     PASSES := JobKind(
         "leastwise.reconcile",
         Extension,
-        "extensions.reconcile.passes.reconcile",
+        "extensions.reconcile.passes.take_turn",
         queue="passes",
         time_limits=(100, 110),
         fairness=PassScheduler,

@@ -18,7 +18,7 @@ SECONDS_PER_EXTENSION = 3  # so that up to the longest interval, a cluster's res
 
 
 def wake(extensions: QuerySet[Extension], *, sighted: bool = False) -> None:
-    """Make these extensions due now. `sighted` says that a watch saw one of their objects change."""
+    """Make these extensions due now. `sighted` says that there is drift to repair, which goes first."""
     # On the row, since the message for its pass may be sent by another process.
     cause = {"request_id": request_id} if (request_id := get_contextvars().get("request_id")) else {}
     make_due(PASSES, extensions, **cause, **({"sighted_at": Now()} if sighted else {}))

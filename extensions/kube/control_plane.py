@@ -5,12 +5,13 @@ from typing import Any
 from urllib.parse import quote
 from uuid import UUID
 
+from extensions.kube.concurrency import together
 from extensions.kube.discovery import Discovery, ServedKind
 from extensions.kube.endpoint import Endpoint
 from extensions.kube.errors import ForbiddenError, NotFoundError, UnauthorizedError, UnreachableError
 from extensions.kube.events import write_event
 from extensions.kube.lifetimes import account_token
-from extensions.kube.transport import Transport
+from extensions.kube.transport import JSON, Transport
 from extensions.manifests.kinds import Resource
 from extensions.manifests.objects import Manifest
 
@@ -48,9 +49,10 @@ class ControlPlaneClient:
         return self._user()[1]
 
     def discovery(self) -> Discovery:
-        lists = (self._transport.call("GET", root, accept=AGGREGATED_DISCOVERY) for root in ("/api", "/apis"))
+        accepted = {"/version": JSON, "/api": AGGREGATED_DISCOVERY, "/apis": AGGREGATED_DISCOVERY}
+        version, *lists = together(lambda path: self._transport.call("GET", path, accept=accepted[path]), accepted)
         served = (kind for listed in lists for group in listed.get("items", ()) for kind in _served(group))
-        return Discovery(self.version(), served)
+        return Discovery(str(version.get("gitVersion", "")), served)
 
     def may_renew(self) -> bool:
         """Whether the credential is a service account's short-lived token, and that account may ask for another."""

@@ -9,6 +9,7 @@ from urllib.parse import quote
 from extensions.bundles.model import LoadedBundle
 from extensions.manifests.kinds import Kinds, Resource
 from extensions.manifests.objects import Manifest, ObjectKey
+from extensions.rbac.rules import Permission
 
 VERSION = re.compile(r"v?(\d{1,9})\.(\d{1,9})(?:\.(\d{1,9}))?")
 
@@ -42,6 +43,11 @@ class Locator(NamedTuple):
     def of(cls, manifest: Manifest, kinds: Kinds) -> Self:
         key = ObjectKey.of(manifest)
         return cls(manifest["apiVersion"], kinds.resource(manifest).plural, key.namespace, key.name)
+
+    @property
+    def listing(self) -> Permission:
+        """The right to list its collection."""
+        return Permission(self.namespace, "list", self.api_version.rpartition("/")[0], self.plural)
 
     @property
     def path(self) -> str:

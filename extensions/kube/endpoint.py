@@ -22,6 +22,7 @@ class Endpoint:
     client_key: str = field(default="", repr=False)
     proxy: str = ""
     proxy_login: str = field(default="", repr=False)
+    patience: float = 0  # with any, a call ends once the server has given no sign of life for about so many seconds
 
     @property
     def route(self) -> tuple[str, str]:

@@ -23,6 +23,10 @@ class UnreachableError(KubeError):
     retry_after: float = 0
 
 
+class UnresponsiveError(UnreachableError):
+    """It gave no sign of life within the caller's patience. With more, it may yet."""
+
+
 class BusyError(UnreachableError):
     """The API server answered, but could not do it now: it is overloaded, or a webhook is down."""
 

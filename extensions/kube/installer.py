@@ -70,6 +70,11 @@ class InstallerClient:
         page = self._transport.call("GET", locator.path, query={"limit": str(PAGE_SIZE)}, accept=METADATA_LIST)
         return len(page.get("items") or ()) + int(page["metadata"].get("remainingItemCount") or 0)
 
+    def plurals(self, api_version: str) -> set[str]:
+        """The kinds that are served in this version of a group."""
+        found = self._read(Locator(api_version, ""), JSON) or {}
+        return {resource["name"] for resource in found.get("resources") or ()}
+
     def watch(self, locator: Locator, label_selector: str, since: str, *, seconds: int, silence: float) -> WatchStream:
         """Changes to metadata. The server ends it after `seconds`, and it fails if nothing comes for `silence`."""
         path, query = _selecting(locator, label_selector)

@@ -7,7 +7,7 @@ import json
 import re
 import ssl
 from collections.abc import Mapping
-from functools import lru_cache
+from functools import lru_cache, partial
 from http import HTTPStatus
 from typing import Any
 from urllib.parse import urlencode
@@ -17,11 +17,13 @@ from kubernetes.client import ApiClient, ApiException, Configuration
 from urllib3.exceptions import HTTPError
 
 from extensions.kube import errors
+from extensions.kube.concurrency import calls_at_once
 from extensions.kube.endpoint import Endpoint
 from extensions.kube.errors import proxy_refusal
 from extensions.kube.pacing import pace_of
 from extensions.metrics import CLUSTER_CALLS
 from extensions.net import pools
+from extensions.net.liveness import Liveness, with_liveness
 from extensions.net.tunnels import tunnel_manager
 from extensions.rbac.grant import LOCK_PREFIX
 
@@ -104,6 +106,7 @@ class Transport:
         headers = {**headers, **self._headers}
         if bearer := client.configuration.get_api_key_with_prefix(BEARER):
             headers["Authorization"] = bearer
+        options.setdefault("timeout", _timeout(self._endpoint))
         pace, rest = pace_of(*self._endpoint.route), 0.0
         verb, kind = "WATCH" if query and "watch" in query else method, _kind_at(path)
         try:
@@ -125,7 +128,9 @@ class Transport:
         except HTTPError as error:
             CLUSTER_CALLS.count(verb, "none")
             through = f" through {self._endpoint.proxy}" if self._endpoint.proxy else ""
-            raise errors.UnreachableError(f"Cannot reach {server}{through}: {pools.explain(error)}.") from None
+            is_hasty = self._endpoint.patience and pools.has_timed_out(error)
+            unreachable = errors.UnresponsiveError if is_hasty else errors.UnreachableError
+            raise unreachable(f"Cannot reach {server}{through}: {pools.explain(error)}.") from None
         raise errors.ThrottledError(server, rest)
 
 
@@ -167,17 +172,15 @@ def _send(
     method: str,
     url: str,
     headers: dict[str, str],
+    timeout: urllib3.Timeout,
     body: bytes | None = None,
-    timeout: urllib3.Timeout | None = None,
     preload_content: bool = True,
 ) -> urllib3.BaseHTTPResponse:
     if body is not None:
         # ApiClient encodes the body again if it knows the type. It does not after a space, which HTTP ignores.
         headers = headers | {"Content-Type": " " + headers.get("Content-Type", JSON)}
     # Always given, since ApiClient otherwise turns the pool's own timeouts off.
-    seconds = (
-        (timeout.connect_timeout, timeout.read_timeout) if timeout else (pools.CONNECT_SECONDS, pools.READ_SECONDS)
-    )
+    seconds = timeout.connect_timeout, timeout.read_timeout
     try:
         answer = client.call_api(method, url, headers, body, _request_timeout=seconds)
     except ApiException as error:  # its wrapping of a TLS failure
@@ -191,7 +194,25 @@ def _send(
 @lru_cache(maxsize=256)
 def _shared_client(endpoint: Endpoint) -> ApiClient:
     """Accounts share it safely, because impersonation is a header of each request."""
-    return _api_client(endpoint, _new_pool(endpoint))
+    pool = _new_pool(endpoint)
+    if endpoint.patience:
+        pool = with_liveness(pool, Liveness(partial(_ping, endpoint), endpoint.patience / 2))
+    return _api_client(endpoint, pool)
+
+
+def _timeout(endpoint: Endpoint) -> urllib3.Timeout:
+    connect = min(endpoint.patience or pools.CONNECT_SECONDS, pools.CONNECT_SECONDS)
+    return urllib3.Timeout(connect=connect, read=pools.READ_SECONDS)
+
+
+def _ping(endpoint: Endpoint) -> None:
+    """On a new connection, since any that is pooled may be dead. Whatever comes back will do."""
+    headers = {"User-Agent": "leastwise"} | ({"Authorization": f"Bearer {endpoint.token}"} if endpoint.token else {})
+    with _new_pool(endpoint) as pool:
+        url = f"{endpoint.server}/version"
+        pool.request(
+            "GET", url, headers=headers, timeout=endpoint.patience, redirect=False, preload_content=False
+        ).close()
 
 
 def _api_client(endpoint: Endpoint, pool: urllib3.PoolManager) -> ApiClient:
@@ -205,7 +226,8 @@ def _api_client(endpoint: Endpoint, pool: urllib3.PoolManager) -> ApiClient:
 
 
 def _new_pool(endpoint: Endpoint) -> urllib3.PoolManager:
-    options = {"ssl_context": _tls_context(endpoint), "server_hostname": endpoint.tls_server_name or None}
+    tls = {"ssl_context": _tls_context(endpoint), "server_hostname": endpoint.tls_server_name or None}
+    options = tls | {"maxsize": calls_at_once()}
     if endpoint.proxy:
         return tunnel_manager(endpoint.proxy, endpoint.proxy_login, endpoint.authority, **options)
     return pools.pool_manager(**options)

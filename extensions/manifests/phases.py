@@ -61,6 +61,12 @@ def phase_of(group: str, kind: str) -> Phase:
     return _PHASES.get((group, kind), Phase.OTHER)
 
 
+def batch_of(key: ObjectKey) -> tuple[Phase, str]:
+    """Those with the same go at once. In the last phases a kind can need another, as a binding does its policy."""
+    phase = phase_of(key.group, key.kind)
+    return phase, key.kind if phase >= Phase.ADMISSION else ""
+
+
 def in_apply_order(objects: Iterable[Manifest]) -> list[Manifest]:
     """Sorted by phase and then by identity, so the order does not depend on how files were named."""
     return sorted(objects, key=_position)

@@ -9,7 +9,7 @@ from extensions.models.deliveries import Delivery, DeliveryState, Destination, E
 from extensions.models.drift import ClusterLease, Drift, Heartbeat, Method, Observation
 from extensions.models.extensions import Extension, HeldByPin
 from extensions.models.folders import FolderState, GitFolder, GitRecord
-from extensions.models.history import Audit, Event, EventType
+from extensions.models.history import Audit, Event, EventCount, EventType
 from extensions.models.hooks import HookRun, HookState
 from extensions.models.images import DigestOrigin, ImageCheck, ImageUse, RunningImage
 from extensions.models.inventory import Health, InventoryItem
@@ -46,6 +46,7 @@ __all__ = [
     "DigestOrigin",
     "Drift",
     "Event",
+    "EventCount",
     "EventPlacement",
     "EventProblem",
     "EventType",

@@ -53,6 +53,7 @@ class CatalogQuerySet(models.QuerySet["Catalog"]):
 
 
 class Catalog(Record, Job):
+    HAS_OWN_LANE = True
     LANE_FIELDS = ("image", "url")
 
     name = models.CharField(max_length=63, unique=True, validators=[validate_label])

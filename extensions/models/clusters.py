@@ -12,16 +12,18 @@ from django.contrib.auth.models import Group, User
 from django.core.validators import MaxLengthValidator
 from django.db import models
 from django.db.models import Q
+from django.db.models.functions import Greatest, Now
 from django.utils import timezone
 
 from extensions.kube.endpoint import Endpoint, in_cluster_endpoint
-from extensions.kube.errors import UnauthorizedError, proxy_advice
+from extensions.kube.errors import UnauthorizedError, UnreachableError, proxy_advice
 from extensions.kube.lifetimes import account_token, expiry_of
 from extensions.models.base import Record, Subject, reads_everything, validate_label
 from extensions.models.fields import ForeignTextField, seal, unseal
 from extensions.rbac.selectors import Selector
 
 WARN_BEFORE = timedelta(days=14)
+DOUBT_LASTS = timedelta(seconds=30)  # longer than a probe takes
 CREDENTIAL = ("token", "client_certificate", "client_key", "proxy_login")
 
 
@@ -49,6 +51,10 @@ class ClusterQuerySet(models.QuerySet["Cluster"]):
 
     def selected_by(self, selector: Selector) -> Self:
         return self.filter(pk__in=[pk for pk, labels in self.values_list("pk", "labels") if selector.matches(labels)])
+
+    def doubt(self) -> None:
+        """They did not answer. No work is sent to them until a probe has told whether they are gone."""
+        self.filter(silent_since=None).update(silent_since=Now(), retry_at=Greatest("retry_at", Now() + DOUBT_LASTS))
 
     def with_expiring_credential(self) -> Self:
         """Those that have a `credential_warning`."""
@@ -95,6 +101,12 @@ class Cluster(Record):
         blank=True,
         editable=False,
         help_text="Set while it is slow or silent. No pass is sent before.",
+    )
+    silent_since = models.DateTimeField(
+        null=True, blank=True, editable=False, help_text="When it first failed to answer, unless it has since."
+    )
+    outage = ForeignTextField(
+        blank=True, db_default="", default="", editable=False, help_text="Why it is unreachable, once a probe is sure."
     )
 
     objects = ClusterQuerySet.as_manager()
@@ -145,7 +157,17 @@ class Cluster(Record):
             return in_cluster_endpoint(Path(settings.LEASTWISE_SERVICE_ACCOUNT_DIR))
         stored = self._unsealed()
         credential = {key: stored.get(key, "") for key in CREDENTIAL}
-        return Endpoint(self.server, self.authority, self.tls_server_name, proxy=self.proxy, **credential)
+        return Endpoint(self.server, self.authority, self.tls_server_name, proxy=self.proxy, patience=0, **credential)
+
+    def worker_endpoint(self) -> Endpoint:
+        """For work that holds a worker. Only a cluster with a tripped breaker, which shares one, is waited for long."""
+        if self.outage:
+            raise UnreachableError(self.outage)
+        return replace(self.endpoint(), patience=0 if self.retry_at else settings.LEASTWISE_CLUSTER_PATIENCE_SECONDS)
+
+    @property
+    def unreachable_since(self) -> datetime | None:
+        return self.silent_since if self.outage else None
 
     def was_given(self, endpoint: Endpoint) -> bool:
         """Whether this is what was registered, though its token may have been renewed since."""
@@ -156,6 +178,7 @@ class Cluster(Record):
     def set_endpoint(self, endpoint: Endpoint, *, renews: bool = False) -> None:
         self.server, self.authority = endpoint.server, endpoint.authority
         self.tls_server_name, self.proxy = endpoint.tls_server_name, endpoint.proxy
+        self.silent_since, self.outage, self.retry_at = None, "", None
         self._store(endpoint, _digest(endpoint.token), renews=renews)
 
     def set_renewed(self, endpoint: Endpoint, *, not_again_before: datetime) -> None:

@@ -1,9 +1,9 @@
-"""Telling a database that is away from a query that is wrong, and a limit on the sessions of background processes."""
+"""Telling a database that is away from a query that is wrong, advisory locks, and a limit on background sessions."""
 
 from typing import Any
 
 from django.conf import settings
-from django.db import Error, InterfaceError, InternalError, OperationalError
+from django.db import Error, InterfaceError, InternalError, OperationalError, connection
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.backends.signals import connection_created
 
@@ -21,6 +21,13 @@ def is_outage(error: BaseException | None) -> bool:
     if state := getattr(error.__cause__, "sqlstate", None):
         return bool(state.startswith(PASSING))
     return isinstance(error, InterfaceError | OperationalError)  # the server said nothing
+
+
+def try_lock(key: int) -> bool:
+    """Take an advisory lock until the transaction ends, unless another has it. No two kinds of work share a key."""
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_try_advisory_xact_lock(%s)", [key])
+        return bool(cursor.fetchone()[0])
 
 
 def end_stalled_transactions() -> None:

@@ -54,6 +54,7 @@ class Observation(models.Model):
     namespace = models.TextField(blank=True)
     method = models.TextField(choices=Method)
     why = models.TextField(blank=True)
+    by_watcher = models.BooleanField(default=False, db_default=False, help_text="Where it is polled: with no pass.")
 
     class Meta:
         ordering = ("kind", "namespace")

@@ -7,9 +7,10 @@ from typing import Any, ClassVar, Self, TypeVar
 from django.contrib.auth.models import Group, Permission, User
 from django.contrib.postgres.expressions import ArraySubquery
 from django.contrib.postgres.fields import ArrayField
+from django.contrib.postgres.indexes import GinIndex, OpClass
 from django.db import models
 from django.db.models import OuterRef, Q
-from django.db.models.functions import Left
+from django.db.models.functions import Left, Upper
 from django.utils import timezone
 
 from extensions.models.accounts import ServiceAccount
@@ -23,6 +24,7 @@ Row = TypeVar("Row", bound=models.Model)
 AUDITING = Q(content_type__app_label="extensions", codename=READ_EVERYTHING.removeprefix("extensions."))
 # Events are sorted by this. A whole name can be too long for an index.
 SHORT_NAME = Left("name", 100)
+SEARCHABLE = ("name", "cluster", "reason", "message", "actor")
 
 
 @dataclass(frozen=True)
@@ -60,15 +62,17 @@ class HistoryQuerySet(models.QuerySet[Row]):
         return Q(cluster__in=reach.clusters) | Q(account__in=reach.accounts)
 
 
-class EventQuerySet(HistoryQuerySet["Event"]):
-    def about(self, subject: Subject) -> Self:
-        named = self.alias(short_name=SHORT_NAME).filter(short_name=subject.name[:100])
-        return named.filter(kind=subject.kind, name=subject.name, cluster=subject.cluster)
-
+class SharedHistoryQuerySet(HistoryQuerySet[Row]):
     def _of(self, user: User, reach: _Reach) -> Q:
         """`Event.audience` says the same from the other side."""
         shared = ~Q(team_ids=[]) & Q(team_ids__overlap=reach.teams)  # the first half lets Postgres use the index
         return super()._of(user, reach) | shared | Q(owner=user)
+
+
+class EventQuerySet(SharedHistoryQuerySet["Event"]):
+    def about(self, subject: Subject) -> Self:
+        named = self.alias(short_name=SHORT_NAME).filter(short_name=subject.name[:100])
+        return named.filter(kind=subject.kind, name=subject.name, cluster=subject.cluster)
 
 
 class History(models.Model):
@@ -118,6 +122,12 @@ class Event(History):
             models.Index(fields=("actor", "id"), name="event_by_actor"),
             models.Index(SHORT_NAME, "id", name="event_by_name"),
             models.Index(fields=("-id",), condition=~Q(team_ids=[]), name="event_shared_with_teams"),
+            # As `icontains` compares. Each search reads the whole list of new entries, so that is kept short.
+            GinIndex(
+                *(OpClass(Upper(field), "gin_trgm_ops") for field in SEARCHABLE),
+                name="event_search",
+                gin_pending_list_limit=256,
+            ),
         )
 
     def __str__(self) -> str:
@@ -137,6 +147,26 @@ class Event(History):
             seeing |= Q(pk__in=teams.filter(service_accounts=self.account_id))
             seeing |= Q(pk__in=teams.filter(approved_accounts=self.account_id))
         return Group.objects.filter(seeing)
+
+
+class EventCount(models.Model):
+    """A day's events that the same people see, by who caused them."""
+
+    day = models.DateField()
+    until = models.DateTimeField(help_text="Later events were not counted.")
+    people = models.PositiveIntegerField()
+    leastwise = models.PositiveIntegerField()
+    warnings = models.PositiveIntegerField()
+
+    cluster = models.TextField(blank=True)
+    account = models.ForeignKey(ServiceAccount, models.SET_NULL, null=True, blank=True, related_name="+")
+    owner = models.ForeignKey(User, models.SET_NULL, null=True, blank=True, related_name="+")
+    team_ids = ArrayField(models.IntegerField(), default=list, blank=True)
+
+    objects = SharedHistoryQuerySet["EventCount"].as_manager()
+
+    def __str__(self) -> str:
+        return f"Events of {self.day}"
 
 
 class Audit(History):

@@ -43,6 +43,7 @@ class Job(Leasable):
 
     BACK_OFF = BackOff(10, 900)
     LANE_FIELDS: tuple[str, ...] = ()  # those that `lane` reads
+    HAS_OWN_LANE = False  # for work that takes minutes, which the rest for the same host should not queue behind
 
     due_at = models.DateTimeField(null=True, blank=True, editable=False, db_index=True)
     stalled_at = models.DateTimeField(
@@ -59,5 +60,5 @@ class Job(Leasable):
 
     @property
     def lane(self) -> str:
-        """What the work waits on, such as a host. Rows of one model and lane go one at a time."""
+        """What the work waits on, such as a host. Rows of one lane go one at a time."""
         return ""

@@ -5,6 +5,7 @@ from typing import Any, Self
 from django.contrib.auth.models import User
 from django.db import models
 from django.db.models import F, Q
+from django.db.models.functions import Now
 from django.utils import timezone
 
 from extensions.models.accounts import ServiceAccount
@@ -110,6 +111,15 @@ class AccountReview(Leasable):
     survey = models.ForeignKey(Survey, models.SET_NULL, null=True, blank=True, related_name="+")
     sign_off = models.ForeignKey(SignOff, models.SET_NULL, null=True, blank=True, related_name="+")
     surveyed_at = models.DateTimeField(null=True, blank=True, help_text="When the survey was last found to hold.")
+    checked_at = models.DateTimeField(
+        db_default=Now(), db_index=True, help_text="When the namespaces that matter most were last read."
+    )
+    rules_digests = models.JSONField(
+        default=dict, db_default={}, blank=True, help_text="By each of those, what the survey was answered there."
+    )
+    turns = models.JSONField(
+        default=dict, db_default={}, blank=True, help_text="When each group of the other namespaces was last read."
+    )
     problem = ForeignTextField(blank=True, help_text="Why the last attempt at a survey failed.")
     spare_grants = ForeignJSONField(
         default=list, blank=True, help_text="Each uninstalled `extension`, its grant's `objects`, and a `command`."

@@ -103,6 +103,7 @@ class Revision(models.Model):
     note = ForeignTextField(blank=True)
     findings = ForeignJSONField(default=list, blank=True)
     waivers = ForeignJSONField(default=dict, blank=True, help_text="By a finding's id: who waived it, when and why.")
+    rehearsed = models.PositiveIntegerField(default=0, db_default=0, help_text="Dry runs done, while more are to come.")
     installed_at = models.DateTimeField(null=True, blank=True)
     failure = ForeignTextField(blank=True, default="", db_default="", help_text="Why its rollout failed, if it did.")
     fallback = models.ForeignKey(

@@ -1,6 +1,7 @@
 """Outbound connections. Each has a timeout, verifies TLS, and passes the address guard."""
 
 import ipaddress
+import resource
 import socket
 import ssl
 import tempfile
@@ -24,6 +25,13 @@ READ_SECONDS = 30
 
 class ForbiddenAddressError(HTTPError):
     pass
+
+
+def allow_many_sockets() -> None:
+    """Each watch is a connection, a worker keeps several to each cluster, and the usual soft limit is 1,024 files."""
+    _, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with suppress(ValueError, OSError):  # macOS reports a hard limit that it does not give
+        resource.setrlimit(resource.RLIMIT_NOFILE, (hard, hard))
 
 
 def check_address(address: str) -> None:
@@ -59,7 +67,7 @@ class GuardedConnection(HTTPConnection):
                 self.host, self.port, address_policy(), timeout=self.timeout, socket_options=self.socket_options
             )
         except OSError as error:
-            raise NewConnectionError(self, (error.strerror or str(error)).lower()) from None
+            raise NewConnectionError(self, (error.strerror or str(error)).lower()) from error
 
 
 class GuardedTLSConnection(GuardedConnection, HTTPSConnection):
@@ -179,6 +187,11 @@ def retry_after(response: urllib3.BaseHTTPResponse, default: float = 0) -> float
         return urllib3.Retry().parse_retry_after(response.headers.get("Retry-After", ""))
     except (InvalidHeader, ValueError, OverflowError):
         return default
+
+
+def has_timed_out(error: BaseException | None) -> bool:
+    """Whether it, or what lies behind it, is a wait that ran out. urllib3's own class also covers a refusal."""
+    return error is not None and (isinstance(error, TimeoutError) or has_timed_out(error.__context__))
 
 
 def explain(error: HTTPError) -> str:

@@ -1,9 +1,11 @@
 """Whether new CRDs would harm what is on the cluster. Only real danger blocks."""
 
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from functools import partial
+from itertools import chain, islice
 from typing import NamedTuple
 
+from extensions.kube.concurrency import together
 from extensions.kube.discovery import Locator
 from extensions.kube.errors import BusyError, ForbiddenError, NotFoundError, RejectedError
 from extensions.kube.installer import InstallerClient
@@ -31,13 +33,13 @@ class CrdChange(NamedTuple):
 
 
 def crd_findings(installer: InstallerClient, manifests: Iterable[Manifest]) -> list[Finding]:
-    findings: list[Finding] = []
-    for crd in manifests:
-        if not is_crd(key := ObjectKey.of(crd)):
-            continue
-        if live := installer.get(Locator(crd["apiVersion"], "customresourcedefinitions", name=key.name)):
-            findings += _compare(installer, live, crd)
-    return findings
+    crds = (crd for crd in manifests if is_crd(ObjectKey.of(crd)))
+    return list(chain.from_iterable(together(partial(_findings, installer), crds)))
+
+
+def _findings(installer: InstallerClient, crd: Manifest) -> list[Finding]:
+    live = installer.get(Locator(crd["apiVersion"], "customresourcedefinitions", name=crd["metadata"]["name"]))
+    return _compare(installer, live, crd) if live else []
 
 
 def _compare(installer: InstallerClient, live: Manifest, crd: Manifest) -> list[Finding]:

@@ -75,8 +75,8 @@ def run_confined(
     bounds = (limits.cpu_seconds, limits.memory // 1024, limits.output // _FILE_BLOCK + 1)
     program = [*(_WITHOUT_NETWORK if offline else ()), str(tool.path())]
     command = ["/bin/sh", "-c", _LAUNCHER, tool.name, *map(str, bounds), *program, *arguments]
-    # Go would otherwise let garbage pile up to twice what it needs, and start a thread for each of the host's cores.
-    runtime = {"GOMEMLIMIT": str(limits.memory * 3 // 4), "GOMAXPROCS": "2"}
+    # Go collects garbage seldom until it nears the limit, and does not start a thread for each of the host's cores.
+    runtime = {"GOGC": "400", "GOMEMLIMIT": str(limits.memory * 3 // 4), "GOMAXPROCS": "2"}
     bare = {"HOME": str(folder), "TMPDIR": str(folder), "PATH": os.devnull, **runtime, **environment}
     bare |= _NO_WAY_OUT if offline else {}
     with _PLACES, tempfile.TemporaryFile() as stdout, tempfile.TemporaryFile() as stderr:

@@ -4,38 +4,43 @@ A change that fails holds back the changes of later phases, which may need it. N
 """
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
+from functools import partial
 from itertools import groupby
 
 from django.utils import timezone
 
+from extensions.apply.applier import Applier
+from extensions.apply.batch import run_batch
 from extensions.apply.collisions import Outgoing, is_consulted, is_taken, rivals, without_exclusives
-from extensions.apply.types import OBJECT_ERRORS, Action, ApplyError, Failure, RecreationError, Result
-from extensions.events.recording import record
+from extensions.apply.types import OBJECT_ERRORS, Action, ApplyError, Failure, RecreationError, Target
+from extensions.jobs.wake import wake_one
+from extensions.kube.concurrency import together
 from extensions.kube.errors import ForbiddenError, KubeError, ObstructedError, RejectedError, WebhookError
 from extensions.locks.cel import REFUSES
 from extensions.manifests.contents import pod_spec_path
-from extensions.manifests.kinds import holds_user_data, is_crd, is_stateful_set
-from extensions.manifests.live.field_managers import own_fields_digest
+from extensions.manifests.kinds import holds_user_data, is_crd
 from extensions.manifests.objects import Manifest, ObjectKey
 from extensions.manifests.paths import pointer
 from extensions.manifests.phases import Phase, phase_of
 from extensions.manifests.values import digest
-from extensions.models import Drift, InventoryItem, Reason, State
+from extensions.models import Drift, Health, InventoryItem, Reason, State
 from extensions.models.status import Halt, listing
 from extensions.reconcile.context import Desired, Pass, as_halt, merged
 from extensions.reconcile.desired import last_applied
-from extensions.reconcile.drift import drifts_to_repair, note_repaired
-from extensions.reconcile.inventory import applier_for, recording, target_for
-from extensions.reconcile.observe import assess, require_health
+from extensions.reconcile.drift import drifts_to_repair
+from extensions.reconcile.inventory import applier_for, target_for
+from extensions.reconcile.observe import require_health
 from extensions.reconcile.prune import prune_these
+from extensions.reconcile.writing import Write, write_all
 
 # Webhooks wait for their pods, lest they block the cluster. But some operators need them in order to start.
 WAIT_FOR_WORKLOADS = timedelta(seconds=15)
-CRD_PAUSES = (0.02, 0.05, 0.1, 0.1, 0.15, 0.2, 0.3)  # in seconds; each look reads the whole CRD
+CRD_SECONDS = 2
+CRD_PAUSE_SECONDS = 0.03
 
 
 class Deferred(Halt):
@@ -50,26 +55,50 @@ def rehearse(run: Pass, desired: Desired) -> None:
     changing = _changing(run, desired)
     # A custom resource would be judged by the CRD that is being replaced.
     redefined = {key.name for key in changing if is_crd(key)}
-    triable = (key for key in changing if f"{desired.locator(key).plural}.{key.group}" not in redefined)
-    refusals = list(filter(None, (_refusal(run, desired, key, desired.objects[key]) for key in triable)))
+    triable = [key for key in changing if f"{desired.locator(key).plural}.{key.group}" not in redefined]
+    revision = desired.revision
+    passed = revision.rehearsed if run.extension.reason == Reason.ROLLING_OUT else 0  # by the pass just before
+    targets = (_rehearsed(run, desired, key, desired.objects[key]) for key in run.in_time(triable[passed:]))
+    errors: dict[ObjectKey, Failure | None] = {}
+    run_batch(
+        applier_for(run),
+        partial(Applier.apply, dry_run=True),
+        targets,
+        lambda results: errors.update((result.target.key, result.error) for result in results),
+    )
+    judged = (_refusal(run, desired, desired.objects[key], errors.get(key)) for key in triable)
+    refusals, passed = list(filter(None, judged)), passed + len(errors)
+    if (progress := 0 if refusals or passed >= len(triable) else passed) != revision.rehearsed:
+        revision.rehearsed = progress
+        with run.lease.holding():
+            revision.save(update_fields=["rehearsed"])
+    if progress:
+        wake_one(run.extension.pk)
+        raise Halt(Reason.ROLLING_OUT, f"{passed:,} of {len(triable):,} writes have been tried as dry runs.")
     if refusals:
         reason = Reason.LOCK_REFUSED if any(REFUSES in each.message for each in refusals) else Reason.APPLY_REJECTED
         halt = merged(refusals, listing(each.message for each in refusals))
         raise type(halt)(reason, halt.message)
 
 
-def _refusal(run: Pass, desired: Desired, key: ObjectKey, manifest: Manifest) -> Halt | None:
-    """None where the write would succeed, or where its failure now proves nothing."""
-    applier, target = applier_for(run), target_for(run, desired.locator(key), manifest)
-    with suppress(*OBJECT_ERRORS):
-        if (item := run.inventory().get(key)) and applier.merges(target):  # `last_applied` may call the cluster
-            target = replace(target, last_applied=last_applied(run, item))
-    error = applier.apply(target, dry_run=True).error
+def _rehearsed(run: Pass, desired: Desired, key: ObjectKey, manifest: Manifest) -> Target:
+    target = target_for(run, desired.locator(key), manifest)
+    with suppress(*OBJECT_ERRORS):  # `last_applied` may call the cluster
+        if (item := run.inventory().get(key)) and applier_for(run).merges(target):
+            return replace(target, last_applied=last_applied(run, item))
+    return target
+
+
+def _refusal(run: Pass, desired: Desired, manifest: Manifest, error: Failure | None) -> Halt | None:
+    """None where the write would succeed, or where the failure of its dry run proves nothing."""
+    key = ObjectKey.of(manifest)
     if not isinstance(error, RejectedError | WebhookError):  # it may only lack an object of an earlier phase
         return as_halt(key, error) if isinstance(error, RecreationError) else None
     if _in_the_way(run, desired, key, error):
-        modest = without_exclusives(manifest)
-        return None if modest == manifest else _refusal(run, desired, key, modest)
+        if (modest := without_exclusives(manifest)) == manifest:
+            return None
+        error = applier_for(run).apply(_rehearsed(run, desired, key, modest), dry_run=True).error
+        return _refusal(run, desired, modest, error)
     return None if _is_self_inflicted(run, desired, error) else as_halt(key, error)
 
 
@@ -81,25 +110,21 @@ def apply(run: Pass, desired: Desired) -> None:
     changes = {key for key in desired.objects if key not in applied or _would_take_now(run, desired, inventory[key])}
     to_write = [key for key in desired.objects if key in changes or key in drifts]
     halts: list[Halt] = []
+    unsettled = [key for key in to_write if _phase(key) == Phase.CRDS]
     for phase, grouped in groupby(to_write, _phase):
         keys, is_held = list(grouped), not all(isinstance(halt, Deferred) for halt in halts)
         if phase >= Phase.WORKLOADS and not is_held:
-            _let_crds_settle(run, desired, [key for key in to_write if _phase(key) == Phase.CRDS])
+            _let_crds_settle(run, desired, unsettled)
+            unsettled = []
         if not is_held and changes.intersection(keys):
             try:
                 _await_earlier_phases(run, desired, phase)
             except Halt as halt:
                 halts.append(halt)
                 is_held = True
-        for key in keys:
-            if key in changes and not is_held:
-                try:
-                    _change(run, desired, run.inventory()[key], drifts.get(key))
-                    continue
-                except Halt as halt:
-                    halts.append(halt)
-            if key in drifts:
-                _repair(run, desired, run.inventory()[key], drifts[key])
+        if not is_held:
+            halts += _change(run, desired, [key for key in keys if key in changes], drifts)
+        _repair(run, desired, [drifts[key] for key in keys if key in drifts and not drifts[key].repaired])
     if halts:
         raise merged(halts, listing(halt.message for halt in (*halts, *run.unrepaired.values())))
 
@@ -107,9 +132,8 @@ def apply(run: Pass, desired: Desired) -> None:
 def apply_new_crds(run: Pass, desired: Desired) -> None:
     """Ahead of the rest. One that exists already is changed only in its turn."""
     crds = [key for key in desired.objects if is_crd(key)]
-    for key in crds:
-        if not run.live(desired.locator(key)):
-            _change(run, desired, run.inventory()[key], None)
+    if halts := _change(run, desired, [key for key in crds if not run.live(desired.locator(key))], {}):
+        raise merged(halts, listing(halt.message for halt in halts))
     created = [key for key in crds if desired.is_applied(run.inventory()[key])]
     _let_crds_settle(run, desired, created)
     require_health(run, desired, created)
@@ -125,15 +149,27 @@ def _begin(run: Pass, desired: Desired) -> None:
 
 
 def _let_crds_settle(run: Pass, desired: Desired, written: list[ObjectKey]) -> None:
-    """A lone API server establishes a CRD in moments, which is far less than another pass would take."""
-    for pause in CRD_PAUSES:
-        try:
-            require_health(run, desired, written)
-        except Halt as halt:
-            if halt.reason == Reason.ROLLING_OUT:
-                time.sleep(pause)
-                continue
-        return
+    """A lone API server establishes a CRD in moments, which is far less than another pass would take.
+
+    Discovery shows that moment. To read the CRDs again and again would only hold the server up.
+    """
+    awaited = {
+        (f"{spec['group']}/{version['name']}", spec["names"]["plural"])
+        for spec in (
+            desired.objects[key]["spec"] for key in written if run.inventory()[key].health == Health.PROGRESSING
+        )
+        for version in spec["versions"]
+        if version.get("served")
+    }
+    ends = time.monotonic() + CRD_SECONDS
+    with suppress(*OBJECT_ERRORS):  # their health tells the rest
+        while awaited and time.monotonic() < ends:
+            versions = list({api_version for api_version, _ in awaited})
+            served = dict(zip(versions, together(run.installer.plurals, versions), strict=True))
+            if awaited := {
+                (api_version, plural) for api_version, plural in awaited if plural not in served[api_version]
+            }:
+                time.sleep(CRD_PAUSE_SECONDS)
 
 
 def _await_earlier_phases(run: Pass, desired: Desired, phase: Phase) -> None:
@@ -145,56 +181,36 @@ def _await_earlier_phases(run: Pass, desired: Desired, phase: Phase) -> None:
         require_health(run, desired, (key for key in desired.objects if _phase(key) in awaited))
 
 
-def _change(run: Pass, desired: Desired, item: InventoryItem, drift: Drift | None) -> None:
-    if not (error := _apply_one(run, item, desired.objects[item.key], desired.digests[item.key], drift)):
-        return
-    halt = as_halt(item.key, error)
-    if isinstance(error, ApplyError):
-        raise halt
-    obstacles = _in_the_way(run, desired, item.key, error)
-    if dropped := [obstacle for obstacle in obstacles if not desired.holds(obstacle.key)]:
-        prune_these(run, desired, dropped)
-        _change(run, desired, run.inventory()[item.key], drift)
-    elif obstacles or _is_self_inflicted(run, desired, error):
-        raise Deferred(Reason.ROLLOUT_STUCK if obstacles else halt.reason, halt.message)
-    else:
-        raise halt
+def _change(run: Pass, desired: Desired, keys: list[ObjectKey], drifts: Mapping[ObjectKey, Drift]) -> list[Halt]:
+    writes = [Write(run.inventory()[key], desired.objects[key], desired.digests[key], drifts.get(key)) for key in keys]
+    halts = []
+    for key, error in write_all(run, writes).items():
+        halt = as_halt(key, error)
+        if isinstance(error, ApplyError):
+            halts.append(halt)
+            continue
+        obstacles = _in_the_way(run, desired, key, error)
+        if dropped := [obstacle for obstacle in obstacles if not desired.holds(obstacle.key)]:
+            try:
+                prune_these(run, desired, dropped)
+                halts += _change(run, desired, [key], drifts)
+            except Halt as blocked:
+                halts.append(blocked)
+        elif obstacles or _is_self_inflicted(run, desired, error):
+            halts.append(Deferred(Reason.ROLLOUT_STUCK if obstacles else halt.reason, halt.message))
+        else:
+            halts.append(halt)
+    return halts
 
 
-def _repair(run: Pass, desired: Desired, item: InventoryItem, drift: Drift) -> None:
+def _repair(run: Pass, desired: Desired, drifts: list[Drift]) -> None:
     """An object whose change is held back is kept as it was last applied."""
-    manifest = desired.objects[item.key] if desired.is_applied(item) else last_applied(run, item)
-    if manifest and (error := _apply_one(run, item, manifest, digest(manifest), drift)):
-        run.unrepaired[item.key] = as_halt(item.key, error)
-
-
-def _apply_one(run: Pass, item: InventoryItem, manifest: Manifest, applied: str, drift: Drift | None) -> Failure | None:
-    try:
-        earlier = last_applied(run, item) if item.applied_digest != applied else None
-        result = applier_for(run).apply(target_for(run, item.locator, manifest, earlier))
-        if result.error:
-            return result.error
-        _store(run, item, result, applied)
-    except OBJECT_ERRORS as error:  # of the reads before and after the write
-        return error
-    if drift:
-        note_repaired(run, drift)
-    return None
-
-
-def _store(run: Pass, item: InventoryItem, result: Result, applied_digest: str) -> None:
-    metadata = result.live["metadata"]
-    item.unstored_fields = [pointer(path) for path in result.unstored]
-    item.applied_digest, item.fields_digest = applied_digest, own_fields_digest(metadata)
-    item.uid, item.resource_version = metadata["uid"], metadata["resourceVersion"]
-    item.health, item.health_message = assess(run, result.target.manifest, result.live)
-    item.verified_version, item.sealed_predecessor = item.resource_version, ""
-    with recording(run, item, created="" if result.action is Action.CONFIGURED else item.uid):
-        item.save()
-        if result.action is Action.RECREATED:
-            claims = " The volume claims that it has stay as they are." if is_stateful_set(item.key) else ""
-            message = f"{item} is recreated, because a field that cannot change has to.{claims}"
-            record(run.extension.subject, "Recreated", message)
+    writes = []
+    for drift in drifts:
+        item = run.inventory()[drift.key]
+        if manifest := desired.objects[item.key] if desired.is_applied(item) else last_applied(run, item):
+            writes.append(Write(item, manifest, digest(manifest), drift))
+    run.unrepaired |= {key: as_halt(key, error) for key, error in write_all(run, writes).items()}
 
 
 def _would_take_now(run: Pass, desired: Desired, item: InventoryItem) -> bool:

@@ -1,7 +1,8 @@
 """A circuit breaker for each cluster, so that one that is slow, silent or overloaded cannot keep the workers.
 
 It is closed while `Cluster.retry_at` is empty, and open until that time. After it, it is half open: the scheduler lets
-one pass through at a time, and the first that goes well closes it.
+one pass through at a time, and the first that goes well closes it. A cluster that falls silent is also handed to the
+watcher's probe, which ends the wait.
 """
 
 import time
@@ -11,7 +12,7 @@ from datetime import timedelta
 
 from django.db.models.functions import Greatest, Now
 
-from extensions.kube.errors import ConflictError, ObstructedError, UnreachableError
+from extensions.kube.errors import ConflictError, ObstructedError, UnreachableError, UnresponsiveError
 from extensions.models import Cluster
 from extensions.reconcile.context import Pass
 
@@ -25,6 +26,8 @@ def circuit_breaker(run: Pass) -> Iterator[None]:
     try:
         yield
     except UnreachableError as error:
+        if isinstance(error, UnresponsiveError):
+            row.doubt()
         failure = None if isinstance(error, ConflictError | ObstructedError) else error
         raise
     finally:

@@ -1,12 +1,14 @@
 """What the steps of a pass work with: its lease, its cluster, and the state that it works towards."""
 
+import time
 import uuid
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import timedelta
-from functools import cached_property
-from typing import Any, Self
+from functools import cached_property, partial
+from itertools import compress
+from typing import Any, Self, TypeVar
 
 from django.db.models import Case, F, TextField, Value, When
 from django.db.models.functions import Now
@@ -19,6 +21,7 @@ from extensions.jobs.dispatch import sweep_on_commit
 from extensions.jobs.kinds import PASSES
 from extensions.jobs.leases import LeaseLostError
 from extensions.kube import errors
+from extensions.kube.concurrency import calls_at_once, together
 from extensions.kube.control_plane import ControlPlaneClient
 from extensions.kube.discovery import Discovery, Locator
 from extensions.kube.endpoint import Endpoint
@@ -35,6 +38,11 @@ from extensions.models.sealed import LostKeyError
 from extensions.models.status import Halt
 from extensions.rbac.grant import LOCK_PREFIX
 from extensions.rbac.needs import ADMISSION_GROUP
+
+TURN_SECONDS = 12  # of writing, after which a pass leaves the rest to the next, and its worker to others
+LATEST_SECONDS = PASSES.time_limits[0] * 0.7
+
+Subject = TypeVar("Subject")
 
 FAILURES: dict[type[errors.KubeError], Reason] = {
     errors.LockedError: Reason.LOCK_REFUSED,
@@ -82,6 +90,7 @@ class Pass:
     def __init__(self, extension: Extension, lease: PassLease) -> None:
         self.extension = extension
         self.lease = lease
+        self._begun = time.monotonic()
         # Until this pass has moved it on, each object is as one of these left it.
         self.former_revisions = list(
             dict.fromkeys(filter(None, (extension.applied_revision, extension.installed_revision)))
@@ -140,7 +149,24 @@ class Pass:
 
     @cached_property
     def _endpoint(self) -> Endpoint:
-        return self.extension.cluster.endpoint()
+        return self.extension.cluster.worker_endpoint()
+
+    @property
+    def is_out_of_time(self) -> bool:
+        return time.monotonic() > self._turn_ends
+
+    @cached_property
+    def _turn_ends(self) -> float:
+        """From the first write. It gets at least as long as the checks took, which the next pass has to repeat."""
+        now = time.monotonic()
+        return min(now + max(TURN_SECONDS, now - self._begun), self._begun + LATEST_SECONDS)
+
+    def in_time(self, subjects: Iterable[Subject]) -> Iterator[Subject]:
+        """As many as there is time for. The first few always go, so that every pass gets further."""
+        for position, subject in enumerate(subjects):
+            if self.is_out_of_time and position >= calls_at_once():
+                return
+            yield subject
 
     def inventory(self) -> dict[ObjectKey, InventoryItem]:
         """Read again only once this pass has entered or struck an object, which nobody else may do meanwhile."""
@@ -170,6 +196,8 @@ class Pass:
         return self.cache.get(locator)
 
     def read_ahead(self, locators: Iterable[Locator]) -> None:
+        locators = list(locators)
+        self.cache.list_ahead(locators, self.holdings.allows)
         self.cache.read_ahead(locators)
 
     def remember(self, locator: Locator, metadata: dict[str, Any] | None) -> None:
@@ -252,12 +280,13 @@ def as_halt(key: ObjectKey, error: Failure) -> Halt:
 
 def absent_namespaces(run: Pass, names: Iterable[str]) -> frozenset[str]:
     """Those known to be gone or going. One that the installer may not read is not known to be gone."""
-    return frozenset(name for name in names if _is_absent(run, name))
+    names = list(names)
+    return frozenset(compress(names, together(partial(_is_absent, run.cache), names)) if names else ())
 
 
-def _is_absent(run: Pass, name: str) -> bool:
+def _is_absent(cache: MetadataCache, name: str) -> bool:
     try:
-        live = run.live(Locator("v1", "namespaces", name=name))
+        live = cache.get(Locator("v1", "namespaces", name=name))
     except (errors.ForbiddenError, errors.ImpersonationDeniedError):
         return False
     return not live or "deletionTimestamp" in live

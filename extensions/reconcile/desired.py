@@ -75,7 +75,8 @@ def _await_running_hook(run: Pass) -> None:
 
 def _proposal(run: Pass, render_again: bool) -> Revision:
     extension = run.extension
-    settle_pin(extension, run.discovery)
+    if extension.pinned_revision_id:
+        settle_pin(extension, run.discovery)
     is_planned = extension.planned_generation == extension.generation
     choice = None if extension.pinned_revision else choose_bundle(extension)
     if choice and choice.resolution != extension.resolution:

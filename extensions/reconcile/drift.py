@@ -3,7 +3,7 @@
 Drift is found and recorded, and then repaired, reported, or left while a fight cools down.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from datetime import timedelta
 
 from django.utils import timezone
@@ -11,6 +11,7 @@ from django.utils import timezone
 from extensions.apply.granted import departures
 from extensions.apply.replacement import is_met
 from extensions.events.recording import record
+from extensions.kube.concurrency import together
 from extensions.kube.errors import BusyError, ForbiddenError, NotFoundError, RejectedError
 from extensions.locks.lock import stamp_of
 from extensions.manifests.diffs import Change, changes_between, shown
@@ -43,10 +44,7 @@ def drifts_to_repair(run: Pass, desired: Desired, applied: Collection[ObjectKey]
     insist = extension.repair_requested
     looked_at = desired.objects if insist or extension.drift["detect"] != Detection.OFF else {}
     given = {key: looked_at[key] if key in applied else _comparable(run, inventory[key]) for key in looked_at}
-    found = [
-        drift for key, manifest in given.items() if manifest and (drift := find_drift(run, inventory[key], manifest))
-    ]
-    lasting = _store(run, found)
+    lasting = _store(run, _find(run, {inventory[key]: manifest for key, manifest in given.items() if manifest}))
     return {drift.key: drift for drift in lasting if insist or (extension.drift["repair"] and not _in_truce(drift))}
 
 
@@ -57,21 +55,29 @@ def _comparable(run: Pass, item: InventoryItem) -> Manifest | None:
 
 
 def find_drift(run: Pass, item: InventoryItem, manifest: Manifest) -> Drift | None:
-    """An unsaved record of how the object differs. Most objects are cleared by their metadata alone."""
+    """An unsaved record of how the object differs."""
+    return next(iter(_find(run, {item: manifest})), None)
+
+
+def _find(run: Pass, given: Mapping[InventoryItem, Manifest]) -> list[Drift]:
+    suspects = [item for item, manifest in given.items() if _is_suspect(run, item, manifest)]
+    comparisons = together(lambda item: _compare(run, item, given[item]), suspects)
+    return list(filter(None, (_as_drift(run, item, *each) for item, each in zip(suspects, comparisons, strict=True))))
+
+
+def _is_suspect(run: Pass, item: InventoryItem, manifest: Manifest) -> bool:
+    """Most objects are cleared by their metadata alone."""
     ignored = ignored_paths(item.key, run.extension.drift["ignore"])
     metadata = run.live(item.locator)
     if () in ignored or is_let_go(run, item, manifest):
-        return None
+        return False
     if not metadata:
-        return Drift(extension=run.extension, deleted=True, **item.key._asdict())
+        return True
     if metadata["resourceVersion"] == item.verified_version:
-        return None
+        return False
     if run.lock and (stamp := run.lock.stamp(item.key)):  # no field of it is ours, so metadata tells nothing
-        is_of_the_next = stamp_of(metadata) != stamp and run.extension.target_revision != run.extension.applied_revision
-        return None if is_of_the_next else _compare(run, item, manifest, ignored)
-    if is_untouched(item, metadata) and not added_paths(manifest, metadata, ignored):
-        return None
-    return _compare(run, item, manifest, ignored)
+        return stamp_of(metadata) == stamp or run.extension.target_revision == run.extension.applied_revision
+    return not is_untouched(item, metadata) or bool(added_paths(manifest, metadata, ignored))
 
 
 def is_let_go(run: Pass, item: InventoryItem, manifest: Manifest) -> bool:
@@ -82,15 +88,21 @@ def is_let_go(run: Pass, item: InventoryItem, manifest: Manifest) -> bool:
     return (expires and item.health != Health.FAILING) or () in ignored_paths(item.key, run.extension.drift["ignore"])
 
 
-def _compare(run: Pass, item: InventoryItem, manifest: Manifest, ignored: list[Path]) -> Drift | None:
-    if not (live := run.installer.get(item.locator)):
-        return Drift(extension=run.extension, deleted=True, **item.key._asdict())
+def _compare(run: Pass, item: InventoryItem, manifest: Manifest) -> tuple[Manifest | None, list[Change]]:
+    """The live object, and how it differs."""
+    if not run.live(item.locator) or not (live := run.installer.get(item.locator)):
+        return None, []
+    ignored = ignored_paths(item.key, run.extension.drift["ignore"])
     wanted = with_filled_blanks(yielding(manifest, live, ignored), live, manifest)
     edits = [edit for edit in _edits(run, item, wanted, live) if not _is_ignored(edit, ignored)]
-    added = [
-        change for change in additions(manifest, live, ignored) if change.path not in {edit.path for edit in edits}
-    ]
-    if not (changes := edits + added):
+    edited = {edit.path for edit in edits}
+    return live, edits + [change for change in additions(manifest, live, ignored) if change.path not in edited]
+
+
+def _as_drift(run: Pass, item: InventoryItem, live: Manifest | None, changes: list[Change]) -> Drift | None:
+    if not live:
+        return Drift(extension=run.extension, deleted=True, **item.key._asdict())
+    if not changes:
         # The digest of our fields stays as it was: we no longer hold them all, so the next change needs a look too.
         item.verified_version = live["metadata"]["resourceVersion"]
         with run.lease.holding():

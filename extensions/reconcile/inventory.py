@@ -5,7 +5,7 @@ One object has one owner, and nothing foreign is overwritten or deleted unless a
 
 import json
 from collections.abc import Iterable, Iterator, Mapping, Set
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -240,17 +240,25 @@ def _unsealed(item: InventoryItem) -> tuple[Manifest, str]:
     return live, applied_digest
 
 
+def recording(run: Pass, item: InventoryItem, *, created: str = "") -> AbstractContextManager[None]:
+    return recording_all(run, {item: created})
+
+
 @contextmanager
-def recording(run: Pass, item: InventoryItem, *, created: str = "") -> Iterator[None]:
-    """The transaction that records a write. No version fences a creation or a deletion, so a late one is undone."""
+def recording_all(run: Pass, written: Mapping[InventoryItem, str]) -> Iterator[None]:
+    """The transaction that records writes, each with the UID that it created, if any.
+
+    No version fences a creation or a deletion, so a late one is undone.
+    """
     try:
         with run.lease.holding():
             yield
     except LeaseLostError:
-        wanted = InventoryItem.objects.filter(cluster=item.cluster_id, **item.key._asdict())
-        if wanted.update(applied_digest=""):
-            wake(Extension.objects.filter(pk__in=wanted.values("extension")))
-        elif created and not holds_user_data(item.key):
-            with suppress(KubeError):
-                run.installer.delete(item.locator, created)
+        for item, created in written.items():
+            wanted = InventoryItem.objects.filter(cluster=item.cluster_id, **item.key._asdict())
+            if wanted.update(applied_digest=""):
+                wake(Extension.objects.filter(pk__in=wanted.values("extension")))
+            elif created and not holds_user_data(item.key):
+                with suppress(KubeError):
+                    run.installer.delete(item.locator, created)
         raise

@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from extensions.events.recording import record
 from extensions.jobs.wake import wake
+from extensions.kube.concurrency import together
 from extensions.kube.discovery import Locator
 from extensions.manifests.contents import pod_template
 from extensions.manifests.live.foreign_fields import REQUESTED_SIZE, ignored_paths
@@ -87,7 +88,10 @@ def remarks(run: Pass, desired: Desired) -> str:
 def _ailing(run: Pass, desired: Desired, keys: Iterable[ObjectKey]) -> list[InventoryItem]:
     inventory = run.inventory()
     present = [key for key in keys if not is_let_go(run, inventory[key], desired.objects[key])]
-    items = [_refreshed(run, desired, inventory[key]) for key in present]
+    items = [inventory[key] for key in present]
+    stale = [item for item in items if _may_have_changed(run, desired, item)]
+    for item, (live, pods) in zip(stale, together(partial(_look, run), stale), strict=True):
+        _refresh(run, desired, item, live, pods)
     return [item for item in items if item.health != Health.HEALTHY and not _is_exempt(run, item)]
 
 
@@ -120,32 +124,39 @@ def _is_exempt(run: Pass, item: InventoryItem) -> bool:
     return bool(ignored_paths(item.key, run.extension.health["ignore"]))
 
 
-def _refreshed(run: Pass, desired: Desired, item: InventoryItem) -> InventoryItem:
-    """Read the whole object only where its health may have changed. Pods can fail without a change to it."""
-    metadata = run.live(item.locator)
-    version = metadata["resourceVersion"] if metadata else ""
-    is_workload = pod_template(desired.objects[item.key]) is not None
-    is_unread = is_workload and item.pod_images is None
-    if version == item.resource_version and item.health == Health.HEALTHY and not is_unread:
-        return item
-    pods: list[Manifest] = []
-    if metadata and not has_probe(item.key):
-        verdict = judge(item.key, {"metadata": metadata})
-    elif live := run.installer.get(item.locator):
-        # `version` stays the one that was checked for drift, or the watcher could miss an edit.
-        verdict = assess(run, desired.objects[item.key], live)
-        if verdict != UNSEEN and "deletionTimestamp" not in live["metadata"]:
-            pods = pods_of(run.installer, live)
-            verdict = _with_pods(run, live, pods, verdict)
-    else:
-        verdict = HealthVerdict(Health.FAILING, "it does not exist")
+def _version(run: Pass, item: InventoryItem) -> str:
+    """The one that was checked for drift. With that of a later read, the watcher could miss an edit."""
+    return str((run.live(item.locator) or {}).get("resourceVersion", ""))
 
-    seen = sightings(run, pods) if is_workload else None
+
+def _may_have_changed(run: Pass, desired: Desired, item: InventoryItem) -> bool:
+    """Pods can fail without a change to their workload."""
+    is_unread = item.pod_images is None and pod_template(desired.objects[item.key]) is not None
+    return _version(run, item) != item.resource_version or item.health != Health.HEALTHY or is_unread
+
+
+def _look(run: Pass, item: InventoryItem) -> tuple[Manifest | None, list[Manifest] | None]:
+    """As much of the object as tells its health, and its pods where they count."""
+    if (metadata := run.live(item.locator)) and not has_probe(item.key):
+        return {"metadata": metadata}, None
+    live = run.installer.get(item.locator)
+    if not live or judge(item.key, live) == UNSEEN or "deletionTimestamp" in live["metadata"]:
+        return live, None
+    return live, pods_of(run.installer, live)
+
+
+def _refresh(
+    run: Pass, desired: Desired, item: InventoryItem, live: Manifest | None, pods: list[Manifest] | None
+) -> None:
+    manifest, version = desired.objects[item.key], _version(run, item)
+    verdict = assess(run, manifest, live) if live else HealthVerdict(Health.FAILING, "it does not exist")
+    if live and pods is not None:
+        verdict = _with_pods(run, live, pods, verdict)
+    seen = sightings(run, pods or []) if pod_template(manifest) is not None else None
     if (version, *verdict, seen) != (item.resource_version, item.health, item.health_message, item.pod_images):
         item.resource_version, item.health, item.health_message, item.pod_images = version, *verdict, seen
         with run.lease.holding():
             item.save(update_fields=["resource_version", "health", "health_message", "pod_images"])
-    return item
 
 
 def _with_pods(run: Pass, live: Manifest, pods: list[Manifest], verdict: HealthVerdict) -> HealthVerdict:

@@ -107,8 +107,8 @@ def _retry_delay(extension: Extension, reason: Reason, lasted: timedelta) -> tim
 def _is_polled(extension: Extension) -> bool:
     if extension.drift["detect"] != Detection.WATCH:
         return bool(extension.drift["detect"] == Detection.POLL)
-    methods = set(extension.observations.values_list("method", flat=True))
-    return not methods or Method.POLL in methods
+    ways = set(extension.observations.values_list("method", "by_watcher"))
+    return not ways or (Method.POLL, False) in ways
 
 
 def _conditions(

@@ -3,9 +3,11 @@
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import timedelta
 
 from structlog.contextvars import bound_contextvars
 
+from extensions.jobs.fairness import PassScheduler
 from extensions.jobs.leases import LeaseLostError
 from extensions.kube import errors
 from extensions.models import Extension, Freeze, Reason, Revision
@@ -57,11 +59,20 @@ MOST_RENDERS = 3  # in one pass; the answer to one lookup may lead to another
 REVISIONS = ("proposed_revision", "target_revision", "applied_revision", "installed_revision")
 
 
+def take_turn(extension_id: int) -> None:
+    """For a message. It may have queued for a while, so the pass that it brings about is the most urgent by now."""
+    if lease := next(filter(None, map(PassLease.claim, PassScheduler.in_line(extension_id))), None):
+        _run(lease)
+
+
 def reconcile(extension_id: int) -> None:
     """Run one pass, if the extension is due and no other pass has it."""
-    if not (lease := PassLease.claim(extension_id)):
-        return
-    run = Pass(_load(extension_id), lease)
+    if lease := PassLease.claim(extension_id):
+        _run(lease)
+
+
+def _run(lease: PassLease) -> None:
+    run = Pass(_load(lease.extension_id), lease)
     names = {"cluster": run.extension.cluster.name, "extension": run.extension.name}
     with bound_contextvars(request_id=run.extension.request_id, **names), lease.renewed():
         try:
@@ -88,7 +99,7 @@ def _load(extension_id: int) -> Extension:
 
 
 def _attempt(run: Pass) -> tuple[Reason, str] | None:
-    """How the pass ended. None where the extension is no more."""
+    """How the pass ended. None where there is nothing to tell: the extension is no more, or the pass is put off."""
     try:
         excuse_interruption(run)
         _respect_pauses(run.extension)
@@ -102,6 +113,9 @@ def _attempt(run: Pass) -> tuple[Reason, str] | None:
         return halt.reason, halt.message
     except LostKeyError as error:
         return Reason.INTERNAL_ERROR, str(error)
+    except errors.UnresponsiveError:  # it stays due, for when a probe has told a slow cluster from a dead one
+        run.lease.release(timedelta())
+        return None
     except errors.KubeError as error:
         if run.extension.deleted_at:
             return Reason.UNINSTALL_BLOCKED, str(error)

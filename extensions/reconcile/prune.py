@@ -2,10 +2,15 @@
 
 from collections.abc import Collection
 from itertools import groupby
+from typing import NamedTuple
 
+from extensions.apply.applier import Applier
+from extensions.apply.batch import run_batch
 from extensions.apply.types import explain
 from extensions.bundles.helm import HELM
 from extensions.events.recording import record
+from extensions.jobs.wake import wake_one
+from extensions.kube.concurrency import together
 from extensions.kube.errors import BusyError, ForbiddenError, RejectedError
 from extensions.manifests.hooks import asks_to_be_kept
 from extensions.manifests.kinds import holds_user_data, is_crd
@@ -13,9 +18,9 @@ from extensions.manifests.objects import Manifest, ObjectKey
 from extensions.manifests.paths import value_at
 from extensions.manifests.phases import Phase, phase_of
 from extensions.models import InventoryItem, Reason
-from extensions.models.status import Halt, halt_if
+from extensions.models.status import Halt, halt_if, listing
 from extensions.reconcile.context import Desired, Pass, absent_namespaces
-from extensions.reconcile.inventory import applier_for, is_owned, recording, strike
+from extensions.reconcile.inventory import applier_for, is_owned, recording_all, strike
 
 STRATEGY = ("spec", "conversion", "strategy")
 CONVERTER = ("spec", "conversion", "webhook", "clientConfig", "service")
@@ -44,21 +49,47 @@ def deletable(run: Pass, items: Collection[InventoryItem]) -> list[InventoryItem
 def remove(run: Pass, items: Collection[InventoryItem], *, waiting: Reason, refused: Reason) -> None:
     """Delete in the reverse of apply order. A phase must be gone before the next, so finalizers find their operator."""
     for _, phase in groupby(sorted(items, key=_phase, reverse=True), _phase):
-        halt_if([obstacle for item in phase if (obstacle := _delete(run, item, refused))], waiting)
+        _remove_phase(run, list(phase), waiting, refused)
 
 
-def _delete(run: Pass, item: InventoryItem, refused: Reason) -> str:
-    """Delete one object, and say what still holds it, if anything does."""
+class _Deletion(NamedTuple):
+    item: InventoryItem
+    obstacle: str = ""  # what still holds it, if anything does
+    refusal: str = ""
+
+
+def _remove_phase(run: Pass, items: list[InventoryItem], waiting: Reason, refused: Reason) -> None:
+    run.read_ahead(item.locator for item in items)
+    doomed = {item: None for item in items if _is_to_be_deleted(run, item)}
+    deletions: list[_Deletion] = []
+
+    def store(ended: list[_Deletion]) -> None:
+        deletions.extend(ended)
+        if gone := [each.item for each in ended if not (each.obstacle or each.refusal)]:
+            with recording_all(run, dict.fromkeys(gone, "")):
+                strike(run, gone)
+
+    store([_Deletion(item) for item in items if item not in doomed])
+    run_batch(applier_for(run), _delete, run.in_time(doomed), store)
+    halt_if(sorted(each.refusal for each in deletions if each.refusal), refused)
+    obstacles = sorted(each.obstacle for each in deletions if each.obstacle)
+    if left := len(items) - len(deletions):
+        wake_one(run.extension.pk)
+        reason = Reason.REMOVING if run.extension.deleted_at else Reason.ROLLING_OUT
+        raise Halt(reason, listing([f"{left:,} more objects are deleted next.", *obstacles]))
+    halt_if(obstacles, waiting)
+
+
+def _is_to_be_deleted(run: Pass, item: InventoryItem) -> bool:
     live = run.live(item.locator)
-    if live and is_owned(item, live, run.extension.name) and not _is_kept_by_hand(run, live):
-        try:
-            if obstacle := applier_for(run).delete(item.key, item.locator):
-                return obstacle
-        except (BusyError, ForbiddenError, RejectedError) as error:
-            raise Halt(refused, f"{item} could not be deleted: {explain(item.key, error)}") from None
-    with recording(run, item):
-        strike(run, [item])
-    return ""
+    return bool(live and is_owned(item, live, run.extension.name) and not _is_kept_by_hand(run, live))
+
+
+def _delete(applier: Applier, item: InventoryItem) -> _Deletion:
+    try:
+        return _Deletion(item, applier.delete(item.key, item.locator))
+    except (BusyError, ForbiddenError, RejectedError) as error:
+        return _Deletion(item, refusal=f"{item} could not be deleted: {explain(item.key, error)}")
 
 
 def _is_kept_by_hand(run: Pass, live: Manifest) -> bool:
@@ -83,7 +114,7 @@ def clear_conversions_by(run: Pass, crds: Collection[InventoryItem], doomed: Col
 
 
 def owned_crds(run: Pass, items: Collection[InventoryItem]) -> list[tuple[InventoryItem, Manifest]]:
-    found = ((item, run.installer.get(item.locator)) for item in items)
+    found = zip(items, together(run.installer.get, (item.locator for item in items)), strict=True) if items else ()
     return [(item, live) for item, live in found if live and is_owned(item, live["metadata"], run.extension.name)]
 
 

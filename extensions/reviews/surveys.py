@@ -1,6 +1,7 @@
 """A survey, from claiming the account to storing the result and reporting the grants that changed or are spare."""
 
 import logging
+from collections.abc import Collection
 from datetime import timedelta
 from typing import Any
 
@@ -12,14 +13,14 @@ from extensions.jobs.dispatch import sweep
 from extensions.jobs.kinds import SURVEYS
 from extensions.jobs.leases import Lease
 from extensions.jobs.wake import survey_soon, wake
-from extensions.kube.errors import KubeError
+from extensions.kube.errors import KubeError, UnresponsiveError
 from extensions.manifests.objects import ObjectKey
-from extensions.models import AccountReview, Extension, ServiceAccount, Survey
+from extensions.models import AccountReview, Cluster, Extension, ServiceAccount, Survey
 from extensions.models.jobs import jittered
 from extensions.models.status import listing
 from extensions.planning.grants import grant_for, granted_needs, revoke_command
 from extensions.rbac.rules import Permission, PermissionSet, permissions_of_scoped, scoped_rules
-from extensions.reviews.reading import read_account
+from extensions.reviews.reading import Reading, last_readable, read_account
 from extensions.reviews.results import beyond
 
 log = logging.getLogger(__name__)
@@ -45,6 +46,8 @@ def _attempt(lease: Lease[AccountReview]) -> None:
     try:
         reading = read_account(review)
     except KubeError as error:
+        if isinstance(error, UnresponsiveError):
+            Cluster.objects.filter(pk=review.account.cluster_id).doubt()
         lease.release(problem=str(error))
     except Exception as error:
         log.exception("A survey of %s failed.", review)
@@ -52,22 +55,30 @@ def _attempt(lease: Lease[AccountReview]) -> None:
     else:
         # Woken afterwards, since a pass locks its extension first and the review second.
         is_news = not review.survey or review.survey.rights_digest != reading.survey.rights_digest
-        if _store(lease, reading.survey, settled_grants(review, reading.unneeded)):
+        if _store(lease, reading, settled_grants(review, reading.unneeded)):
             wake(review.account.extensions.all())
         elif is_news:  # a right beyond its grants opens a lock
             wake(review.account.extensions.filter(locked=True))
 
 
-def _store(lease: Lease[AccountReview], survey: Survey, settled: list[dict[str, Any]]) -> bool:
+def _store(lease: Lease[AccountReview], reading: Reading, settled: list[dict[str, Any]]) -> bool:
     """Return whether the account lost rights."""
-    narrowed = False
+    narrowed, survey = False, reading.survey
     with lease.holding() as review:
         if not review.survey or review.survey.digest != survey.digest:
-            narrowed = report_changes(review.account, review.survey, survey)
+            narrowed = report_changes(review.account, review.survey, survey, reading.found_in_turn)
             survey.save()
             review.survey = survey
         spare_grants = [grant for grant in review.spare_grants if grant not in settled]
-        lease.release(survey=review.survey, spare_grants=spare_grants, surveyed_at=timezone.now(), problem="")
+        lease.release(
+            survey=review.survey,
+            spare_grants=spare_grants,
+            surveyed_at=(now := timezone.now()),
+            checked_at=now,
+            rules_digests=reading.rules_digests,
+            turns=reading.turns,
+            problem="",
+        )
     return narrowed
 
 
@@ -78,18 +89,19 @@ def claim_survey(account_id: int) -> Lease[AccountReview] | None:
     return SURVEYS.claim(account_id, {"due_at": Now() + jittered(interval.total_seconds())})
 
 
-def report_changes(account: ServiceAccount, previous: Survey | None, survey: Survey) -> bool:
+def report_changes(
+    account: ServiceAccount, previous: Survey | None, survey: Survey, found_in_turn: Collection[str] = ()
+) -> bool:
     """Call it before the survey is saved. It returns whether the account lost anything."""
     if not survey.namespaces:
         if cut_off := bool(previous and previous.namespaces):
             message = f"Leastwise may no longer act as {account}."
             record(account.subject, "GrantNarrowed", message, warning=bool(survey.needed))
         return cut_off
-    # The last that could be read, so that nothing slips in while Leastwise is locked out.
-    if not (known := Survey.objects.filter(account=account).exclude(namespaces=[]).first()):
+    if not (known := last_readable(account)):
         return False
-    # A namespace that only one of them read shows no change.
-    scopes = {"", *(set(known.namespaces) & set(survey.namespaces))}
+    # A namespace that only one of them read shows no change, unless it takes turns: then nothing was known there.
+    scopes = {"", *found_in_turn, *(set(known.namespaces) & set(survey.namespaces))}
     before, after = ({p for p in permissions_of_scoped(s.held) if p.namespace in scopes} for s in (known, survey))
     needed = permissions_of_scoped(survey.needed)
 

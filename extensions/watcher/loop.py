@@ -12,6 +12,7 @@ from typing import Any
 from django.db import connection
 from django.db.models import QuerySet
 
+from extensions.events.counting import count_events
 from extensions.jobs import dispatch
 from extensions.jobs.kinds import schedulers
 from extensions.models.database import SESSION_LOST
@@ -63,7 +64,7 @@ def _compiled(rows: QuerySet[Any]) -> tuple[str, tuple[Any, ...]]:
 
 def run_watcher(stop: threading.Event, on_turn: Callable[[], None] = lambda: None) -> None:
     # On a thread of its own, since deleting a long history would hold up repairs.
-    threading.Thread(target=_expire_hourly, args=[stop], name="expiry", daemon=True).start()
+    threading.Thread(target=_tend_history, args=[stop], name="expiry", daemon=True).start()
     watcher, sweeps = Watcher(), Sweeps()
     try:
         while not stop.is_set():
@@ -88,12 +89,13 @@ def _turn(watcher: Watcher, sweeps: Sweeps, stop: threading.Event) -> None:
         stop.wait(SECONDS_WITHOUT_DATABASE)
 
 
-def _expire_hourly(stop: threading.Event) -> None:
+def _tend_history(stop: threading.Event) -> None:
     while not stop.is_set():
-        try:
-            expire_history()
-        except Exception:
-            log.exception("Old history could not be deleted. The next attempt is in an hour.")
-        finally:
-            connection.close()
+        for chore, what in ((count_events, "counted"), (expire_history, "deleted")):
+            try:
+                chore()
+            except Exception:
+                log.exception("Old history could not be %s. The next attempt is in an hour.", what)
+            finally:
+                connection.close()
         stop.wait(EXPIRY_SECONDS)

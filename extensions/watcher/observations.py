@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from django.db import transaction
 
 from extensions.jobs.wake import call_off_polls, wake
-from extensions.models import Extension, Method, Observation
+from extensions.models import Extension, Observation
 from extensions.models.fields import storable
 from extensions.watcher.plan import Way, Ways
 from extensions.watcher.targets import WatchedScope
@@ -21,7 +21,8 @@ class ObservationLog:
         self._cluster_id = cluster_id
         self._stored: dict[int, Ways] = defaultdict(dict)
         for row in Observation.objects.filter(extension__cluster=cluster_id).order_by().iterator():
-            self._stored[row.extension_id][WatchedScope(row.group, row.kind, row.namespace)] = Way(row.method, row.why)
+            scope = WatchedScope(row.group, row.kind, row.namespace)
+            self._stored[row.extension_id][scope] = Way(row.method, row.why, row.by_watcher)
 
     def store(self, planned: Mapping[int, Ways | None]) -> bool:
         """False where more is left to write. A whole cluster at once would hold up repairs and leases."""
@@ -32,7 +33,7 @@ class ObservationLog:
         # The time of an extension's next pass depends on its methods.
         moved = {pk for pk, ways in batch.items() if ways and _methods(ways) != _methods(self._stored.get(pk, {}))}
         newly_watched = {
-            pk for pk in moved if not self._stored.get(pk) and Method.POLL not in _methods(batch[pk]).values()
+            pk for pk in moved if not self._stored.get(pk) and not any(way.takes_passes for way in batch[pk].values())
         }
         with transaction.atomic():
             _write(batch)
@@ -48,11 +49,11 @@ def _write(batch: Mapping[int, Ways]) -> None:
     present = list(locked.values_list("pk", flat=True))
     Observation.objects.filter(extension__in=present).delete()
     Observation.objects.bulk_create(
-        Observation(extension_id=pk, method=way.method, why=storable(way.why), **scope._asdict())
+        Observation(extension_id=pk, **way._replace(why=storable(way.why))._asdict(), **scope._asdict())
         for pk in present
         for scope, way in batch[pk].items()
     )
 
 
-def _methods(ways: Ways) -> dict[WatchedScope, str]:
-    return {scope: way.method for scope, way in ways.items()}
+def _methods(ways: Ways) -> Ways:
+    return {scope: way._replace(why="") for scope, way in ways.items()}

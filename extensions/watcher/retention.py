@@ -5,7 +5,7 @@ from typing import Any
 
 from django.conf import settings
 from django.contrib.sessions.models import Session
-from django.db import connection, transaction
+from django.db import transaction
 from django.db.models import Exists, Max, OuterRef, Q, QuerySet
 from django.db.models.fields.json import KT
 from django.utils import timezone
@@ -29,6 +29,7 @@ from extensions.models import (
     Revision,
     Survey,
 )
+from extensions.models.database import try_lock
 
 LOCK = 0x4C57_4556  # any number that no other advisory lock uses
 BATCH = 1000
@@ -132,10 +133,8 @@ def _days_ago(days: int) -> datetime:
 
 @transaction.atomic
 def _delete_batch(rows: QuerySet[Any]) -> int:
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT pg_try_advisory_xact_lock(%s)", [LOCK])
-        if not cursor.fetchone()[0]:
-            return 0
+    if not try_lock(LOCK):
+        return 0
     table = rows.model.objects.order_by()
     batch = table.filter(pk__in=rows.order_by().values("pk")[:BATCH])
     locked = list(batch.select_for_update(skip_locked=True).values_list("pk", flat=True))

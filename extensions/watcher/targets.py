@@ -14,8 +14,9 @@ from extensions.models.status import Trait
 from extensions.rbac.objects import Account
 
 REVOKED = Reason.having(Trait.REVOKED)
-# It changes whenever an extension's account or the list of its objects does.
-STAMP = Func(Value(":"), "pk", "service_account", "inventory_version", function="concat_ws", output_field=TextField())
+# It changes whenever an extension's account, its interval or the list of its objects does.
+_STAMPED = ("pk", "service_account", "drift__poll_seconds", "inventory_version")
+STAMP = Func(Value(":"), *_STAMPED, function="concat_ws", output_field=TextField())
 
 
 class WatchedScope(NamedTuple):
@@ -24,6 +25,10 @@ class WatchedScope(NamedTuple):
     group: str
     kind: str
     namespace: str
+
+    @property
+    def is_secret(self) -> bool:
+        return (self.group, self.kind) == ("", "Secret")
 
 
 class WatchTarget(NamedTuple):
@@ -57,13 +62,15 @@ class Demands:
 
     def __init__(self, cluster_id: int) -> None:
         self.by_extension: dict[int, Demand] = {}
+        self.poll_seconds: dict[int, int] = {}
         self._cluster_id = cluster_id
         self._stamps: dict[int, str] = {}
 
     def refresh(self) -> None:
         """Load just the inventories that have changed."""
         extensions = watched_extensions().filter(cluster=self._cluster_id).order_by("pk")
-        stamps = dict(extensions.values_list("pk", STAMP))
+        rows = list(extensions.values_list("pk", STAMP, "drift__poll_seconds"))
+        stamps, self.poll_seconds = {pk: stamp for pk, stamp, _ in rows}, {pk: seconds for pk, _, seconds in rows}
         loaded = _load([pk for pk, stamp in stamps.items() if stamp != self._stamps.get(pk)])
         self.by_extension = {pk: loaded[pk] if pk in loaded else self.by_extension[pk] for pk in stamps}
         self._stamps = stamps

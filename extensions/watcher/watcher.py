@@ -13,7 +13,10 @@ from extensions.watcher.credentials import tend_credentials
 from extensions.watcher.leases import take_share
 from extensions.watcher.observations import ObservationLog
 from extensions.watcher.plan import make_plan
+from extensions.watcher.polls import Poller
+from extensions.watcher.probes import Probe
 from extensions.watcher.sightings import Sighting, wake_for
+from extensions.watcher.spot_checks import SpotChecks
 from extensions.watcher.targets import Demands, WatchTarget, fingerprints
 from extensions.watcher.watch import Link, Watch
 
@@ -90,6 +93,8 @@ class ClusterWatches:
         self._observations = ObservationLog(cluster.pk)
         self._watches: dict[WatchTarget, Watch] = {}
         self._fingerprint: str | None = None
+        self._poller = Poller(self._link, self._demands)
+        self._probe, self._spot_checks = Probe(), SpotChecks()
 
     def tend(self, cluster: Cluster, audited: Collection[Account]) -> None:
         """Follow the cluster's settings, and retry what is due. `audited` accounts have other rights than before."""
@@ -103,6 +108,9 @@ class ClusterWatches:
             if target.account in audited:
                 watch.hurry()
             watch.tend(now)
+        self._probe.tend(cluster, now)
+        self._spot_checks.tend(cluster, now)
+        self._poller.tend(now)
 
     def align(self, fingerprint: str) -> None:
         """Start and stop watches. It does nothing where nothing has changed."""
@@ -113,6 +121,7 @@ class ClusterWatches:
             return
         self._link.plan_is_stale.clear()
         plan = make_plan(self._demands.by_extension, self._watches, self._link.cluster.watch_budget)
+        self._poller.follow(plan.polled, time.monotonic())
         for target in self._watches.keys() - plan.targets:
             self._watches.pop(target).stop()
         for target in plan.targets - self._watches.keys():

@@ -35,6 +35,7 @@ def pytest_configure(config):
         REDIS_URL=redis.url,
         LEASTWISE_ALLOW_LOOPBACK="true",
         LEASTWISE_API_CALLS_PER_SECOND="100000",  # a client in the same process can outrun the default
+        LEASTWISE_CLUSTER_PATIENCE_SECONDS="30",  # a pass that a busy machine made step aside would say nothing
         LEASTWISE_SECRET_KEY=secrets.token_hex(),
         LEASTWISE_ENCRYPTION_KEYS=Fernet.generate_key().decode(),
     )

@@ -67,6 +67,8 @@ EXAMPLES: dict[str, Any] = {
         "credential_expires_at": "2026-03-05T09:30:00Z",
         "credential_renews_at": "2026-03-03T09:30:00Z",
         "credential_warning": "",
+        "unreachable_since": None,
+        "outage": "",
         "kubernetes_version": "1.33.1",
         "administrators": ["ops"],
         "event_placement": "install-namespace",

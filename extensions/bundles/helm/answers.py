@@ -1,5 +1,6 @@
 """The answers to one render's lookups. They are remembered, so that each run of Helm finds the same cluster."""
 
+import threading
 from collections.abc import Container, Sequence
 from datetime import UTC, datetime
 
@@ -20,16 +21,13 @@ class Answers:
         self.withheld: list[Lookup] = []
         self._cluster, self._renews = cluster, renews
         self._found: dict[Lookup, Manifest | None] = {}
+        self._asking = threading.Lock()  # two runs may be under way
 
     def real(self, lookup: Lookup) -> Manifest | None:
-        if lookup not in self._found:
-            if len(self._found) >= MOST_LOOKUPS:
-                raise LimitError(f"The chart makes more than {MOST_LOOKUPS} lookups.")
-            self._found[lookup] = self._cluster.look_up(lookup)
-            if self._renews and any(moment <= datetime.now(UTC) for moment in self._renewal_times(lookup)):
-                self._found[lookup] = None
-                self.withheld.append(lookup)
-        return self._found[lookup]
+        with self._asking:
+            if lookup not in self._found:
+                self._ask(lookup)
+            return self._found[lookup]
 
     def decoy(self, texts: Container[str], lookup: Lookup) -> Manifest | None:
         """With these of a Secret's values replaced by others."""
@@ -51,6 +49,14 @@ class Answers:
     def renewals_to_come(self) -> list[datetime]:
         moments = (moment for lookup in self._found for moment in self._renewal_times(lookup))
         return [moment for moment in moments if moment > datetime.now(UTC)]
+
+    def _ask(self, lookup: Lookup) -> None:
+        if len(self._found) >= MOST_LOOKUPS:
+            raise LimitError(f"The chart makes more than {MOST_LOOKUPS} lookups.")
+        self._found[lookup] = self._cluster.look_up(lookup)
+        if self._renews and any(moment <= datetime.now(UTC) for moment in self._renewal_times(lookup)):
+            self._found[lookup] = None
+            self.withheld.append(lookup)
 
     def _renewal_times(self, lookup: Lookup) -> list[datetime]:
         """Of the certificates that an earlier revision has put in this Secret."""

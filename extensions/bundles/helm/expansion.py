@@ -3,6 +3,7 @@
 import re
 import time
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial, reduce
@@ -87,8 +88,7 @@ class _Render:
         cluster = self._options.cluster
         if self._foresees_upgrade and cluster.exists and not cluster.installed and self._runs_as_upgraded():
             self._is_upgrade, self._foresees_upgrade = True, False
-        objects = self._objects(self.values, self.answers.real, warnings)
-        generated = self._generated(objects)
+        objects, generated = self._with_generated(warnings)
         secrets, foreign = self._secrets(), self.answers.secrets(besides_those_of=objects)
         contrast, untraced = self._contrast(secrets) if secrets or generated else (None, set())
         if untraced:
@@ -123,13 +123,18 @@ class _Render:
                     votes += (value_at(live, path) == after) - (value_at(live, path) == before)
         return votes > 0
 
-    def _generated(self, objects: list[Manifest]) -> list[Slot]:
-        """A third render tells better where a generated part begins and ends."""
+    def _with_generated(self, warnings: list[str]) -> tuple[list[Manifest], list[Slot]]:
+        """The objects, and where a second render differs. A third tells better where each such part begins and ends."""
+        render = partial(self._objects, self.values, self.answers.real)
         if _READS_THE_CLOCK.search(self.templates):
+            first = render(warnings)
             time.sleep(1 - time.time() % 1)  # or a timestamp would pass for a constant
-        if (second := self._objects(self.values, self.answers.real)) == objects:
-            return []
-        return slots_in([objects, second, self._objects(self.values, self.answers.real)])
+            second = render()
+        else:
+            with ThreadPoolExecutor(1, "render") as pool:
+                beside = pool.submit(render)
+                first, second = render(warnings), beside.result()
+        return first, [] if second == first else slots_in([first, second, render()])
 
     def _contrast(self, secrets: set[str]) -> tuple[list[Manifest] | None, set[str]]:
         """The objects with other secrets, and those secrets for which the chart takes no other."""

@@ -1,8 +1,10 @@
 """Running `helm template` on a chart that nobody vouches for."""
 
 import re
+import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -34,23 +36,24 @@ _ADVICE = re.compile(r"\s*Use --debug flag to render out invalid YAML\s*")
 
 
 class Templater:
-    """One chart, unpacked for as many runs as a render takes."""
+    """One chart, unpacked for as many runs as a render takes. Two may be under way at once."""
 
     def __init__(self, chart: Chart, options: RenderOptions, folder: Path) -> None:
         self._chart, self._options, self._folder = chart, options, folder
         self._parsed: dict[bytes, list[Shipped]] = {}
-        self._runs = 0
+        self._parsing = threading.Lock()
+        self._runs = count(1)
         self.crds = self._crds_in(chart.files)  # those of `crds/`
 
     def run(self, values: Mapping[str, Any], answer: Answer, *, is_upgrade: bool, checked: bool = True) -> Output:
         """Its errors may quote any value."""
         flags = [*(["--is-upgrade"] if is_upgrade else []), *([] if checked else ["--skip-schema-validation"])]
-        output = self._template(values, answer, flags)
+        output = self._template(values, answer, flags, assumed := self.crds)
         installed = self._crds_in({path.partition("/")[2]: content for path, content in output.items()})
-        if defined_apis(installed) == defined_apis(self.crds):
+        if defined_apis(installed) == defined_apis(assumed):
             return output
         self.crds = installed  # some were those of a subchart that is switched off
-        return self._template(values, answer, flags)
+        return self._template(values, answer, flags, installed)
 
     def objects(self, output: Output) -> list[Shipped]:
         """They share nothing with those of another call."""
@@ -58,10 +61,9 @@ class Templater:
         parsed = (item for path, content in output.items() for item in self._parse(path, content, budget))
         return [Shipped(item.source, copied(item.manifest)) for item in parsed]
 
-    def _template(self, values: Mapping[str, Any], answer: Answer, flags: list[str]) -> Output:
-        options, self._runs = self._options, self._runs + 1
-        target = self._folder / f"output-{self._runs}"
-        with self._stand_in(answer).serving() as (origin, path):
+    def _template(self, values: Mapping[str, Any], answer: Answer, flags: list[str], crds: list[Shipped]) -> Output:
+        options, target = self._options, self._folder / f"output-{next(self._runs)}"
+        with self._stand_in(answer, crds).serving() as (origin, path):
             arguments = [
                 *("template", options.release_name or options.name, "./chart", f"--namespace={options.namespace}"),
                 *("--include-crds", "--skip-tests", "--values=-", *flags),
@@ -86,11 +88,11 @@ class Templater:
             raise LimitError(f"{self._chart.package}: its templates print more than {LIMITS.output // MIB} MiB.")
         return {file.relative_to(target).as_posix(): _SOURCE_LINE.sub(b"", file.read_bytes()) for file in files}
 
-    def _stand_in(self, answer: Answer) -> StandIn:
+    def _stand_in(self, answer: Answer, crds: list[Shipped]) -> StandIn:
         """As under Helm, the kinds of `crds/` are served by the time that the templates are rendered."""
         options = self._options
-        kinds = options.kinds.with_crds(item.manifest for item in self.crds)
-        served = {*(served_apis() if options.served is None else options.served), *defined_apis(self.crds)}
+        kinds = options.kinds.with_crds(item.manifest for item in crds)
+        served = {*(served_apis() if options.served is None else options.served), *defined_apis(crds)}
         unlisted = set(_LITERAL_LOOKUP.findall(self._chart.templates())) - served
 
         def answer_if_served(lookup: Lookup) -> Manifest | None:
@@ -110,9 +112,10 @@ class Templater:
 
     def _parse(self, path: str, content: bytes, budget: Budget) -> list[Shipped]:
         """Remembered, since CRDs take megabytes and most files are the same in each run."""
-        if (known := content.rstrip(b"\n")) not in self._parsed:
-            documents = filter(None, read_documents(content, path, budget))
-            self._parsed[known] = [item for document in documents for item in objects_in(_named(document, path), path)]
+        with self._parsing:
+            if (known := content.rstrip(b"\n")) not in self._parsed:
+                documents = filter(None, read_documents(content, path, budget))
+                self._parsed[known] = [item for each in documents for item in objects_in(_named(each, path), path)]
         return [Shipped(path, item.manifest) for item in self._parsed[known]]
 
 

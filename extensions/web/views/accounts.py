@@ -16,7 +16,7 @@ from extensions.actions.accounts import (
 )
 from extensions.actions.edits import unchanged
 from extensions.models import AccountReview, Cluster, Extension, ServiceAccount, TargetNamespace
-from extensions.reviews.reading import scope_of
+from extensions.reviews.reading import last_reads, scope_of
 from extensions.web.forms.clusters import AccountForm, AccountSettingsForm, NamespaceForm
 from extensions.web.links import cluster_url, find_cluster
 from extensions.web.lists import ConditionField, Filters, list_page, paginated
@@ -88,6 +88,7 @@ def detail(request: Request, cluster: str, pk: int) -> HttpResponse:
         review=review,
         survey=review.survey,
         scope=review.survey and scope_of(request.user, account, review.survey),
+        readings=last_reads(request.user, review),
         rows=paginated(request, extensions.defer("bundle__description")),
         may_administer=administers(request.user, account.cluster),
     )

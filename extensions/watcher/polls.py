@@ -1,0 +1,67 @@
+"""Polling what does not fit in the watch budget. Like a watch, it reads only versions, and needs no pass."""
+
+import random
+from collections.abc import Collection
+from contextlib import suppress
+from functools import partial
+
+from extensions.kube.concurrency import together
+from extensions.kube.endpoint import Endpoint
+from extensions.kube.errors import ForbiddenError, ImpersonationDeniedError, KubeError, NotFoundError, ObstructedError
+from extensions.kube.installer import InstallerClient
+from extensions.manifests.objects import OWNER_LABEL
+from extensions.watcher.rounds import Rounds
+from extensions.watcher.sightings import Sighting
+from extensions.watcher.targets import Demands, WatchTarget
+from extensions.watcher.watch import Link
+
+Versions = dict[str, str | None]
+Kind = tuple[WatchTarget, list[WatchTarget]]  # with its objects
+
+ROUND_SECONDS = 2  # what comes due within so long is read, and compared with the inventory, in one go
+
+
+class Poller:
+    """What cannot be read counts as gone. That wakes the extension, whose pass finds the cause."""
+
+    def __init__(self, link: Link, demands: Demands) -> None:
+        self._link, self._demands = link, demands
+        self._rounds = Rounds[None]("polls")
+        self._due_at: dict[int, float] = {}
+        self._unlistable: set[WatchTarget] = set()
+
+    def follow(self, polled: Collection[int], now: float) -> None:
+        """Newcomers are spread over their first interval."""
+        seconds = self._demands.poll_seconds
+        first = {pk: now + random.uniform(0, seconds[pk] - ROUND_SECONDS) for pk in polled}  # noqa: S311
+        self._due_at = {pk: min(self._due_at.get(pk, first[pk]), now + seconds[pk]) for pk in polled}
+        self._unlistable.clear()
+
+    def tend(self, now: float) -> None:
+        if self._rounds.is_under_way or not (due := [pk for pk, due_at in self._due_at.items() if due_at <= now]):
+            return
+        for pk in due:
+            self._due_at[pk] = max(self._due_at[pk] + self._demands.poll_seconds[pk], now)
+        self._rounds.start(partial(self._poll, [kind for pk in due for kind in self._demands.by_extension[pk].items()]))
+
+    def _poll(self, kinds: list[Kind]) -> None:
+        cluster = self._link.cluster
+        try:
+            found = together(partial(self._read, cluster.worker_endpoint()), kinds)
+        except KubeError:
+            found = [{} for _ in kinds]
+        for (kind, objects), versions in zip(kinds, found, strict=True):
+            names = (each.locator.name for each in objects)
+            self._link.report(Sighting(cluster.pk, kind, {name: versions.get(name) for name in names}))
+
+    def _read(self, endpoint: Endpoint, wanted: Kind) -> Versions:
+        kind, objects = wanted
+        installer = InstallerClient(endpoint, kind.account, "leastwise poll")
+        with suppress(ForbiddenError, ImpersonationDeniedError, NotFoundError, ObstructedError):
+            if len(objects) > 1 and not kind.scope.is_secret and kind not in self._unlistable:
+                try:
+                    return {**installer.versions(kind.locator, OWNER_LABEL)[0]}
+                except ForbiddenError:
+                    self._unlistable.add(kind)
+            return {at.name: (installer.metadata(at) or {}).get("resourceVersion") for _, _, at in objects}
+        return {}

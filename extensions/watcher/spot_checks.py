@@ -1,0 +1,66 @@
+"""Noticing between two surveys that an account's rights have changed, in the places where that matters most."""
+
+from datetime import timedelta
+from functools import partial
+
+from django.db.models.functions import Now
+
+from extensions.kube.concurrency import together
+from extensions.kube.endpoint import Endpoint
+from extensions.kube.errors import KubeError, UnauthorizedError, UnreachableError
+from extensions.kube.installer import InstallerClient
+from extensions.kube.rights import rules_digest
+from extensions.models import AccountReview, Cluster
+from extensions.rbac.objects import Account
+from extensions.watcher.rounds import Rounds
+
+SPOT_CHECK_INTERVAL = timedelta(minutes=4, seconds=30)
+ROUND_SECONDS = 10
+ACCOUNTS_PER_ROUND = 75  # so that beyond 2,000 accounts the interval grows, and not the cost
+
+Known = tuple[Account, dict[str, str]]  # with the digest of its rules in each namespace
+
+
+class SpotChecks:
+    """A check stores no rights. It only asks for a survey, where the rules are not as the last one found them."""
+
+    def __init__(self) -> None:
+        self._rounds = Rounds[dict[int, bool]]("spot checks")
+        self._next_at = 0.0
+
+    def tend(self, cluster: Cluster, now: float) -> None:
+        if self._rounds.is_under_way:
+            return
+        if are_the_same := self._rounds.collect():
+            changed = [pk for pk, is_the_same in are_the_same.items() if not is_the_same]
+            AccountReview.objects.filter(pk__in=changed, due_at__gt=Now()).update(due_at=Now())
+            AccountReview.objects.filter(pk__in=are_the_same).update(checked_at=Now())
+        if now >= self._next_at and not cluster.silent_since:
+            self._next_at = now + ROUND_SECONDS
+            if due := _due(cluster):
+                self._rounds.start(partial(_check, cluster, due))
+
+
+def _due(cluster: Cluster) -> dict[int, Known]:
+    reviews = AccountReview.objects.filter(account__cluster=cluster, checked_at__lt=Now() - SPOT_CHECK_INTERVAL)
+    rows = reviews.order_by("checked_at").values_list("pk", "account__namespace", "account__name", "rules_digests")
+    return {pk: (Account(namespace, name), digests) for pk, namespace, name, digests in rows[:ACCOUNTS_PER_ROUND]}
+
+
+def _check(cluster: Cluster, due: dict[int, Known]) -> dict[int, bool]:
+    try:
+        return dict(zip(due, together(partial(_is_the_same, cluster.endpoint()), due.values()), strict=True))
+    except (UnreachableError, UnauthorizedError):  # they stay due
+        return {}
+
+
+def _is_the_same(endpoint: Endpoint, known: Known) -> bool:
+    """The rules of any namespace include the cluster-wide ones."""
+    account, digests = known
+    installer = InstallerClient(endpoint, account, "leastwise spot check")
+    try:
+        return bool(digests) and all(rules_digest(installer.rules(name)[0]) == was for name, was in digests.items())
+    except (UnreachableError, UnauthorizedError):
+        raise
+    except KubeError:
+        return bool(digests) and not any(digests.values())
