@@ -83,7 +83,7 @@ class Leastwise:
     def obtain_grant(self, release: Release) -> None:
         """By an install. The grant stays when that is removed."""
         self._api.call("PUT", EXTENSION, self.upload(release))
-        self.wait_for("NeedsPermissions")
+        self.wait_for("NeedsPermissions", "Ready")  # an earlier grant may cover it
         for item in self._api.call("GET", f"{EXTENSION}grant/")["items"]:
             self._sandbox.admin.apply(item, manager=field_manager(NAME))
         self._api.call("POST", f"{EXTENSION}reconcile/")
@@ -137,13 +137,13 @@ class Leastwise:
         self._api.call("DELETE", EXTENSION)
         until(lambda: self._api.request("GET", EXTENSION)[0] == 404, "the uninstall", 120, pause=0.2)
 
-    def wait_for(self, state: str) -> None:
+    def wait_for(self, *states: str) -> None:
         def has_arrived() -> bool:
             now = self._api.call("GET", EXTENSION)
-            return (now["status"]["state"], now["status"]["observed_generation"]) == (state, now["generation"])
+            return now["status"]["state"] in states and now["status"]["observed_generation"] == now["generation"]
 
         try:
-            until(has_arrived, f"the extension to be {state}", 120, pause=0.2)
+            until(has_arrived, f"the extension to be {states[0]}", 120, pause=0.2)
         except AssertionError as late:
             raise TimeoutError(f"{late}: {self._api.call('GET', EXTENSION)['status']['message']}") from None
 

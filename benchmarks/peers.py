@@ -3,7 +3,8 @@
 import os
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from statistics import median
@@ -47,9 +48,10 @@ def measure(options: Options) -> Iterator[Row]:
 
             contest.ours.reach_by(relay.url)
             peers.reach_by(relay.url)
-            took = contest.run(bundle, partial(_far_away, relay, contest.installs))
+            far = replace(contest, distance=partial(_far_away, relay))
+            took = contest.run(bundle, far.installs)
             yield _ratio(took, f"{INSTALL}, 100 ms from the cluster", "install", "helm install", must=0.8, aim=0.5)
-            took = contest.run(Release.of(specimens.small_objects(100)), partial(contest.near_and_far, relay))
+            took = contest.run(Release.of(specimens.small_objects(100)), partial(contest.near_and_far, far))
             detail = f"{took['far']:.3f} s at 100 ms, against {took['near']:.3f} s"
             trips = (took["far"] - took["near"]) / FAR_SECONDS
             yield Row("Round trips in sequence, for 100 small objects", trips, must=40, aim=20, detail=detail)
@@ -61,6 +63,7 @@ class Contest:
     peers: Peers
     calm: Callable[[], None]
     repeats: int
+    distance: Callable[[], AbstractContextManager[None]] = nullcontext  # around what is timed
 
     def run(self, release: Release, one_round: Round) -> Sample:
         """The medians, but the sum of writes."""
@@ -102,19 +105,18 @@ class Contest:
         self._helm_uninstall()
         return took
 
-    def near_and_far(self, relay: Relay, release: Release) -> Sample:
+    def near_and_far(self, far: "Contest", release: Release) -> Sample:
         took = {}
-        for name, seconds in (("near", 0), ("far", FAR_SECONDS)):
-            relay.round_trip = seconds
-            took[name] = self._install(release)
-            relay.round_trip = 0
+        for name, contest in (("near", self), ("far", far)):
+            took[name] = contest._install(release)
             self._remove(release)
         return took
 
     def _install(self, release: Release) -> float:
         declaration = self.ours.upload(release)
         self.calm()
-        return self.ours.declare(declaration, release.places())
+        with self.distance():
+            return self.ours.declare(declaration, release.places())
 
     def _remove(self, release: Release) -> None:
         self.ours.remove()
@@ -123,7 +125,8 @@ class Contest:
 
     def _helm(self, verb: str, places: set[Place]) -> Sample:
         self.calm()
-        seconds, written = self.peers.run_writing(f"helm {verb} {NAME} chart", places)
+        with self.distance():
+            seconds, written = self.peers.run_writing(f"helm {verb} {NAME} chart", places)
         return {f"helm {verb}": seconds, f"helm {verb}, last write": written}
 
     def _helm_uninstall(self) -> None:
@@ -131,11 +134,11 @@ class Contest:
         self.peers.clear()
 
 
-def _far_away(relay: Relay, one_round: Round, release: Release) -> Sample:
+@contextmanager
+def _far_away(relay: Relay) -> Iterator[None]:
     relay.round_trip = FAR_SECONDS
-    took = one_round(release)
+    yield
     relay.round_trip = 0
-    return took
 
 
 def await_calm(pid: int) -> None:

@@ -5,7 +5,6 @@ import contextlib
 import json
 import os
 import re
-import signal
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -49,12 +48,24 @@ class Site:
         until(lambda: not self.ask(f"SELECT EXISTS (SELECT FROM {rows})"), f"no {rows}", PATIENCE_SECONDS, pause=0.25)
 
     def await_rest(self) -> None:
-        """Until the passes that are due have run. Surveys that wait are put off: they would take minutes."""
+        """Until the passes that are due have run, and their events are delivered."""
         self.await_none("extensions_extension WHERE due_at <= now() OR lease IS NOT NULL")
-        self.await_none("extensions_serviceaccount WHERE id NOT IN (SELECT account_id FROM extensions_accountreview)")
-        self.ask("UPDATE extensions_accountreview SET due_at = now() + interval '1 hour', sent_at = NULL")
-        self.await_none("extensions_accountreview WHERE leased_until IS NOT NULL")
         self.await_none("extensions_delivery WHERE state = 'Pending'")
+
+    @contextlib.contextmanager
+    def surveys_put_off(self) -> Iterator[None]:
+        """They yield to passes for only some minutes, which would count against the larger install alone.
+
+        The scheduler sends no other survey to a cluster on which one is under way.
+        """
+        account = {"namespace": "default", "name": "placeholder"}
+        self.api.call("POST", f"{CLUSTER}service-accounts/", account)
+        row = "account_id = (SELECT id FROM extensions_serviceaccount WHERE name = 'placeholder')"
+        hold = f"UPDATE extensions_accountreview SET leased_until = now() + interval '1 day' WHERE {row}"
+        until(lambda: self.ask(f"SELECT count(surveyed_at) FROM extensions_accountreview WHERE {row}"), "a survey", 600)
+        self.ask(hold)
+        yield
+        self.api.call("DELETE", f"{CLUSTER}service-accounts/default/placeholder/")
 
     def cpu_seconds(self) -> Counter[str]:
         """By role, with the processes that have ended."""
@@ -79,16 +90,6 @@ class Site:
         table = [line.split() for line in Path(f"/proc/{pid}/net/tcp").read_text().splitlines()[1:]]
         to_server = {f"socket:[{row[9]}]" for row in table if row[2].endswith(port)}
         return sum(os.path.realpath(fd).rpartition("/")[2] in to_server for fd in Path(f"/proc/{pid}/fd").iterdir())
-
-    def watcher_threads(self) -> int:
-        return int(_stat(self._watcher())[17])
-
-    def restart_watcher(self) -> None:
-        """`up` starts another. Python keeps memory that it has freed, so only a new process shows a lesser need."""
-        before = self.ask("SELECT watcher FROM extensions_heartbeat")
-        os.kill(self._watcher(), signal.SIGTERM)
-        others = "SELECT count(*) FROM extensions_heartbeat WHERE watcher <> %s"
-        until(lambda: self.ask(others, before), "a new watcher", PATIENCE_SECONDS)
 
     def api_server_megabytes(self) -> float:
         """Its live heap and its stacks, after a collection. What it has resident follows its past peaks."""

@@ -1,89 +1,104 @@
 # ruff: noqa: S608 (the queries are put together from constants)
-"""What an installed fleet costs at rest, and how soon it is repaired, when it is watched and when it is polled."""
+"""What an installed fleet costs at rest, and how soon a deleted object or a widened grant is noticed."""
 
 import random
-import statistics
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from datetime import timedelta
+from functools import partial
 from http import HTTPStatus
+from itertools import cycle
 
-from benchmarks.scale_fleet import TOOLS, Fleet, Member
+from benchmarks.scale_fleet import KINDS, Fleet, Member
 from benchmarks.scale_site import PATIENCE_SECONDS, Site
+from extensions.rbac.objects import role_and_binding
 from tests.support import until
 
-KINDS = 3
-MEAN_WATCH_SECONDS = 240  # the watcher asks for 180 to 300
 SAMPLES = 10
 DELETIONS = 60
+WIDENINGS = 12
+SPOT_CHECK_INTERVAL = timedelta(minutes=4, seconds=30)
+MEAN_WATCH_SECONDS = 240  # the watcher asks for 180 to 300
 
 
 @dataclass
 class Rest:
-    percent: Counter[str] = field(default_factory=Counter)  # of one core, by role
-    megabytes: Counter[str] = field(default_factory=Counter)
-    requests_per_second: float = 0
-    writes: int = 0
-    connections: int = 0
-    api_server_megabytes: float = 0
-    repairs: list[float] = field(default_factory=list)
-
-    @property
-    def repair_p95(self) -> float:
-        return statistics.quantiles(self.repairs, n=20, method="inclusive")[-1]
+    percent: Counter[str]  # of one core, by role
+    megabytes: Counter[str]
+    requests_per_second: float
+    writes: int
+    connections: int
+    api_server_megabytes: float
 
 
-def watched(fleet: Fleet, seconds: float) -> Rest:
-    site, watches = fleet.site, len(fleet.members) // len(TOOLS) * KINDS
-    observe_by(fleet, "watch")
-    site.restart_watcher()
-    before = site.cpu_seconds()["watcher"]
-    until(
-        lambda: site.watcher_threads() > watches and site.watcher_sockets() >= watches, "watches", PATIENCE_SECONDS, 1
-    )
-    opening_seconds = site.cpu_seconds()["watcher"] - before
+def at_rest(fleet: Fleet, seconds: float) -> Rest:
+    """Once the watches are old enough to be opened again at their usual rate."""
+    site, observed = fleet.site, "SELECT count(*) FROM extensions_observation"
+    until(lambda: site.ask(observed) == KINDS * len(fleet.members), "every watch", PATIENCE_SECONDS, pause=1)
+    age = "SELECT extract(epoch FROM now() - max(applied_at)) FROM extensions_extension WHERE name = ANY(%s)"
+    time.sleep(max(MEAN_WATCH_SECONDS - float(site.ask(age, _names(site, "watch"))), 0))
+    site.await_rest()
     _steady(site)
-    with _resting(site) as rest:
+    began, before = time.monotonic(), site.cpu_seconds()
+    with site.requests() as requests:
         time.sleep(seconds)
-    # No watch is old enough to be opened again within the window, so that is added, at the cost of its first opening.
-    rest.percent["reopening"] = 100 * opening_seconds / MEAN_WATCH_SECONDS
-    rest.requests_per_second += watches / MEAN_WATCH_SECONDS
-    rest.repairs = [_time_repair(site, member) for member in _victims(fleet)]
-    return rest
+        used, seconds = site.cpu_seconds() - before, time.monotonic() - began
+    percent = Counter({role: 100 * cpu / seconds for role, cpu in used.items()})
+    load = requests.total() / seconds, requests["write"], site.watcher_sockets()
+    return Rest(percent, site.megabytes(), *load, site.api_server_megabytes())
 
 
-def polled(fleet: Fleet) -> Rest:
-    """The window lasts until every deletion is repaired, which is about one round of polls."""
+def watched_repairs(fleet: Fleet) -> list[float]:
+    return [_time_repair(fleet.site, member) for member in _victims(fleet.site, "watch")]
+
+
+def polled_repairs(fleet: Fleet) -> list[float]:
+    """All are deleted at once, and are back after about one round of polls."""
     site = fleet.site
-    observe_by(fleet, "poll")
-    site.restart_watcher()
-    _steady(site)
-    with _resting(site) as rest:
-        gone = {member: time.monotonic() for member in _victims(fleet) if site.kube.call("DELETE", member.config_map)}
-
-        def all_are_back() -> bool:
-            rest.repairs += [time.monotonic() - gone.pop(each) for each in list(gone) if _is_present(site, each)]
-            return not gone
-
-        until(all_are_back, "the repairs", PATIENCE_SECONDS, pause=1)
-    observe_by(fleet, "watch")
-    return rest
+    gone = {
+        member: time.monotonic() for member in _victims(site, "poll") if site.kube.call("DELETE", member.config_map)
+    }
+    return _seconds_until(gone, partial(_is_present, site))
 
 
-def observe_by(fleet: Fleet, method: str) -> None:
-    """A budget of 0 has everything polled."""
-    site = fleet.site
-    fleet.configure(watch_budget=site.default_budget if method == "watch" else 0)
-    observed = "SELECT count(*) FROM extensions_observation WHERE method = %s"
-    until(lambda: site.ask(observed, method) == KINDS * len(fleet.members), method, PATIENCE_SECONDS, pause=0.25)
-    fleet.call_off_passes()
-    fleet.site.await_rest()
+@contextmanager
+def widening(fleet: Fleet) -> Iterator[list[float]]:
+    """Filled at the end with the seconds until each event. The account that was read last, and waits longest, is one."""
+    site, rule = fleet.site, {"apiGroups": [""], "resources": ["secrets"], "verbs": ["list"]}
+    latest = site.ask(
+        "SELECT array_agg(namespace ORDER BY checked_at DESC)"
+        " FROM extensions_serviceaccount JOIN extensions_accountreview ON account_id = id"
+    )
+    chosen = map(Member, latest[:: max(len(latest) // WIDENINGS, 1)])
+    widened, noticed = {}, []
+    for member, place in zip(chosen, cycle(("", "kube-system", None))):
+        namespace = member.name if place is None else place
+        fleet.apply(role_and_binding(f"by-hand-{member.name}", namespace, [rule], member.account.username), "hand")
+        widened[str(member.account)] = time.time()
+    yield noticed
+    event = (
+        "SELECT extract(epoch FROM min(created_at)) FROM extensions_event WHERE reason = 'GrantWidened' AND name = %s"
+    )
+    for account, moment in widened.items():
+        noticed.append(float(until(partial(site.ask, event, account), "GrantWidened", 2400, pause=1)) - moment)
+
+
+def _seconds_until(since: dict[Member, float], holds: Callable[[Member], bool]) -> list[float]:
+    seconds: list[float] = []
+
+    def holds_of_all() -> bool:
+        seconds.extend(time.monotonic() - since.pop(member) for member in list(since) if holds(member))
+        return not since
+
+    until(holds_of_all, "the repairs", PATIENCE_SECONDS, pause=1)
+    return seconds
 
 
 def _steady(site: Site) -> None:
-    """Spread resyncs or polls, and surveys, as many rounds would. So a short window has its full share of each."""
+    """Spread resyncs, surveys and spot checks, as many rounds would. So a short window has its full share of each."""
     schedules = {
         "extensions_accountreview": ("account_id", "surveyed_at"),
         "extensions_extension": ("id", "reconciled_at"),
@@ -100,22 +115,17 @@ def _steady(site: Site) -> None:
         turns = f"SELECT {key}, (row_number() OVER (ORDER BY random()) - 0.5) / count(*) OVER () AS turn FROM {table}"
         spread = f"UPDATE {table} SET due_at = now() + turn * %s FROM ({turns}) AS t WHERE t.{key} = {table}.{key}"
         site.ask(spread, periods[table])
+    site.ask("UPDATE extensions_accountreview SET checked_at = now() - random() * %s", SPOT_CHECK_INTERVAL)
 
 
-@contextmanager
-def _resting(site: Site) -> Iterator[Rest]:
-    rest, began, before = Rest(), time.monotonic(), site.cpu_seconds()
-    with site.requests() as requests:
-        yield rest
-        used, seconds = site.cpu_seconds() - before, time.monotonic() - began
-    rest.percent.update({role: 100 * cpu / seconds for role, cpu in used.items()})
-    rest.requests_per_second, rest.writes = requests.total() / seconds, requests["write"]
-    rest.megabytes, rest.connections = site.megabytes(), site.watcher_sockets()
-    rest.api_server_megabytes = site.api_server_megabytes()
+def _names(site: Site, method: str) -> list[str]:
+    observed = "SELECT extension_id FROM extensions_observation WHERE method = %s"
+    return site.ask(f"SELECT array_agg(name) FROM extensions_extension WHERE id IN ({observed})", method)
 
 
-def _victims(fleet: Fleet) -> list[Member]:
-    return random.sample(fleet.members, min(DELETIONS, len(fleet.members)))
+def _victims(site: Site, method: str) -> list[Member]:
+    names = _names(site, method)
+    return list(map(Member, random.sample(names, min(DELETIONS, len(names)))))
 
 
 def _time_repair(site: Site, member: Member) -> float:

@@ -28,7 +28,7 @@ class InstallerClient:
         if not (account.namespace and account.name):
             raise ValueError("An installer needs a namespace and a name.")
         self.account = account
-        self._server = endpoint.server
+        self.endpoint = endpoint
         self._transport = Transport(endpoint, {"Impersonate-User": account.username, "User-Agent": user_agent})
 
     @property
@@ -79,7 +79,7 @@ class InstallerClient:
         """Changes to metadata. The server ends it after `seconds`, and it fails if nothing comes for `silence`."""
         path, query = _selecting(locator, label_selector)
         query.update(watch="true", resourceVersion=since, allowWatchBookmarks="true", timeoutSeconds=str(seconds))
-        return WatchStream(self._transport.stream(path, query, METADATA_ONLY, silence), self._server)
+        return WatchStream(self._transport.stream(path, query, METADATA_ONLY, silence), self.endpoint.server)
 
     def apply(self, locator: Locator, manifest: Manifest, *, dry_run: bool = False) -> Manifest:
         return self.apply_as(FIELD_MANAGER, locator, manifest, dry_run=dry_run)

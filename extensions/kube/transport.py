@@ -61,6 +61,7 @@ class Transport:
     def __init__(self, endpoint: Endpoint, headers: Mapping[str, str]) -> None:
         self._endpoint = endpoint
         self._headers = dict(headers)
+        self._streaming: ApiClient | None = None
         self.met_obstruction = False
 
     def call(
@@ -85,10 +86,14 @@ class Transport:
         return answer
 
     def stream(self, path: str, query: Mapping[str, str], accept: str, silence: float) -> urllib3.BaseHTTPResponse:
-        """A long answer, on a connection of its own, so that cutting it short cannot hit another request."""
+        """A long answer, on a connection of its own, so that cutting it short cannot hit another request.
+
+        The next stream goes over the same, which spares a handshake.
+        """
         timeout = urllib3.Timeout(connect=pools.CONNECT_SECONDS, read=silence)
-        pool = _new_pool(self._endpoint)
-        return self.open("GET", path, query, {"Accept": accept}, pool=pool, preload_content=False, timeout=timeout)
+        self._streaming = self._streaming or _api_client(self._endpoint, _new_pool(self._endpoint))
+        options = {"preload_content": False, "timeout": timeout}
+        return self._open(self._streaming, "GET", path, query, {"Accept": accept}, **options)
 
     def open(
         self,
@@ -99,8 +104,19 @@ class Transport:
         pool: urllib3.PoolManager | None = None,
         **options: Any,
     ) -> urllib3.BaseHTTPResponse:
-        server = self._endpoint.server
         client = _api_client(self._endpoint, pool) if pool else _shared_client(self._endpoint)
+        return self._open(client, method, path, query, headers, **options)
+
+    def _open(
+        self,
+        client: ApiClient,
+        method: str,
+        path: str,
+        query: Mapping[str, str] | None,
+        headers: Mapping[str, str],
+        **options: Any,
+    ) -> urllib3.BaseHTTPResponse:
+        server = self._endpoint.server
         url = client.configuration.host + (f"{path}?{urlencode(query)}" if query else path)
         # Not through param_serialize, where a default header would override the request's own Impersonate-User.
         headers = {**headers, **self._headers}

@@ -5,6 +5,7 @@ Drift is found and recorded, and then repaired, reported, or left while a fight 
 
 from collections.abc import Collection, Mapping
 from datetime import timedelta
+from typing import Any
 
 from django.utils import timezone
 
@@ -60,15 +61,14 @@ def find_drift(run: Pass, item: InventoryItem, manifest: Manifest) -> Drift | No
 
 
 def _find(run: Pass, given: Mapping[InventoryItem, Manifest]) -> list[Drift]:
-    suspects = [item for item, manifest in given.items() if _is_suspect(run, item, manifest)]
+    suspects = [item for item, manifest in given.items() if is_suspect(run, item, manifest, run.live(item.locator))]
     comparisons = together(lambda item: _compare(run, item, given[item]), suspects)
     return list(filter(None, (_as_drift(run, item, *each) for item, each in zip(suspects, comparisons, strict=True))))
 
 
-def _is_suspect(run: Pass, item: InventoryItem, manifest: Manifest) -> bool:
+def is_suspect(run: Pass, item: InventoryItem, manifest: Manifest, metadata: dict[str, Any] | None) -> bool:
     """Most objects are cleared by their metadata alone."""
     ignored = ignored_paths(item.key, run.extension.drift["ignore"])
-    metadata = run.live(item.locator)
     if () in ignored or is_let_go(run, item, manifest):
         return False
     if not metadata:

@@ -20,7 +20,7 @@ from extensions.models import Health, InventoryItem, Reason
 from extensions.models.status import Halt, halt_if, listing
 from extensions.rbac.rules import Permission
 from extensions.reconcile.context import Desired, Failed, Pass, check_all, merged
-from extensions.reconcile.drift import is_let_go
+from extensions.reconcile.drift import is_let_go, is_suspect
 from extensions.reconcile.health import UNSEEN, HealthVerdict, has_probe, is_past_its_deadline, judge
 from extensions.reconcile.images import record_images, sightings
 from extensions.reconcile.pods import first_trouble, pods_of
@@ -96,8 +96,8 @@ def _ailing(run: Pass, desired: Desired, keys: Iterable[ObjectKey]) -> list[Inve
 
 
 def _complaint(run: Pass, desired: Desired, item: InventoryItem, reason: Reason) -> Halt:
-    is_suspect = reason == Reason.ROLLOUT_STUCK and item.health == Health.FAILING
-    live = run.installer.get(item.locator) if is_suspect and pod_template(desired.objects[item.key]) else None
+    is_stuck = reason == Reason.ROLLOUT_STUCK and item.health == Health.FAILING
+    live = run.installer.get(item.locator) if is_stuck and pod_template(desired.objects[item.key]) else None
     return (Failed if live and is_past_its_deadline(live) else Halt)(reason, f"{item}: {item.health_message}")
 
 
@@ -125,7 +125,6 @@ def _is_exempt(run: Pass, item: InventoryItem) -> bool:
 
 
 def _version(run: Pass, item: InventoryItem) -> str:
-    """The one that was checked for drift. With that of a later read, the watcher could miss an edit."""
     return str((run.live(item.locator) or {}).get("resourceVersion", ""))
 
 
@@ -148,7 +147,11 @@ def _look(run: Pass, item: InventoryItem) -> tuple[Manifest | None, list[Manifes
 def _refresh(
     run: Pass, desired: Desired, item: InventoryItem, live: Manifest | None, pods: list[Manifest] | None
 ) -> None:
-    manifest, version = desired.objects[item.key], _version(run, item)
+    manifest = desired.objects[item.key]
+    # Its version spares the next pass this read. But the watcher would miss an edit in one that nobody has checked.
+    if live and run.live(item.locator) and _is_plainly_as_applied(run, desired, item, live["metadata"]):
+        run.remember(item.locator, live["metadata"])
+    version = _version(run, item)
     verdict = assess(run, manifest, live) if live else HealthVerdict(Health.FAILING, "it does not exist")
     if live and pods is not None:
         verdict = _with_pods(run, live, pods, verdict)
@@ -157,6 +160,11 @@ def _refresh(
         item.resource_version, item.health, item.health_message, item.pod_images = version, *verdict, seen
         with run.lease.holding():
             item.save(update_fields=["resource_version", "health", "health_message", "pod_images"])
+
+
+def _is_plainly_as_applied(run: Pass, desired: Desired, item: InventoryItem, metadata: Manifest) -> bool:
+    is_ours = desired.is_applied(item) and not (run.lock and run.lock.stamp(item.key))
+    return is_ours and not is_suspect(run, item, desired.objects[item.key], metadata)
 
 
 def _with_pods(run: Pass, live: Manifest, pods: list[Manifest], verdict: HealthVerdict) -> HealthVerdict:

@@ -107,7 +107,8 @@ def read_account(review: AccountReview) -> Reading:
     installed = [extension for extension in extensions if extension.applied_revision]
     operators = {extension.name: operator_rights(extension) for extension in installed}
     try:
-        holdings.read_ahead(["", *close, *in_turn])
+        holdings.listed("")  # alone, since all would be refused if this is
+        holdings.read_ahead([*close, *in_turn])
         listed = {permission for scope in ("", *close, *in_turn) for permission in held_in(holdings, scope)}
         # Turns that found nothing are left out, or each survey would differ from the last.
         found_in_turn = {permission.namespace for permission in listed}.intersection(in_turn) if is_partial else set()

@@ -56,6 +56,7 @@ class Watch:
         self._failing_since: float | None = time.monotonic()
         self._failures = 0
         self._ask_again_at: float | None = None
+        self._client: InstallerClient | None = None
         self._stream: WatchStream | None = None
         self._stopped = threading.Event()
 
@@ -94,6 +95,7 @@ class Watch:
             except Exception as error:
                 log.exception("A watch failed.", extra={"cluster": self._link.cluster.name})
                 self.trouble = f"It ended with an unexpected {type(error).__name__}."
+            self._client = self._stream = None  # and with them, the connection
             self._failing_since = self._failing_since or time.monotonic()
             if self.standing == Standing.DENIED:
                 self._ask_again_at = time.monotonic() + self._back_off(BackOff(*ASK_AGAIN_SECONDS))
@@ -148,8 +150,10 @@ class Watch:
         return version, False
 
     def _installer(self) -> InstallerClient:
-        # Anew for each request, because the token of an in-cluster connection rotates.
-        return InstallerClient(self._link.cluster.endpoint(), self._target.account)
+        endpoint = self._link.cluster.endpoint()  # each time, since the token of an in-cluster connection rotates
+        if not self._client or self._client.endpoint != endpoint:
+            self._client = InstallerClient(endpoint, self._target.account)
+        return self._client
 
     def _report(self, versions: dict[str, str | None], *, is_whole_kind: bool = False) -> None:
         self._link.report(Sighting(self._link.cluster.pk, self._target, versions, is_whole_kind))
