@@ -70,7 +70,7 @@ class Fleet:
         _for_each(lambda member: self.site.api.call("DELETE", f"{member.path}?policy=orphan"), leaving)
         self.site.await_none("extensions_extension")
         for member in leaving:
-            self.site.api.call("DELETE", f"{CLUSTER}service-accounts/{member.account}/")
+            self.site.unregister(str(member.account))
             self.site.api.call("DELETE", f"{CLUSTER}namespaces/{member.name}/")
         self.configure(event_placement=placement)
 

@@ -65,7 +65,11 @@ class Site:
         until(lambda: self.ask(f"SELECT count(surveyed_at) FROM extensions_accountreview WHERE {row}"), "a survey", 600)
         self.ask(hold)
         yield
-        self.api.call("DELETE", f"{CLUSTER}service-accounts/default/placeholder/")
+        self.unregister("default/placeholder")
+
+    def unregister(self, account: str) -> None:
+        """Again, where it has crossed a survey or an event of that account."""
+        until(lambda: self.api.request("DELETE", f"{CLUSTER}service-accounts/{account}/")[0] < 300, f"{account} to go")
 
     def cpu_seconds(self) -> Counter[str]:
         """By role, with the processes that have ended."""
