@@ -66,7 +66,7 @@ def polled_repairs(fleet: Fleet) -> list[float]:
 
 @contextmanager
 def widening(fleet: Fleet) -> Iterator[list[float]]:
-    """Filled at the end with the seconds until each event. The account that was read last, and waits longest, is one."""
+    """Filled at the end with the seconds until each event. One is of the account that will wait longest."""
     site, rule = fleet.site, {"apiGroups": [""], "resources": ["secrets"], "verbs": ["list"]}
     latest = site.ask(
         "SELECT array_agg(namespace ORDER BY checked_at DESC)"

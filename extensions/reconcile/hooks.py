@@ -7,7 +7,7 @@ from typing import Any
 
 from django.utils import timezone
 
-from extensions.apply.types import OBJECT_ERRORS, Target, explain
+from extensions.apply.types import OBJECT_ERRORS, Action, Target, explain
 from extensions.events.recording import record
 from extensions.kube.discovery import Locator
 from extensions.kube.errors import LockedError, RejectedError
@@ -21,7 +21,7 @@ from extensions.planning.drafts import is_released
 from extensions.reconcile.apply import apply_new_crds
 from extensions.reconcile.context import Desired, Failed, Pass, as_halt, merged
 from extensions.reconcile.hook_jobs import hook_outcome
-from extensions.reconcile.inventory import applier_for, enter, is_owned, note_hook_fields, strike
+from extensions.reconcile.inventory import applier_for, enter, is_owned, note_hook_fields, recording, strike
 from extensions.reconcile.observe import failing_workloads
 
 
@@ -161,8 +161,10 @@ class _Attempt:
             return explain(self.key, result.error)
         if result.error:
             raise as_halt(self.key, result.error)
-        # With no digest, an ordinary object of the same name is applied again.
-        self._note(item, uid=result.live["metadata"]["uid"], applied_digest="", health=Health.PROGRESSING)
+        uid = result.live["metadata"]["uid"]
+        with recording(run, item, created=uid if result.action is Action.CREATED else ""):
+            # With no digest, an ordinary object of the same name is applied again.
+            self._note(item, uid=uid, applied_digest="", health=Health.PROGRESSING)
         return ""
 
     def _await(self) -> None:

@@ -16,12 +16,11 @@ from controlplane.cli.logins import login_file
 from controlplane.local.sandbox.cluster import KUBERNETES
 from extensions.manifests.yaml import read_documents
 from tests.cli.running import completions, leastwise
-from tests.helm.test_hooks import job
 from tests.support import until
 from tests.support.bundles import bundle_files, config_map, crd, plain_files, rule, write_folder
 from tests.support.bundles import csv as operator
 from tests.support.chart_repositories import chart_repository
-from tests.support.charts import chart_files
+from tests.support.charts import chart_files, job
 from tests.support.product import user_environment
 
 WEEK = Path(__file__).parents[2] / "examples/week.sh"

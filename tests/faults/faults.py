@@ -91,6 +91,10 @@ def conflicting_edits(tenant):
     tenant.edit_twice_at_once(if_match=False)
 
 
+def can_bear(tenant, fault):
+    return {kill_worker_in_uninstall: tenant.IS_REMOVABLE, conflicting_edits: tenant.IS_EDITABLE}.get(fault, True)
+
+
 FAULTS = {
     **{f"kill a worker after {point}": partial(kill_worker, point=point) for point in PHASES},
     "kill a worker in an uninstall": kill_worker_in_uninstall,

@@ -16,6 +16,10 @@ CLUSTER = "clusters/lab/"
 class Tenant:
     """One extension. Each version changes a Deployment and a ConfigMap, adds one ConfigMap and drops another."""
 
+    KIND = "Extension"  # of the events that tell of its changes
+    IS_ADMIN = IS_REMOVABLE = IS_EDITABLE = True
+    DECLARED = {"service_account": "installer", "approval": "never", "uninstall": "remove-all"}
+
     def __init__(self, site, name):
         self.site, self.name, self.path = site, name, f"{CLUSTER}extensions/{name}/"
         self.version = 0  # the last that was asked for
@@ -26,9 +30,18 @@ class Tenant:
     def upgrade(self):
         """The first one installs it."""
         version, declaration = self._next_release()
-        status, reply = self.ask("PUT", self.path, declaration)
+        status, reply = self.declare(declaration)
         assert status in (HTTPStatus.OK, HTTPStatus.CREATED), reply
         self.version, self.changes = version, self.changes + 1
+
+    def declare(self, declaration):
+        return self.ask("PUT", self.path, declaration)
+
+    def assist(self):
+        """Do what it needs of a cluster's administrator."""
+
+    def require_its_own(self):
+        """What must hold of this sort of tenant, besides what holds of all."""
 
     def edit_twice_at_once(self, *, if_match):
         """With If-Match one edit is refused. Without it both are accepted, one after the other."""
@@ -73,15 +86,16 @@ class Tenant:
 
         return until(answer, f"an answer to {method} {path}", PATIENCE_SECONDS, pause=0.25)
 
-    def _next_release(self):
-        self._uploads = number = self._uploads + 1
+    def files(self, number):
         operator = csv(f"{number}.0.0", deployments=[deployment(image=f"example.com/widgets:{number}")])
         shipped = [config_map(version=str(number)), config_map(f"only-in-{number}")]
-        files = bundle_files(operator, *shipped, package=self.name, crds=[crd(group=f"{self.name}.example.com")])
-        status, bundle = self.ask("POST", "bundles/", file=as_tar(files))
+        return bundle_files(operator, *shipped, package=self.name, crds=[crd(group=f"{self.name}.example.com")])
+
+    def _next_release(self):
+        self._uploads = number = self._uploads + 1
+        status, bundle = self.ask("POST", "bundles/", file=as_tar(self.files(number)))
         assert status < 300, bundle
-        fixed = {"namespace": self.name, "service_account": "installer", "approval": "never", "uninstall": "remove-all"}
-        return number, fixed | {"source": {"bundle": bundle["digest"]}}
+        return number, self.DECLARED | {"namespace": self.name, "source": {"bundle": bundle["digest"]}}
 
     def _request(self, method, path, body=None, headers=()):
         headers = {"Authorization": f"Bearer {self.site.token}", "Connection": "close", **dict(headers)}
@@ -97,15 +111,16 @@ class Fleet:
         site.kube.apply(manifest(f"{RBAC}/v1", "ClusterRole", "impersonate", rules=[impersonate]))
         self._bind("impersonate", "leastwise", "leastwise")
 
-    def add(self):
-        """Its installer is cluster-admin, so that nobody has to help with a grant once the faults begin."""
+    def add(self, sort=Tenant):
+        """Most installers are cluster-admin, so that nobody has to help with a grant once the faults begin."""
         name, kube, api = f"tenant-{len(self.tenants)}", self.site.kube, self.site.api
         kube.apply(manifest("v1", "Namespace", name))
         kube.apply(manifest("v1", "ServiceAccount", "installer", name))
-        self._bind("cluster-admin", name, "installer")
+        if sort.IS_ADMIN:
+            self._bind("cluster-admin", name, "installer")
         api.call("POST", f"{CLUSTER}namespaces/", {"name": name})
         api.call("POST", f"{CLUSTER}service-accounts/", {"namespace": name, "name": "installer"})
-        self.tenants.append(Tenant(self.site, name))
+        self.tenants.append(sort(self.site, name))
         return self.tenants[-1]
 
     def _bind(self, role, namespace, account):

@@ -12,6 +12,7 @@ from tests.support.bundles import RBAC
 KINDS = {
     "v1": ("ConfigMap", "ServiceAccount", "Service", "Secret"),
     "apps/v1": ("Deployment",),
+    "batch/v1": ("Job",),
     "apiextensions.k8s.io/v1": ("CustomResourceDefinition",),
     f"{RBAC}/v1": ("Role", "RoleBinding", "ClusterRole", "ClusterRoleBinding"),
 }
@@ -25,6 +26,7 @@ def judge(fleet):
     for tenant in fleet.tenants:
         tenant.settle()
         require_version(tenant)
+        tenant.require_its_own()
     site = fleet.site
     return {
         "objects": require_inventories(site),
@@ -55,16 +57,17 @@ def require_inventories(site):
     listed = site.rows(
         "SELECT e.name AS owner, kind, i.namespace, i.name"
         " FROM extensions_inventoryitem i JOIN extensions_extension e ON e.id = i.extension_id"
+        " WHERE kind NOT LIKE 'ValidatingAdmissionPolicy%%'"  # a lock's, which it only follows
     )
     assert not (differing := live ^ set(map(tuple, listed))), f"Only on the cluster or only listed: {differing}"
     return len(live)
 
 
 def require_changes(fleet):
-    events = fleet.site.rows("SELECT name, reason FROM extensions_event WHERE kind = 'Extension'")
+    events = fleet.site.rows("SELECT kind, name, reason FROM extensions_event")
     recorded = Counter(map(tuple, events))
     for tenant in fleet.tenants:
-        counts = [recorded[tenant.name, reason] for reason in ("Created", "Updated", "Deleted")]
+        counts = [recorded[tenant.KIND, tenant.name, reason] for reason in ("Created", "Updated", "Deleted")]
         assert counts == [1, tenant.changes - 1, tenant.removed], (tenant.name, counts)
     return sum(tenant.changes + tenant.removed for tenant in fleet.tenants)
 

@@ -9,37 +9,22 @@ from extensions.actions.errors import ConflictError
 from extensions.actions.hooks import retry_hook, skip_hook
 from extensions.actions.revisions import roll_back
 from extensions.jobs.leases import LeaseLostError
+from extensions.kube.installer import InstallerClient
 from extensions.models import Extension, HookRun
 from extensions.planning.plans import removal_plan
 from extensions.rbac.risks import operator_risks
 from extensions.reconcile import hooks
 from tests.support import until
 from tests.support.bundles import config_map, crd, manifest, rule, workload
-from tests.support.charts import chart_files
+from tests.support.charts import chart_files, hook, job
 from tests.support.pods import await_pod, report_restarts, unattended
 
 RBAC = "rbac.authorization.k8s.io/v1"
 ACTIONS = ("install", "upgrade", "rollback", "delete")
 
 
-def hook(shipped, events, weight=0, policy=""):
-    annotations = {"helm.sh/hook": events, "helm.sh/hook-weight": str(weight), "helm.sh/hook-delete-policy": policy}
-    return shipped | {"metadata": shipped["metadata"] | {"annotations": annotations}}
-
-
 def kept(shipped):
     return shipped | {"metadata": shipped["metadata"] | {"annotations": {"helm.sh/resource-policy": "keep"}}}
-
-
-def job(name, events, *, waits=False, spec=None, **options):
-    """One that `waits` runs until the test ends its pod."""
-    pod = {"restartPolicy": "Never", "containers": [{"name": "step", "image": "example.com/step:1"}]}
-    template = {"metadata": {"annotations": {"sandbox.leastwise.io/simulate": str(not waits).lower()}}, "spec": pod}
-    return hook(
-        manifest("batch/v1", "Job", name, spec={"backoffLimit": 0, "template": template, **(spec or {})}),
-        events,
-        **options,
-    )
 
 
 def offer(operator, *templates, **chart):
@@ -223,6 +208,19 @@ def test_a_worker_that_dies_before_it_notes_a_step_neither_repeats_a_hook_nor_sk
     operator.reach("Healthy")
     assert (len(deaths), created(operator)) == (1, ["a", "b", "settings"])
     assert (live_job(operator, "a") or {"spec": {"ttlSecondsAfterFinished": 0}})["spec"]["ttlSecondsAfterFinished"] == 0
+
+
+def test_a_job_that_a_frozen_worker_makes_after_its_revision_is_over_is_taken_back(operator, monkeypatch):
+    def late(client, locator, shipped, real=InstallerClient.apply, **options):
+        if shipped["kind"] == "Job":  # by now another pass has run the hook, and has cleared it away
+            Extension.objects.update(lease=None, leased_until=None)
+            operator.extension.inventory.filter(kind="Job").delete()
+        return real(client, locator, shipped, **options)
+
+    offer(operator, job("migrate", "pre-install", waits=True), config_map())
+    monkeypatch.setattr(InstallerClient, "apply", late)
+    until(lambda: operator.run_pass() and created(operator), "the late write")
+    assert not live_job(operator, "migrate")
 
 
 def test_a_hook_overwrites_nothing_foreign(operator):

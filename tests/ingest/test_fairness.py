@@ -11,7 +11,7 @@ from extensions.jobs import leases
 from extensions.jobs.dispatch import sweep
 from extensions.jobs.kinds import PULLS
 from extensions.jobs.leases import Lease
-from extensions.models import Catalog, Pull
+from extensions.models import Catalog, ImageCheck, Pull
 from extensions.sources.pulls import PullPending
 from tests.support import until
 from tests.support.bundles import bundle_files, csv
@@ -57,6 +57,16 @@ def test_hosts_that_stalled_take_turns_at_one_place(administrator):
     assert sweep(PULLS) == live
     Pull.objects.filter(pk=first.pk).update(due_at=None, sent_at=None, stalled_at=timezone.now())
     assert sweep(PULLS) == [second]
+
+
+def test_a_host_has_one_place_whatever_is_asked_of_it_and_one_more_for_catalogs_until_it_stalls(administrator):
+    (pull,) = wanted("busy.test")
+    ImageCheck.objects.create(hosts="busy.test", due_at=timezone.now())
+    catalog = register_catalog(administrator, name="far", url="https://busy.test")
+    assert sweep(PULLS) == [pull, catalog]
+    Pull.objects.update(sent_at=None, stalled_at=timezone.now())
+    Catalog.objects.update(sent_at=None)
+    assert sweep(PULLS) == [pull]
 
 
 def test_only_a_slow_failure_counts_against_a_host(db, registry, monkeypatch):

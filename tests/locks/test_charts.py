@@ -9,11 +9,10 @@ from extensions.manifests.masks import Mask
 from extensions.manifests.yaml import write_documents
 from extensions.planning.grants import grant_for
 from tests.helm.support import config_map, decoded, deployment, secret
-from tests.helm.test_hooks import hook, job
 from tests.locks.support import RBAC, apply_grant, install_locked, policy, role, state
 from tests.locks.vault import lock_of
 from tests.support.bundles import manifest, plain_files, pod
-from tests.support.charts import SETTINGS, chart_files
+from tests.support.charts import SETTINGS, chart_files, hook, job
 
 PASSWORD = "correct-horse-battery"
 GIVEN = secret(password="{{ .Values.password | b64enc }}")

@@ -2,8 +2,11 @@ from collections import Counter
 from datetime import timedelta
 
 import pytest
+from django.contrib.auth.models import User
 from django.utils import timezone
 
+from extensions.actions.pausing import request_repair
+from extensions.jobs.fairness import PassScheduler
 from extensions.jobs.kinds import PASSES
 from extensions.jobs.wake import wake
 from extensions.models import Cluster, Extension
@@ -60,6 +63,18 @@ def test_what_a_watch_saw_goes_before_a_backlog_but_not_for_ever(backlog, backlo
     drifted.update(due_at=ago(-600))
     wake(drifted, sighted=True)
     assert (drifted.get().pk in swept(PASSES)) == goes_first
+
+
+def test_a_repair_overtakes_what_was_sent_before_it_and_a_doubted_cluster_is_passed_over(backlog):
+    backlog("silent", 2)
+    backlog("busy", 2)
+    first, *_ = swept(PASSES)
+    backlog("drifted", 1)
+    request_repair(User.objects.create_superuser("administrator"), Extension.objects.get(name="drifted-0"))
+    swept(PASSES)
+    Cluster.objects.filter(name="silent").doubt()
+    in_line = [Extension.objects.get(pk=pk).cluster.name for pk in PassScheduler.in_line(first)]
+    assert in_line == ["drifted", "busy", "busy"]
 
 
 def test_clusters_with_a_tripped_breaker_take_turns_at_one_place(backlog):

@@ -13,11 +13,11 @@ from extensions.actions.retries import retry_rollout
 from extensions.models import Extension
 from extensions.planning.holds import held_back
 from tests.helm.support import secret
-from tests.helm.test_hooks import created, end_pod, job
+from tests.helm.test_hooks import created, end_pod
 from tests.locks.support import apply_grant, role
 from tests.support import until
 from tests.support.bundles import config_map, crd, plain_files, workload
-from tests.support.charts import chart_files
+from tests.support.charts import chart_files, job
 from tests.support.pods import unattended
 
 REFUSED = config_map("odd") | {"data": {"not a key": "x"}}

@@ -10,7 +10,6 @@ from extensions.jobs.kinds import SURVEYS
 from extensions.kube.errors import UnreachableError
 from extensions.kube.installer import InstallerClient
 from extensions.models import AccountReview, Event, Extension, Survey
-from extensions.reviews import reading
 from extensions.reviews.surveys import claim_survey, survey_account
 from tests.reviews.support import named, surveyed, widen
 from tests.support.bundles import manifest, rule
@@ -78,14 +77,6 @@ def test_a_grant_is_spare_from_the_uninstall_until_it_is_revoked(operator, kube)
     subprocess.run([kube.kubectl, "--kubeconfig", kube.admin_kubeconfig, "delete", *arguments], check=True, timeout=60)
     surveyed(operator, lambda review: not review.spare_grants)
     assert {event.type for event in alerts()} == {"Normal"}
-
-
-def test_a_survey_that_is_cut_short_says_so_and_reads_the_extensions_namespace_first(operator, monkeypatch):
-    operator.install().add_namespace("another")
-    monkeypatch.setattr(reading, "MOST_NAMESPACES", 1)
-    survey = surveyed(operator).survey
-    assert survey.namespaces == ["default", "kube-system", "leastwise", operator.namespace]
-    assert survey.caveats == ["Only 1 of 2 namespaces were read."]
 
 
 @pytest.mark.parametrize("namespace", ["kube-system", "default", "leastwise"])

@@ -3,6 +3,8 @@
 import json
 from textwrap import dedent
 
+from tests.support.bundles import manifest
+
 SETTINGS = """
 apiVersion: v1
 kind: ConfigMap
@@ -29,3 +31,19 @@ def _as_bytes(content):
     if isinstance(content, bytes):
         return content
     return (dedent(content) if isinstance(content, str) else json.dumps(content, indent=1)).encode()
+
+
+def hook(shipped, events, weight=0, policy=""):
+    annotations = {"helm.sh/hook": events, "helm.sh/hook-weight": str(weight), "helm.sh/hook-delete-policy": policy}
+    return shipped | {"metadata": shipped["metadata"] | {"annotations": annotations}}
+
+
+def job(name, events, *, waits=False, spec=None, **options):
+    """One that `waits` runs until the test ends its pod."""
+    pod = {"restartPolicy": "Never", "containers": [{"name": "step", "image": "example.com/step:1"}]}
+    template = {"metadata": {"annotations": {"sandbox.leastwise.io/simulate": str(not waits).lower()}}, "spec": pod}
+    return hook(
+        manifest("batch/v1", "Job", name, spec={"backoffLimit": 0, "template": template, **(spec or {})}),
+        events,
+        **options,
+    )

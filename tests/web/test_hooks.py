@@ -2,8 +2,7 @@ import pytest
 from pytest_django.asserts import assertContains, assertNotContains, assertRedirects
 
 from tests.api.support import Api
-from tests.helm.test_hooks import job
-from tests.support.charts import SETTINGS, chart_files
+from tests.support.charts import SETTINGS, chart_files, job
 from tests.support.hook_runs import failed_hook
 
 LOOKING = """

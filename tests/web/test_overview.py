@@ -1,7 +1,6 @@
 from datetime import timedelta
 
 import pytest
-from django.core.cache import cache
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
@@ -120,7 +119,6 @@ def test_upgrades_are_shown_inside_and_outside_the_range(signed_in, operator, ad
 
 
 def test_activity_counts_two_weeks_of_what_one_may_see_and_keeps_up_with_today(owner, outsider):
-    cache.clear()
     for days, fields in ((14, {}), (13, {"actor": "owner"}), (1, {"type": "Warning"}), (0, {})):
         Event.objects.create(owner=owner, last_seen_at=timezone.now() - timedelta(days=days), **fields)
     assert [count for *_, count in activity_of(owner).legend] == [1, 1, 1]
@@ -141,7 +139,6 @@ def test_the_overview_makes_as_many_queries_for_a_hundred_extensions_as_for_five
             extension = installed(operator.account, f"demo-{number}", "1.0.0", state=states[number % 5])
             extension.proposed_revision = extension.revisions.create(number=2, version=f"1.{number % 7}.0")
             extension.save()
-        cache.clear()  # the chart takes one query more when nothing is kept
         with CaptureQueriesContext(connection) as queries:
             for url in ("/", "/versions/", "/attention/approvals/", "/attention/troubles/", "/clusters/lab/grants/"):
                 assert client.get(url).status_code == 200
