@@ -72,6 +72,7 @@ class Fleet:
         for member in leaving:
             self.site.unregister(str(member.account))
             self.site.api.call("DELETE", f"{CLUSTER}namespaces/{member.name}/")
+        self.site.ask("DELETE FROM extensions_delivery")  # with no installer, these would be tried for an hour
         self.configure(event_placement=placement)
 
     def configure(self, **settings: object) -> None:

@@ -1421,6 +1421,8 @@ paths:
                 credential_expires_at: '2026-03-05T09:30:00Z'
                 credential_renews_at: '2026-03-03T09:30:00Z'
                 credential_warning: ""
+                unreachable_since: null
+                outage: ""
                 kubernetes_version: 1.33.1
                 administrators:
                 - ops
@@ -5380,8 +5382,8 @@ paths:
   /api/v1/clusters/{cluster}/service-accounts/{namespace}/{name}/review/:
     get:
       operationId: service_accounts_review
-      description: Where the account's review stands, and the grants that it no longer needs.
-      summary: Where the account's review stands, and the grants that it no longer needs
+      description: Where the account's review stands, when each namespace was read, and the grants that it no longer needs.
+      summary: Where the account's review stands, when each namespace was read, and the grants that it no longer needs
       parameters:
       - name: cluster
         in: path
@@ -5407,7 +5409,7 @@ paths:
           content:
             application/json:
               schema:
-                $ref: '#/components/schemas/Review'
+                $ref: '#/components/schemas/ReviewDetail'
           description: OK
         "400":
           $ref: '#/components/responses/400'
@@ -5694,6 +5696,8 @@ paths:
                 credential_expires_at: '2026-03-05T09:30:00Z'
                 credential_renews_at: '2026-03-03T09:30:00Z'
                 credential_warning: ""
+                unreachable_since: null
+                outage: ""
                 kubernetes_version: 1.33.1
                 administrators:
                 - ops
@@ -5756,6 +5760,8 @@ paths:
                 credential_expires_at: '2026-03-05T09:30:00Z'
                 credential_renews_at: '2026-03-03T09:30:00Z'
                 credential_warning: ""
+                unreachable_since: null
+                outage: ""
                 kubernetes_version: 1.33.1
                 administrators:
                 - ops
@@ -10053,6 +10059,16 @@ components:
           type: string
           readOnly: true
           description: Empty unless a person has to act.
+        unreachable_since:
+          type: string
+          format: date-time
+          readOnly: true
+          nullable: true
+          description: Null while it answers.
+        outage:
+          type: string
+          readOnly: true
+          description: Why it is unreachable, once a probe is sure.
         administrators:
           type: array
           items:
@@ -10091,6 +10107,8 @@ components:
       - credential_expires_at
       - credential_renews_at
       - credential_warning
+      - unreachable_since
+      - outage
       - administrators
       - event_placement
       - watch_budget
@@ -13635,6 +13653,29 @@ components:
       required:
       - note
       additionalProperties: false
+    LastRead:
+      type: object
+      properties:
+        read_at:
+          type: string
+          format: date-time
+          nullable: true
+          description: Null for those that have not had their turn.
+        cluster_wide:
+          type: boolean
+          description: Whether the cluster-wide rights were read with them.
+        namespaces:
+          type: array
+          items:
+            type: string
+        others:
+          type: integer
+          description: How many more, whose names the caller may not see.
+      required:
+      - read_at
+      - cluster_wide
+      - namespaces
+      - others
     Lock:
       type: object
       properties:
@@ -17268,6 +17309,64 @@ components:
       - amounts_to_admin
       - sign_off
       - spare_grants
+    ReviewDetail:
+      type: object
+      properties:
+        cluster:
+          type: string
+        service_account:
+          type: string
+        state:
+          enum:
+          - unsurveyed
+          - unreviewed
+          - stale
+          - overdue
+          - flagged
+          - accepted
+          type: string
+        survey:
+          type: integer
+          nullable: true
+        surveyed_at:
+          type: string
+          format: date-time
+          nullable: true
+          description: When the survey was last found to hold.
+        problem:
+          type: string
+          description: Why the last attempt at a survey failed.
+        rights_digest:
+          type: string
+          nullable: true
+        amounts_to_admin:
+          type: boolean
+          nullable: true
+        sign_off:
+          allOf:
+          - $ref: '#/components/schemas/SignOff'
+          nullable: true
+        spare_grants:
+          type: array
+          items:
+            $ref: '#/components/schemas/SpareGrant'
+        last_reads:
+          type: array
+          items:
+            $ref: '#/components/schemas/LastRead'
+          readOnly: true
+      required:
+      - cluster
+      - service_account
+      - state
+      - survey
+      - surveyed_at
+      - problem
+      - rights_digest
+      - amounts_to_admin
+      - sign_off
+      - spare_grants
+      - last_reads
     ReviewedRevisionRequest:
       type: object
       properties:

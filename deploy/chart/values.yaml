@@ -51,7 +51,7 @@ workers:
     drainSeconds: 130
     resources:
       requests: {cpu: 200m, memory: 512Mi}
-      limits: {memory: 5Gi}
+      limits: {memory: 7Gi}
   deliveries:
     replicas: 1
     concurrency: 4

@@ -127,7 +127,8 @@ class PassScheduler(Scheduler):
         """The passes that have been sent and not begun, repairs first. The broker knows only the order of sending."""
         sent = Extension.objects.filter(DUE, cls.sent() | Q(pk=messaged_id)).exclude(cluster__retry_at__gt=Now())
         is_urgent = IS_REPAIR | Q(due_at__lt=Now() - HEAD_START)
-        return list(sent.order_by(Case(When(is_urgent, then=0), default=1), "sent_at").values_list("pk", flat=True))
+        rank = Case(When(is_urgent, then=0), When(pk=messaged_id, then=1), default=2)
+        return list(sent.order_by(rank, "sent_at").values_list("pk", flat=True))
 
     def backlog(self) -> list[tuple[Rows, Expression]]:
         return [(Extension.objects.filter(DUE, cluster__retry_at=None), DUE_SINCE)]

@@ -6,7 +6,10 @@ Only the two clients use it, and each decides whose name a call goes under.
 import json
 import re
 import ssl
+import time
 from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
 from functools import lru_cache, partial
 from http import HTTPStatus
 from typing import Any
@@ -14,7 +17,7 @@ from urllib.parse import urlencode
 
 import urllib3
 from kubernetes.client import ApiClient, ApiException, Configuration
-from urllib3.exceptions import HTTPError
+from urllib3.exceptions import HTTPError, ProtocolError, SSLError
 
 from extensions.kube import errors
 from extensions.kube.concurrency import calls_at_once
@@ -128,6 +131,7 @@ class Transport:
         try:
             for attempts_left in reversed(range(ATTEMPTS_WHEN_THROTTLED)):
                 pace.await_turn(kind)
+                sent_at = time.monotonic()
                 response = _send(client, method, url, headers, **options)
                 CLUSTER_CALLS.count(verb, str(response.status))
                 if response.status < HTTPStatus.MULTIPLE_CHOICES:
@@ -144,7 +148,8 @@ class Transport:
         except HTTPError as error:
             CLUSTER_CALLS.count(verb, "none")
             through = f" through {self._endpoint.proxy}" if self._endpoint.proxy else ""
-            is_hasty = self._endpoint.patience and pools.has_timed_out(error)
+            has_waited_in_full = time.monotonic() - sent_at >= pools.READ_SECONDS
+            is_hasty = self._endpoint.patience and pools.has_timed_out(error) and not has_waited_in_full
             unreachable = errors.UnresponsiveError if is_hasty else errors.UnreachableError
             raise unreachable(f"Cannot reach {server}{through}: {pools.explain(error)}.") from None
         raise errors.ThrottledError(server, rest)
@@ -222,13 +227,11 @@ def _timeout(endpoint: Endpoint) -> urllib3.Timeout:
 
 
 def _ping(endpoint: Endpoint) -> None:
-    """On a new connection, since any that is pooled may be dead. Whatever comes back will do."""
-    headers = {"User-Agent": "leastwise"} | ({"Authorization": f"Bearer {endpoint.token}"} if endpoint.token else {})
-    with _new_pool(endpoint) as pool:
-        url = f"{endpoint.server}/version"
-        pool.request(
-            "GET", url, headers=headers, timeout=endpoint.patience, redirect=False, preload_content=False
-        ).close()
+    """On a new connection, since any that is pooled may be dead. It has no credential: a refusal shows life too."""
+    nobody = replace(endpoint, token="", client_certificate="", client_key="")
+    with _new_pool(nobody) as pool, suppress(SSLError, ProtocolError):
+        url, headers = f"{endpoint.server}/version", {"User-Agent": "leastwise ping"}
+        pool.urlopen("GET", url, headers=headers, timeout=endpoint.patience, preload_content=False).close()
 
 
 def _api_client(endpoint: Endpoint, pool: urllib3.PoolManager) -> ApiClient:

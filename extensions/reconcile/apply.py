@@ -4,26 +4,17 @@ A change that fails holds back the changes of later phases, which may need it. N
 """
 
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import replace
 from datetime import timedelta
-from functools import partial
 from itertools import groupby
 
 from django.utils import timezone
 
-from extensions.apply.applier import Applier
-from extensions.apply.batch import run_batch
-from extensions.apply.collisions import Outgoing, is_consulted, is_taken, rivals, without_exclusives
-from extensions.apply.types import OBJECT_ERRORS, Action, ApplyError, Failure, RecreationError, Target
-from extensions.jobs.wake import wake_one
+from extensions.apply.types import OBJECT_ERRORS, Action, ApplyError
 from extensions.kube.concurrency import together
-from extensions.kube.errors import ForbiddenError, KubeError, ObstructedError, RejectedError, WebhookError
-from extensions.locks.cel import REFUSES
-from extensions.manifests.contents import pod_spec_path
-from extensions.manifests.kinds import holds_user_data, is_crd
-from extensions.manifests.objects import Manifest, ObjectKey
+from extensions.manifests.kinds import is_crd
+from extensions.manifests.objects import ObjectKey
 from extensions.manifests.paths import pointer
 from extensions.manifests.phases import Phase, phase_of
 from extensions.manifests.values import digest
@@ -34,7 +25,9 @@ from extensions.reconcile.desired import last_applied
 from extensions.reconcile.drift import drifts_to_repair
 from extensions.reconcile.inventory import applier_for, target_for
 from extensions.reconcile.observe import require_health
+from extensions.reconcile.obstacles import in_the_way, is_self_inflicted
 from extensions.reconcile.prune import prune_these
+from extensions.reconcile.rehearsal import keep_place
 from extensions.reconcile.writing import Write, write_all
 
 # Webhooks wait for their pods, lest they block the cluster. But some operators need them in order to start.
@@ -45,61 +38,6 @@ CRD_PAUSE_SECONDS = 0.03
 
 class Deferred(Halt):
     """A change fails until the rest of the revision is applied, so it holds none of that back."""
-
-
-def rehearse(run: Pass, desired: Desired) -> None:
-    """Try all the writes of an upgrade or an adoption as dry runs first, so that no refusal leaves it half applied."""
-    running = run.extension.applied_revision
-    if running == desired.revision or not (running or run.extension.adopted_uids):
-        return
-    changing = _changing(run, desired)
-    # A custom resource would be judged by the CRD that is being replaced.
-    redefined = {key.name for key in changing if is_crd(key)}
-    triable = [key for key in changing if f"{desired.locator(key).plural}.{key.group}" not in redefined]
-    revision = desired.revision
-    passed = revision.rehearsed if run.extension.reason == Reason.ROLLING_OUT else 0  # by the pass just before
-    targets = (_rehearsed(run, desired, key, desired.objects[key]) for key in run.in_time(triable[passed:]))
-    errors: dict[ObjectKey, Failure | None] = {}
-    run_batch(
-        applier_for(run),
-        partial(Applier.apply, dry_run=True),
-        targets,
-        lambda results: errors.update((result.target.key, result.error) for result in results),
-    )
-    judged = (_refusal(run, desired, desired.objects[key], errors.get(key)) for key in triable)
-    refusals, passed = list(filter(None, judged)), passed + len(errors)
-    if (progress := 0 if refusals or passed >= len(triable) else passed) != revision.rehearsed:
-        revision.rehearsed = progress
-        with run.lease.holding():
-            revision.save(update_fields=["rehearsed"])
-    if progress:
-        wake_one(run.extension.pk)
-        raise Halt(Reason.ROLLING_OUT, f"{passed:,} of {len(triable):,} writes have been tried as dry runs.")
-    if refusals:
-        reason = Reason.LOCK_REFUSED if any(REFUSES in each.message for each in refusals) else Reason.APPLY_REJECTED
-        halt = merged(refusals, listing(each.message for each in refusals))
-        raise type(halt)(reason, halt.message)
-
-
-def _rehearsed(run: Pass, desired: Desired, key: ObjectKey, manifest: Manifest) -> Target:
-    target = target_for(run, desired.locator(key), manifest)
-    with suppress(*OBJECT_ERRORS):  # `last_applied` may call the cluster
-        if (item := run.inventory().get(key)) and applier_for(run).merges(target):
-            return replace(target, last_applied=last_applied(run, item))
-    return target
-
-
-def _refusal(run: Pass, desired: Desired, manifest: Manifest, error: Failure | None) -> Halt | None:
-    """None where the write would succeed, or where the failure of its dry run proves nothing."""
-    key = ObjectKey.of(manifest)
-    if not isinstance(error, RejectedError | WebhookError):  # it may only lack an object of an earlier phase
-        return as_halt(key, error) if isinstance(error, RecreationError) else None
-    if _in_the_way(run, desired, key, error):
-        if (modest := without_exclusives(manifest)) == manifest:
-            return None
-        error = applier_for(run).apply(_rehearsed(run, desired, key, modest), dry_run=True).error
-        return _refusal(run, desired, modest, error)
-    return None if _is_self_inflicted(run, desired, error) else as_halt(key, error)
 
 
 def apply(run: Pass, desired: Desired) -> None:
@@ -146,6 +84,7 @@ def _begin(run: Pass, desired: Desired) -> None:
         begun = {"state": State.INSTALLING, "reason": Reason.ROLLING_OUT, "message": "", "reason_since": now}
         clock = {"applied_at": now, "excused_time": timedelta()}
         run.lease.update(extension, applied_revision=desired.revision, repair_requested=True, **clock, **begun)
+        keep_place(run, desired.revision, 0)
 
 
 def _let_crds_settle(run: Pass, desired: Desired, written: list[ObjectKey]) -> None:
@@ -183,24 +122,26 @@ def _await_earlier_phases(run: Pass, desired: Desired, phase: Phase) -> None:
 
 def _change(run: Pass, desired: Desired, keys: list[ObjectKey], drifts: Mapping[ObjectKey, Drift]) -> list[Halt]:
     writes = [Write(run.inventory()[key], desired.objects[key], desired.digests[key], drifts.get(key)) for key in keys]
+    failures = write_all(run, writes)
+    # All are judged before anything is pruned, since one obstacle may have stood in the way of several.
+    refused = {key: error for key, error in failures.items() if not isinstance(error, ApplyError)}
+    obstacles = {key: in_the_way(run, desired, key, error) for key, error in refused.items()}
+    dropped = {item: None for items in obstacles.values() for item in items if not desired.holds(item.key)}
+    freed = [key for key, items in obstacles.items() if dropped.keys() & items]
     halts = []
-    for key, error in write_all(run, writes).items():
-        halt = as_halt(key, error)
-        if isinstance(error, ApplyError):
-            halts.append(halt)
-            continue
-        obstacles = _in_the_way(run, desired, key, error)
-        if dropped := [obstacle for obstacle in obstacles if not desired.holds(obstacle.key)]:
-            try:
-                prune_these(run, desired, dropped)
-                halts += _change(run, desired, [key], drifts)
-            except Halt as blocked:
-                halts.append(blocked)
-        elif obstacles or _is_self_inflicted(run, desired, error):
-            halts.append(Deferred(Reason.ROLLOUT_STUCK if obstacles else halt.reason, halt.message))
-        else:
-            halts.append(halt)
-    return halts
+    for key, error in failures.items():
+        if key not in freed:
+            halt = as_halt(key, error)
+            is_deferred = key in refused and (obstacles[key] or is_self_inflicted(run, desired, refused[key]))
+            reason = Reason.ROLLOUT_STUCK if obstacles.get(key) else halt.reason
+            halts.append(Deferred(reason, halt.message) if is_deferred else halt)
+    if not freed:
+        return halts
+    try:
+        prune_these(run, desired, dropped)
+    except Halt as blocked:
+        return [*halts, blocked]
+    return halts + _change(run, desired, freed, drifts)
 
 
 def _repair(run: Pass, desired: Desired, drifts: list[Drift]) -> None:
@@ -221,47 +162,6 @@ def _would_take_now(run: Pass, desired: Desired, item: InventoryItem) -> bool:
     # What a recreation would store is not known, and to find out would interrupt the object on every pass.
     is_in_place = result.action is Action.CONFIGURED and result.live["metadata"]["uid"] == item.uid
     return is_in_place and [pointer(path) for path in result.unstored] != item.unstored_fields
-
-
-def _is_self_inflicted(run: Pass, desired: Desired, error: KubeError) -> bool:
-    """Whether admission went by something that the rest of the revision changes, or by an own webhook that is down."""
-    changing = set(_changing(run, desired))
-    # A webhook's verdict is that of the pods behind it.
-    may_relent = isinstance(error, WebhookError) or any(pod_spec_path(desired.objects[key]) for key in changing)
-    return any(
-        is_consulted(manifest, str(error))
-        for key, manifest in desired.objects.items()
-        if key in changing or (may_relent and "webhooks" in manifest)
-    )
-
-
-def _in_the_way(run: Pass, desired: Desired, key: ObjectKey, error: KubeError) -> list[InventoryItem]:
-    """The extension's other objects that must go or change before the API server takes this one."""
-    refusal, wanted = str(error), desired.objects[key]
-    outgoing = [
-        item
-        for item in run.inventory().values()
-        if item.key != key and not holds_user_data(item.key) and not desired.is_settled(item)
-    ]
-    alike = [item for item in outgoing if item.key[:2] == key[:2]] if is_taken(refusal) else []
-    judges = [item for item in outgoing if item.group == "admissionregistration.k8s.io"]
-    candidates = [Outgoing(live, desired.objects.get(item.key)) for item, live in _read(run, alike)]
-    return [
-        *(run.inventory()[rival] for rival in rivals(candidates, wanted, refusal)),
-        *(item for item, live in _read(run, judges) if is_consulted(live, refusal)),
-    ]
-
-
-def _read(run: Pass, items: list[InventoryItem]) -> Iterator[tuple[InventoryItem, Manifest]]:
-    for item in items:
-        with suppress(ForbiddenError, ObstructedError):
-            if (live := run.installer.get(item.locator)) and live["metadata"]["uid"] == item.uid:
-                yield item, live
-
-
-def _changing(run: Pass, desired: Desired) -> list[ObjectKey]:
-    inventory = run.inventory()
-    return [key for key in desired.objects if key not in inventory or not desired.is_applied(inventory[key])]
 
 
 def _phase(key: ObjectKey) -> Phase:

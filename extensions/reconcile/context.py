@@ -20,6 +20,7 @@ from extensions.jobs import leases
 from extensions.jobs.dispatch import sweep_on_commit
 from extensions.jobs.kinds import PASSES
 from extensions.jobs.leases import LeaseLostError
+from extensions.jobs.wake import wake_one
 from extensions.kube import errors
 from extensions.kube.concurrency import calls_at_once, together
 from extensions.kube.control_plane import ControlPlaneClient
@@ -167,6 +168,11 @@ class Pass:
             if self.is_out_of_time and position >= calls_at_once():
                 return
             yield subject
+
+    def to_be_continued(self, message: str) -> Halt:
+        """For a pass that has run out of time. The next begins as soon as this one has ended."""
+        wake_one(self.extension.pk)
+        return Halt(Reason.REMOVING if self.extension.deleted_at else Reason.ROLLING_OUT, message)
 
     def inventory(self) -> dict[ObjectKey, InventoryItem]:
         """Read again only once this pass has entered or struck an object, which nobody else may do meanwhile."""

@@ -178,7 +178,8 @@ def note_repaired(run: Pass, drift: Drift) -> None:
 
 def report_drift(run: Pass, desired: Desired) -> None:
     extension = run.extension
-    if extension.repair_requested:
+    is_unfinished = any(halt.reason == Reason.ROLLING_OUT for halt in run.unrepaired.values())
+    if extension.repair_requested and not is_unfinished:
         run.lease.update(extension, repair_requested=False)
     lasting = extension.drifts.filter(ended_at=None)
     if failures := list(run.unrepaired.values()):

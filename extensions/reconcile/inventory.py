@@ -7,11 +7,13 @@ import json
 from collections.abc import Iterable, Iterator, Mapping, Set
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 from django.db import IntegrityError
 
 from extensions.apply.applier import Applier
+from extensions.apply.batch import run_batch
 from extensions.apply.types import REFUSALS, Target
 from extensions.bundles.helm import HELM
 from extensions.events.recording import record
@@ -114,32 +116,48 @@ def take_over(run: Pass, desired: Desired) -> None:
     extension = run.extension
     if not (uids := extension.adopted_uids):
         return
-    for key, manifest in _claimed(run, desired).items():
-        if (live := run.live(Locator.of(manifest, desired.revision.kinds))) and live["uid"] in uids:
-            item = enter(run, desired, [manifest])[key]  # a hook's object is there only while it exists
-            if live["uid"] != item.uid and not (desired.lock and key in desired.lock.granted and not is_crd(key)):
-                _inherit(run, item, manifest, live)
+    claimed, kinds = _claimed(run, desired), desired.revision.kinds
+    lives = {key: run.live(Locator.of(manifest, kinds)) for key, manifest in claimed.items()}
+    adopted = {key: live for key, live in lives.items() if live and live["uid"] in uids}
+    inventory = enter(run, desired, (claimed[key] for key in adopted))  # a hook's object is there only while it exists
+    waiting = [
+        _Heirloom(inventory[key], claimed[key], live)
+        for key, live in adopted.items()
+        if live["uid"] != inventory[key].uid and not (desired.lock and key in desired.lock.granted and not is_crd(key))
+    ]
+    run_batch(applier_for(run), _inherit, run.in_time(waiting), partial(_note_inherited, run))
+    if left := sum(each.live["uid"] != each.item.uid for each in waiting):
+        raise run.to_be_continued(f"{left:,} more objects are taken over next.")
     if desired.revision == extension.target_revision:
         # The permission is spent, unless an administrator has given a new one meanwhile.
         Extension.objects.filter(pk=extension.pk, adopted_uids=uids).update(adopted_uids=[])
 
 
-def _inherit(run: Pass, item: InventoryItem, manifest: Manifest, live: dict[str, Any]) -> None:
+class _Heirloom(NamedTuple):
+    item: InventoryItem
+    manifest: Manifest
+    live: dict[str, Any]
+
+
+def _inherit(applier: Applier, heirloom: _Heirloom) -> _Heirloom:
     """Marks are left for the apply to remove: any other edit of a role takes all the rights that it gives now."""
-    run.lease.check()
+    item, manifest, live = heirloom
     fields = {"ownerReferences": [], "managedFields": inherited_fields(manifest, live)}
+    applier.journal.check()
     try:
-        run.remember(item.locator, run.installer.patch_metadata(item.locator, live, **fields)["metadata"])
+        applier.cache.remember(item.locator, applier.client.patch_metadata(item.locator, live, **fields)["metadata"])
     except REFUSALS as error:
         raise as_halt(item.key, error) from None
-    item.uid, item.applied_digest = live["uid"], ""
+    return heirloom
+
+
+def _note_inherited(run: Pass, heirlooms: list[_Heirloom]) -> None:
     with run.lease.holding():
-        item.save(update_fields=["uid", "applied_digest"])
-        record(
-            run.extension.subject,
-            "Adopted",
-            f"{item} is taken over. It was managed by {managing_tool(item.key, live)}.",
-        )
+        for item, _, live in heirlooms:
+            item.uid, item.applied_digest = live["uid"], ""
+            item.save(update_fields=["uid", "applied_digest"])
+            message = f"{item} is taken over. It was managed by {managing_tool(item.key, live)}."
+            record(run.extension.subject, "Adopted", message)
 
 
 def is_owned(item: InventoryItem, live: dict[str, Any], extension: str) -> bool:

@@ -15,7 +15,7 @@ from extensions.models.database import SESSION_LOST
 from extensions.models.sealed import LostKeyError
 from extensions.models.status import Halt, listing
 from extensions.planning.drafts import UNRENDERED
-from extensions.reconcile.apply import apply, rehearse
+from extensions.reconcile.apply import apply
 from extensions.reconcile.breaker import circuit_breaker
 from extensions.reconcile.context import Pass, PassLease, Step, check_all
 from extensions.reconcile.desired import certified, choose_target, desired_state, readable
@@ -29,6 +29,7 @@ from extensions.reconcile.observe import observe, remarks
 from extensions.reconcile.outcomes import conclude, reported
 from extensions.reconcile.preflight import preflight, require_grant
 from extensions.reconcile.prune import prune
+from extensions.reconcile.rehearsal import rehearse
 from extensions.reconcile.uninstall import uninstall
 from extensions.reconcile.waits import await_dependencies, await_turn, await_window
 

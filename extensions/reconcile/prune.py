@@ -9,7 +9,6 @@ from extensions.apply.batch import run_batch
 from extensions.apply.types import explain
 from extensions.bundles.helm import HELM
 from extensions.events.recording import record
-from extensions.jobs.wake import wake_one
 from extensions.kube.concurrency import together
 from extensions.kube.errors import BusyError, ForbiddenError, RejectedError
 from extensions.manifests.hooks import asks_to_be_kept
@@ -18,7 +17,7 @@ from extensions.manifests.objects import Manifest, ObjectKey
 from extensions.manifests.paths import value_at
 from extensions.manifests.phases import Phase, phase_of
 from extensions.models import InventoryItem, Reason
-from extensions.models.status import Halt, halt_if, listing
+from extensions.models.status import halt_if, listing
 from extensions.reconcile.context import Desired, Pass, absent_namespaces
 from extensions.reconcile.inventory import applier_for, is_owned, recording_all, strike
 
@@ -74,9 +73,7 @@ def _remove_phase(run: Pass, items: list[InventoryItem], waiting: Reason, refuse
     halt_if(sorted(each.refusal for each in deletions if each.refusal), refused)
     obstacles = sorted(each.obstacle for each in deletions if each.obstacle)
     if left := len(items) - len(deletions):
-        wake_one(run.extension.pk)
-        reason = Reason.REMOVING if run.extension.deleted_at else Reason.ROLLING_OUT
-        raise Halt(reason, listing([f"{left:,} more objects are deleted next.", *obstacles]))
+        raise run.to_be_continued(listing([f"{left:,} more objects are deleted next.", *obstacles]))
     halt_if(obstacles, waiting)
 
 

@@ -3,9 +3,12 @@
 from collections.abc import Container, Iterator
 from contextlib import suppress
 from datetime import timedelta
+from functools import partial
 
 from django.utils import timezone
 
+from extensions.apply.applier import Applier
+from extensions.apply.batch import run_batch
 from extensions.apply.deletion import lingering
 from extensions.events.recording import record_deleted
 from extensions.jobs.dispatch import sweep_on_commit
@@ -25,6 +28,7 @@ from extensions.rbac.needs import Need, needs_of
 from extensions.reconcile.context import Desired, Pass
 from extensions.reconcile.desired import desired_state
 from extensions.reconcile.hooks import run_hooks, schedule, unsettled
+from extensions.reconcile.inventory import applier_for
 from extensions.reconcile.pods import pod_trouble
 from extensions.reconcile.preflight import verify_account
 from extensions.reconcile.prune import clear_conversion, deletable, owned_crds, remove
@@ -144,11 +148,14 @@ def _remove_of_kind(run: Pass, crd: Manifest) -> list[str]:
     if not served:
         return []
     collection = Locator(f"{spec['group']}/{served[0]['name']}", spec["names"]["plural"])
-    for resource in run.installer.find(collection, "", RESOURCES_PER_PASS):
-        if "deletionTimestamp" not in (metadata := resource["metadata"]):
-            run.lease.check()
-            run.installer.delete(
-                collection._replace(namespace=metadata.get("namespace", ""), name=metadata["name"]), metadata["uid"]
-            )
+    found = (resource["metadata"] for resource in run.installer.find(collection, "", RESOURCES_PER_PASS))
+    doomed = run.in_time(metadata for metadata in found if "deletionTimestamp" not in metadata)
+    run_batch(applier_for(run), partial(_delete_resource, collection), doomed, lambda _: None)
     left = run.installer.find(collection, "", RESOURCES_PER_PASS)
     return [lingering(ObjectKey.of(resource), resource["metadata"]) for resource in left]
+
+
+def _delete_resource(collection: Locator, applier: Applier, metadata: Manifest) -> None:
+    applier.journal.check()
+    locator = collection._replace(namespace=metadata.get("namespace", ""), name=metadata["name"])
+    applier.client.delete(locator, metadata["uid"])

@@ -8,7 +8,6 @@ from extensions.apply.applier import Applier
 from extensions.apply.batch import run_batch
 from extensions.apply.types import OBJECT_ERRORS, Action, Failure, PendingError, Result, Target
 from extensions.events.recording import record
-from extensions.jobs.wake import wake_one
 from extensions.kube.errors import RejectedError
 from extensions.manifests.kinds import is_stateful_set
 from extensions.manifests.live.field_managers import own_fields_digest
@@ -39,7 +38,7 @@ def write_all(run: Pass, writes: Sequence[Write]) -> Failures:
         batch = list(grouped)
         failed = _Batch(run, batch).write()
         # A neighbour may have let go of what one was refused, such as a node port, a moment too late.
-        while len(refused := _refused(batch, failed)) > 0 and len(failed) < len(batch) and not run.is_out_of_time:
+        while len(failed) < len(batch) and (refused := _refused(batch, failed)):
             batch, failures = refused, failures | failed
             for write in batch:
                 del failures[write.item.key]
@@ -61,10 +60,9 @@ class _Batch:
 
     def write(self) -> Failures:
         run_batch(applier_for(self._run), Applier.apply, self._targets(), self._store)
-        if left := list(self._unanswered):
-            self._failures[left[0]] = PendingError(f"{len(left):,} objects, from {left[0]} on, are written next.")
-            if self._has_written:
-                wake_one(self._run.extension.pk)
+        if self._has_written and (left := list(self._unanswered)):  # otherwise its failures say what comes next
+            halt = self._run.to_be_continued(f"{len(left):,} objects, from {left[0]} on, are written next.")
+            self._failures[left[0]] = PendingError(halt.message)
         return self._failures
 
     def _targets(self) -> Iterator[Target]:

@@ -100,7 +100,7 @@ def _reach(rules: list[Rule], namespace: str) -> tuple[Reach, list[str]]:
 def _doubts(survey: Survey, namespace: str) -> list[str]:
     doubts = list(survey.caveats)
     if survey.namespaces and namespace not in survey.namespaces:
-        doubts.append(f"Its rights in {namespace} were not read. Registered namespaces are, each in its turn.")
+        doubts.append(f"Its rights in {namespace} were not read by every survey. Registered namespaces are, in turn.")
     if survey.amounts_to_admin:
         doubts.append("Its rights amount to admin, so it could give itself more.")
     return doubts

@@ -2,12 +2,19 @@
 
 import random
 from collections.abc import Collection
-from contextlib import suppress
 from functools import partial
 
 from extensions.kube.concurrency import together
 from extensions.kube.endpoint import Endpoint
-from extensions.kube.errors import ForbiddenError, ImpersonationDeniedError, KubeError, NotFoundError, ObstructedError
+from extensions.kube.errors import (
+    BusyError,
+    ForbiddenError,
+    ImpersonationDeniedError,
+    KubeError,
+    NotFoundError,
+    ObstructedError,
+    UnreachableError,
+)
 from extensions.kube.installer import InstallerClient
 from extensions.manifests.objects import OWNER_LABEL
 from extensions.watcher.rounds import Rounds
@@ -22,7 +29,7 @@ ROUND_SECONDS = 2  # what comes due within so long is read, and compared with th
 
 
 class Poller:
-    """What cannot be read counts as gone. That wakes the extension, whose pass finds the cause."""
+    """What may not be read counts as gone, and so does all in an outage. The pass that follows finds the cause."""
 
     def __init__(self, link: Link, demands: Demands) -> None:
         self._link, self._demands = link, demands
@@ -48,20 +55,27 @@ class Poller:
         cluster = self._link.cluster
         try:
             found = together(partial(self._read, cluster.worker_endpoint()), kinds)
-        except KubeError:
+        except KubeError as error:
+            if isinstance(error, UnreachableError) and not cluster.outage:
+                return  # the probe tells whether it lasts
             found = [{} for _ in kinds]
         for (kind, objects), versions in zip(kinds, found, strict=True):
-            names = (each.locator.name for each in objects)
-            self._link.report(Sighting(cluster.pk, kind, {name: versions.get(name) for name in names}))
+            if versions is not None:
+                names = (each.locator.name for each in objects)
+                self._link.report(Sighting(cluster.pk, kind, {name: versions.get(name) for name in names}))
 
-    def _read(self, endpoint: Endpoint, wanted: Kind) -> Versions:
+    def _read(self, endpoint: Endpoint, wanted: Kind) -> Versions | None:
+        """None where the API server could not answer just now."""
         kind, objects = wanted
         installer = InstallerClient(endpoint, kind.account, "leastwise poll")
-        with suppress(ForbiddenError, ImpersonationDeniedError, NotFoundError, ObstructedError):
+        try:
             if len(objects) > 1 and not kind.scope.is_secret and kind not in self._unlistable:
                 try:
                     return {**installer.versions(kind.locator, OWNER_LABEL)[0]}
                 except ForbiddenError:
                     self._unlistable.add(kind)
             return {at.name: (installer.metadata(at) or {}).get("resourceVersion") for _, _, at in objects}
-        return {}
+        except (ForbiddenError, ImpersonationDeniedError, NotFoundError, ObstructedError):
+            return {}
+        except BusyError:
+            return None

@@ -39,7 +39,7 @@ class Probe:
         if self._rounds.is_under_way:
             return
         if (finding := self._rounds.collect()) and _note(*finding):
-            cluster.refresh_from_db(fields=("silent_since", "outage", "retry_at"))
+            cluster = Cluster.objects.filter(pk=cluster.pk).first() or cluster
         if cluster.has_credential and now >= self._last_at + _rest_seconds(cluster):
             self._last_at = now
             self._rounds.start(partial(_ask, cluster))

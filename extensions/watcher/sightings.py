@@ -18,7 +18,7 @@ class Sighting(NamedTuple):
     is_whole_kind: bool = False  # then what is not named is gone too
 
     def contradicts(self, name: str, version: str) -> bool:
-        return (self.is_whole_kind or name in self.versions) and self.versions.get(name) != version
+        return (self.is_whole_kind or name in self.versions) and (self.versions.get(name) or "") != version
 
 
 class Contradiction(NamedTuple):

@@ -7,7 +7,15 @@ from django.db.models.functions import Now
 
 from extensions.kube.concurrency import together
 from extensions.kube.endpoint import Endpoint
-from extensions.kube.errors import KubeError, UnauthorizedError, UnreachableError
+from extensions.kube.errors import (
+    BusyError,
+    ForbiddenError,
+    ImpersonationDeniedError,
+    NotFoundError,
+    RejectedError,
+    UnauthorizedError,
+    UnreachableError,
+)
 from extensions.kube.installer import InstallerClient
 from extensions.kube.rights import rules_digest
 from extensions.models import AccountReview, Cluster
@@ -48,19 +56,22 @@ def _due(cluster: Cluster) -> dict[int, Known]:
 
 
 def _check(cluster: Cluster, due: dict[int, Known]) -> dict[int, bool]:
+    """The rules of any namespace include the cluster-wide ones."""
+    places = [(account, namespace) for account, digests in due.values() for namespace in digests]
     try:
-        return dict(zip(due, together(partial(_is_the_same, cluster.endpoint()), due.values()), strict=True))
+        found = dict(zip(places, together(partial(_digest_at, cluster.endpoint()), places), strict=True))
     except (UnreachableError, UnauthorizedError):  # they stay due
         return {}
+    return {
+        pk: bool(digests) and all(found[account, namespace] == was for namespace, was in digests.items())
+        for pk, (account, digests) in due.items()
+    }
 
 
-def _is_the_same(endpoint: Endpoint, known: Known) -> bool:
-    """The rules of any namespace include the cluster-wide ones."""
-    account, digests = known
-    installer = InstallerClient(endpoint, account, "leastwise spot check")
+def _digest_at(endpoint: Endpoint, place: tuple[Account, str]) -> str:
+    """Empty where this one account's rules cannot be read, as in a survey."""
+    account, namespace = place
     try:
-        return bool(digests) and all(rules_digest(installer.rules(name)[0]) == was for name, was in digests.items())
-    except (UnreachableError, UnauthorizedError):
-        raise
-    except KubeError:
-        return bool(digests) and not any(digests.values())
+        return rules_digest(InstallerClient(endpoint, account, "leastwise spot check").rules(namespace)[0])
+    except (BusyError, ForbiddenError, ImpersonationDeniedError, NotFoundError, RejectedError):
+        return ""

@@ -5,8 +5,10 @@ from collections import Counter
 import pytest
 from django.utils import timezone
 
+from extensions.actions.pausing import request_repair
 from extensions.reconcile import context
 from tests.support.bundles import config_map, workload
+from tests.support.charts import chart_files, job
 
 
 @pytest.fixture(autouse=True)
@@ -49,6 +51,7 @@ def test_an_upgrade_is_rehearsed_once_and_whole_before_anything_changes(operator
     assert "2 of 6 writes have been tried" in extension.message
     operator.reach("ApplyRejected")
     assert sorted(dry_runs(operator).values()) == [1] * 6
+    assert [operator.run_pass().reason for _ in range(2)] == ["ApplyRejected"] * 2
     assert {each["data"]["colour"] for each in present(operator)} == {"red"}
 
     operator.ship(*parts(5, colour="green"))
@@ -59,3 +62,20 @@ def test_a_refusal_is_told_though_the_turn_is_over(operator):
     refused = [each | {"data": {"not a key": "x"}} for each in parts(3)]
     extension = operator.offer(*refused).reach("ApplyRejected")
     assert extension.due_at > timezone.now()
+
+
+def test_a_running_hook_is_not_interrupted_by_another_rehearsal(operator):
+    operator.install(files=chart_files(*parts(5, colour="red")))
+    waiting = job("migrate", "pre-upgrade", waits=True)
+    operator.declare(files=chart_files(*parts(5, colour="blue"), waiting)).approve().grant()
+    operator.reach("HookRunning")
+    assert [operator.run_pass().reason for _ in range(2)] == ["HookRunning"] * 2
+
+
+def test_a_repair_that_was_asked_for_goes_on_to_its_end(operator, administrator):
+    operator.ship(*parts(5), drift={"repair": False})
+    for each in parts(5):
+        operator.kube.delete("v1", "ConfigMap", each["metadata"]["name"], operator.namespace)
+    request_repair(administrator, operator.extension)
+    operator.reach("Healthy")
+    assert len(present(operator)) == 5

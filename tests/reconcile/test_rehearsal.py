@@ -62,6 +62,13 @@ def test_a_node_port_moves_to_a_renamed_service(operator):
     operator.await_removal()
 
 
+def test_one_dropped_service_may_stand_in_the_way_of_two(operator):
+    ports = [{"name": f"port-{port}", "port": port, "nodePort": 30000 + port} for port in (82, 83)]
+    operator.ship(service("both", type="NodePort", ports=ports))
+    operator.offer(*(service(port["name"], type="NodePort", ports=[port]) for port in ports))
+    assert until(lambda: (now := operator.run_pass()).state != "NeedsPermissions" and now, "the grant").state == "Ready"
+
+
 def test_a_node_port_moves_between_two_services_that_both_stay(operator):
     exposed = {"type": "NodePort", "ports": [{"port": 443, "nodePort": 30081}]}
     operator.ship(service("a"), service("b", **exposed)).ship(service("a", **exposed), service("b"))

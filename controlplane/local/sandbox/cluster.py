@@ -144,6 +144,11 @@ class Sandbox:
                 "Choose another --data-dir for --real-node."
             )
 
+    @property
+    def _go_settings(self) -> dict[str, str]:
+        """One that is soon thrown away trades memory for processor time."""
+        return {} if self.durable else {"GOGC": "300"}
+
     def _etcd(self) -> Service:
         options = [
             "--data-dir=etcd",
@@ -159,7 +164,7 @@ class Sandbox:
         ]
         if not self.durable:
             options.append("--unsafe-no-fsync")
-        return Service("etcd", [KUBERNETES.path("etcd"), *options], self.folder, env={}, holds_data=True)
+        return Service("etcd", [KUBERNETES.path("etcd"), *options], self.folder, env=self._go_settings, holds_data=True)
 
     def _apiserver(self, port: int) -> Service:
         options = [
@@ -191,7 +196,7 @@ class Sandbox:
             "kube-apiserver",
             [KUBERNETES.path("kube-apiserver"), *options],
             self.folder,
-            env={},
+            env=self._go_settings,
             is_ready=self.admin.is_ready,
             stop_signal=signal.SIGKILL,  # it keeps no state, and would wait up to a minute for open watches
         )
@@ -216,7 +221,7 @@ class Sandbox:
             "--kube-api-qps=200",
             "--kube-api-burst=400",
         ]
-        return Service(name, [KUBERNETES.path(name), *common, *options], self.folder, env={})
+        return Service(name, [KUBERNETES.path(name), *common, *options], self.folder, env=self._go_settings)
 
 
 def signing_key() -> str:

@@ -132,8 +132,9 @@ class _Render:
             second = render()
         else:
             with ThreadPoolExecutor(1, "render") as pool:
-                beside = pool.submit(render)
-                first, second = render(warnings), beside.result()
+                beside = pool.submit(render, beside=True)
+                first = render(warnings)
+            second = render() if beside.exception() else beside.result()  # it may only have lacked memory
         return first, [] if second == first else slots_in([first, second, render()])
 
     def _contrast(self, secrets: set[str]) -> tuple[list[Manifest] | None, set[str]]:
@@ -177,15 +178,15 @@ class _Render:
         return secret_texts(self._options.secret_values) | self.answers.secrets()
 
     def _objects(
-        self, values: Mapping[str, Any], answer: Answer, warnings: list[str] | None = None, *, checked: bool = True
+        self, values: Mapping[str, Any], answer: Answer, warnings: list[str] | None = None, **how: bool
     ) -> list[Manifest]:
         """With the hooks that it has only for an upgrade, so that the first review and grant cover those too."""
-        objects = self._run(values, answer, warnings, is_upgrade=self._is_upgrade, checked=checked)
+        objects = self._run(values, answer, warnings, is_upgrade=self._is_upgrade, **how)
         later = []
         if self._foresees_upgrade:
             present = set(map(_identity, objects))
             with suppress(InputError):  # it may insist on what the install has yet to make
-                upgraded = self._run(values, answer, None, is_upgrade=True, checked=checked)
+                upgraded = self._run(values, answer, None, is_upgrade=True, **how)
                 later = [item for item in upgraded if _runs_only_later(item) and _identity(item) not in present]
             self._foresees_upgrade = bool(later)
         return objects + later

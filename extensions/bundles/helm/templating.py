@@ -4,6 +4,7 @@ import re
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -25,6 +26,7 @@ from extensions.rbac.lookups import Lookup
 
 DEFAULT_KUBE_VERSION = "v1.34.0"  # that of the built-in table of kinds
 LIMITS = Limits()
+MEMORY_BESIDE = 384 * MIB  # of a run that goes beside another
 
 Output = dict[str, bytes]  # by template
 
@@ -45,15 +47,18 @@ class Templater:
         self._runs = count(1)
         self.crds = self._crds_in(chart.files)  # those of `crds/`
 
-    def run(self, values: Mapping[str, Any], answer: Answer, *, is_upgrade: bool, checked: bool = True) -> Output:
+    def run(
+        self, values: Mapping[str, Any], answer: Answer, *, is_upgrade: bool, checked: bool = True, beside: bool = False
+    ) -> Output:
         """Its errors may quote any value."""
         flags = [*(["--is-upgrade"] if is_upgrade else []), *([] if checked else ["--skip-schema-validation"])]
-        output = self._template(values, answer, flags, assumed := self.crds)
+        limits = replace(LIMITS, memory=min(LIMITS.memory, MEMORY_BESIDE)) if beside else LIMITS
+        output = self._template(values, answer, flags, assumed := self.crds, limits)
         installed = self._crds_in({path.partition("/")[2]: content for path, content in output.items()})
         if defined_apis(installed) == defined_apis(assumed):
             return output
         self.crds = installed  # some were those of a subchart that is switched off
-        return self._template(values, answer, flags, installed)
+        return self._template(values, answer, flags, installed, limits)
 
     def objects(self, output: Output) -> list[Shipped]:
         """They share nothing with those of another call."""
@@ -61,7 +66,9 @@ class Templater:
         parsed = (item for path, content in output.items() for item in self._parse(path, content, budget))
         return [Shipped(item.source, copied(item.manifest)) for item in parsed]
 
-    def _template(self, values: Mapping[str, Any], answer: Answer, flags: list[str], crds: list[Shipped]) -> Output:
+    def _template(
+        self, values: Mapping[str, Any], answer: Answer, flags: list[str], crds: list[Shipped], limits: Limits
+    ) -> Output:
         options, target = self._options, self._folder / f"output-{next(self._runs)}"
         with self._stand_in(answer, crds).serving() as (origin, path):
             arguments = [
@@ -77,7 +84,7 @@ class Templater:
             stdin = write_documents([dict(values)]).encode()
             try:
                 done = run_confined(
-                    HELM, arguments, folder=self._folder, stdin=stdin, environment=proxies, limits=LIMITS
+                    HELM, arguments, folder=self._folder, stdin=stdin, environment=proxies, limits=limits
                 )
             except LimitError as error:
                 raise LimitError(f"{self._chart.package}: {error} {_LIKELY_CAUSE}") from None
