@@ -65,8 +65,10 @@ def wake_subscribers() -> None:
 
 
 def survey_now(account: ServiceAccount) -> None:
-    """Out of turn, for a person who waits."""
-    AccountReview.objects.update_or_create(account=account, defaults={"due_at": Now(), "sent_at": Now()})
+    """Ahead of the queue, for a person who waits."""
+    AccountReview.objects.update_or_create(
+        account=account, defaults=dict.fromkeys(("due_at", "sent_at", "turn_at"), Now())
+    )
     send(SURVEYS.task, [account.pk])
 
 

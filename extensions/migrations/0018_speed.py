@@ -55,6 +55,11 @@ class Migration(migrations.Migration):
         ),
         migrations.AddField(
             model_name="accountreview",
+            name="turn_at",
+            field=models.DateTimeField(blank=True, help_text="From when a survey reads the next groups.", null=True),
+        ),
+        migrations.AddField(
+            model_name="accountreview",
             name="turns",
             field=models.JSONField(
                 blank=True,

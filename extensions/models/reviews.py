@@ -120,6 +120,7 @@ class AccountReview(Leasable):
     turns = models.JSONField(
         default=dict, db_default={}, blank=True, help_text="When each group of the other namespaces was last read."
     )
+    turn_at = models.DateTimeField(null=True, blank=True, help_text="From when a survey reads the next groups.")
     problem = ForeignTextField(blank=True, help_text="Why the last attempt at a survey failed.")
     spare_grants = ForeignJSONField(
         default=list, blank=True, help_text="Each uninstalled `extension`, its grant's `objects`, and a `command`."

@@ -101,7 +101,8 @@ def read_account(review: AccountReview) -> Reading:
     needs = {need for extension in extensions for need in granted_needs(extension)}
     close = _close_namespaces(review, [extension.namespace for extension in extensions], needs)
     begun, turns = timezone.now(), Turns(review, besides=close)
-    in_turn, is_partial = turns.next(MOST_NAMESPACES), len(turns.read_at) > MOST_NAMESPACES
+    is_partial = len(turns.read_at) > MOST_NAMESPACES
+    in_turn = turns.next(MOST_NAMESPACES) if turns.is_due or not is_partial else []
     installer = InstallerClient(account.cluster.worker_endpoint(), account.account, "leastwise survey")
     holdings = InstallerRights(installer)
     installed = [extension for extension in extensions if extension.applied_revision]

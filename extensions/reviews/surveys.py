@@ -77,6 +77,7 @@ def _store(lease: Lease[AccountReview], reading: Reading, settled: list[dict[str
             checked_at=now,
             rules_digests=reading.rules_digests,
             turns=reading.turns,
+            turn_at=review.turn_at if review.turn_at and reading.turns == review.turns else review.due_at,
             problem="",
         )
     return narrowed

@@ -7,15 +7,27 @@ import pytest
 from django.utils import timezone
 
 from extensions.actions.accounts import register_account
+from extensions.jobs.wake import survey_now
 from extensions.models import AccountReview, Cluster, Event, Survey
 from extensions.reviews import reading
 from extensions.reviews.reading import last_reads
 from extensions.watcher.spot_checks import SpotChecks
-from tests.reviews.support import give, surveyed
+from tests.reviews import support
+from tests.reviews.support import give
 from tests.support import until
 from tests.support.bundles import manifest, rule
 
 OTHERS = ("first", "second", "third")  # of three groups
+
+
+def surveyed(operator, holds=lambda review: True):
+    """As a person asks for it, which takes a turn."""
+
+    def attempt():
+        survey_now(operator.account)
+        return holds(review := support.surveyed(operator)) and review
+
+    return until(attempt, "the survey", 10)
 
 
 @pytest.fixture
@@ -39,6 +51,14 @@ def test_each_survey_reads_what_matters_most_and_the_namespace_that_has_waited_l
         review = surveyed(crowded)
     assert [each.namespaces for each in last_reads(auditor, review)[1:]] == [["first"], ["third"], ["second"]]
     assert Survey.objects.count() == stored
+
+
+def test_a_survey_that_a_change_sets_off_takes_a_turn_only_once_the_scheduled_one_would_have(crowded):
+    review = support.surveyed(crowded)
+    assert (review.turn_at, support.surveyed(crowded).turns) == (review.due_at, {})
+    AccountReview.objects.update(turn_at=timezone.now())
+    review = support.surveyed(crowded)
+    assert (review.turn_at, len(review.turns)) == (review.due_at, 1)
 
 
 def test_a_right_that_a_turn_finds_is_an_event_and_is_read_each_time_from_then_on(crowded, kube):
