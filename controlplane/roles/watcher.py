@@ -3,6 +3,7 @@
 import signal
 import threading
 
+from controlplane.roles.memory import collect_garbage_seldom
 from controlplane.roles.probes import Probes, Pulse
 from controlplane.roles.schema import await_database
 from extensions.models.database import end_stalled_transactions
@@ -20,6 +21,7 @@ def watch() -> None:
     threading.stack_size(STACK_BYTES)
     allow_many_sockets()
     end_stalled_transactions()
+    collect_garbage_seldom()
     stop = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stop.set())

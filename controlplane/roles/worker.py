@@ -1,6 +1,5 @@
 """Passes, deliveries and pulls, under Celery. On SIGTERM it takes no new task and finishes those that it has."""
 
-import gc
 import logging
 import os
 import warnings
@@ -11,12 +10,12 @@ from celery import bootsteps
 from celery.exceptions import SecurityWarning
 
 from controlplane.celery import app
+from controlplane.roles.memory import collect_garbage_seldom
 from controlplane.roles.probes import Probes, Pulse
 from controlplane.roles.schema import await_database, database_problem
 from extensions.net.pools import allow_many_sockets
 
 BEAT_SECONDS = 5
-GC_THRESHOLDS = 20_000, 5, 5  # parsing and queries make many objects; the default looks for cycles after every 700
 
 pulse = Pulse()
 
@@ -64,7 +63,6 @@ def work(queues: Sequence[str], concurrency: int) -> int:
         without_mingle=True,
         without_heartbeat=True,
     )
-    gc.set_threshold(*GC_THRESHOLDS)
-    gc.freeze()  # a collection would copy the pages that the pool shares
+    collect_garbage_seldom()
     worker.start()
     return int(worker.exitcode or 0)

@@ -170,7 +170,7 @@ class SurveyScheduler(Scheduler):
         new = [AccountReview(account=account, due_at=Now()) for account in _locked(self._unreviewed())]
         AccountReview.objects.bulk_create(new, ignore_conflicts=True)
         passes_wait = Exists(PassScheduler.waiting(Extension).filter(cluster=OuterRef("account__cluster")))
-        is_in_a_pass = Exists(self.under_way(Extension).filter(service_account=OuterRef("account")))
+        is_in_a_pass = Exists(Extension.objects.filter(service_account=OuterRef("account"), leased_until__gte=Now()))
         in_turn = (
             _locked(self.waiting(AccountReview))
             .filter((~passes_wait & ~is_in_a_pass) | Q(due_at__lt=Now() - SURVEY_YIELDS_FOR))

@@ -31,31 +31,31 @@ SECONDS_WITHOUT_DATABASE = 2
 class Sweep:
     run: Callable[[], object]
     rest_seconds: float
-    candidates: list[QuerySet[Any]]  # with none of these, it would send nothing
+    candidates: list[tuple[str, tuple[Any, ...]]]  # as SQL; with none of these, it would send nothing
     next_at: float = 0
 
 
 class Sweeps:
-    """Mostly nothing has become due, and one prepared question shows that."""
+    """Mostly nothing has become due, and one question shows that."""
 
     def __init__(self) -> None:
+        # Compiled once: building these queries costs several times what running them does.
         self._sweeps = [
-            Sweep(partial(dispatch.sweep, kind), scheduler.sweep_seconds, scheduler.candidates())
+            Sweep(partial(dispatch.sweep, kind), scheduler.sweep_seconds, list(map(_compiled, scheduler.candidates())))
             for kind, scheduler in schedulers()
         ]
-        # Compiled once: building these queries costs several times what running them does.
-        compiled = [[_compiled(rows) for rows in sweep.candidates] for sweep in self._sweeps]
-        self._question = "SELECT " + ", ".join(" OR ".join(f"EXISTS ({sql})" for sql, _ in each) for each in compiled)
-        self._parameters = [value for each in compiled for _, values in each for value in values]
 
     def run(self) -> None:
+        rested = [sweep for sweep in self._sweeps if time.monotonic() >= sweep.next_at]
+        question = ", ".join(" OR ".join(f"EXISTS ({sql})" for sql, _ in sweep.candidates) for sweep in rested)
+        parameters = [value for sweep in rested for _, values in sweep.candidates for value in values]
         with connection.cursor() as cursor:
-            cursor.execute(self._question, self._parameters)
+            cursor.execute(f"SELECT {question}", parameters)
             answers = cursor.fetchone()
-        for sweep, has_candidates in zip(self._sweeps, answers, strict=True):
-            if has_candidates and time.monotonic() >= sweep.next_at:
+        for sweep, has_candidates in zip(rested, answers, strict=True):
+            if has_candidates:
                 sweep.run()
-                sweep.next_at = time.monotonic() + sweep.rest_seconds
+            sweep.next_at = time.monotonic() + sweep.rest_seconds
 
 
 def _compiled(rows: QuerySet[Any]) -> tuple[str, tuple[Any, ...]]:

@@ -4,6 +4,8 @@ import random
 from collections.abc import Collection
 from functools import partial
 
+from django.conf import settings
+
 from extensions.kube.concurrency import together
 from extensions.kube.endpoint import Endpoint
 from extensions.kube.errors import (
@@ -19,13 +21,11 @@ from extensions.kube.installer import InstallerClient
 from extensions.manifests.objects import OWNER_LABEL
 from extensions.watcher.rounds import Rounds
 from extensions.watcher.sightings import Sighting
-from extensions.watcher.targets import Demands, WatchTarget
+from extensions.watcher.targets import Demand, Demands, WatchTarget
 from extensions.watcher.watch import Link
 
 Versions = dict[str, str | None]
 Kind = tuple[WatchTarget, list[WatchTarget]]  # with its objects
-
-ROUND_SECONDS = 2  # what comes due within so long is read, and compared with the inventory, in one go
 
 
 class Poller:
@@ -34,21 +34,27 @@ class Poller:
     def __init__(self, link: Link, demands: Demands) -> None:
         self._link, self._demands = link, demands
         self._rounds = Rounds[None]("polls")
+        self.intervals: dict[int, float] = {}
         self._due_at: dict[int, float] = {}
         self._unlistable: set[WatchTarget] = set()
 
     def follow(self, polled: Collection[int], now: float) -> None:
-        """Newcomers are spread over their first interval."""
-        seconds = self._demands.poll_seconds
-        first = {pk: now + random.uniform(0, seconds[pk] - ROUND_SECONDS) for pk in polled}  # noqa: S311
-        self._due_at = {pk: min(self._due_at.get(pk, first[pk]), now + seconds[pk]) for pk in polled}
+        """Where they would take too many calls, all intervals grow alike. Newcomers are spread over their first."""
+        wanted = {pk: self._demands.poll_seconds[pk] for pk in polled}
+        rate = sum(_calls(self._demands.by_extension[pk]) / seconds for pk, seconds in wanted.items())
+        stretch = max(rate / settings.LEASTWISE_POLLS_PER_SECOND, 1)
+        self.intervals = {pk: seconds * stretch for pk, seconds in wanted.items()}
+        self._due_at = {
+            pk: min(self._due_at.get(pk) or now + random.uniform(0, seconds), now + seconds)  # noqa: S311
+            for pk, seconds in self.intervals.items()
+        }
         self._unlistable.clear()
 
     def tend(self, now: float) -> None:
         if self._rounds.is_under_way or not (due := [pk for pk, due_at in self._due_at.items() if due_at <= now]):
             return
         for pk in due:
-            self._due_at[pk] = max(self._due_at[pk] + self._demands.poll_seconds[pk], now)
+            self._due_at[pk] = max(self._due_at[pk] + self.intervals[pk], now)
         self._rounds.start(partial(self._poll, [kind for pk in due for kind in self._demands.by_extension[pk].items()]))
 
     def _poll(self, kinds: list[Kind]) -> None:
@@ -79,3 +85,7 @@ class Poller:
             return {}
         except BusyError:
             return None
+
+
+def _calls(demand: Demand) -> int:
+    return sum(len(objects) if kind.scope.is_secret else 1 for kind, objects in demand.items())

@@ -24,7 +24,7 @@ from extensions.watcher.rounds import Rounds
 
 SPOT_CHECK_INTERVAL = timedelta(minutes=4, seconds=30)
 ROUND_SECONDS = 10
-ACCOUNTS_PER_ROUND = 30  # so that beyond 800 accounts the interval grows, and not the cost
+ACCOUNTS_PER_ROUND = 20  # so that beyond 540 accounts the interval grows, and not the cost
 
 Known = tuple[Account, dict[str, str]]  # with the digest of its rules in each namespace
 

@@ -14,8 +14,8 @@ from extensions.models.status import Trait
 from extensions.rbac.objects import Account
 
 REVOKED = Reason.having(Trait.REVOKED)
-# It changes whenever an extension's account, its interval or the list of its objects does.
-_STAMPED = ("pk", "service_account", "drift__poll_seconds", "inventory_version")
+# It changes whenever an extension's declaration or the list of its objects does.
+_STAMPED = ("pk", "service_account", "generation", "inventory_version")
 STAMP = Func(Value(":"), *_STAMPED, function="concat_ws", output_field=TextField())
 
 

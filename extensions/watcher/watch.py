@@ -23,6 +23,7 @@ log = logging.getLogger(__name__)
 
 LIFETIME_SECONDS = 300  # rights are checked only when a watch opens
 SILENCE_SECONDS = 90  # bookmarks come once a minute at best, and may never come
+MANY_WATCHES = 500  # with more, to replace each quiet one early would take a tenth of a core
 PATIENCE_SECONDS = 10  # a shorter gap is not worth a pass, since the next list covers it
 RECONNECT_SECONDS = (0.25, 15)
 ASK_AGAIN_SECONDS = (2, 300)
@@ -44,6 +45,11 @@ class Link:
     report: Callable[[Sighting], None]
     plan_is_stale: threading.Event = field(default_factory=threading.Event)
     turn_to_list: threading.Semaphore = field(default_factory=lambda: threading.Semaphore(LISTS_AT_ONCE))
+    watches: int = 0
+
+    @property
+    def silence_seconds(self) -> float:
+        return SILENCE_SECONDS if self.watches <= MANY_WATCHES else LIFETIME_SECONDS + PATIENCE_SECONDS
 
 
 class Watch:
@@ -131,8 +137,8 @@ class Watch:
         does not happen is silence a fault.
         """
         seconds = math.ceil(_jittered(SILENCE_SECONDS * 0.8 if after_silence else LIFETIME_SECONDS))
-        locator = self._target.locator
-        stream = self._installer().watch(locator, OWNER_LABEL, version, seconds=seconds, silence=SILENCE_SECONDS)
+        locator, silence = self._target.locator, self._link.silence_seconds
+        stream = self._installer().watch(locator, OWNER_LABEL, version, seconds=seconds, silence=silence)
         with closing(stream):
             self._stream, self._failing_since = stream, None
             self._stand(Standing.OPEN)

@@ -101,6 +101,8 @@ class ClusterWatches:
         before, self._link.cluster = self._link.cluster, cluster
         if any(getattr(cluster, column) != getattr(before, column) for column in CONNECTION):
             self.stop()  # an open watch would go on under the old credential
+        if before.outage and not cluster.outage:
+            self.stop()  # one that the outage has cut off may not know it yet
         if cluster.watch_budget != before.watch_budget:
             self._link.plan_is_stale.set()
         now = time.monotonic()
@@ -121,6 +123,7 @@ class ClusterWatches:
             return
         self._link.plan_is_stale.clear()
         plan = make_plan(self._demands.by_extension, self._watches, self._link.cluster.watch_budget)
+        self._link.watches = len(plan.targets)
         self._poller.follow(plan.polled, time.monotonic())
         for target in self._watches.keys() - plan.targets:
             self._watches.pop(target).stop()

@@ -43,7 +43,7 @@ def test_a_program_gets_nothing_of_the_environment(monkeypatch, tmp_path):
     monkeypatch.setenv("THE_PROGRAM", "env")
     printed = run_confined(Tool("env", "", "THE_PROGRAM"), [], folder=tmp_path).stdout.decode()
     names = {line.partition("=")[0] for line in printed.splitlines()} - {"PWD", "SHLVL", "_"}  # the shell's own
-    assert names == {"HOME", "TMPDIR", "PATH", "GOMEMLIMIT", "GOMAXPROCS"}
+    assert names == {"HOME", "TMPDIR", "PATH", "GOGC", "GOMEMLIMIT", "GOMAXPROCS"}
 
 
 def test_a_template_reads_no_file_outside_the_chart_and_resolves_no_name(tmp_path):

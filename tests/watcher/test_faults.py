@@ -14,7 +14,8 @@ from extensions.models import Cluster
 from extensions.rbac.objects import Account
 from extensions.watcher import watch
 from extensions.watcher.plan import make_plan
-from extensions.watcher.targets import WatchedScope, WatchTarget
+from extensions.watcher.polls import Poller
+from extensions.watcher.targets import Demands, WatchedScope, WatchTarget
 from tests.support import until
 
 TARGET = WatchTarget(
@@ -119,3 +120,13 @@ def test_a_watch_that_stays_down_counts_as_polling_until_it_is_back(server, subj
     assert "HTTP 503" in way().why
     server.status = 200
     until(lambda: way().method == "watch", "the watch")
+
+
+@pytest.mark.parametrize(("extensions", "seconds"), [(600, 60), (3000, 300)])
+def test_polls_keep_to_their_rate_however_many_there_are(extensions, seconds):
+    demands = Demands(0)
+    demands.by_extension = {pk: {TARGET: [TARGET.named("a"), TARGET.named("b")]} for pk in range(extensions)}
+    demands.poll_seconds = dict.fromkeys(demands.by_extension, 60)
+    poller = Poller(watch.Link(Cluster(), print), demands)
+    poller.follow(demands.by_extension, now=0)
+    assert set(map(round, poller.intervals.values())) == {seconds}
