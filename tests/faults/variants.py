@@ -32,7 +32,7 @@ class HookedTenant(Tenant):
         )
         assert set(runs.values()) == {1}, runs
         if not self.removed:
-            last = self.ask("GET", self.path)[1]["status"]["installed_revision"]
+            last = self.ask("GET", f"{self.path}revisions/")[1]["results"][0]["number"]
             assert {name for revision, name in runs if revision == last} == {"before", "after"}, runs
 
 
