@@ -4,6 +4,7 @@ A change that fails holds back the changes of later phases, which may need it. N
 """
 
 import time
+from collections import defaultdict
 from collections.abc import Mapping
 from contextlib import suppress
 from datetime import timedelta
@@ -92,23 +93,17 @@ def _let_crds_settle(run: Pass, desired: Desired, written: list[ObjectKey]) -> N
 
     Discovery shows that moment. To read the CRDs again and again would only hold the server up.
     """
-    awaited = {
-        (f"{spec['group']}/{version['name']}", spec["names"]["plural"])
-        for spec in (
-            desired.objects[key]["spec"] for key in written if run.inventory()[key].health == Health.PROGRESSING
-        )
-        for version in spec["versions"]
-        if version.get("served")
-    }
+    new = (desired.objects[key]["spec"] for key in written if run.inventory()[key].health == Health.PROGRESSING)
+    awaited: defaultdict[str, set[str]] = defaultdict(set)
+    for spec in new:
+        for version in (version for version in spec["versions"] if version.get("served")):
+            awaited[f"{spec['group']}/{version['name']}"].add(spec["names"]["plural"])
     ends = time.monotonic() + CRD_SECONDS
     with suppress(*OBJECT_ERRORS):  # their health tells the rest
-        while awaited and time.monotonic() < ends:
-            versions = list({api_version for api_version, _ in awaited})
-            served = dict(zip(versions, together(run.installer.plurals, versions), strict=True))
-            if awaited := {
-                (api_version, plural) for api_version, plural in awaited if plural not in served[api_version]
-            }:
-                time.sleep(CRD_PAUSE_SECONDS)
+        while time.monotonic() < ends:
+            if all(together(lambda api: awaited[api] <= run.installer.plurals(api), awaited)):
+                return
+            time.sleep(CRD_PAUSE_SECONDS)
 
 
 def _await_earlier_phases(run: Pass, desired: Desired, phase: Phase) -> None:
