@@ -188,9 +188,10 @@ def _objects(extensions: list[models.Extension]) -> None:
     _execute(
         f"""INSERT INTO extensions_inventoryitem (
             extension_id, cluster_id, "group", kind, namespace, name, api_version, plural, applied_digest, uid,
-            resource_version, fields_digest, verified_version, health, health_message
+            resource_version, fields_digest, verified_version, health, health_message, unstored_fields,
+            sealed_predecessor, refusal
         ) SELECT id, cluster_id, '', kind, namespace, 'part-' || n, 'v1', lower(kind) || 's', md5(name), md5(kind),
-            '1', md5(name), '1', 'Healthy', '' {of_each_kind}, generate_series(1, %s) n""",
+            '1', md5(name), '1', 'Healthy', '', '[]', '', '{{}}' {of_each_kind}, generate_series(1, %s) n""",
         [list(KINDS), OBJECTS_PER_KIND],
     )
     _execute(

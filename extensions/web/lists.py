@@ -82,7 +82,8 @@ class EndlessPaginator(Paginator):  # type: ignore[type-arg]
     def get_page(self, number: Any) -> Page[Any]:
         number = _whole_number(number, MAX_PAGE) or 1
         before = (number - 1) * self.per_page
-        rows = list(self.object_list[before : before + self.per_page + 1])
+        # Asked for very few, Postgres would bet on finding them among the newest, and pass over the search's index.
+        rows = list(self.object_list[before : before + max(self.per_page, PAGE_SIZE) + 1])[: self.per_page + 1]
         if not rows and before:
             return self.get_page(1)
         self.count = before + len(rows)
