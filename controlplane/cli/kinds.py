@@ -67,7 +67,7 @@ _KINDS = (
     ResourceKind(
         "clusters",
         _columns("name", "server", "identity", "administrators", version="kubernetes_version", age=AGE)
-        | _columns(labels=label_words, outage="outage"),
+        | _columns(outage="outage", labels=label_words),
         filters=("selector",),
     ),
     ResourceKind("extension-sets", _columns("name", "selector", "generation", "status.state", "status.message")),
