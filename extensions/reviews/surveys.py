@@ -5,6 +5,7 @@ from collections.abc import Collection
 from datetime import timedelta
 from typing import Any
 
+from django.db import transaction
 from django.db.models.functions import Now
 from django.utils import timezone
 
@@ -61,9 +62,12 @@ def _attempt(lease: Lease[AccountReview]) -> None:
             wake(review.account.extensions.filter(locked=True))
 
 
+@transaction.atomic
 def _store(lease: Lease[AccountReview], reading: Reading, settled: list[dict[str, Any]]) -> bool:
     """Return whether the account lost rights."""
     narrowed, survey = False, reading.survey
+    # Before its review, which is the order in which a deletion locks them.
+    ServiceAccount.objects.filter(pk__in=lease.held.values("account")).select_for_update(no_key=True).exists()
     with lease.holding() as review:
         if not review.survey or review.survey.digest != survey.digest:
             narrowed = report_changes(review.account, review.survey, survey, reading.found_in_turn)

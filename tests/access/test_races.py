@@ -17,7 +17,9 @@ from extensions.actions.accounts import delete_account, delete_namespace, update
 from extensions.actions.clusters import register_cluster
 from extensions.actions.errors import GONE, refusal_for
 from extensions.actions.records import lock, save_checked
-from extensions.models import Cluster, Event, Extension, ServiceAccount, TargetNamespace
+from extensions.jobs.wake import survey_soon
+from extensions.models import Cluster, Event, Extension, ServiceAccount, Survey, TargetNamespace
+from extensions.reviews.surveys import survey_account
 from tests.access.world import REGISTRY, SINK_URL
 from tests.api.support import Api
 from tests.gitops.support import document
@@ -241,6 +243,17 @@ def test_a_button_that_loses_a_race_gets_a_page_that_says_so(browser_of, adminis
     response = overtaken(press, by=hold_account, then=wait_for_the_request)
     assertContains(response, "Try again", status_code=response.status_code)
     assert not operator.extension.paused_by
+
+
+def test_an_account_is_deleted_while_its_survey_is_stored(administrator, operator):
+    survey_soon(account := operator.account)
+    overtaken(
+        partial(survey_account, account.pk),
+        by=partial(lock, account, to_delete=True),
+        then=partial(delete_account, administrator, account),
+    )
+    assert not ServiceAccount.objects.exists()
+    assert not Survey.objects.exists()
 
 
 def test_a_save_of_what_was_read_earlier_undoes_no_deletion_and_no_disabling(administrator, owner, operator):
