@@ -41,3 +41,9 @@ def pytest_runtest_makereport(item, call):
         worker = (product.data_dir / "logs" / "worker.log").read_text().splitlines()
         report.sections.append(("the worker's log", "\n".join(worker[-LOG_LINES:])))
     return report
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    """pytest would run the browser's tests of all files together, and so set each file's fixtures up twice."""
+    items.sort(key=lambda item: item.reportinfo()[:2])
