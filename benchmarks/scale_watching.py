@@ -21,7 +21,7 @@ SAMPLES = 10
 DELETIONS = 60
 WIDENINGS = 12
 SPOT_CHECK_INTERVAL = timedelta(minutes=4, seconds=30)
-MEAN_WATCH_SECONDS = 240  # the watcher asks for 180 to 300
+MEAN_WATCH_SECONDS = 270  # the watcher asks for 240 to 300
 
 
 @dataclass

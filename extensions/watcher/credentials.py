@@ -4,13 +4,13 @@ It needs neither Redis nor a worker.
 """
 
 import logging
-import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
+from functools import partial
 
-from django.db import connection, transaction
+from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
@@ -18,6 +18,7 @@ from extensions.events.recording import record
 from extensions.kube.control_plane import ControlPlaneClient
 from extensions.kube.errors import KubeError
 from extensions.models import Cluster
+from extensions.watcher.rounds import in_background
 
 log = logging.getLogger(__name__)
 
@@ -29,9 +30,9 @@ def tend_credentials(clusters: Iterable[Cluster]) -> None:
     """Any number of processes may do so at once: each step is claimed by a conditional update."""
     for cluster in clusters:
         if _claim_renewal(cluster):
-            _start(renew, cluster, "renewal")
+            in_background(f"renewal for {cluster}", partial(renew, cluster))
         if _claim_fingerprint(cluster):
-            _start(take_fingerprint, cluster, "fingerprint")
+            in_background(f"fingerprint of {cluster}", partial(take_fingerprint, cluster))
         if _needs_warning(cluster):
             _warn(cluster)
 
@@ -79,20 +80,6 @@ def _claim_fingerprint(cluster: Cluster) -> bool:
     if cluster.fingerprint or not cluster.has_credential or (asked_at and now < asked_at + ASK_AGAIN_AFTER):
         return False
     return bool(_unchanged(cluster).filter(fingerprint_asked_at=asked_at).update(fingerprint_asked_at=now))
-
-
-def _start(chore: Callable[[Cluster], None], cluster: Cluster, name: str) -> None:
-    """On a thread of its own, so that a silent cluster holds up neither the watcher nor another cluster."""
-
-    def run() -> None:
-        try:
-            chore(cluster)
-        except Exception:
-            log.exception("The %s for the cluster %s failed.", name, cluster)
-        finally:
-            connection.close()
-
-    threading.Thread(target=run, name=name, daemon=True).start()
 
 
 def _needs_warning(cluster: Cluster) -> bool:

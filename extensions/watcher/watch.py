@@ -176,4 +176,4 @@ class Watch:
 
 def _jittered(seconds: float) -> float:
     """Watches that began together should not stay in step."""
-    return seconds * random.uniform(0.6, 1)  # noqa: S311
+    return seconds * random.uniform(0.8, 1)  # noqa: S311

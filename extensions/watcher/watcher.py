@@ -21,8 +21,8 @@ from extensions.watcher.targets import Demands, WatchTarget, fingerprints
 from extensions.watcher.watch import Link, Watch
 
 RENEW_SECONDS = 2
-ALIGN_SECONDS = (1, 3)
-ALIGNING_SHARE = 0.005  # of the time, within those bounds
+ALIGN_SECONDS = (1, 6)
+ALIGNED_PER_SECOND = 300  # extensions, within those bounds
 
 CONNECTION = ("in_cluster", "server", "authority", "tls_server_name", "proxy", "sealed_credential")
 
@@ -40,13 +40,13 @@ class Watcher:
         if time.monotonic() >= self._renew_at:
             self._renew()
             self._renew_at = time.monotonic() + RENEW_SECONDS
-        if (began := time.monotonic()) >= self._align_at:
+        if time.monotonic() >= self._align_at:
             current = fingerprints(list(self._by_cluster))
             for cluster_id, cluster_watches in self._by_cluster.items():
                 cluster_watches.align(current.get(cluster_id, ""))
             # Its cost grows with the number of extensions, so the more there are, the more changes it takes at once.
-            ended = time.monotonic()
-            self._align_at = ended + min(max((ended - began) / ALIGNING_SHARE, ALIGN_SECONDS[0]), ALIGN_SECONDS[1])
+            rest = sum(each.extensions for each in self._by_cluster.values()) / ALIGNED_PER_SECOND
+            self._align_at = time.monotonic() + min(max(rest, ALIGN_SECONDS[0]), ALIGN_SECONDS[1])
 
     def listen(self, seconds: float) -> None:
         """Spend this long waking extensions, each as soon as a watch reports."""
@@ -95,6 +95,10 @@ class ClusterWatches:
         self._fingerprint: str | None = None
         self._poller = Poller(self._link, self._demands)
         self._probe, self._spot_checks = Probe(), SpotChecks()
+
+    @property
+    def extensions(self) -> int:
+        return len(self._demands.by_extension)
 
     def tend(self, cluster: Cluster, audited: Collection[Account]) -> None:
         """Follow the cluster's settings, and retry what is due. `audited` accounts have other rights than before."""

@@ -122,7 +122,7 @@ def test_a_silent_cluster_holds_up_no_watcher_and_is_asked_once(transactional_db
         server = f"https://127.0.0.1:{silent.getsockname()[1]}"
         Cluster.objects.update(server=server, credential_renews_at=timezone.now())
         tend_credentials([Cluster.objects.get(), Cluster.objects.get()])  # as two watchers would see it
-        (waiting,) = [thread for thread in threading.enumerate() if thread.name == "renewal"]
+        (waiting,) = [thread for thread in threading.enumerate() if thread.name.startswith("renewal")]
     waiting.join()
     assert "Cannot reach" in Cluster.objects.get().credential_problem
 
