@@ -85,7 +85,8 @@ class InstallerClient:
         return self.apply_as(FIELD_MANAGER, locator, manifest, dry_run=dry_run)
 
     def apply_as(self, manager: str, locator: Locator, manifest: Manifest, *, dry_run: bool = False) -> Manifest:
-        query = _writing(manager, dry_run=dry_run) | {"force": "true"}
+        # Apply refuses unknown fields whatever it is told. To validate would parse the body again, for repeated keys.
+        query = _writing(manager, dry_run=dry_run) | {"force": "true", "fieldValidation": "Ignore"}
         return self._transport.call(
             "PATCH", locator.path, query=query, body=manifest, content_type="application/apply-patch+yaml"
         )

@@ -52,12 +52,12 @@ def apply(run: Pass, desired: Desired) -> None:
     unsettled = [key for key in to_write if _phase(key) == Phase.CRDS]
     for phase, grouped in groupby(to_write, _phase):
         keys, is_held = list(grouped), not all(isinstance(halt, Deferred) for halt in halts)
+        served: set[ObjectKey] = set()
         if phase >= Phase.WORKLOADS and not is_held:
-            _let_crds_settle(run, desired, unsettled)
-            unsettled = []
+            served, unsettled = _let_crds_settle(run, desired, unsettled), []
         if not is_held and changes.intersection(keys):
             try:
-                _await_earlier_phases(run, desired, phase)
+                _await_earlier_phases(run, desired, phase, served)
             except Halt as halt:
                 halts.append(halt)
                 is_held = True
@@ -88,31 +88,34 @@ def _begin(run: Pass, desired: Desired) -> None:
         keep_place(run, desired.revision, 0)
 
 
-def _let_crds_settle(run: Pass, desired: Desired, written: list[ObjectKey]) -> None:
+def _let_crds_settle(run: Pass, desired: Desired, written: list[ObjectKey]) -> set[ObjectKey]:
     """A lone API server establishes a CRD in moments, which is far less than another pass would take.
 
-    Discovery shows that moment. To read the CRDs again and again would only hold the server up.
+    Returns the new ones, if discovery has come to list them all. It lists none that is not Established, and to read
+    the CRDs again and again would only hold the server up.
     """
-    new = (desired.objects[key]["spec"] for key in written if run.inventory()[key].health == Health.PROGRESSING)
-    awaited: defaultdict[str, set[str]] = defaultdict(set)
-    for spec in new:
+    new, awaited = set(), defaultdict[str, set[str]](set)
+    for key in (key for key in written if run.inventory()[key].health == Health.PROGRESSING):
+        spec = desired.objects[key]["spec"]
         for version in (version for version in spec["versions"] if version.get("served")):
             awaited[f"{spec['group']}/{version['name']}"].add(spec["names"]["plural"])
+            new.add(key)
     ends = time.monotonic() + CRD_SECONDS
     with suppress(*OBJECT_ERRORS):  # their health tells the rest
         while time.monotonic() < ends:
             if all(together(lambda api: awaited[api] <= run.installer.plurals(api), awaited)):
-                return
+                return new
             time.sleep(CRD_PAUSE_SECONDS)
+    return set()
 
 
-def _await_earlier_phases(run: Pass, desired: Desired, phase: Phase) -> None:
+def _await_earlier_phases(run: Pass, desired: Desired, phase: Phase, served: set[ObjectKey]) -> None:
     awaited = [Phase.CRDS] if phase >= Phase.WORKLOADS else []
     begun = run.extension.applied_at
     if phase >= Phase.ADMISSION and begun and timezone.now() - begun < WAIT_FOR_WORKLOADS:
         awaited.append(Phase.WORKLOADS)
     if awaited:
-        require_health(run, desired, (key for key in desired.objects if _phase(key) in awaited))
+        require_health(run, desired, (key for key in desired.objects if _phase(key) in awaited and key not in served))
 
 
 def _change(run: Pass, desired: Desired, keys: list[ObjectKey], drifts: Mapping[ObjectKey, Drift]) -> list[Halt]:

@@ -90,8 +90,11 @@ def _ailing(run: Pass, desired: Desired, keys: Iterable[ObjectKey]) -> list[Inve
     present = [key for key in keys if not is_let_go(run, inventory[key], desired.objects[key])]
     items = [inventory[key] for key in present]
     stale = [item for item in items if _may_have_changed(run, desired, item)]
-    for item, (live, pods) in zip(stale, together(partial(_look, run), stale), strict=True):
-        _refresh(run, desired, item, live, pods)
+    looks = zip(stale, together(partial(_look, run), stale), strict=True)
+    if changed := [item for item, (live, pods) in looks if _refresh(run, desired, item, live, pods)]:
+        with run.lease.holding():
+            for item in changed:
+                item.save(update_fields=["resource_version", "health", "health_message", "pod_images"])
     return [item for item in items if item.health != Health.HEALTHY and not _is_exempt(run, item)]
 
 
@@ -146,7 +149,8 @@ def _look(run: Pass, item: InventoryItem) -> tuple[Manifest | None, list[Manifes
 
 def _refresh(
     run: Pass, desired: Desired, item: InventoryItem, live: Manifest | None, pods: list[Manifest] | None
-) -> None:
+) -> bool:
+    """Whether the item has changed. It is not saved."""
     manifest = desired.objects[item.key]
     # Its version spares the next pass this read. But the watcher would miss an edit in one that nobody has checked.
     if live and run.live(item.locator) and _is_plainly_as_applied(run, desired, item, live["metadata"]):
@@ -156,10 +160,9 @@ def _refresh(
     if live and pods is not None:
         verdict = _with_pods(run, live, pods, verdict)
     seen = sightings(run, pods or []) if pod_template(manifest) is not None else None
-    if (version, *verdict, seen) != (item.resource_version, item.health, item.health_message, item.pod_images):
-        item.resource_version, item.health, item.health_message, item.pod_images = version, *verdict, seen
-        with run.lease.holding():
-            item.save(update_fields=["resource_version", "health", "health_message", "pod_images"])
+    before = item.resource_version, item.health, item.health_message, item.pod_images
+    item.resource_version, item.health, item.health_message, item.pod_images = now = version, *verdict, seen
+    return now != before
 
 
 def _is_plainly_as_applied(run: Pass, desired: Desired, item: InventoryItem, metadata: Manifest) -> bool:

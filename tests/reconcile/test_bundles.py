@@ -9,7 +9,7 @@ from extensions.manifests.yaml import write_documents
 from extensions.planning.grants import grant_for
 from extensions.rbac.objects import namespace_object
 from tests.support import until
-from tests.support.bundles import RBAC, config_map, crd, csv, deployment, manifest, rule
+from tests.support.bundles import RBAC, config_map, crd, csv, deployment, manifest, rule, workload
 from tests.support.tls import handshake
 
 ADMISSION = "admissionregistration.k8s.io/v1"
@@ -113,12 +113,27 @@ def plain(*manifests):
     return {"release.yaml": write_documents(manifests).encode()}
 
 
+def test_no_workload_starts_while_a_new_crd_is_not_served(operator):
+    twins = crd(group=operator.group), crd("gadgets", operator.group)  # only one can have the kind Widget
+    stuck = operator.offer(*twins, workload()).reach("RolloutStuck")
+    assert "is already in use" in stuck.message
+    assert not operator.live(workload())
+
+
+def test_a_custom_resource_with_a_field_that_its_crd_lacks_is_refused(operator):
+    strict = crd(group=operator.group)
+    strict["spec"]["versions"][0]["schema"]["openAPIV3Schema"] = {"type": "object"}
+    widget = manifest(f"{operator.group}/v1", "Widget", "first", colour="red")
+    assert "colour" in operator.offer(strict, widget).reach("ApplyRejected").message
+    assert not operator.live(widget)
+
+
 def test_a_plain_bundle_installs_its_namespace_and_a_resource_of_its_own_crd(operator, kube):
     other = operator.add_namespace(f"{operator.name}-other")
-    workload = manifest("apps/v1", "Deployment", "web", spec=deployment("web", "default")["spec"])
+    web = manifest("apps/v1", "Deployment", "web", spec=deployment("web", "default")["spec"])
     widget = manifest(f"{operator.group}/v1", "Widget", "first")
     operator.install(
-        files=plain(namespace_object(other), widget, crd(group=operator.group), workload, config_map(namespace=other))
+        files=plain(namespace_object(other), widget, crd(group=operator.group), web, config_map(namespace=other))
     )
     assert operator.get("Widget", "first", f"{operator.group}/v1")
     assert kube.get("v1", "ConfigMap", "settings", other)

@@ -33,7 +33,8 @@ Output = dict[str, bytes]  # by template
 _LIKELY_CAUSE = "Does a template loop, or print without end?"
 _CRDS = re.compile(r"(?:charts/[^/]+/)*crds/.+\.(?:ya?ml|json)")
 _SOURCE_LINE = re.compile(rb"\A---\n# Source: .*\n")
-_LITERAL_LOOKUP = re.compile(r'\blookup\s+"(?:([^"/]+)/)?([^"/]+)"\s+"(\w+)"')
+# To begin with `\b` would make the search of megabytes many times slower.
+_LITERAL_LOOKUP = re.compile(r'lookup(?<!\wlookup)\s+"(?:([^"/]+)/)?([^"/]+)"\s+"(\w+)"')
 _ADVICE = re.compile(r"\s*Use --debug flag to render out invalid YAML\s*")
 
 
@@ -45,6 +46,7 @@ class Templater:
         self._parsed: dict[bytes, list[Shipped]] = {}
         self._parsing = threading.Lock()
         self._runs = count(1)
+        self._looked_up = set(_LITERAL_LOOKUP.findall(chart.templates()))
         self.crds = self._crds_in(chart.files)  # those of `crds/`
 
     def run(
@@ -100,7 +102,7 @@ class Templater:
         options = self._options
         kinds = options.kinds.with_crds(item.manifest for item in crds)
         served = {*(served_apis() if options.served is None else options.served), *defined_apis(crds)}
-        unlisted = set(_LITERAL_LOOKUP.findall(self._chart.templates())) - served
+        unlisted = self._looked_up - served
 
         def answer_if_served(lookup: Lookup) -> Manifest | None:
             """A cluster has no object of a kind that it lacks. With no cluster, the lookup is still listed."""
