@@ -1,23 +1,16 @@
 """What keeps a run short: the order of its files, and less collecting of garbage."""
 
-import gc
 from collections import defaultdict
 from itertools import chain
 
 import pytest
 
+from controlplane.roles.memory import collect_garbage_seldom
 from tests.support.quick import is_quick, starts_servers
-
-# Building queries makes many objects that die young. The default would look for cycles after every 700 of them.
-GC_THRESHOLDS = 20_000, 5, 5
-
-
-def pytest_configure():
-    gc.set_threshold(*GC_THRESHOLDS)
 
 
 def pytest_collection_finish():
-    gc.freeze()  # the modules and the tests live to the end, so no collection need walk them again
+    collect_garbage_seldom()
 
 
 def turn(tests):
