@@ -29,7 +29,7 @@ from extensions.reconcile.observe import require_health
 from extensions.reconcile.obstacles import in_the_way, is_self_inflicted
 from extensions.reconcile.prune import prune_these
 from extensions.reconcile.rehearsal import keep_place
-from extensions.reconcile.writing import Write, write_all
+from extensions.reconcile.writing import Write, write_all, written_next
 
 # Webhooks wait for their pods, lest they block the cluster. But some operators need them in order to start.
 WAIT_FOR_WORKLOADS = timedelta(seconds=15)
@@ -66,6 +66,9 @@ def apply(run: Pass, desired: Desired) -> None:
         _repair(run, desired, [drifts[key] for key in keys if key in drifts and not drifts[key].repaired])
     if halts:
         raise merged(halts, listing(halt.message for halt in (*halts, *run.unrepaired.values())))
+    # Refusals that have since ended may have used up its turn.
+    if left := [key for key in to_write if key in changes and not desired.is_applied(run.inventory()[key])]:
+        raise run.to_be_continued(written_next(left))
 
 
 def apply_new_crds(run: Pass, desired: Desired) -> None:
@@ -91,15 +94,16 @@ def _begin(run: Pass, desired: Desired) -> None:
 def _let_crds_settle(run: Pass, desired: Desired, written: list[ObjectKey]) -> set[ObjectKey]:
     """A lone API server establishes a CRD in moments, which is far less than another pass would take.
 
-    Returns the new ones, if discovery has come to list them all. It lists none that is not Established, and to read
-    the CRDs again and again would only hold the server up.
+    Discovery shows that moment. To read the CRDs again and again would only hold the server up. Returns those that it
+    proves Established: the new ones, since a changed one was listed before.
     """
     new, awaited = set(), defaultdict[str, set[str]](set)
     for key in (key for key in written if run.inventory()[key].health == Health.PROGRESSING):
         spec = desired.objects[key]["spec"]
         for version in (version for version in spec["versions"] if version.get("served")):
             awaited[f"{spec['group']}/{version['name']}"].add(spec["names"]["plural"])
-            new.add(key)
+            if (run.live(desired.locator(key)) or {}).get("generation") == 1:
+                new.add(key)
     ends = time.monotonic() + CRD_SECONDS
     with suppress(*OBJECT_ERRORS):  # their health tells the rest
         while time.monotonic() < ends:

@@ -47,6 +47,10 @@ def write_all(run: Pass, writes: Sequence[Write]) -> Failures:
     return {write.item.key: failures[write.item.key] for write in writes if write.item.key in failures}
 
 
+def written_next(left: Sequence[ObjectKey]) -> str:
+    return f"{len(left):,} objects, from {left[0]} on, are written next."
+
+
 def _refused(batch: list[Write], failed: Failures) -> list[Write]:
     return [write for write in batch if isinstance(failed.get(write.item.key), RejectedError)]
 
@@ -61,8 +65,7 @@ class _Batch:
     def write(self) -> Failures:
         run_batch(applier_for(self._run), Applier.apply, self._targets(), self._store)
         if self._has_written and (left := list(self._unanswered)):  # otherwise its failures say what comes next
-            halt = self._run.to_be_continued(f"{len(left):,} objects, from {left[0]} on, are written next.")
-            self._failures[left[0]] = PendingError(halt.message)
+            self._failures[left[0]] = PendingError(self._run.to_be_continued(written_next(left)).message)
         return self._failures
 
     def _targets(self) -> Iterator[Target]:

@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from extensions.actions.pausing import request_repair
 from extensions.reconcile import context
-from tests.support.bundles import config_map, workload
+from tests.support.bundles import config_map, service, workload
 from tests.support.charts import chart_files, job
 
 
@@ -62,6 +62,14 @@ def test_a_refusal_is_told_though_the_turn_is_over(operator):
     refused = [each | {"data": {"not a key": "x"}} for each in parts(3)]
     extension = operator.offer(*refused).reach("ApplyRejected")
     assert extension.due_at > timezone.now()
+
+
+def test_an_upgrade_is_not_ready_where_refusals_that_have_ended_used_up_its_turn(operator):
+    ports = [{"name": f"port-{port}", "port": port, "nodePort": 30000 + port} for port in (84, 85)]
+    operator.ship(service("both", type="NodePort", ports=ports), service("spare"))
+    spare = service("spare", selector={"app": "new"})
+    operator.ship(*(service(port["name"], type="NodePort", ports=[port]) for port in ports), spare)
+    assert operator.live(spare)["spec"].get("selector") == {"app": "new"}
 
 
 def test_a_running_hook_is_not_interrupted_by_another_rehearsal(operator):
