@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from extensions.actions.access import may_approve, may_use, name_of
 from extensions.actions.errors import ConflictError, StaleError
+from extensions.actions.records import lock
 from extensions.events.recording import record
 from extensions.jobs.wake import survey_now
 from extensions.models import AccountReview, ServiceAccount, SignOff, Verdict
@@ -35,6 +36,7 @@ def sign_off(
     if not may_approve(user, account):
         raise PermissionDenied(f"Only an administrator of the cluster, or an approver for {account}, may do this.")
     _check(verdict, due_on, note)
+    lock(account)  # before its review, as a deletion does
     review = AccountReview.objects.select_for_update().filter(account=account).first()
     if not review or not review.survey:
         raise ConflictError(f"{account} has not been surveyed yet.")

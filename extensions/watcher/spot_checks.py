@@ -3,7 +3,7 @@
 from datetime import timedelta
 from functools import partial
 
-from django.db.models.functions import Now
+from django.db.models.functions import Least, Now
 
 from extensions.kube.concurrency import together
 from extensions.kube.endpoint import Endpoint
@@ -41,7 +41,8 @@ class SpotChecks:
             return
         if are_the_same := self._rounds.collect():
             changed = [pk for pk, is_the_same in are_the_same.items() if not is_the_same]
-            AccountReview.objects.filter(pk__in=changed, due_at__gt=Now()).update(due_at=Now())
+            # Without its digests, a review shows the time of its survey as that of the last reading.
+            AccountReview.objects.filter(pk__in=changed).update(due_at=Least("due_at", Now()), rules_digests={})
             AccountReview.objects.filter(pk__in=are_the_same).update(checked_at=Now())
         if now >= self._next_at and not cluster.silent_since:
             self._next_at = now + ROUND_SECONDS

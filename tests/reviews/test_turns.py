@@ -78,7 +78,7 @@ def test_the_times_name_no_namespace_of_another_team(crowded, administrator, out
 
 
 @pytest.mark.parametrize("where", [None, "", "kube-system", "its own"])
-def test_a_spot_check_asks_for_a_survey_only_if_the_rules_have_changed(operator, kube, where):
+def test_a_spot_check_asks_for_a_survey_only_if_the_rules_have_changed(operator, kube, auditor, where):
     reviews = AccountReview.objects.filter(pk=surveyed(operator.install()).pk)
     if where is not None:
         give(kube, operator.account.account, operator.namespace if where == "its own" else where, rule("secrets"))
@@ -90,3 +90,5 @@ def test_a_spot_check_asks_for_a_survey_only_if_the_rules_have_changed(operator,
         return (reviews.get().due_at <= timezone.now()) == (where is not None)
 
     until(is_judged_rightly, "the verdict", 10)
+    review = reviews.get()  # the rights that it shows are no fresher for a check that has found others
+    assert last_reads(auditor, review)[0].read_at == (review.checked_at if where is None else review.surveyed_at)
