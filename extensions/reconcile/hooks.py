@@ -21,7 +21,7 @@ from extensions.planning.drafts import is_released
 from extensions.reconcile.apply import apply_new_crds
 from extensions.reconcile.context import Desired, Failed, Pass, as_halt, merged
 from extensions.reconcile.hook_jobs import hook_outcome
-from extensions.reconcile.inventory import applier_for, enter, is_owned, note_hook_fields, recording, strike
+from extensions.reconcile.inventory import applier_for, enter, follow, is_owned, note_hook_fields, recording, strike
 from extensions.reconcile.observe import failing_workloads
 
 
@@ -85,15 +85,11 @@ def run_hooks(run: Pass, desired: Desired, rows: list[HookRun]) -> None:
 
 
 def track_hook_objects(run: Pass, desired: Desired) -> None:
-    """They are never repaired. The inventory only follows them, so that the watcher knows what is news."""
+    """They are never repaired."""
     items = [item for key, item in run.inventory().items() if key in desired.hook_keys and key not in desired.objects]
     if gone := [item for item in items if not run.live(item.locator)]:
         strike(run, gone)
-    for item in items:
-        if (live := run.live(item.locator)) and live["resourceVersion"] != item.resource_version:
-            item.resource_version = live["resourceVersion"]
-            with run.lease.holding():
-                item.save(update_fields=["resource_version"])
+    follow(run, (item for item in items if item not in gone))
 
 
 def _adopts_a_release(run: Pass, desired: Desired) -> bool:

@@ -20,7 +20,7 @@ from extensions.events.recording import record
 from extensions.jobs.leases import LeaseLostError
 from extensions.jobs.wake import wake
 from extensions.kube.discovery import Locator
-from extensions.kube.errors import KubeError
+from extensions.kube.errors import ForbiddenError, KubeError, ObstructedError
 from extensions.manifests.hooks import asks_to_be_kept
 from extensions.manifests.kinds import holds_user_data, is_crd
 from extensions.manifests.live.adoption import inherited_fields
@@ -110,6 +110,16 @@ def strike(run: Pass, items: Iterable[InventoryItem]) -> None:
     with run.lease.holding():
         InventoryItem.objects.filter(pk__in=[item.pk for item in items]).delete()
         run.lease.update(run.extension, inventory_version=run.extension.inventory_version + 1)
+
+
+def follow(run: Pass, items: Iterable[InventoryItem]) -> None:
+    """Note the versions of objects that are not looked after. Or the watcher would take them for news at each poll."""
+    for item in items:
+        with suppress(ForbiddenError, ObstructedError):
+            if (version := (run.live(item.locator) or {}).get("resourceVersion", "")) != item.resource_version:
+                item.resource_version = version
+                with run.lease.holding():
+                    item.save(update_fields=["resource_version"])
 
 
 def take_over(run: Pass, desired: Desired) -> None:

@@ -23,6 +23,7 @@ from extensions.reconcile.context import Desired, Failed, Pass, check_all, merge
 from extensions.reconcile.drift import is_let_go, is_suspect
 from extensions.reconcile.health import UNSEEN, HealthVerdict, has_probe, is_past_its_deadline, judge
 from extensions.reconcile.images import record_images, sightings
+from extensions.reconcile.inventory import follow
 from extensions.reconcile.pods import first_trouble, pods_of
 
 # Kubernetes sets one of these as soon as it wants a volume for the claim.
@@ -36,6 +37,7 @@ AWAITS_CONSUMER = HealthVerdict(Health.HEALTHY, "it gets its volume when a pod f
 
 
 def observe(run: Pass, desired: Desired) -> None:
+    follow(run, (item for item in run.inventory().values() if _is_left_alone(run, desired, item)))
     check_all(run, desired, (_require_stored, _require_readable, partial(require_health, keys=desired.objects)))
     record_images(run, desired)
     extension, revision = run.extension, desired.revision
@@ -83,6 +85,12 @@ def remarks(run: Pass, desired: Desired) -> str:
         elif key in desired.objects and item.health != Health.HEALTHY and _is_exempt(run, item):
             lines.append(f"{item} is exempt from health checks, and not healthy: {item.health_message}")
     return listing(lines)
+
+
+def _is_left_alone(run: Pass, desired: Desired, item: InventoryItem) -> bool:
+    """It may stay gone, or it is a CRD that a revision has dropped."""
+    manifest = desired.objects.get(item.key)
+    return is_let_go(run, item, manifest) if manifest else not desired.holds(item.key)
 
 
 def _ailing(run: Pass, desired: Desired, keys: Iterable[ObjectKey]) -> list[InventoryItem]:

@@ -9,13 +9,13 @@ from django.conf import settings
 from extensions.kube.concurrency import together
 from extensions.kube.endpoint import Endpoint
 from extensions.kube.errors import (
-    BusyError,
     ForbiddenError,
     ImpersonationDeniedError,
     KubeError,
     NotFoundError,
     ObstructedError,
     UnreachableError,
+    UnresponsiveError,
 )
 from extensions.kube.installer import InstallerClient
 from extensions.manifests.objects import OWNER_LABEL
@@ -71,7 +71,7 @@ class Poller:
                 self._link.report(Sighting(cluster.pk, kind, {name: versions.get(name) for name in names}))
 
     def _read(self, endpoint: Endpoint, wanted: Kind) -> Versions | None:
-        """None where the API server could not answer just now."""
+        """None where the API server could not answer for this kind just now."""
         kind, objects = wanted
         installer = InstallerClient(endpoint, kind.account, "leastwise poll")
         try:
@@ -83,7 +83,9 @@ class Poller:
             return {at.name: (installer.metadata(at) or {}).get("resourceVersion") for _, _, at in objects}
         except (ForbiddenError, ImpersonationDeniedError, NotFoundError, ObstructedError):
             return {}
-        except BusyError:
+        except UnresponsiveError:
+            raise
+        except UnreachableError:  # an aggregated API may hang while all else answers
             return None
 
 

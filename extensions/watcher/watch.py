@@ -136,7 +136,9 @@ class Watch:
         A quiet stream looks like a dead one. So the next asks the server to end it in good time, and only if that
         does not happen is silence a fault.
         """
-        seconds = math.ceil(_jittered(SILENCE_SECONDS * 0.8 if after_silence else LIFETIME_SECONDS))
+        # The first may end at any time, which spreads the renewals of watches that began together.
+        lifetime = _jittered(LIFETIME_SECONDS, least=0.8 if self._stream else 0.1)
+        seconds = math.ceil(_jittered(SILENCE_SECONDS * 0.8) if after_silence else lifetime)
         locator, silence = self._target.locator, self._link.silence_seconds
         stream = self._installer().watch(locator, OWNER_LABEL, version, seconds=seconds, silence=silence)
         with closing(stream):
@@ -174,6 +176,6 @@ class Watch:
         return _jittered(back_off.after(self._failures).total_seconds())
 
 
-def _jittered(seconds: float) -> float:
+def _jittered(seconds: float, least: float = 0.6) -> float:
     """Watches that began together should not stay in step."""
-    return seconds * random.uniform(0.8, 1)  # noqa: S311
+    return seconds * random.uniform(least, 1)  # noqa: S311

@@ -30,6 +30,9 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_GET(self):
         server = self.server
+        if "/unanswered" in self.path:
+            self.close_connection = True
+            return
         server.paths.append(self.path)
         self.send_response(server.status)
         self.send_header("Transfer-Encoding", "chunked")
@@ -65,10 +68,15 @@ def sightings():
 
 
 @pytest.fixture
-def subject(server, sightings):
+def link(server, sightings):
     cluster = Cluster(name="faulty")
     cluster.set_endpoint(Endpoint(f"http://127.0.0.1:{server.server_port}"))
-    subject = watch.Watch(watch.Link(cluster, sightings.put), TARGET)
+    return watch.Link(cluster, sightings.put)
+
+
+@pytest.fixture
+def subject(link):
+    subject = watch.Watch(link, TARGET)
     yield subject
     subject.stop()
 
@@ -120,6 +128,17 @@ def test_a_watch_that_stays_down_counts_as_polling_until_it_is_back(server, subj
     assert "HTTP 503" in way().why
     server.status = 200
     until(lambda: way().method == "watch", "the watch")
+
+
+def test_a_kind_that_gets_no_answer_costs_no_other_its_poll(link, sightings):
+    unanswered = TARGET._replace(locator=Locator("v1", "unanswered", "team"))
+    demands = Demands(0)
+    demands.by_extension = {1: {kind: [kind.named("settings"), kind.named("gone")] for kind in (unanswered, TARGET)}}
+    demands.poll_seconds = {1: 60}
+    poller = Poller(link, demands)
+    poller.follow([1], now=0)
+    poller.tend(now=60)
+    assert sightings.get(timeout=20)[1:3] == (TARGET, {"settings": "7", "gone": None})
 
 
 @pytest.mark.parametrize(("extensions", "seconds"), [(600, 60), (3000, 300)])

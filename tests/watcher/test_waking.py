@@ -10,6 +10,8 @@ from extensions.watcher.observations import ObservationLog
 from extensions.watcher.plan import Way
 from extensions.watcher.sightings import Sighting, wake_for
 from extensions.watcher.targets import WatchedScope, WatchTarget
+from tests.support import until
+from tests.support.bundles import config_map, crd
 from tests.watcher.support import install, is_due
 
 
@@ -36,6 +38,21 @@ def test_a_change_during_a_pass_is_judged_after_it(operator, noted, wakes):
     lease.release(timedelta(minutes=5))
     assert wake_for(unjudged) == []
     assert is_due(operator) == wakes
+
+
+def test_what_may_stay_gone_is_no_news_once_a_pass_has_seen_that(operator, kube):
+    ignore = {"ignore": [{"kind": "ConfigMap"}]}
+    operator.ship(config_map(), crd(group=operator.group), drift=ignore).ship(config_map(), drift=ignore)
+    items = list(operator.extension.inventory.all())
+    assert [item.kind for item in items] == ["ConfigMap", "CustomResourceDefinition"]
+    for item in items:
+        kube.delete(item.api_version, item.kind, item.name, item.namespace)
+    until(lambda: not operator.live_crd(), "the CRD to go")
+    assert operator.run_pass().reason == "Healthy"
+    for item in items:
+        target = WatchTarget(operator.account.account, WatchedScope(*item.key[:3]), item.locator)
+        wake_for([Sighting(item.cluster_id, target, {item.name: None})])
+        assert not is_due(operator), item
 
 
 def test_a_first_watch_calls_off_the_poll_and_losing_it_wakes(operator):
