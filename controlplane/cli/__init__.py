@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from controlplane.cli.terminal import Failure
+from controlplane.interpreter import with_roomy_stack
 from extensions.errors import InputError
 
 SECTIONS = {
@@ -66,7 +67,7 @@ class LazyGroup(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            return with_roomy_stack(super().invoke)(ctx)
         except InputError as error:
             raise Failure(str(error)) from error
 

@@ -3,7 +3,7 @@
 import signal
 import threading
 
-from controlplane.roles.memory import collect_garbage_seldom
+from controlplane.interpreter import collect_garbage_seldom
 from controlplane.roles.probes import Probes, Pulse
 from controlplane.roles.schema import await_database
 from extensions.models.database import end_stalled_transactions

@@ -7,6 +7,7 @@ from django.urls import get_resolver
 from gunicorn.app.base import BaseApplication
 from gunicorn.workers.gthread import ThreadWorker
 
+from controlplane.interpreter import with_roomy_stack
 from controlplane.wsgi import application
 
 
@@ -44,7 +45,7 @@ class Server(BaseApplication):  # type: ignore[misc]
     def load(self) -> WSGIApplication:
         get_resolver().check()  # imports every view, which the first request would otherwise wait for
         gc.freeze()  # a collection would copy the pages that a fork shares
-        return application
+        return with_roomy_stack(application)  # each thread has a stack of its own
 
 
 def serve(address: tuple[str, int]) -> None:

@@ -10,7 +10,7 @@ from celery import bootsteps
 from celery.exceptions import SecurityWarning
 
 from controlplane.celery import app
-from controlplane.roles.memory import collect_garbage_seldom
+from controlplane.interpreter import collect_garbage_seldom
 from controlplane.roles.probes import Probes, Pulse
 from controlplane.roles.schema import await_database, database_problem
 from extensions.net.pools import allow_many_sockets

@@ -19,6 +19,7 @@ from extensions.reconcile.passes import reconcile
 from tests.support import until
 from tests.support.bundles import as_tar, bundle_files, config_map, crd, csv, plain_files
 
+BETWEEN_PASSES = 0.15  # seconds; a pass is dear, and takes the processor from the controllers that it waits for
 WRITES = ("create", "update", "patch", "delete", "deletecollection")
 
 
@@ -113,8 +114,12 @@ class Operator:
 
     def reach(self, reason):
         """Run passes until one ends with this reason or state."""
+
+        def arrived():
+            return (now := self.run_pass()) and reason in (now.reason, now.state) and now
+
         try:
-            return until(lambda: (now := self.run_pass()) and reason in (now.reason, now.state) and now, reason, 20)
+            return until(arrived, reason, 20, BETWEEN_PASSES)
         except AssertionError as late:
             raise AssertionError(f"{late}; it is {self.extension.reason}: {self.extension.message}") from None
 

@@ -1,16 +1,21 @@
-"""What keeps a run short: the order of its files, and less collecting of garbage."""
+"""What keeps a run short: the order of its files, and the tuning of Python that the roles have."""
 
 from collections import defaultdict
 from itertools import chain
 
 import pytest
 
-from controlplane.roles.memory import collect_garbage_seldom
+from controlplane.interpreter import collect_garbage_seldom, with_roomy_stack
 from tests.support.quick import is_quick, starts_servers
 
 
 def pytest_collection_finish():
     collect_garbage_seldom()
+
+
+def pytest_runtest_protocol(item, nextitem):
+    runner = item.config.pluginmanager.get_plugin("runner")
+    return with_roomy_stack(runner.pytest_runtest_protocol)(item, nextitem)
 
 
 def turn(tests):

@@ -11,7 +11,7 @@ from tests.watcher.support import delete_settings, install
 
 def test_a_quiet_watch_is_no_fault_and_misses_nothing(operator, monkeypatch):
     monkeypatch.setattr(watch, "SILENCE_SECONDS", 2.4)
-    monkeypatch.setattr(watch, "_jittered", lambda seconds: seconds / 2)
+    monkeypatch.setattr(watch, "_jittered", lambda seconds, **_: seconds / 2)
     install(operator)
     scope, locator = WatchedScope("", "ConfigMap", operator.namespace), Locator("v1", "configmaps", operator.namespace)
     sightings = SimpleQueue()
