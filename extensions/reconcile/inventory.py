@@ -51,7 +51,8 @@ def _require_unclaimed(run: Pass, new: Set[ObjectKey]) -> None:
     if not new:
         return
     others = InventoryItem.objects.filter(cluster=run.extension.cluster, name__in={key.name for key in new})
-    taken = [item for item in others.filter(namespace__in={key.namespace for key in new}) if item.key in new]
+    nearby = others.filter(namespace__in={key.namespace for key in new}).select_related("extension")
+    taken = [item for item in nearby if item.key in new]
     halt_if((f"{item} belongs to the extension {item.extension}." for item in taken), Reason.OWNERSHIP_CONFLICT)
 
 
