@@ -122,7 +122,8 @@ def test_a_silent_cluster_holds_up_no_watcher_and_is_asked_once(transactional_db
         server = f"https://127.0.0.1:{silent.getsockname()[1]}"
         Cluster.objects.update(server=server, credential_renews_at=timezone.now())
         tend_credentials([Cluster.objects.get(), Cluster.objects.get()])  # as two watchers would see it
-        (waiting,) = [thread for thread in threading.enumerate() if thread.name.startswith("renewal")]
+        name = f"renewal for {Cluster.objects.get()}"
+        (waiting,) = [thread for thread in threading.enumerate() if thread.name == name]
     waiting.join()
     assert "Cannot reach" in Cluster.objects.get().credential_problem
 
